@@ -1,0 +1,63 @@
+"""Fixtures for tests/ and e2e/ alike: databases and the public samples."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.postgres import PostgresServer, fresh_database
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+
+
+def skip_or_fail(reason):
+    """In CI, a test that cannot run is a failure."""
+    if os.environ.get("CI"):
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def postgres_admin_url():
+    if url := os.environ.get("STATEDECK_TEST_POSTGRES_URL"):
+        yield url
+        return
+    if not PostgresServer.is_installed():
+        skip_or_fail("No PostgreSQL: install the postgresql package or set STATEDECK_TEST_POSTGRES_URL")
+    with PostgresServer() as server:
+        yield server.url
+
+
+@pytest.fixture
+def own_postgres():
+    """A server that the test may stop and start."""
+    if not PostgresServer.is_installed():
+        skip_or_fail("No PostgreSQL server binaries: install the postgresql package")
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres_admin_url):
+    with fresh_database(postgres_admin_url) as url:
+        yield url
+
+
+@pytest.fixture
+def sqlite_url(tmp_path):
+    return f"sqlite:///{tmp_path / 'test.db'}"
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request):
+    return request.getfixturevalue(f"{request.param}_url")
+
+
+@pytest.fixture(scope="session")
+def samples():
+    folder = os.environ.get("STATEDECK_SAMPLES")
+    if not folder:
+        pytest.skip("STATEDECK_SAMPLES is not set")
+    return Path(folder)

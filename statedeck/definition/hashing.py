@@ -1,0 +1,39 @@
+"""The content hash. It is taken over JSON as JavaScript would write it, so that it equals duraflows'."""
+
+import hashlib
+import re
+from decimal import Decimal
+from typing import Any
+
+from statedeck.data import JsonObject, encode
+
+_ARRAY_INDEX = re.compile(r"0|[1-9][0-9]{0,9}")
+_LARGEST_ARRAY_INDEX = 2**32 - 2
+
+
+def content_hash(document: JsonObject) -> str:
+    content = {key: value for key, value in document.items() if key not in ("version", "versionPolicy")}
+    return "sha256:" + hashlib.sha256(canonical_json(content)).hexdigest()
+
+
+def canonical_json(value: Any) -> bytes:
+    if isinstance(value, dict):
+        members = (encode(key) + b":" + canonical_json(value[key]) for key in sorted(value, key=_key_order))
+        return b"{" + b",".join(members) + b"}"
+    if isinstance(value, list):
+        return b"[" + b",".join(map(canonical_json, value)) + b"]"
+    # Integers keep every digit. JavaScript would round them, and two definitions would share a hash.
+    return _number(value).encode() if isinstance(value, float) else encode(value)
+
+
+def _key_order(key: str) -> tuple[int, int | bytes]:
+    if _ARRAY_INDEX.fullmatch(key) and int(key) <= _LARGEST_ARRAY_INDEX:
+        return 0, int(key)
+    return 1, key.encode("utf-16-be")
+
+
+def _number(value: float) -> str:
+    if value == 0:
+        return "0"
+    shortest = Decimal(repr(value)).normalize()
+    return format(shortest, "f" if 1e-6 <= abs(value) < 1e21 else "e")

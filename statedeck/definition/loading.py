@@ -1,0 +1,86 @@
+"""Validates and loads a definition, whichever form it arrives in."""
+
+import os
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+from statedeck import limits
+from statedeck.data import NotJsonError, snapshot
+from statedeck.definition.findings import Finding, ValidationResult
+from statedeck.definition.graph import graph_errors, graph_warnings
+from statedeck.definition.model import Definition
+from statedeck.definition.shape import ShapeCheck
+from statedeck.definition.source import TOO_LARGE, Source, read_file
+from statedeck.errors import WorkflowDefinitionError
+from statedeck.text import quote
+
+DefinitionInput = Mapping[str, Any] | Definition | Source | str | os.PathLike[str]
+"""A document, a loaded definition, text that has been read, or the path of a JSON or YAML file."""
+
+
+class Inspection(NamedTuple):
+    """The findings, and as much of the definition as is sound. Only a valid one may run."""
+
+    result: ValidationResult
+    sound_part: Definition | None
+
+
+def validate(
+    definition: DefinitionInput,
+    known_commands: Collection[str] | None = None,
+    known_guards: Collection[str] | None = None,
+) -> ValidationResult:
+    """Reports every error and warning. Handler names are checked only against the sets given."""
+    return inspect_source(_as_source(definition), known_commands, known_guards).result
+
+
+def load_definition(
+    definition: DefinitionInput,
+    known_commands: Collection[str] | None = None,
+    known_guards: Collection[str] | None = None,
+) -> Definition:
+    """An independent, valid Definition, or WorkflowDefinitionError listing every error."""
+    source = _as_source(definition)
+    result, sound_part = inspect_source(source, known_commands, known_guards)
+    if result.valid:
+        return Definition.from_valid(source.data)
+    name = sound_part.name if sound_part and sound_part.name else None
+    subject = f"Workflow {quote(name)}" if name else "The definition"
+    listing = "".join(f"\n- {error}" for error in result.errors)
+    raise WorkflowDefinitionError(name, f"{subject} is not valid:{listing}", result.errors)
+
+
+def inspect_source(
+    source: Source, known_commands: Collection[str] | None = None, known_guards: Collection[str] | None = None
+) -> Inspection:
+    if not source.readable:
+        return Inspection(ValidationResult(source.errors, []), None)
+    not_json: NotJsonError | None = None
+    try:
+        if len(snapshot(source.data)[0]) > limits.DEFINITION_BYTES:
+            return Inspection(ValidationResult([Finding((), TOO_LARGE)], []), None)
+    except NotJsonError as error:
+        not_json = error
+
+    shape = ShapeCheck(known_commands, known_guards)
+    sound = shape.root(source.data)
+    errors, warnings, sound_part = shape.errors, [], None
+    if not_json is not None:
+        if all(error.location != not_json.location for error in errors):
+            errors.append(Finding(not_json.location, f"This {not_json.fault}."))
+    elif "states" in sound:
+        sound_part = Definition.from_valid({"name": "", "initialState": "", **sound})
+        errors += graph_errors(sound_part)
+        warnings = graph_warnings(sound_part)
+    errors = source.errors + [source.locate(error) for error in errors]
+    return Inspection(ValidationResult(errors, [source.locate(warning) for warning in warnings]), sound_part)
+
+
+def _as_source(definition: DefinitionInput) -> Source:
+    if isinstance(definition, Source):
+        return definition
+    if isinstance(definition, Definition):
+        return Source(definition.to_dict())
+    if isinstance(definition, str | os.PathLike):
+        return read_file(definition)
+    return Source(dict(definition) if isinstance(definition, Mapping) else definition)

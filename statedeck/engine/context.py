@@ -1,0 +1,63 @@
+"""What a handler is given, and what the engine asks of whoever runs it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from statedeck.data import JsonObject
+from statedeck.definition import HandlerRef
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+
+@dataclass(slots=True)
+class Context:
+    """The `ctx` of a command or guard. Only a command's `context` can be changed."""
+
+    context: JsonObject
+    metadata: JsonObject
+    trigger_metadata: JsonObject
+    command_metadata: JsonObject
+    now: datetime
+    from_state: str | None
+    to_state: str
+    transition_uuid: str
+    instance_uuid: str
+    key: str | None
+    workflow_name: str
+    _effects: "Effects" = field(repr=False)
+    durable: None = None
+
+    @property
+    def connection(self) -> "Connection":
+        """The connection that this event commits on. On SQLite, other writers wait from here on."""
+        return self._effects.connection()
+
+
+class Command(NamedTuple):
+    """A command with its subject already bound."""
+
+    call: Callable[[Context], object]
+    best_effort: bool
+
+
+class Effects(Protocol):
+    """The world outside the engine. A live run, a simulation and a replay differ only in this."""
+
+    max_on_enter_depth: int
+
+    def now(self) -> datetime: ...
+
+    def stopwatch(self) -> float:
+        """Seconds from any fixed point, for timing commands."""
+
+    def new_uuid(self) -> str: ...
+
+    def ask_guard(self, guard: HandlerRef, ctx: Context) -> object: ...
+
+    def find_command(self, command: HandlerRef) -> Command:
+        """What this raises ends the run even for a best-effort command."""
+
+    def connection(self) -> "Connection": ...

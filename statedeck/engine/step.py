@@ -1,0 +1,312 @@
+"""Runs a creation or an event to the end of its onEnter chain.
+
+The engine reads no clock, touches no database and never changes its arguments. It returns a Run, which
+says what to store, or it raises, and then there is nothing to store.
+
+An event goes in this order:
+
+1. Its guard is asked. A rejection gives one history record and leaves the instance as it was.
+2. Its commands run in order, until a mandatory one is not ok.
+3. The destination is the target state, or the error state after a failure. With no target the event is
+   internal: the context is saved, but the state is not entered again.
+4. Entering a state overlays that state's context, so the state wins over the commands.
+5. While the state entered has an onEnter, steps 2 to 4 repeat for it. An onEnter with commands and no
+   target makes a stationary hop, which does not overlay again, so there the commands win.
+
+Each step gives one history record, and each one that is not a rejection gives one Entry for observers.
+"""
+
+from datetime import datetime
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from statedeck import limits
+from statedeck.data import EMPTY, Change, JsonObject, changes_between, decode, encode, freeze
+from statedeck.definition import Definition, HandlerRef, State, Transition
+from statedeck.engine.commands import call_command, context_left_by, context_too_large
+from statedeck.engine.context import Context, Effects
+from statedeck.errors import CommandFailureError, InvalidEventError, OnEnterDepthExceededError
+from statedeck.records import (
+    CommandResult,
+    CommandRun,
+    GuardVerdict,
+    HistoryRecord,
+    Instance,
+    Outcome,
+    StepDetails,
+    TriggerResult,
+)
+from statedeck.text import quote
+
+
+class Trigger(Struct, frozen=True):
+    """Who or what set a run off."""
+
+    metadata: JsonObject
+    actor: str | None = None
+    reason: str | None = None
+
+
+class Entry(Struct, frozen=True):
+    """What observers are told of one step. `context` stays encoded, since there may be no observer."""
+
+    from_state: str | None
+    to_state: str
+    transition_uuid: str
+    event_name: str | None
+    trigger_metadata: JsonObject
+    context: bytes
+    occurred_at: datetime
+
+
+class Run(Struct, frozen=True):
+    """The instance as a run leaves it, and the steps that led there, oldest first."""
+
+    instance: Instance
+    history: list[HistoryRecord]
+    entries: list[Entry]
+
+    def result(self) -> TriggerResult:
+        first, last = self.history[0], self.history[-1]
+        took_error_state = any(record.outcome == "failure" for record in self.history)
+        return TriggerResult(
+            outcome="failure" if took_error_state else first.outcome,
+            from_state=first.from_state,
+            to_state=last.to_state,
+            command_results=[result for record in self.history for result in record.command_results],
+            history_uuid=last.uuid,
+            rejected_by=first.rejected_by,
+            quoted_secrets=first.quoted_secrets,
+        )
+
+
+def begin(definition: Definition, seed: Instance) -> Instance:
+    """Gives a new instance the initial state's deadline and context. Only here does the caller's win."""
+    state = definition.states[definition.initial_state]
+    context = decode(encode({**state.context, **seed.context}))
+    return replace(seed, context=context, expires_at=_deadline(state, seed.created_at))
+
+
+def create(definition: Definition, instance: Instance, cause: Trigger, effects: Effects) -> Run:
+    """Announces an instance that `begin` gave, and runs its initial state's onEnter chain."""
+    machine = _Machine(definition, instance, cause, effects, instance.created_at)
+    if len(machine.encoded) > limits.CONTEXT_BYTES:
+        raise context_too_large("The starting data")
+    machine.announce(None, None, cause.metadata)
+    machine.follow_on_enter(previous=None)
+    return machine.finish()
+
+
+def find_event(definition: Definition, instance: Instance, event_name: str) -> Transition:
+    events = definition.states[instance.current_state].events
+    if event_name not in events:
+        raise InvalidEventError(instance.uuid, instance.current_state, event_name, list(events))
+    return events[event_name]
+
+
+def trigger(
+    definition: Definition, instance: Instance, event: Transition, cause: Trigger, effects: Effects
+) -> Run:
+    machine = _Machine(definition, instance, cause, effects, effects.now())
+    if machine.take_event(event):
+        machine.follow_on_enter(previous=instance.current_state)
+    return machine.finish()
+
+
+def _deadline(state: State, now: datetime) -> datetime | None:
+    event = state.timeout_event
+    return None if event is None or event.timeout is None else now + event.timeout
+
+
+class _Step(Struct):
+    """One step while it is being taken."""
+
+    transition: Transition
+    origin: str
+    trigger_metadata: JsonObject
+    # What its handlers see as ctx.from_state and ctx.to_state.
+    between: tuple[str | None, str]
+    outcome: Outcome = "success"
+    guards: list[GuardVerdict] = field(default_factory=list)
+    commands: list[CommandRun] = field(default_factory=list)
+    results: list[CommandResult] = field(default_factory=list)
+    entry_changes: list[Change] = field(default_factory=list)
+
+
+class _Machine:
+    """The working state of one run. `encoded` and `context` always hold the same data."""
+
+    def __init__(
+        self, definition: Definition, instance: Instance, cause: Trigger, effects: Effects, now: datetime
+    ) -> None:
+        self.definition = definition
+        self.instance = instance
+        self.cause = cause
+        self.effects = effects
+        self.now = now
+        self.encoded = encode(instance.context)
+        self.context: JsonObject = decode(self.encoded)
+        self.metadata = freeze(instance.metadata)
+        self.trigger_metadata = freeze(cause.metadata) if cause.metadata else EMPTY
+        self.transition_uuid = effects.new_uuid()
+        self.history: list[HistoryRecord] = []
+        self.entries: list[Entry] = []
+
+    @property
+    def state(self) -> State:
+        return self.definition.states[self.instance.current_state]
+
+    def finish(self) -> Run:
+        return Run(replace(self.instance, context=self.context), self.history, self.entries)
+
+    def take_event(self, event: Transition) -> bool:
+        """Returns whether a state was entered."""
+        origin = self.state
+        step = _Step(
+            event, origin.name, self.cause.metadata, (origin.name, event.target_state or origin.name)
+        )
+        if event.guard is not None and not self._passes(event.guard, step):
+            step.outcome = "guard-rejected"
+            self._record(step, self.now)
+            return False
+        destination = self._run_commands(step)
+        if destination is None:
+            self._stay(restart_timeout=event is origin.timeout_event)
+        else:
+            self._enter(destination)
+            self._overlay(step)
+        self._complete(step)
+        return destination is not None
+
+    def follow_on_enter(self, previous: str | None) -> None:
+        visited = 0
+        while (on_enter := self.state.on_enter) is not None:
+            origin = self.state.name
+            if visited == self.effects.max_on_enter_depth:
+                raise OnEnterDepthExceededError(self.instance.uuid, origin, visited)
+            visited += 1
+            step = _Step(on_enter, origin, {"source": "onEnter"}, (previous, origin))
+            destination = self._run_commands(step)
+            if destination is None:
+                if on_enter.commands:
+                    self._enter(origin)
+                    self._complete(step)
+                return
+            self.transition_uuid = self.effects.new_uuid()
+            self._enter(destination)
+            self._overlay(step)
+            self._complete(step)
+            previous = origin
+
+    def _passes(self, guard: HandlerRef, step: _Step) -> bool:
+        passed = bool(self.effects.ask_guard(guard, self._ctx(guard, freeze(self.context), step)))
+        step.guards.append(GuardVerdict(guard.name, passed))
+        return passed
+
+    def _run_commands(self, step: _Step) -> str | None:
+        """Returns the destination, if there is one."""
+        transition = step.transition
+        for ref in transition.commands:
+            command = self.effects.find_command(ref)
+            ctx = self._ctx(ref, self.context, step)
+            started = self.effects.stopwatch()
+            result = call_command(ref.name, command, ctx)
+            duration_ms = round((self.effects.stopwatch() - started) * 1000, 3)
+            changes = self._adopt(*context_left_by(ref.name, ctx))
+            step.commands.append(CommandRun(ref.name, duration_ms, changes, command.best_effort))
+            step.results.append(result)
+            if not result.ok and not command.best_effort:
+                if transition.error_state is None:
+                    raise CommandFailureError(self.instance.uuid, transition.name, ref.name, result)
+                step.outcome = "failure"
+                return transition.error_state
+        return transition.target_state
+
+    def _ctx(self, ref: HandlerRef, context: JsonObject, step: _Step) -> Context:
+        return Context(
+            context,
+            self.metadata,
+            self.trigger_metadata,
+            ref.metadata,
+            self.now,
+            *step.between,
+            self.transition_uuid,
+            self.instance.uuid,
+            self.instance.key,
+            self.instance.workflow_name,
+            self.effects,
+        )
+
+    def _adopt(self, encoded: bytes, context: JsonObject) -> list[Change]:
+        changes = changes_between(self.encoded, encoded)
+        self.encoded, self.context = encoded, context
+        return changes
+
+    def _overlay(self, step: _Step) -> None:
+        if self.state.context:
+            encoded = encode({**self.context, **self.state.context})
+            if len(encoded) > limits.CONTEXT_BYTES:
+                raise context_too_large(f"State {quote(self.state.name)}")
+            step.entry_changes = self._adopt(encoded, decode(encoded))
+
+    def _enter(self, name: str) -> None:
+        now = self.effects.now()
+        self.instance = replace(
+            written(self.instance, self.definition, now),
+            current_state=name,
+            last_transition_at=now,
+            expires_at=_deadline(self.definition.states[name], now),
+            timeout_retry=None,
+        )
+
+    def _stay(self, restart_timeout: bool) -> None:
+        """An internal event keeps the deadline, so that a note cannot postpone an escalation."""
+        now = self.effects.now()
+        self.instance = written(self.instance, self.definition, now)
+        if restart_timeout:
+            deadline = _deadline(self.state, now)
+            ahead = deadline if deadline is not None and deadline > now else None
+            self.instance = replace(self.instance, expires_at=ahead, timeout_retry=None)
+
+    def _complete(self, step: _Step) -> None:
+        self._record(step, self.instance.updated_at)
+        self.announce(step.origin, step.transition.name, step.trigger_metadata)
+
+    def announce(self, origin: str | None, event_name: str | None, trigger_metadata: JsonObject) -> None:
+        entered, at = self.instance.current_state, self.instance.updated_at
+        self.entries.append(
+            Entry(origin, entered, self.transition_uuid, event_name, trigger_metadata, self.encoded, at)
+        )
+
+    def _record(self, step: _Step, at: datetime) -> None:
+        failing = step.results[-1] if step.outcome == "failure" else None
+        details = StepDetails(self.instance.version, self.now, step.guards, step.commands, step.entry_changes)
+        self.history.append(
+            HistoryRecord(
+                uuid=self.effects.new_uuid(),
+                transition_uuid=self.transition_uuid,
+                workflow_instance_uuid=self.instance.uuid,
+                workflow_name=self.instance.workflow_name,
+                from_state=step.origin,
+                event_name=step.transition.name,
+                to_state=self.instance.current_state,
+                outcome=step.outcome,
+                command_results=step.results,
+                trigger_metadata=step.trigger_metadata,
+                definition_version=self.definition.version,
+                created_at=at,
+                details=details,
+                error_message=(failing.message or failing.code or "Command failed") if failing else None,
+                rejected_by=step.guards[0].name if step.outcome == "guard-rejected" else None,
+                actor=self.cause.actor,
+                reason=None if self.history else self.cause.reason,
+            )
+        )
+
+
+def written(instance: Instance, definition: Definition, now: datetime) -> Instance:
+    """The instance after one more write, which also adopts the governing definition's version."""
+    return replace(
+        instance, version=instance.version + 1, definition_version=definition.version, updated_at=now
+    )

@@ -1,0 +1,71 @@
+"""What happens to a deadline: it fires, fails and backs off, is rearmed or is postponed."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from statedeck.data import freeze
+from statedeck.definition import Definition
+from statedeck.engine.context import Effects
+from statedeck.engine.step import Run, Trigger, trigger, written
+from statedeck.errors import InvalidArgumentError
+from statedeck.records import Instance, TimeoutRetry
+from statedeck.text import quote
+
+TIMEOUT_TRIGGER = Trigger(freeze({"source": "timeout"}))
+
+
+@dataclass(frozen=True)
+class RetryPolicy:
+    """The wait doubles from `initial_delay` up to `max_delay`; failure number `max_attempts` parks."""
+
+    initial_delay: timedelta = timedelta(minutes=1)
+    max_delay: timedelta = timedelta(hours=1)
+    max_attempts: int = 10
+
+    def delay_after(self, failures: int) -> timedelta:
+        factor: int = 2 ** min(failures - 1, 80)  # Past this, even a microsecond has outgrown any timedelta.
+        return self.max_delay if factor > self.max_delay / self.initial_delay else self.initial_delay * factor
+
+
+def expire(definition: Definition, instance: Instance, effects: Effects) -> Run:
+    """Fires the timeout event of the instance's state. The run has no history if there is none any more."""
+    event = definition.states[instance.current_state].timeout_event
+    if event is None:
+        return Run(_with_deadline(instance, definition, None, effects.now()), [], [])
+    run = trigger(definition, instance, event, TIMEOUT_TRIGGER, effects)
+    if run.history[0].outcome != "guard-rejected":
+        return run
+    # Left armed, a rejected timeout would be due again at every sweep.
+    now = effects.now()
+    disarmed = replace(_with_deadline(instance, definition, None, now), last_transition_at=now)
+    return replace(run, instance=disarmed)
+
+
+def note_failure(instance: Instance, error: str, policy: RetryPolicy, now: datetime) -> TimeoutRetry:
+    attempts = instance.timeout_retry.attempts + 1 if instance.timeout_retry else 1
+    if attempts >= policy.max_attempts:
+        return TimeoutRetry(attempts, error, retry_at=None, parked_at=now)
+    return TimeoutRetry(attempts, error, retry_at=now + policy.delay_after(attempts), parked_at=None)
+
+
+def rearm(definition: Definition, instance: Instance, now: datetime) -> Instance | None:
+    """The instance with a failing or disarmed timeout made due again; None if it has neither."""
+    if instance.timeout_retry is not None:
+        return _with_deadline(instance, definition, instance.expires_at, now)
+    if instance.expires_at is None and definition.states[instance.current_state].timeout_event:
+        return _with_deadline(instance, definition, now, now)
+    return None
+
+
+def postpone(definition: Definition, instance: Instance, until: datetime, now: datetime) -> Instance:
+    if definition.states[instance.current_state].timeout_event is None:
+        raise InvalidArgumentError(f"State {quote(instance.current_state)} has no timeout to postpone.")
+    return _with_deadline(instance, definition, until, now)
+
+
+def _with_deadline(
+    instance: Instance, definition: Definition, deadline: datetime | None, now: datetime
+) -> Instance:
+    return replace(written(instance, definition, now), expires_at=deadline, timeout_retry=None)

@@ -1,0 +1,180 @@
+"""Everything Statedeck raises. Each class carries the HTTP status that reports it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from statedeck.text import did_you_mean, quote, quote_all
+
+if TYPE_CHECKING:
+    from statedeck.definition import Finding
+    from statedeck.records import CommandResult
+
+
+class WorkflowError(Exception):
+    """The base class, and by itself a fault in the application: a missing handler, a misused transaction."""
+
+    http_status = 500
+
+    @property
+    def cause(self) -> BaseException | None:
+        return self.__cause__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Subclasses build their message from their arguments, so unpickling must skip __init__.
+        return type(self).__new__, (type(self), *self.args), self.__dict__
+
+
+class InvalidArgumentError(WorkflowError):
+    http_status = 400
+
+
+class DatabaseUnavailableError(WorkflowError):
+    """The database cannot be reached, opened or written to."""
+
+    http_status = 503
+
+
+class WorkflowDefinitionError(WorkflowError):
+    http_status = 422
+
+    def __init__(self, workflow_name: str | None, message: str, findings: "Sequence[Finding]" = ()) -> None:
+        super().__init__(message)
+        self.workflow_name = workflow_name
+        self.findings = list(findings)
+
+
+class UnknownWorkflowError(WorkflowDefinitionError):
+    http_status = 404
+
+
+class DefinitionConflictError(WorkflowDefinitionError):
+    """That version is already stored, with other content."""
+
+    http_status = 409
+
+
+class InstanceError(WorkflowError):
+    """An error about one instance."""
+
+    http_status = 409
+
+    def __init__(self, workflow_instance_uuid: str, message: str) -> None:
+        super().__init__(message)
+        self.workflow_instance_uuid = workflow_instance_uuid
+
+
+class WorkflowInstanceNotFoundError(InstanceError):
+    http_status = 404
+
+    def __init__(self, workflow_instance_uuid: str, message: str | None = None) -> None:
+        default = f"There is no instance {quote(workflow_instance_uuid)}."
+        super().__init__(workflow_instance_uuid, message or default)
+
+
+class DuplicateKeyError(InstanceError):
+    """The business key is taken; `workflow_instance_uuid` is the instance that has it."""
+
+    def __init__(self, workflow_instance_uuid: str, workflow_name: str, key: str) -> None:
+        super().__init__(
+            workflow_instance_uuid,
+            f"Workflow {quote(workflow_name)} already has an instance with key {quote(key)}: "
+            f"{workflow_instance_uuid}.",
+        )
+        self.workflow_name = workflow_name
+        self.key = key
+
+
+class InvalidEventError(InstanceError):
+    def __init__(
+        self, workflow_instance_uuid: str, current_state: str, event_name: str, accepted: Sequence[str]
+    ) -> None:
+        offer = f" It accepts {quote_all(accepted)}." if accepted else " The instance has finished."
+        super().__init__(
+            workflow_instance_uuid,
+            f"State {quote(current_state)} does not accept {quote(event_name)}."
+            + (did_you_mean(event_name, accepted) or offer),
+        )
+        self.current_state = current_state
+        self.event_name = event_name
+
+
+class IncompatibleDefinitionError(InstanceError):
+    def __init__(
+        self, workflow_instance_uuid: str, workflow_name: str, current_state: str, version: int
+    ) -> None:
+        super().__init__(
+            workflow_instance_uuid,
+            f"The instance is in state {quote(current_state)}, which version {version} of "
+            f'{quote(workflow_name)} lacks, and the version policy is "latest". '
+            "Publish a version that has this state.",
+        )
+        self.workflow_name = workflow_name
+        self.current_state = current_state
+        self.version = version
+
+
+class CommandFailureError(InstanceError):
+    """A mandatory command answered "not ok" where there is no error state to go to."""
+
+    http_status = 422
+
+    def __init__(
+        self, workflow_instance_uuid: str, event_name: str, command_name: str, result: "CommandResult"
+    ) -> None:
+        detail = "".join(f": {part}" for part in (result.code, result.message) if part)
+        super().__init__(
+            workflow_instance_uuid,
+            f"Command {quote(command_name)} failed on {quote(event_name)}, which has no error state{detail}",
+        )
+        self.event_name = event_name
+        self.command_name = command_name
+        self.result = result
+
+
+class OnEnterDepthExceededError(InstanceError):
+    http_status = 500
+
+    def __init__(self, workflow_instance_uuid: str, state_name: str, depth: int) -> None:
+        super().__init__(
+            workflow_instance_uuid,
+            f"The onEnter chain reached {quote(state_name)} after {depth} states, which is the limit. "
+            "Shorten the chain or raise max_on_enter_depth.",
+        )
+        self.state_name = state_name
+        self.depth = depth
+
+
+class IdempotencyConflictError(InstanceError):
+    """The idempotency key was used with another event or fingerprint."""
+
+
+class IdempotencyInProgressError(InstanceError):
+    """The idempotency key was reused from inside the event that holds it."""
+
+
+class WorkflowInstanceBusyError(InstanceError):
+    """A lock was not free in time. The UUID is empty if the wait was not for one instance."""
+
+
+class StaleInstanceError(InstanceError):
+    def __init__(self, workflow_instance_uuid: str, current_state: str, version: int, expected: int) -> None:
+        super().__init__(
+            workflow_instance_uuid,
+            f"The instance has changed: it is at version {version}, not {expected}, and in state "
+            f"{quote(current_state)}. Read it again before sending.",
+        )
+        self.current_state = current_state
+
+
+class ExecutionLeaseLostError(WorkflowError):
+    """A worker's lease on a queued execution ran out or was taken over."""
+
+    http_status = 409
+
+
+class MigrationInterruptedError(WorkflowError):
+    """A migration stopped early; `result` holds what it had done."""
+
+    def __init__(self, message: str, result: object) -> None:
+        super().__init__(message)
+        self.result = result

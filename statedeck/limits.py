@@ -1,0 +1,24 @@
+"""The sizes past which input is refused. Every refusal names its limit."""
+
+MEGABYTE = 1024 * 1024
+
+DEFINITION_BYTES = 2 * MEGABYTE
+CONTEXT_BYTES = 4 * MEGABYTE
+REQUEST_BYTES = 8 * MEGABYTE
+STATES = 2_000
+NESTING = 64
+NAME_LENGTH = 200
+REASON_LENGTH = 2_000
+IDEMPOTENCY_KEY_BYTES = 256
+DURATION_YEARS = 100
+
+# The largest whole number that a JavaScript client reads exactly.
+INTEGER = 2**53 - 1
+
+# These two shorten a record instead of refusing the call.
+RECORDED_SUBJECT_BYTES = 64 * 1024
+ERROR_TEXT_LENGTH = 2_000
+
+
+def in_megabytes(size: int) -> str:
+    return f"{size // MEGABYTE} MB"

@@ -1,0 +1,120 @@
+"""Hides values under secret-looking keys, and those same values where error text quotes them."""
+
+import functools
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+from urllib.parse import quote_plus
+
+MASK = "••••"
+
+SECRET_WORDS = (
+    "password",
+    "passwords",
+    "passphrase",
+    "token",
+    "secret",
+    "secrets",
+    "api key",
+    "api keys",
+    "private key",
+    "cvv",
+    "cvc",
+    "card number",
+    "authorization",
+)
+_ERROR_WORDS = ("error", "errors", "exception", "message", "reason", "stack", "code")
+
+# Splits at separators, digits and changes of case: "X-APIKey2" is X, API, Key, 2.
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_a-zA-Z]+")
+_LONGEST_CACHED_KEY = 200
+# A shorter secret is hidden only where it stands alone, or a CVV would eat into every number.
+_DISTINCTIVE_LENGTH = 6
+
+
+class _KeyMatcher:
+    """Tells whether a key holds one of some phrases as whole words."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self._phrases = {"".join(_WORD.findall(phrase)).casefold() for phrase in phrases} - {""}
+        self._longest = max(map(len, self._phrases), default=0)
+        self._cached = functools.lru_cache(maxsize=8192)(self._matches)
+
+    def __call__(self, key: object) -> bool:
+        if not isinstance(key, str):
+            return False
+        return self._cached(key) if len(key) <= _LONGEST_CACHED_KEY else self._matches(key)
+
+    def _matches(self, key: str) -> bool:
+        runs: list[str] = []
+        for word in _WORD.findall(key):
+            runs = [run + word.casefold() for run in (*runs, "") if len(run) < self._longest]
+            if not self._phrases.isdisjoint(runs):
+                return True
+        return False
+
+
+_is_error_text = _KeyMatcher(_ERROR_WORDS)
+
+
+class Masker:
+    def __init__(self, secret_words: Iterable[str] = SECRET_WORDS) -> None:
+        self.is_secret = _KeyMatcher(secret_words)
+
+    def mask(self, value: Any, secrets: Collection[str] = ()) -> Any:
+        """A copy of a JSON value that is safe to show. `secrets` adds values known from elsewhere."""
+        return self._mask(value, {*secrets, *self.secrets_in(value)}, in_error=False)
+
+    def _mask(self, value: Any, secrets: Collection[str], in_error: bool) -> Any:
+        if isinstance(value, dict):
+            return {
+                key: MASK
+                if item is not None and self.is_secret(key)
+                else self._mask(item, secrets, in_error or (bool(secrets) and _is_error_text(key)))
+                for key, item in value.items()
+            }
+        if isinstance(value, list | tuple):
+            return [self._mask(item, secrets, in_error) for item in value]
+        return scrub(value, secrets) if in_error and isinstance(value, str) else value
+
+    def secrets_in(self, *sources: object) -> set[str]:
+        """The secret values in `sources`, in each spelling that an error message may give them."""
+        found: set[str] = set()
+        seen: set[tuple[int, bool]] = set()  # A subject is any object, so it may contain itself.
+        pending = [(getattr(source, "__dict__", None) or source, False) for source in sources]
+        while pending:
+            value, is_secret = pending.pop()
+            if isinstance(value, dict | list | tuple):
+                if (id(value), is_secret) in seen:
+                    continue
+                seen.add((id(value), is_secret))
+                members = value.items() if isinstance(value, dict) else enumerate(value)
+                for key, item in members:
+                    below_secret = is_secret or self.is_secret(key)
+                    if below_secret or isinstance(item, dict | list | tuple):
+                        pending.append((item, below_secret))
+            elif is_secret and isinstance(value, str | int | float) and not isinstance(value, bool):
+                found.update(_spellings(str(value)))
+        return found - {"", MASK}
+
+
+def _spellings(secret: str) -> Iterator[str]:
+    yield secret.strip()
+    if not secret.isalnum():
+        yield repr(secret)[1:-1].strip()
+        yield json.dumps(secret)[1:-1].strip()
+        yield quote_plus(secret, errors="replace")
+        scheme, _, credentials = secret.partition(" ")
+        if scheme.casefold() in ("bearer", "basic", "token"):
+            yield credentials.strip()
+
+
+def scrub(text: str, secrets: Collection[str]) -> str:
+    """`text` with each of `secrets` hidden."""
+    for secret in sorted((secret for secret in secrets if secret in text), key=len, reverse=True):
+        if len(secret) >= _DISTINCTIVE_LENGTH:
+            text = text.replace(secret, MASK)
+        else:
+            text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", MASK, text)
+    return text

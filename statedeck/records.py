@@ -1,0 +1,246 @@
+"""The values that the engine produces, the stores keep and callers receive.
+
+Their JSON form, in camelCase, is both the stored format and the HTTP body: renaming a field changes both.
+"""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from statedeck.data import Change, JsonObject
+
+Outcome = Literal["success", "failure", "guard-rejected"]
+
+
+class Record(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """A field left at its default is left out of the JSON."""
+
+
+class CommandResult(Record, frozen=True):
+    """A command's answer. "Not ok" is a business failure, which takes the error state."""
+
+    ok: bool
+    code: str | None = None
+    message: str | None = None
+    metadata: JsonObject | None = None
+    error: Any = None
+
+
+class TimeoutRetry(Record, frozen=True):
+    """A timeout that keeps raising: tried again at `retry_at`, or given up on since `parked_at`."""
+
+    attempts: int
+    last_error: str
+    retry_at: datetime | None
+    parked_at: datetime | None
+
+
+class Instance(Record, frozen=True):
+    """One run of a workflow. `version` counts its writes; `definition_version` names its rules."""
+
+    uuid: str
+    key: str | None
+    workflow_name: str
+    current_state: str
+    version: int
+    definition_version: int
+    expires_at: datetime | None
+    timeout_retry: TimeoutRetry | None
+    last_transition_at: datetime
+    context: JsonObject
+    metadata: JsonObject
+    created_at: datetime
+    updated_at: datetime
+
+
+def due_at(instance: Instance) -> datetime | None:
+    """When the sweep should next take the instance: never, if it has no deadline or is parked."""
+    retry = instance.timeout_retry
+    if retry is None or instance.expires_at is None:
+        return instance.expires_at
+    return None if retry.retry_at is None else max(retry.retry_at, instance.expires_at)
+
+
+class Creation(Record, frozen=True):
+    """What an instance was started with. With its history, this is enough to rebuild every context."""
+
+    workflow_instance_uuid: str
+    definition_version: int
+    state: str
+    context: JsonObject
+    trigger_metadata: JsonObject
+    created_at: datetime
+    actor: str | None = None
+
+
+class GuardVerdict(Record, frozen=True):
+    name: str
+    passed: bool
+
+
+class CommandRun(Record, frozen=True):
+    name: str
+    duration_ms: float
+    changes: list[Change] = field(default_factory=list)
+    best_effort: bool = False
+
+
+class StepDetails(Record, frozen=True):
+    """How a step went, for showing and replaying it. `commands` pairs up with the record's results."""
+
+    instance_version: int
+    started_at: datetime
+    guards: list[GuardVerdict] = field(default_factory=list)
+    commands: list[CommandRun] = field(default_factory=list)
+    entry_changes: list[Change] = field(default_factory=list)
+    subject: Any = None
+
+
+class HistoryRecord(Record, frozen=True):
+    """One step: an event, or one hop of an onEnter chain."""
+
+    uuid: str
+    transition_uuid: str
+    workflow_instance_uuid: str
+    workflow_name: str
+    from_state: str
+    event_name: str
+    to_state: str
+    outcome: Outcome
+    command_results: list[CommandResult] = field(name="commandResultsJson")
+    trigger_metadata: JsonObject
+    definition_version: int
+    created_at: datetime
+    details: StepDetails
+    error_message: str | None = None
+    rejected_by: str | None = None
+    actor: str | None = None
+    reason: str | None = None
+    # Secrets that the results' text quotes. Masking needs them after the subject or context has lost them.
+    quoted_secrets: tuple[str, ...] = ()
+
+
+class TriggerResult(Record, frozen=True):
+    """How an event and its whole chain ended."""
+
+    outcome: Outcome
+    from_state: str
+    to_state: str
+    command_results: list[CommandResult]
+    history_uuid: str
+    rejected_by: str | None = None
+    quoted_secrets: tuple[str, ...] = ()
+
+
+class Receipt(Record, frozen=True):
+    """The result that an idempotency key gives again."""
+
+    workflow_instance_uuid: str
+    key: str
+    fingerprint: str | None
+    event_name: str
+    result: TriggerResult
+
+
+class FailedAttempt(Record, frozen=True):
+    """An event that a handler or the chain made roll back. `event_name` is None for a creation."""
+
+    workflow_instance_uuid: str
+    workflow_name: str
+    definition_version: int
+    instance_version: int
+    state: str
+    event_name: str | None
+    handler: str | None
+    error_type: str
+    error: str
+    created_at: datetime
+    actor: str | None = None
+    reason: str | None = None
+
+
+class AuditEntry(Record, frozen=True):
+    """Something done to an instance that is not a transition."""
+
+    workflow_instance_uuid: str
+    action: str
+    detail: JsonObject
+    created_at: datetime
+    actor: str | None = None
+    reason: str | None = None
+
+
+class StoredDefinition(Record, frozen=True):
+    """A version as it was published; `source` is its JSON text."""
+
+    name: str
+    version: int
+    content_hash: str
+    source: str
+    registered_at: datetime
+    registered_by: str
+    note: str | None = None
+
+
+class DefinitionVersion(Record, frozen=True):
+    version: int
+    content_hash: str
+    registered_at: datetime
+    active_instances: int
+    registered_by: str
+    note: str | None = None
+
+
+class AvailableEvent(Record, frozen=True):
+    event_name: str
+    has_commands: bool
+    has_timeout: bool
+    target_state: str | None = None
+    error_state: str | None = None
+    metadata: JsonObject | None = None
+
+
+class ObserverEvent(Record, frozen=True):
+    """One committed entry into a state. The three maps are read-only, and as of that entry."""
+
+    workflow_name: str
+    instance_uuid: str
+    from_state: str | None
+    to_state: str
+    transition_uuid: str
+    trigger_event: str | None
+    context: JsonObject
+    metadata: JsonObject
+    trigger_metadata: JsonObject
+    occurred_at: datetime
+
+    @property
+    def state(self) -> str:
+        return self.to_state
+
+
+class BusinessFailure(Record, frozen=True):
+    uuid: str
+    final_state: str
+
+
+class TimeoutFailure(Record, frozen=True):
+    uuid: str
+    error: str
+    attempts: int | None = None
+    retry_at: datetime | None = None
+
+
+class SweepResult(Record, frozen=True):
+    processed: int
+    rejected: int
+    business_failed: list[BusinessFailure]
+    failed: list[TimeoutFailure]
+    parked: list[TimeoutFailure]
+
+
+class Heartbeat(Record, frozen=True):
+    worker: str
+    seen_at: datetime
+    stopped: bool

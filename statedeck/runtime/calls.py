@@ -1,0 +1,180 @@
+"""Answers the engine with the application's real handlers, for the length of one run."""
+
+import inspect
+import os
+import time
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from statedeck import limits
+from statedeck.data import NotJsonError, freeze, snapshot
+from statedeck.definition import HandlerRef
+from statedeck.engine import Command, Context, Run, Trigger
+from statedeck.errors import CommandFailureError, WorkflowError
+from statedeck.records import CommandResult, FailedAttempt, Instance
+from statedeck.runtime.failures import Failure, attach_failure, describe_failure
+from statedeck.runtime.handlers import Handler, Handlers
+from statedeck.runtime.options import Options
+from statedeck.store import Transaction
+from statedeck.text import quote
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+
+def new_uuid() -> str:
+    """A random UUID. `str(uuid4())` gives the same at four times the cost, and a step takes two."""
+    digits = os.urandom(16).hex()
+    variant = "89ab"[int(digits[16], 16) & 3]
+    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:]}"
+
+
+class Calls:
+    stopwatch = staticmethod(time.perf_counter)
+    new_uuid = staticmethod(new_uuid)
+
+    def __init__(
+        self,
+        options: Options,
+        handlers: Handlers,
+        transaction: Transaction,
+        instance: Instance,
+        cause: Trigger,
+        subject: object = None,
+    ) -> None:
+        self.max_on_enter_depth = options.max_on_enter_depth
+        self._options = options
+        self._handlers = handlers
+        self._transaction = transaction
+        self._instance = instance
+        self._cause = cause
+        self._subject = subject
+        self._loader = handlers.subject_loaders.get(instance.workflow_name) if subject is None else None
+        # Copied before any handler runs, since one may change it.
+        self._subject_copy = _json_copy(subject)
+        self._handler: str | None = None
+        self._raised: BaseException | None = None
+        self._seen: list[Context] = []
+
+    def now(self) -> datetime:
+        return self._options.now()
+
+    def connection(self) -> "Connection":
+        connection = self._transaction.connection()
+        if connection is None:
+            raise WorkflowError("This store has no SQL connection. Use SQLite or PostgreSQL.")
+        return connection
+
+    def ask_guard(self, guard: HandlerRef, ctx: Context) -> object:
+        self._turn_to(guard)
+        answer = self._call(self._handlers.guards[guard.name], ctx)
+        if inspect.isawaitable(answer):
+            raise TypeError(
+                f"Guard {quote(guard.name)} returned an awaitable, which would always read as true."
+            )
+        return answer
+
+    def find_command(self, command: HandlerRef) -> Command:
+        self._turn_to(command)
+        function, best_effort = self._handlers.commands[command.name]
+        return Command(lambda ctx: self._call(function, ctx), best_effort)
+
+    def _turn_to(self, handler: HandlerRef) -> None:
+        self._transaction.check_usable()  # While the blame still lies with the handler before.
+        self._handler = handler.name
+        if self._loader is not None:
+            loader, self._loader = self._loader, None
+            instance = self._instance
+            try:
+                self._subject = loader(
+                    replace(instance, context=freeze(instance.context), metadata=freeze(instance.metadata))
+                )
+            except Exception as error:
+                self._handler, self._raised = "subject loader", error
+                raise
+            self._subject_copy = _json_copy(self._subject)
+
+    def _call(self, function: Handler, ctx: Context) -> object:
+        self._seen.append(ctx)
+        try:
+            return function(self._subject, ctx)
+        except Exception as error:
+            self._raised = error
+            raise
+
+    def completed(self, run: Run) -> Run:
+        """The run with what only this side knows added to its history: the subject, and quoted secrets."""
+        self._transaction.check_usable()
+        history = run.history
+        results = [result for record in history for result in record.command_results]
+        if quoted := self._quoted_secrets(results):
+            history = [replace(record, quoted_secrets=quoted) for record in history]
+        if history and self._subject_copy is not None and self._options.record_subjects:
+            details = replace(history[0].details, subject=self._options.masker.mask(self._subject_copy))
+            history = [replace(history[0], details=details), *history[1:]]
+        return run if history is run.history else replace(run, history=history)
+
+    def failed(self, error: Exception, event_name: str | None, definition_version: int) -> FailedAttempt:
+        """Marks `error` as this run's, and returns the record of the attempt."""
+        result_data = error.result.metadata if isinstance(error, CommandFailureError) else None
+        secrets = frozenset(self._secrets(result_data))
+        attach_failure(error, Failure(self._handler, error is self._raised, secrets))
+        instance = self._instance
+        return FailedAttempt(
+            workflow_instance_uuid=instance.uuid,
+            workflow_name=instance.workflow_name,
+            definition_version=definition_version,
+            instance_version=instance.version,
+            state=instance.current_state,
+            event_name=event_name,
+            handler=self._handler,
+            error_type=type(error).__name__,
+            error=describe_failure(error),
+            created_at=self.now(),
+            actor=self._cause.actor,
+            reason=self._cause.reason,
+        )
+
+    def _quoted_secrets(self, results: list[CommandResult]) -> tuple[str, ...]:
+        parts = [(each.message, each.error, each.metadata) for each in results]
+        texts = [part for three in parts for part in three if part]
+        texts += [each.code for each in results if each.code and not each.ok]
+        if self._cause.reason:
+            texts.append(self._cause.reason)
+        if not texts:
+            return ()
+        text = " ".join(_strings(texts))
+        return tuple(sorted(secret for secret in self._secrets(texts) if secret in text))
+
+    def _secrets(self, more: object) -> set[str]:
+        instance = self._instance
+        return self._options.masker.secrets_in(
+            instance.context,
+            instance.metadata,
+            self._cause.metadata,
+            self._subject,
+            self._subject_copy,
+            more,
+            *(ctx.context for ctx in self._seen),
+        )
+
+
+def _strings(value: object) -> list[str]:
+    if isinstance(value, dict | list):
+        return [
+            text for item in (value.values() if isinstance(value, dict) else value) for text in _strings(item)
+        ]
+    return [value] if isinstance(value, str) else []
+
+
+def _json_copy(subject: object) -> object:
+    """A copy of a subject that is JSON and small enough to record; else None."""
+    if not isinstance(subject, dict | list | str | int | float):
+        return None
+    try:
+        encoded, copy = snapshot(subject)
+    except NotJsonError:
+        return None
+    return copy if len(encoded) < limits.RECORDED_SUBJECT_BYTES else None

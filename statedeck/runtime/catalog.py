@@ -1,0 +1,214 @@
+"""Definition versions. The database is the registry; this is one process's view of it."""
+
+import logging
+import threading
+from typing import NamedTuple
+
+from statedeck.data import decode
+from statedeck.definition import Definition
+from statedeck.errors import (
+    DefinitionConflictError,
+    IncompatibleDefinitionError,
+    UnknownWorkflowError,
+    WorkflowDefinitionError,
+)
+from statedeck.records import DefinitionVersion, Instance, StoredDefinition
+from statedeck.runtime.handlers import Handlers
+from statedeck.runtime.options import Options
+from statedeck.store import Store, Transaction
+from statedeck.text import did_you_mean, name_fault, quote, quote_all
+
+log = logging.getLogger("statedeck")
+
+REGISTERED_IN_CODE = "code"
+
+
+class Published(NamedTuple):
+    """`created` is false if the version was already stored with the same rules."""
+
+    definition: Definition
+    created: bool
+
+
+class Problem(NamedTuple):
+    """Something that keeps part of a workflow from running in this process."""
+
+    workflow_name: str
+    message: str
+
+
+class Catalog:
+    def __init__(self, store: Store, options: Options, handlers: Handlers) -> None:
+        self._store = store
+        self._options = options
+        self._handlers = handlers
+        self._registered: dict[str, Definition] = {}
+        # How many of the registered definitions the last committed initialization covered.
+        self._initialized = -1
+        self._initializing = threading.Lock()
+        self._clashes: dict[str, str] = {}
+        self._cache: dict[tuple[str, int], Definition] = {}  # A committed version never changes.
+
+    def register(self, definition: Definition) -> None:
+        if self._registered.setdefault(definition.name, definition) is not definition:
+            message = f"Workflow {quote(definition.name)} is already registered with this runtime."
+            raise WorkflowDefinitionError(definition.name, message)
+
+    def ensure_initialized(self) -> None:
+        """Stores the registered definitions once. A clash refuses only that workflow's new instances."""
+        if self._initialized == len(self._registered):
+            return
+        if self._store.current_transaction() is not None:
+            # The thread that holds the mutex may be waiting for this very transaction.
+            self._initialize()
+            return
+        with self._initializing:
+            if self._initialized != len(self._registered):
+                self._initialize()
+
+    def _initialize(self) -> None:
+        registered = list(self._registered.values())
+        with self._store.transaction(self._options.lock_seconds) as transaction:
+            clashes = {}
+            for definition in sorted(registered, key=lambda each: each.name):  # One order of locking.
+                try:
+                    self._ensure_stored(transaction, definition, REGISTERED_IN_CODE, note=None)
+                except DefinitionConflictError as error:
+                    clashes[definition.name] = str(error)
+                current = self._store.current_version(definition.name) or 0
+                if definition.version < current:
+                    log.warning(
+                        "Workflow %s is registered as version %d, but new instances use version %d.",
+                        *(quote(definition.name), definition.version, current),
+                    )
+            self._clashes = clashes
+            if problems := self.problems():
+                log.warning(
+                    "Some workflows cannot run here:%s", "".join(f"\n- {p.message}" for p in problems)
+                )
+            transaction.after_commit(lambda: setattr(self, "_initialized", len(registered)))
+
+    def raise_clash(self, name: str | None = None) -> None:
+        """Raises if the registered content of that workflow, or of any, differs from its stored version."""
+        clashing = [each for each in self._clashes if name in (None, each)]
+        if clashing:
+            raise DefinitionConflictError(clashing[0], "\n".join(self._clashes[each] for each in clashing))
+
+    def problems(self) -> list[Problem]:
+        """Clashes, and versions with active instances whose handlers are not all registered."""
+        problems = [Problem(name, message) for name, message in self._clashes.items()]
+        for name, versions in self._store.list_versions().items():
+            if self.version(name, versions[-1]).version_policy == "latest":
+                continue
+            for definition in (self.version(name, version) for version in versions):
+                missing = self._handlers.missing_for(definition)
+                states = definition.active_states
+                if missing and self._store.find_instance_uuids(name, definition.version, 1, states=states):
+                    message = (
+                        f"Version {definition.version} of {quote(name)} has active instances, but these "
+                        f"handlers are not registered: {quote_all(missing)}. Its timeouts wait for a worker "
+                        "that has them."
+                    )
+                    problems.append(Problem(name, message))
+        return problems
+
+    def publish(self, definition: Definition, actor: str, note: str | None) -> Published:
+        with self._store.transaction(self._options.lock_seconds) as transaction:
+            document = definition.to_dict()
+            if "version" not in document:
+                transaction.lock_name(_lock_name(definition))
+                if (latest := self._store.current_version(definition.name)) is not None:
+                    current = self.version(definition.name, latest)
+                    if current.same_rules_as(definition):
+                        return Published(current, created=False)
+                    definition = Definition.from_valid(
+                        {"name": definition.name, "version": latest + 1, **document}
+                    )
+            return self._ensure_stored(transaction, definition, actor, note)
+
+    def _ensure_stored(
+        self, transaction: Transaction, definition: Definition, actor: str, note: str | None
+    ) -> Published:
+        name, version = definition.name, definition.version
+        if (stored := self._store.get_definition(name, version)) is None:
+            transaction.lock_name(_lock_name(definition))
+            stored = self._store.get_definition(name, version)
+        if stored is None:
+            now = self._options.now()
+            transaction.wrote_definition = True
+            transaction.write(
+                StoredDefinition(name, version, definition.content_hash, definition.source, now, actor, note)
+            )
+            return Published(definition, created=True)
+        existing = self.version(name, version)
+        if not existing.same_rules_as(definition):
+            free = (self._store.current_version(name) or version) + 1
+            raise DefinitionConflictError(
+                name,
+                f"Version {version} of {quote(name)} was stored by {stored.registered_by} with other rules, "
+                f'and a stored version never changes. Set "version" to {free}, the next free number.',
+            )
+        return Published(existing, created=False)
+
+    def current(self, name: str) -> Definition:
+        version = None if name_fault(name) else self._store.current_version(name)
+        if version is None:
+            hint = did_you_mean(str(name), self._store.list_versions())
+            raise UnknownWorkflowError(name, f"There is no workflow named {quote(name)}.{hint}")
+        return self.version(name, version)
+
+    def version(self, name: str, version: int) -> Definition:
+        if (definition := self._cache.get((name, version))) is not None:
+            return definition
+        stored = None if name_fault(name) else self._store.get_definition(name, version)
+        if stored is None:
+            latest = self.current(name).version
+            raise UnknownWorkflowError(
+                name, f"{quote(name)} has no version {version}; its current one is {latest}."
+            )
+        definition = Definition.from_valid(decode(stored.source))
+        transaction = self._store.current_transaction()
+        if transaction is None or not transaction.wrote_definition:
+            self._cache[name, version] = definition
+        return definition
+
+    def rules_for(self, name: str, version: int, current_version: int) -> Definition:
+        """The definition that governs instances on `version`. Only the current one's policy counts."""
+        # On PostgreSQL, `current_version` may date from before the wait for the instance's lock.
+        current = self.version(name, max(version, current_version))
+        return current if current.version_policy == "latest" else self.version(name, version)
+
+    def governing(self, instance: Instance, current_version: int) -> Definition:
+        definition = self.rules_for(instance.workflow_name, instance.definition_version, current_version)
+        if instance.current_state not in definition.states:
+            raise IncompatibleDefinitionError(
+                instance.uuid, instance.workflow_name, instance.current_state, definition.version
+            )
+        return definition
+
+    def list_versions(self, name: str) -> list[DefinitionVersion]:
+        numbers = self._store.list_versions().get(name, [])
+        counts = self._store.count_instances(name) if numbers else {}
+        versions = []
+        for number in numbers:
+            stored = self._store.get_definition(name, number)
+            assert stored is not None
+            active_states = self.version(name, number).active_states
+            active = sum(
+                n for at, n in counts.items() if at.definition_version == number and at.state in active_states
+            )
+            versions.append(
+                DefinitionVersion(
+                    number,
+                    stored.content_hash,
+                    stored.registered_at,
+                    active,
+                    stored.registered_by,
+                    stored.note,
+                )
+            )
+        return versions
+
+
+def _lock_name(definition: Definition) -> str:
+    return f'Workflow "{definition.name}"'

@@ -1,0 +1,30 @@
+"""An operator's changes to a timeout. Each is audited, and none writes history."""
+
+from datetime import datetime
+
+from statedeck import engine
+from statedeck.records import AuditEntry, Instance
+from statedeck.runtime.services import Services, lock_for_writing
+from statedeck.store import InstanceUpdate
+
+
+def change_deadline(
+    services: Services, uuid: str, until: datetime | None, actor: str | None, reason: str | None
+) -> Instance:
+    """Postpones the timeout to `until` or, with None, rearms it."""
+    with services.transaction() as transaction:
+        before, current_version = lock_for_writing(transaction, uuid)
+        definition = services.catalog.governing(before, current_version)
+        now = services.options.now()
+        if until is None:
+            action, after = "rearm", engine.rearm(definition, before, now)
+        else:
+            action, after = "postpone", engine.postpone(definition, before, until, now)
+        if after is None:
+            return before
+        deadlines = {"from": before.expires_at, "to": after.expires_at}
+        detail = {side: moment and moment.isoformat() for side, moment in deadlines.items()}
+        transaction.write(
+            InstanceUpdate(after, before.version), AuditEntry(uuid, action, detail, now, actor, reason)
+        )
+    return after

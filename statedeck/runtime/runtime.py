@@ -1,0 +1,302 @@
+"""The public face of the runtime. It checks arguments; the work is in the modules beside it."""
+
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from statedeck.definition import Definition, DefinitionInput, ValidationResult, load_definition, validate
+from statedeck.engine import RetryPolicy, Trigger
+from statedeck.errors import InvalidArgumentError, WorkflowError, WorkflowInstanceNotFoundError
+from statedeck.masking import SECRET_WORDS
+from statedeck.records import (
+    AvailableEvent,
+    DefinitionVersion,
+    FailedAttempt,
+    HistoryRecord,
+    Instance,
+    SweepResult,
+    TriggerResult,
+)
+from statedeck.runtime import events
+from statedeck.runtime.arguments import (
+    as_uuid,
+    check_attribution,
+    check_idempotency,
+    check_name,
+    json_object,
+    non_negative_integer,
+    positive_integer,
+)
+from statedeck.runtime.catalog import REGISTERED_IN_CODE, Catalog, Published
+from statedeck.runtime.deadlines import change_deadline
+from statedeck.runtime.handle import Handle
+from statedeck.runtime.handlers import Handler, Handlers, RegisteredCommand, SubjectLoader
+from statedeck.runtime.observers import ErrorHandler, ObserverFunction, ObserverList, Observers
+from statedeck.runtime.options import Clock, Options, SystemClock, masker_for, retry_policy
+from statedeck.runtime.services import Services, known_uuid
+from statedeck.runtime.sweep import sweep
+from statedeck.store import Store, open_store
+from statedeck.text import name_fault
+
+if TYPE_CHECKING:
+    from sqlalchemy import URL, Connection, Engine
+
+H = TypeVar("H", bound=Handler)
+L = TypeVar("L", bound=SubjectLoader)
+F = TypeVar("F", bound=ObserverFunction)
+
+
+class Runtime:
+    """Runs workflows on one database. It is safe to share between threads, and starts none of its own."""
+
+    def __init__(
+        self,
+        database: "str | URL | Engine | Store",
+        *,
+        clock: Clock | None = None,
+        observers: ObserverList = (),
+        on_observer_error: ErrorHandler | None = None,
+        max_on_enter_depth: int = 10,
+        timeout_retry: RetryPolicy | Mapping[str, Any] | None = None,
+        execution_retry: RetryPolicy | Mapping[str, Any] | None = None,
+        lease: timedelta = timedelta(seconds=30),
+        lock_timeout: timedelta = timedelta(seconds=30),
+        record_subjects: bool = True,
+        secret_words: Iterable[str] = SECRET_WORDS,
+    ) -> None:
+        self.options = Options(
+            clock=SystemClock() if clock is None else clock,
+            max_on_enter_depth=max_on_enter_depth,
+            timeout_retry=retry_policy(timeout_retry, RetryPolicy(), "timeout_retry"),
+            execution_retry=retry_policy(
+                execution_retry, RetryPolicy(timedelta(seconds=1)), "execution_retry"
+            ),
+            lease=lease,
+            lock_timeout=lock_timeout,
+            record_subjects=record_subjects,
+            masker=masker_for(secret_words),
+        )
+        listeners = Observers(observers, on_observer_error, self.options.masker)
+        self.store = open_store(database)
+        self.handlers = Handlers()
+        self.catalog = Catalog(self.store, self.options, self.handlers)
+        self.services = Services(self.store, self.options, self.handlers, self.catalog, listeners)
+
+    def now(self) -> datetime:
+        return self.options.now()
+
+    def close(self) -> None:
+        """Closes the connections that this runtime opened. An application's own engine is left alone."""
+        self.store.close()
+
+    # Handlers
+
+    def command(self, name: str, *, best_effort: bool = False) -> Callable[[H], H]:
+        """Registers `function(subject, ctx)`. A best-effort command's failure never changes the outcome."""
+        check_name(name, "A command's name")
+        return _decorator(lambda f: self.handlers.commands.add(name, f, RegisteredCommand(f, best_effort)))
+
+    def guard(self, name: str) -> Callable[[H], H]:
+        """Registers `function(subject, ctx)`. It may be asked more than once, so it must change nothing."""
+        check_name(name, "A guard's name")
+        return _decorator(lambda f: self.handlers.guards.add(name, f, f))
+
+    def subject(self, workflow_name: str) -> Callable[[L], L]:
+        """Registers `function(instance)`, which loads the subject for a run that was given none."""
+        check_name(workflow_name, "The workflow name")
+        return _decorator(lambda f: self.handlers.subject_loaders.add(workflow_name, f, f))
+
+    def observer(self, name: str) -> Callable[[F], F]:
+        """Registers `function(event)`, which is told of each entry after its commit, at most once."""
+        check_name(name, "An observer's name")
+        return _decorator(lambda f: self.services.observers.add(name, f))
+
+    # Definitions
+
+    def register(self, definition: DefinitionInput) -> Definition:
+        """Checks a definition now. It is stored at initialization, so this touches no database."""
+        loaded = load_definition(definition)
+        self.catalog.register(loaded)
+        return loaded
+
+    def initialize(self) -> None:
+        """Stores the registered definitions, and raises if one differs from its stored version."""
+        self.catalog.ensure_initialized()
+        self.catalog.raise_clash()
+
+    def validate(self, definition: DefinitionInput) -> ValidationResult:
+        """Validates against this runtime's commands and guards."""
+        return validate(definition, self.handlers.commands, self.handlers.guards)
+
+    def publish(
+        self, definition: DefinitionInput, *, actor: str = REGISTERED_IN_CODE, note: str | None = None
+    ) -> Published:
+        """Stores a version now. With no `version` it takes the next, unless it equals the current one."""
+        check_attribution(actor, note)
+        loaded = load_definition(definition, self.handlers.commands, self.handlers.guards)
+        self.catalog.ensure_initialized()
+        return self.catalog.publish(loaded, actor, note)
+
+    def get_definition(self, name: str, version: int | None = None) -> Definition:
+        """A stored version, by default the current one."""
+        self.catalog.ensure_initialized()
+        if version is None:
+            return self.catalog.current(name)
+        return self.catalog.version(name, positive_integer(version, "version"))
+
+    def governing_definition(self, instance: Instance) -> Definition:
+        """The definition whose rules the instance's next event will follow."""
+        return self.catalog.governing(instance, self.store.current_version(instance.workflow_name) or 0)
+
+    def list_definition_versions(self, name: str) -> list[DefinitionVersion]:
+        return self.catalog.list_versions(name)
+
+    # Running
+
+    def create_instance(
+        self,
+        workflow_name: str,
+        context: Mapping[str, Any] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        trigger_metadata: Mapping[str, Any] | None = None,
+        *,
+        key: str | None = None,
+        actor: str | None = None,
+    ) -> Instance:
+        """Starts an instance of the current definition, and returns it as its onEnter chain leaves it."""
+        check_name(workflow_name, "The workflow name")
+        if key is not None:
+            check_name(key, "The key")
+        check_attribution(actor, None)
+        data = json_object(context, "context"), json_object(metadata, "metadata")
+        cause = Trigger(json_object(trigger_metadata, "triggerMetadata"), actor)
+        self.catalog.ensure_initialized()
+        return events.create_instance(self.services, workflow_name, key, *data, cause)
+
+    def trigger_event(
+        self,
+        uuid: str,
+        event_name: str,
+        subject: object = None,
+        trigger_metadata: Mapping[str, Any] | None = None,
+        idempotency_key: str | None = None,
+        idempotency_fingerprint: str | None = None,
+        expected_version: int | None = None,
+        *,
+        actor: str | None = None,
+        reason: str | None = None,
+    ) -> TriggerResult:
+        """Runs an event and its chain, all or nothing. Repeating a key returns the first call's result."""
+        if not isinstance(event_name, str):
+            raise InvalidArgumentError("The event name must be text.")
+        check_attribution(actor, reason)
+        check_idempotency(idempotency_key, idempotency_fingerprint)
+        if expected_version is not None:
+            expected_version = non_negative_integer(expected_version, "expectedVersion")
+        cause = Trigger(json_object(trigger_metadata, "triggerMetadata"), actor, reason)
+        keyed = (
+            None if idempotency_key is None else events.Idempotency(idempotency_key, idempotency_fingerprint)
+        )
+        self.catalog.ensure_initialized()
+        return events.trigger_event(
+            self.services, known_uuid(uuid), event_name, subject, cause, keyed, expected_version
+        )
+
+    def process_expired_workflows(self, limit: int = 100) -> SweepResult:
+        """Fires up to `limit` due timeouts, earliest first. One that fails backs off and stops no other."""
+        limit = positive_integer(limit, "limit")
+        self.catalog.ensure_initialized()
+        return sweep(self.services, limit)
+
+    def rearm_timeout(self, uuid: str, *, actor: str | None = None, reason: str | None = None) -> Instance:
+        """Makes a retrying, parked or disarmed timeout due again. Any other instance is left as it is."""
+        check_attribution(actor, reason)
+        self.catalog.ensure_initialized()
+        return change_deadline(self.services, known_uuid(uuid), None, actor, reason)
+
+    def postpone_timeout(
+        self, uuid: str, until: datetime, *, actor: str | None = None, reason: str | None = None
+    ) -> Instance:
+        if not isinstance(until, datetime) or until.tzinfo is None:
+            raise InvalidArgumentError("until must be a datetime with a time zone.")
+        check_attribution(actor, reason)
+        self.catalog.ensure_initialized()
+        return change_deadline(self.services, known_uuid(uuid), until.astimezone(UTC), actor, reason)
+
+    # Reading
+
+    def get_instance(self, uuid: str) -> Instance | None:
+        known = as_uuid(uuid)
+        return self.store.get_instance(known) if known else None
+
+    def find_by_key(self, workflow_name: str, key: str) -> Instance | None:
+        return (
+            None
+            if name_fault(workflow_name) or name_fault(key)
+            else self.store.find_by_key(workflow_name, key)
+        )
+
+    def get_handle(self, uuid: str) -> Handle:
+        return Handle(self, uuid)
+
+    def get_available_events(self, uuid: str) -> list[AvailableEvent]:
+        """The current state's events in declared order. No guard is asked."""
+        instance = self.get_instance(uuid)
+        if instance is None:
+            raise WorkflowInstanceNotFoundError(uuid)
+        return [
+            AvailableEvent(
+                event_name=event.name,
+                has_commands=bool(event.commands),
+                has_timeout=event.timeout is not None,
+                target_state=event.target_state,
+                error_state=event.error_state,
+                metadata=copy.deepcopy(event.metadata),
+            )
+            for event in self.governing_definition(instance).states[instance.current_state].events.values()
+        ]
+
+    def get_history(self, uuid: str, limit: int = 50, offset: int = 0) -> list[HistoryRecord]:
+        """Newest first."""
+        page = positive_integer(limit, "limit"), non_negative_integer(offset, "offset")
+        known = as_uuid(uuid)
+        return self.store.get_history(known, *page) if known else []
+
+    def get_failed_attempts(self, uuid: str, limit: int = 50) -> list[FailedAttempt]:
+        """Events that rolled back because of a handler, newest first. They are not part of history."""
+        limit = positive_integer(limit, "limit")
+        known = as_uuid(uuid)
+        return self.store.get_failed_attempts(known, limit) if known else []
+
+    def find_parked_timeouts(self, limit: int = 100, workflow_name: str | None = None) -> list[Instance]:
+        limit = positive_integer(limit, "limit")
+        if workflow_name is not None and name_fault(workflow_name):
+            return []
+        return self.store.find_parked(limit, workflow_name)
+
+    # Transactions
+
+    @contextmanager
+    def transaction(self) -> Iterator["Connection | None"]:
+        """Commits the calls inside it together, with whatever is written on the connection it gives."""
+        with self.services.transaction() as transaction:
+            yield transaction.connection()
+
+    def after_commit(self, callback: Callable[[], object]) -> None:
+        """Runs `callback` after the outermost commit, outside the transaction, and never after a rollback."""
+        transaction = self.store.current_transaction()
+        if transaction is None:
+            raise WorkflowError(
+                "after_commit needs an open transaction. Call it in a command or transaction()."
+            )
+        transaction.after_commit(callback)
+
+
+def _decorator(register: Callable[[Any], None]) -> Callable[[Any], Any]:
+    def decorate(function: Any) -> Any:
+        register(function)
+        return function
+
+    return decorate

@@ -1,0 +1,146 @@
+"""The contract of a store: only what running a workflow needs. `statedeck.testing` checks it."""
+
+import logging
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import datetime
+from types import MappingProxyType
+
+from statedeck.records import (
+    AuditEntry,
+    Creation,
+    FailedAttempt,
+    Heartbeat,
+    HistoryRecord,
+    Instance,
+    Receipt,
+    StoredDefinition,
+)
+from statedeck.store.transaction import Transaction
+from statedeck.store.types import Due, Waiting
+
+log = logging.getLogger("statedeck")
+
+DEFAULT_LOCK_SECONDS = 30.0
+
+_NONE_OPEN: Mapping[Hashable, Transaction] = MappingProxyType({})
+# By database rather than by store: a second runtime on the same one must join, or it would wait for itself.
+_open_transactions: ContextVar[Mapping[Hashable, Transaction]] = ContextVar("statedeck", default=_NONE_OPEN)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _open_transactions.set(_NONE_OPEN))
+
+
+class Store(ABC):
+    """Reads take no lock, return independent copies, and see the caller's open transaction."""
+
+    @contextmanager
+    def transaction(self, lock_seconds: float = DEFAULT_LOCK_SECONDS) -> Iterator[Transaction]:
+        """Commits when the block ends and rolls back when it raises. Inside another, it is a savepoint."""
+        if (outer := self.current_transaction()) is not None:
+            with outer.savepoint(eager=True):
+                yield outer
+            return
+        identity = self.identity()
+        transaction = self.begin(lock_seconds)
+        token = _open_transactions.set({**_open_transactions.get(), identity: transaction})
+        try:
+            yield transaction
+            transaction.commit()
+        finally:
+            _open_transactions.reset(token)
+            for callback in transaction.end():
+                try:
+                    callback()
+                except Exception:
+                    log.exception("A callback raised after its transaction had ended")
+
+    def current_transaction(self) -> Transaction | None:
+        transactions = _open_transactions.get()
+        transaction = transactions.get(self.identity()) if transactions else None
+        # A task started inside a transaction inherits the variable, and may outlive it.
+        return None if transaction is None or transaction.ended else transaction
+
+    @abstractmethod
+    def identity(self) -> Hashable:
+        """Equal for two stores exactly when they use the same database."""
+
+    @abstractmethod
+    def begin(self, lock_seconds: float) -> Transaction:
+        """A new outermost transaction. Callers use `transaction`."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Lets go of connections. A later call opens new ones."""
+
+    @abstractmethod
+    def get_instance(self, uuid: str) -> Instance | None: ...
+
+    @abstractmethod
+    def find_by_key(self, workflow_name: str, key: str) -> Instance | None: ...
+
+    @abstractmethod
+    def get_creation(self, uuid: str) -> Creation | None: ...
+
+    @abstractmethod
+    def get_history(self, uuid: str, limit: int, offset: int = 0) -> list[HistoryRecord]:
+        """In exactly the reverse of the order written."""
+
+    @abstractmethod
+    def get_failed_attempts(self, uuid: str, limit: int) -> list[FailedAttempt]:
+        """Newest first."""
+
+    @abstractmethod
+    def get_audit(self, uuid: str, limit: int) -> list[AuditEntry]:
+        """Newest first."""
+
+    @abstractmethod
+    def get_receipt(self, uuid: str, key: str) -> Receipt | None: ...
+
+    @abstractmethod
+    def find_due(
+        self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
+    ) -> list[Due]:
+        """Timeouts due at or before `now`, by time and then UUID, continuing from `after`."""
+
+    @abstractmethod
+    def find_parked(self, limit: int, workflow_name: str | None = None) -> list[Instance]:
+        """By the time of parking, then UUID."""
+
+    @abstractmethod
+    def count_instances(self, workflow_name: str) -> dict[Waiting, int]:
+        """How many instances each version has in each state."""
+
+    @abstractmethod
+    def find_instance_uuids(
+        self,
+        workflow_name: str,
+        version: int,
+        limit: int,
+        *,
+        states: Collection[str] | None = None,
+        exclude_states: Collection[str] = (),
+        after: str = "",
+    ) -> list[str]:
+        """Ascending as text, starting after the UUID `after`."""
+
+    @abstractmethod
+    def get_definition(self, name: str, version: int) -> StoredDefinition | None: ...
+
+    @abstractmethod
+    def current_version(self, name: str) -> int | None:
+        """The workflow's highest stored version."""
+
+    @abstractmethod
+    def list_versions(self) -> dict[str, list[int]]:
+        """Each workflow's stored versions, ascending."""
+
+    @abstractmethod
+    def save_heartbeat(self, heartbeat: Heartbeat, forget_before: datetime) -> None:
+        """Replaces that worker's heartbeat, and drops those of workers long gone."""
+
+    @abstractmethod
+    def list_heartbeats(self) -> list[Heartbeat]:
+        """Newest first."""

@@ -1,0 +1,135 @@
+"""Named locks between the threads of a process and, for SQLite, between processes."""
+
+import hashlib
+import os
+import threading
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+try:
+    import fcntl
+except ImportError:  # Windows.
+    fcntl = None  # type: ignore[assignment]
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.0002, 0.005
+
+
+def lock_number(name: str) -> int:
+    """62 bits of a name's hash, which fits both a file offset and an advisory lock."""
+    return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest()) >> 2
+
+
+class ThreadLocks:
+    """One lock per name, kept only while it is held or awaited."""
+
+    def __init__(self) -> None:
+        self._mutex = threading.Lock()
+        self._locks: dict[str, tuple[threading.Lock, int]] = {}
+
+    def acquire(self, name: str, seconds: float) -> bool:
+        with self._mutex:
+            lock, users = self._locks.get(name) or (threading.Lock(), 0)
+            self._locks[name] = lock, users + 1
+        acquired = False
+        try:
+            acquired = lock.acquire(timeout=min(seconds, threading.TIMEOUT_MAX))
+        finally:
+            if not acquired:
+                self._leave(name)
+        return acquired
+
+    def release(self, name: str) -> None:
+        self._leave(name).release()
+
+    def _leave(self, name: str) -> threading.Lock:
+        with self._mutex:
+            lock, users = self._locks.pop(name)
+            if users > 1:
+                self._locks[name] = lock, users - 1
+        return lock
+
+
+class _ByteRanges:
+    """A byte of one sidecar file per name.
+
+    Such locks belong to the process, and closing any descriptor of the file drops them all, so this
+    descriptor is the process's only one and is never closed.
+    """
+
+    def __init__(self, database: str) -> None:
+        self._descriptor = os.open(f"{database}-locks", os.O_RDWR | os.O_CREAT, 0o666)
+
+    def try_lock(self, name: str) -> bool:
+        try:
+            fcntl.lockf(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, lock_number(name))
+        except (BlockingIOError, PermissionError):
+            return False
+        return True
+
+    def unlock(self, name: str) -> None:
+        fcntl.lockf(self._descriptor, fcntl.LOCK_UN, 1, lock_number(name))
+
+
+class _LockFiles:
+    """A file per name, for systems without byte-range locks."""
+
+    def __init__(self, database: str) -> None:
+        self._folder = Path(f"{database}-locks.d")
+        self._folder.mkdir(exist_ok=True)
+        self._held: dict[str, BaseFileLock] = {}
+
+    def try_lock(self, name: str) -> bool:
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self._folder / f"{lock_number(name):x}", thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return False
+        self._held[name] = lock
+        return True
+
+    def unlock(self, name: str) -> None:
+        self._held.pop(name).release()
+
+
+class ProcessLocks(ThreadLocks):
+    """Locks that the operating system releases if their process dies. Get them from `locks_for`."""
+
+    def __init__(self, database: str) -> None:
+        super().__init__()
+        self._system = _ByteRanges(database) if fcntl else _LockFiles(database)
+
+    def acquire(self, name: str, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        # The system would grant a second thread the lock that its process holds, so threads queue first.
+        if not super().acquire(name, seconds):
+            return False
+        acquired, pause = False, _FIRST_PAUSE
+        try:
+            # Polled, because a blocking call reports false deadlocks between threaded processes.
+            while not (acquired := self._system.try_lock(name)) and time.monotonic() < deadline:
+                time.sleep(pause)
+                pause = min(pause * 2, _LONGEST_PAUSE)
+        finally:
+            if not acquired:
+                super().release(name)
+        return acquired
+
+    def release(self, name: str) -> None:
+        self._system.unlock(name)
+        super().release(name)
+
+
+_by_database: dict[str, ProcessLocks] = {}
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_by_database.clear)  # A child holds none of its parent's locks.
+
+
+def locks_for(real_path: str) -> ProcessLocks:
+    """The one set of locks that every runtime of this process uses for a database file."""
+    return _by_database.get(real_path) or _by_database.setdefault(real_path, ProcessLocks(real_path))

@@ -1,0 +1,126 @@
+"""The tables. A change here needs a migration, and a test compares the two.
+
+Times are whole microseconds since 1970 in UTC, and JSON is text, so both come back exactly as they went
+in on either database. A `record` column holds the JSON of the matching class in `statedeck.records`; the
+columns beside it repeat what is searched by.
+"""
+
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, Table, Text, text
+
+metadata = MetaData()
+
+# SQLite numbers rows by itself only for a column typed exactly INTEGER.
+RowId = BigInteger().with_variant(Integer(), "sqlite")
+# Compared byte by byte, so that order and prefix search do not depend on the server's locale.
+Name = Text().with_variant(Text(collation="C"), "postgresql")
+
+
+def _index_of_set(name: str, *columns: str, unique: bool = False) -> Index:
+    """An index of only the rows whose first indexed column is set."""
+    is_set = text(f"{columns[0]} IS NOT NULL")
+    return Index(name, *columns, unique=unique, sqlite_where=is_set, postgresql_where=is_set)
+
+
+definitions = Table(
+    "statedeck_definitions",
+    metadata,
+    Column("name", Name, primary_key=True),
+    Column("version", BigInteger, primary_key=True),
+    Column("record", Text, nullable=False),
+)
+
+instances = Table(
+    "statedeck_instances",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("uuid", Name, nullable=False),
+    Column("business_key", Name),
+    Column("workflow_name", Name, nullable=False),
+    Column("current_state", Name, nullable=False),
+    Column("version", BigInteger, nullable=False),
+    Column("definition_version", BigInteger, nullable=False),
+    Column("expires_at", BigInteger),
+    Column("due_at", BigInteger),
+    Column("parked_at", BigInteger),
+    Column("last_transition_at", BigInteger, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("updated_at", BigInteger, nullable=False),
+    Column("timeout_retry", Text),
+    # Last, so that SQLite reads the columns above without passing through large values.
+    Column("metadata", Text, nullable=False),
+    Column("context", Text, nullable=False),
+    Index("statedeck_instances_by_uuid", "uuid", unique=True),
+    Index("statedeck_instances_by_workflow", "workflow_name", "id"),
+    Index("statedeck_instances_by_state", "workflow_name", "current_state", "id", "definition_version"),
+    _index_of_set("statedeck_instances_by_key", "business_key", "workflow_name", unique=True),
+    _index_of_set("statedeck_instances_by_due", "due_at", "uuid"),
+    _index_of_set("statedeck_instances_by_parked", "parked_at", "uuid"),
+)
+
+creations = Table(
+    "statedeck_creations",
+    metadata,
+    Column("instance_uuid", Name, primary_key=True),
+    Column("record", Text, nullable=False),
+)
+
+
+def _log(name: str) -> Table:
+    """Records that are only ever appended. `id` gives their order, even at equal timestamps."""
+    return Table(
+        name,
+        metadata,
+        Column("id", RowId, primary_key=True),
+        Column("instance_uuid", Name, nullable=False),
+        Column("created_at", BigInteger, nullable=False),
+        Column("record", Text, nullable=False),
+        Index(f"{name}_by_instance", "instance_uuid", "id"),
+    )
+
+
+history = _log("statedeck_history")
+failed_attempts = _log("statedeck_failed_attempts")
+audit = _log("statedeck_audit")
+
+receipts = Table(
+    "statedeck_receipts",
+    metadata,
+    Column("instance_uuid", Name, primary_key=True),
+    Column("idempotency_key", Name, primary_key=True),
+    Column("record", Text, nullable=False),
+)
+
+workers = Table(
+    "statedeck_workers",
+    metadata,
+    Column("name", Name, primary_key=True),
+    Column("seen_at", BigInteger, nullable=False),
+    Column("stopped", Boolean, nullable=False),
+)
+
+users = Table(
+    "statedeck_users",
+    metadata,
+    Column("folded_name", Name, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("password_hash", Text, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+)
+
+tokens = Table(
+    "statedeck_tokens",
+    metadata,
+    Column("name", Name, primary_key=True),
+    Column("token_hash", Name, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Index("statedeck_tokens_by_hash", "token_hash", unique=True),
+)
+
+settings = Table(
+    "statedeck_settings",
+    metadata,
+    Column("name", Name, primary_key=True),
+    Column("value", Text, nullable=False),
+)

@@ -1,0 +1,223 @@
+"""The SQL store. Its two subclasses add only how their database locks and commits."""
+
+import threading
+from abc import abstractmethod
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, TypeVar
+
+import msgspec
+from sqlalchemy import Connection, Engine
+
+from statedeck.records import (
+    AuditEntry,
+    Creation,
+    FailedAttempt,
+    Heartbeat,
+    HistoryRecord,
+    Instance,
+    Receipt,
+    Record,
+    StoredDefinition,
+)
+from statedeck.store import schema
+from statedeck.store.base import Store
+from statedeck.store.driver_errors import DriverErrors
+from statedeck.store.rows import CURRENT_VERSION, INSTANCE_COLUMNS, Row, from_micros, to_instance, to_micros
+from statedeck.store.sql_transaction import SqlTransaction
+from statedeck.store.types import Due, Waiting
+
+R = TypeVar("R", bound=Record)
+
+_SELECT_INSTANCES = f"SELECT {INSTANCE_COLUMNS} FROM statedeck_instances"
+
+
+class SqlStore(Store):
+    """Creates or upgrades its tables at first use. `owns_engine` is false for an application's engine."""
+
+    def __init__(self, engine: Engine, owns_engine: bool) -> None:
+        self.engine = engine
+        self.owns_engine = owns_engine
+        self.errors = DriverErrors(engine)
+        self._identity: Hashable = None
+        self._preparing = threading.Lock()
+
+    def identity(self) -> Hashable:
+        if self._identity is None:
+            with self._preparing, self.errors:
+                self._identity = self._identity or self._prepare()
+        return self._identity
+
+    @abstractmethod
+    def _prepare(self) -> Hashable:
+        """Makes the schema current, safely beside other processes, and returns the identity."""
+
+    @abstractmethod
+    def _read_committed(self, sql: str, values: Row) -> Sequence[Sequence[Any]]:
+        """Runs a query outside any transaction."""
+
+    def close(self) -> None:
+        if self.owns_engine:
+            self.engine.dispose()
+
+    def _started_transaction(self) -> SqlTransaction | None:
+        transaction = self.current_transaction()
+        return transaction if isinstance(transaction, SqlTransaction) and transaction.started else None
+
+    def read(self, sql: str, *values: object) -> Sequence[Sequence[Any]]:
+        if (transaction := self._started_transaction()) is not None:
+            return transaction.query(sql, values)
+        self.identity()
+        with self.errors:
+            return self._read_committed(sql, values)
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A connection for queries that go beyond running a workflow."""
+        self.identity()
+        with self.errors:
+            if (transaction := self._started_transaction()) is not None:
+                yield transaction.connection()
+            else:
+                with self.engine.connect() as connection:
+                    yield connection
+
+    @contextmanager
+    def writing(self, lock: str | None = None) -> Iterator[Connection]:
+        """A connection in a transaction; writers that name the same `lock` take turns."""
+        with self.transaction() as transaction, self.errors:
+            assert isinstance(transaction, SqlTransaction)
+            if lock is not None:
+                transaction.lock_name(lock)
+            yield transaction.connection()
+
+    def _records(self, kind: type[R], source: str, *values: object) -> list[R]:
+        rows = self.read(f"SELECT record FROM {source}", *values)
+        return [msgspec.json.decode(record, type=kind) for (record,) in rows]
+
+    def _record(self, kind: type[R], source: str, *values: object) -> R | None:
+        return next(iter(self._records(kind, source, *values)), None)
+
+    def _newest(self, kind: type[R], table: str, uuid: str, limit: int, offset: int = 0) -> list[R]:
+        source = f"{table} WHERE instance_uuid = ? ORDER BY id DESC LIMIT ? OFFSET ?"
+        return self._records(kind, source, uuid, limit, offset)
+
+    def _instances(self, condition: str, *values: object) -> list[Instance]:
+        return [to_instance(row) for row in self.read(f"{_SELECT_INSTANCES} WHERE {condition}", *values)]
+
+    def get_instance(self, uuid: str) -> Instance | None:
+        return next(iter(self._instances("uuid = ?", uuid)), None)
+
+    def find_by_key(self, workflow_name: str, key: str) -> Instance | None:
+        return next(iter(self._instances("business_key = ? AND workflow_name = ?", key, workflow_name)), None)
+
+    def get_creation(self, uuid: str) -> Creation | None:
+        return self._record(Creation, "statedeck_creations WHERE instance_uuid = ?", uuid)
+
+    def get_history(self, uuid: str, limit: int, offset: int = 0) -> list[HistoryRecord]:
+        return self._newest(HistoryRecord, "statedeck_history", uuid, limit, offset)
+
+    def get_failed_attempts(self, uuid: str, limit: int) -> list[FailedAttempt]:
+        return self._newest(FailedAttempt, "statedeck_failed_attempts", uuid, limit)
+
+    def get_audit(self, uuid: str, limit: int) -> list[AuditEntry]:
+        return self._newest(AuditEntry, "statedeck_audit", uuid, limit)
+
+    def get_receipt(self, uuid: str, key: str) -> Receipt | None:
+        source = "statedeck_receipts WHERE instance_uuid = ? AND idempotency_key = ?"
+        return self._record(Receipt, source, uuid, key)
+
+    def find_due(
+        self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
+    ) -> list[Due]:
+        conditions = "due_at <= ?"
+        values: list[object] = [to_micros(now)]
+        if after is not None:
+            conditions += " AND (due_at, uuid) > (?, ?)"
+            values += [to_micros(after.due_at), after.uuid]
+        if skip:
+            places = ", ".join(["(?, ?, ?)"] * len(skip))
+            conditions += f" AND (workflow_name, definition_version, current_state) NOT IN (VALUES {places})"
+            values += [part for waiting in skip for part in waiting]
+        rows = self.read(
+            f"SELECT due_at, uuid, {CURRENT_VERSION}, workflow_name, definition_version, current_state "
+            f"FROM statedeck_instances WHERE {conditions} ORDER BY due_at, uuid LIMIT ?",
+            *values,
+            limit,
+        )
+        return [Due(from_micros(at), uuid, Waiting(*rest), current or 0) for at, uuid, current, *rest in rows]
+
+    def find_parked(self, limit: int, workflow_name: str | None = None) -> list[Instance]:
+        # The empty string keeps the planner on the small index of parked instances.
+        of_workflow, names = (
+            ("", ()) if workflow_name is None else ("AND workflow_name || '' = ?", (workflow_name,))
+        )
+        condition = f"parked_at IS NOT NULL {of_workflow} ORDER BY parked_at, uuid LIMIT ?"
+        return self._instances(condition, *names, limit)
+
+    def count_instances(self, workflow_name: str) -> dict[Waiting, int]:
+        rows = self.read(
+            "SELECT definition_version, current_state, count(*) FROM statedeck_instances "
+            "WHERE workflow_name = ? GROUP BY current_state, definition_version",
+            workflow_name,
+        )
+        return {Waiting(workflow_name, version, state): count for version, state, count in rows}
+
+    def find_instance_uuids(
+        self,
+        workflow_name: str,
+        version: int,
+        limit: int,
+        *,
+        states: Collection[str] | None = None,
+        exclude_states: Collection[str] = (),
+        after: str = "",
+    ) -> list[str]:
+        table = schema.instances.c
+        query = (
+            schema.instances.select()
+            .with_only_columns(table.uuid)
+            .where(
+                table.workflow_name == workflow_name, table.definition_version == version, table.uuid > after
+            )
+            .where(table.current_state.not_in(exclude_states))
+        )
+        if states is not None:
+            query = query.where(table.current_state.in_(states))
+        with self.reading() as connection:
+            return list(connection.scalars(query.order_by(table.uuid).limit(limit)))
+
+    def get_definition(self, name: str, version: int) -> StoredDefinition | None:
+        source = "statedeck_definitions WHERE name = ? AND version = ?"
+        return self._record(StoredDefinition, source, name, version)
+
+    def current_version(self, name: str) -> int | None:
+        version: int | None = self.read(
+            "SELECT max(version) FROM statedeck_definitions WHERE name = ?", name
+        )[0][0]
+        return version
+
+    def list_versions(self) -> dict[str, list[int]]:
+        versions: dict[str, list[int]] = {}
+        for name, version in self.read(
+            "SELECT name, version FROM statedeck_definitions ORDER BY name, version"
+        ):
+            versions.setdefault(name, []).append(version)
+        return versions
+
+    def save_heartbeat(self, heartbeat: Heartbeat, forget_before: datetime) -> None:
+        workers = schema.workers
+        replaced = (workers.c.name == heartbeat.worker) | (workers.c.seen_at < to_micros(forget_before))
+        row = {
+            "name": heartbeat.worker,
+            "seen_at": to_micros(heartbeat.seen_at),
+            "stopped": heartbeat.stopped,
+        }
+        with self.writing() as connection:
+            connection.execute(workers.delete().where(replaced))
+            connection.execute(workers.insert(), row)
+
+    def list_heartbeats(self) -> list[Heartbeat]:
+        rows = self.read("SELECT name, seen_at, stopped FROM statedeck_workers ORDER BY seen_at DESC")
+        return [Heartbeat(name, from_micros(seen_at), bool(stopped)) for name, seen_at, stopped in rows]

@@ -1,0 +1,81 @@
+"""A throwaway PostgreSQL server, started from the installed binaries."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+from sqlalchemy import make_url
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def _binaries():
+    on_path = shutil.which("pg_ctl")
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), key=lambda path: float(path.parts[-3]))
+    found = Path(on_path).resolve() if on_path else next(reversed(debian), None)
+    return found and found.parent
+
+
+class PostgresServer:
+    """Listens on loopback only. Without `durable` it skips fsync, which only a power cut would notice."""
+
+    def __init__(self, durable=False):
+        self.port = free_port()
+        self.url = f"postgresql://statedeck@127.0.0.1:{self.port}/postgres"
+        self._durable = durable
+        # PostgreSQL refuses to run as root.
+        self._user = "postgres" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+
+    @staticmethod
+    def is_installed():
+        return _binaries() is not None
+
+    def __enter__(self):
+        self._folder = Path(tempfile.mkdtemp(prefix="statedeck-postgres-"))
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._run("initdb", "-D", "data", "-U", "statedeck", "-A", "trust", "-E", "UTF8", "--locale=C", "-N")
+        self.start()
+        return self
+
+    def __exit__(self, *_error):
+        if (self._folder / "data" / "postmaster.pid").exists():
+            self.stop()
+        shutil.rmtree(self._folder)
+
+    def start(self):
+        settings = f"-p {self.port} -h 127.0.0.1 -k '' -c max_connections=200"
+        fsync = f"-c fsync={'on' if self._durable else 'off'}"
+        self._run("pg_ctl", "-D", "data", "-l", "log", "-w", "-o", f"{settings} {fsync}", "start")
+
+    def stop(self):
+        """Stops at once, as a crash would."""
+        self._run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
+
+    def _run(self, program, *arguments):
+        command = [_binaries() / program, *arguments]
+        done = subprocess.run(command, cwd=self._folder, user=self._user, capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(f"{program} failed:\n{done.stdout}{done.stderr}")
+
+
+@contextmanager
+def fresh_database(admin_url):
+    name = f"statedeck_test_{uuid.uuid4().hex}"
+    admin = make_url(admin_url).set(drivername="postgresql")
+    with psycopg.connect(admin.render_as_string(hide_password=False), autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        try:
+            yield admin.set(database=name).render_as_string(hide_password=False)
+        finally:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
