@@ -1,0 +1,1 @@
+"""Statedeck beside its peers. docs/performance.md gives the method and the figures."""
