@@ -1,0 +1,46 @@
+# Each target sets up what it needs. Pass options as in: make run ARGS="--port 9000"
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: run demo test lint bench
+
+run: .venv/.app
+	$(BIN)/statedeck serve $(ARGS)
+
+demo: .venv/.app
+	$(BIN)/statedeck serve --demo $(ARGS)
+
+test: .venv/.dev
+	@scripts/get-browser.sh $(BIN)/python
+	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv-bench/.peers
+	.venv-bench/bin/python -m benchmarks.events $(ARGS)
+
+.venv/.app: pyproject.toml constraints.txt | .venv/bin/pip
+	@echo "Installing Statedeck into .venv ..."
+	@$(BIN)/python $(INSTALL) -e .
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | .venv/bin/pip
+	@echo "Installing Statedeck and its test tools into .venv ..."
+	@$(BIN)/python $(INSTALL) -e '.[dev]'
+	@touch $@ .venv/.app
+
+.venv-bench/.peers: pyproject.toml constraints.txt benchmarks/requirements.txt | .venv-bench/bin/pip
+	.venv-bench/bin/python $(INSTALL) -e . -r benchmarks/requirements.txt
+	@touch $@
+
+.venv/bin/pip .venv-bench/bin/pip: %/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Statedeck needs Python 3.11 or newer. Name one as in: make run PYTHON=python3.12" >&2; exit 1; }
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || \
+		{ echo "This Python cannot make virtual environments. Install the package python3-venv." >&2; exit 1; }
+	$(PYTHON) -m venv $*

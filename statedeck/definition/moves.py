@@ -1,0 +1,52 @@
+"""A definition as a flat list of ways out of each state, for diagrams, exports and tables."""
+
+from typing import Literal, NamedTuple
+
+from statedeck.definition.model import Definition, State, Transition
+from statedeck.text import format_duration
+
+Kind = Literal["event", "timeout", "automatic", "error"]
+
+
+class Move(NamedTuple):
+    """One destination of an event or an onEnter. With no `target`, the instance stays where it is."""
+
+    source: str
+    target: str | None
+    kind: Kind
+    transition: Transition
+    is_automatic: bool
+
+    def label(self, show_commands: bool = False) -> str:
+        transition = self.transition
+        parts = ["on enter" if self.is_automatic else transition.name]
+        if self.kind == "error":
+            return f"{parts[0]} fails"
+        if transition.timeout is not None:
+            parts.append(f"after {format_duration(transition.timeout)}")
+        if transition.guard is not None:
+            parts.append(f"[{transition.guard.name}]")
+        if show_commands and transition.commands:
+            parts.append("/ " + ", ".join(command.name for command in transition.commands))
+        return " ".join(parts)
+
+
+def is_end(state: State) -> bool:
+    """Terminal, and not a state that an instance only passes through."""
+    return state.is_terminal and not (state.on_enter and state.on_enter.target_state)
+
+
+def moves_of(definition: Definition) -> list[Move]:
+    return [move for state in definition.states.values() for move in moves_from(state)]
+
+
+def moves_from(state: State) -> list[Move]:
+    moves = []
+    for transition in state.transitions:
+        is_automatic = transition is state.on_enter
+        kind: Kind = "automatic" if is_automatic else "event" if transition.timeout is None else "timeout"
+        if not is_automatic or transition.target_state is not None or transition.commands:
+            moves.append(Move(state.name, transition.target_state, kind, transition, is_automatic))
+        if transition.error_state is not None:
+            moves.append(Move(state.name, transition.error_state, "error", transition, is_automatic))
+    return moves

@@ -1,0 +1,77 @@
+"""The two things asked of a diagram: one for a page, and one as a file."""
+
+import functools
+from typing import NamedTuple
+
+from statedeck.definition import Definition
+from statedeck.diagram.dot import FONT, to_dot
+from statedeck.diagram.layout import LayoutError, run_graphviz
+from statedeck.diagram.picture import Picture, View, neighbourhood, picture_of
+from statedeck.diagram.svg import for_page
+
+FORMATS = {
+    "svg": "image/svg+xml",
+    "png": "image/png",
+    "pdf": "application/pdf",
+    "dot": "text/vnd.graphviz",
+}
+
+_PAGE_SECONDS = 1.5
+_EXPORT_SECONDS = 30.0
+# Past these, the whole diagram is not even tried on a page: it would be too slow, and too small to read.
+_MOST_STATES, _MOST_ARROWS = 250, 600
+_NEIGHBOURHOOD_STATES = 24
+# Twice the screen's resolution, and shrunk where needed to keep the bitmap's memory bounded.
+_PNG = {"dpi": "144", "size": "60,60"}
+
+
+class Drawing(NamedTuple):
+    """`focus` is set when only the states around that one are shown."""
+
+    svg: str
+    shown_states: int
+    has_folds: bool
+    focus: str | None
+
+
+def draw(definition: Definition, view: View, focus: str | None = None) -> Drawing:
+    """The whole diagram or, if that would take much over a second, the neighbourhood of `focus`."""
+    picture = picture_of(definition, view)
+    if len(picture.boxes) <= _MOST_STATES and len(picture.arrows) <= _MOST_ARROWS:
+        svg = _lay_out_for_page(to_dot(picture, view))
+        if svg is not None:
+            return _drawing(svg, picture, None)
+    if focus not in definition.states:
+        focus = picture.initial_state or picture.boxes[0].state
+    part = neighbourhood(picture, str(focus), _NEIGHBOURHOOD_STATES)
+    return _drawing(_lay_out(to_dot(part, view), _EXPORT_SECONDS), part, focus)
+
+
+def _drawing(svg: bytes, picture: Picture, focus: str | None) -> Drawing:
+    has_folds = any(arrow.is_folded for arrow in picture.arrows)
+    return Drawing(for_page(svg, picture), len(picture.boxes), has_folds, focus)
+
+
+# Both are keyed by the DOT text, so an edit that leaves the picture as it was runs no layout.
+@functools.lru_cache(maxsize=128)
+def _lay_out(dot: str, seconds: float) -> bytes:
+    return run_graphviz(dot, "svg", seconds)
+
+
+@functools.lru_cache(maxsize=128)
+def _lay_out_for_page(dot: str) -> bytes | None:
+    try:
+        return run_graphviz(dot, "svg", _PAGE_SECONDS)
+    except LayoutError:
+        return None
+
+
+def export(definition: Definition, file_format: str, view: View) -> bytes:
+    """The whole diagram as a file in one of FORMATS."""
+    dot = to_dot(picture_of(definition, view), view, **(_PNG if file_format == "png" else {}))
+    if file_format == "dot":
+        return dot.encode()
+    drawn = run_graphviz(dot, file_format, _EXPORT_SECONDS)
+    if file_format == "svg":  # Whoever opens the file may not have the font.
+        return drawn.replace(f'font-family="{FONT}"'.encode(), f'font-family="{FONT},sans-serif"'.encode())
+    return drawn

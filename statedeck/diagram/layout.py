@@ -1,0 +1,111 @@
+"""Runs Graphviz in helper processes.
+
+Graphviz holds the GIL, leaks a little and cannot be interrupted, so it is kept out of the server: a helper
+is killed at its time limit and replaced after a number of jobs.
+"""
+
+import atexit
+import contextlib
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from statedeck.errors import WorkflowError
+
+_HELPERS = 3
+_JOBS_PER_HELPER = 300
+_START_SECONDS = 60.0  # The first start on a machine indexes its fonts.
+
+
+class LayoutError(WorkflowError):
+    """Graphviz failed, or did not finish in time."""
+
+    http_status = 422
+
+
+def _font_folder() -> Path:
+    root = Path(__file__).parents[2]
+    installed = root / "statedeck_web" / "static"
+    return (installed if installed.is_dir() else root / "static") / "vendor" / "inter"
+
+
+class _Helper:
+    def __init__(self) -> None:
+        script = Path(__file__).with_name("layout_process.py")
+        self.jobs = 0
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", script, _font_folder()],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        if self.ask(b"", _START_SECONDS) is None:
+            raise WorkflowError('Graphviz did not start. Check that `python -c "import pygraphviz"` works.')
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def ask(self, request: bytes, seconds: float) -> bytes | None:
+        """The answer; or None, and then this helper has been stopped."""
+        requests, answers = self._process.stdin, self._process.stdout
+        assert requests is not None and answers is not None
+        time_limit = threading.Timer(seconds, self._process.kill)
+        time_limit.daemon = True
+        time_limit.start()
+        try:
+            with contextlib.suppress(OSError, ValueError):
+                requests.write(request)
+                requests.flush()
+                length = int(answers.readline())
+                if len(answer := answers.read(length)) == length:
+                    return answer
+        finally:
+            time_limit.cancel()
+        self.stop()
+        return None
+
+    def stop(self) -> None:
+        self._process.kill()
+        with contextlib.suppress(OSError), self._process:
+            pass  # Leaving the block closes the pipes and reaps the process.
+
+
+_idle: list[_Helper] = []
+_slots = threading.BoundedSemaphore(_HELPERS)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)  # Their pipes are the parent's.
+
+
+@atexit.register
+def _stop_helpers() -> None:
+    while _idle:
+        _idle.pop().stop()
+
+
+def _take_helper() -> _Helper:
+    with contextlib.suppress(IndexError):
+        while not (helper := _idle.pop()).is_alive:
+            helper.stop()
+        return helper
+    return _Helper()
+
+
+def run_graphviz(dot: str, file_format: str, seconds: float) -> bytes:
+    source = dot.encode()
+    with _slots:
+        helper = _take_helper()
+        drawn = helper.ask(b"%b %d\n%b" % (file_format.encode(), len(source), source), seconds)
+        if drawn is None:
+            raise LayoutError(
+                f"This diagram could not be laid out within the limit of {seconds:g} s. "
+                "Export it as DOT or Mermaid instead."
+            )
+        helper.jobs += 1
+        if helper.jobs < _JOBS_PER_HELPER:
+            _idle.append(helper)
+        else:
+            helper.stop()
+    return drawn

@@ -1,0 +1,55 @@
+"""The helper process that runs Graphviz. It is run as a script, and imports nothing of Statedeck.
+
+It reads a line `FORMAT LENGTH` and that many bytes of DOT, and answers with a line `LENGTH` and the file.
+"""
+
+import os
+import signal
+import sys
+import tempfile
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+_HOST_FONTS = (
+    "/usr/share/fonts",
+    "/usr/local/share/fonts",
+    "~/.fonts",
+    "~/.local/share/fonts",
+    "/System/Library/Fonts",
+    "/Library/Fonts",
+    "WINDOWSFONTDIR",
+)
+
+
+def font_configuration(vendored: str) -> str:
+    """Our font first, and the host's for the scripts that it lacks. A host may have no configuration."""
+    host = os.environ.get("STATEDECK_FONT_PATH")
+    folders = [vendored, *(_HOST_FONTS if host is None else filter(None, host.split(os.pathsep)))]
+    listed = "".join(f"<dir>{escape(folder)}</dir>" for folder in folders)
+    return f'<fontconfig>{listed}<cachedir prefix="xdg">statedeck-fonts</cachedir></fontconfig>'
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends this process, by closing its input.
+    requests, answers = sys.stdin.buffer, sys.stdout.buffer
+    with tempfile.TemporaryDirectory() as folder:
+        configuration = Path(folder) / "fonts.conf"
+        configuration.write_text(font_configuration(sys.argv[1]), encoding="utf-8")
+        os.environ["FONTCONFIG_FILE"] = str(configuration)
+        from pygraphviz import AGraph
+
+        # Fonts load at the first text drawn. Doing it now keeps that out of the first request's time.
+        AGraph(string="digraph { a [fontname=Inter] }").draw(format="png", prog="dot")
+    answers.write(b"0\n")
+    answers.flush()
+    while header := requests.readline():
+        file_format, length = header.split()
+        graph = AGraph(string=requests.read(int(length)).decode())
+        drawn = graph.draw(format=file_format.decode(), prog="dot")
+        graph.close()
+        answers.write(b"%d\n%b" % (len(drawn), drawn))
+        answers.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,99 @@
+"""Decides what a diagram shows: which boxes, and which arrows after merging and folding."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from statedeck.definition import Definition
+from statedeck.definition.graph import reachable
+from statedeck.definition.moves import Move, is_end, moves_of
+
+# Many arrows into one state cross everything: unfolded, 100 of them take layout from 0.04 s to 40 s.
+_FOLD_FROM_STATES = 5
+
+
+@dataclass(frozen=True)
+class View:
+    """How to draw. None of this is part of a definition."""
+
+    direction: Literal["TB", "LR"] = "TB"
+    show_commands: bool = False
+    unfold: bool = False
+
+
+class Box(NamedTuple):
+    state: str
+    is_end: bool
+    # The events that go nowhere, listed inside the box.
+    inside: list[Move]
+    # How many neighbouring states a partial picture leaves out.
+    hidden_neighbours: int
+
+
+class Arrow(NamedTuple):
+    """Every move from one state to another or, if folded, one event from many states."""
+
+    sources: list[str]
+    target: str
+    moves: list[Move]
+
+    @property
+    def is_folded(self) -> bool:
+        return len(self.sources) > 1
+
+
+class Picture(NamedTuple):
+    name: str
+    initial_state: str | None
+    boxes: list[Box]
+    arrows: list[Arrow]
+
+
+def picture_of(definition: Definition, view: View) -> Picture:
+    inside: dict[str, list[Move]] = defaultdict(list)
+    alike: dict[tuple[str, str, str], list[Move]] = defaultdict(list)
+    moves = moves_of(definition)
+    for move in moves:
+        if move.target is None:
+            inside[move.source].append(move)
+        elif move.target != move.source and not move.is_automatic:
+            alike[move.target, move.transition.name, move.label(view.show_commands)].append(move)
+
+    folded = [] if view.unfold else [each for each in alike.items() if len(each[1]) >= _FOLD_FROM_STATES]
+    in_a_fold = {id(move) for _, group in folded for move in group}
+    between: dict[tuple[str, str], list[Move]] = defaultdict(list)
+    for move in moves:
+        if move.target is not None and id(move) not in in_a_fold:
+            between[move.source, move.target].append(move)
+
+    arrows = [Arrow([source], target, group) for (source, target), group in between.items()]
+    arrows += [Arrow([move.source for move in group], key[0], group[:1]) for key, group in folded]
+    boxes = [Box(name, is_end(state), inside[name], 0) for name, state in definition.states.items()]
+    initial = definition.initial_state if definition.initial_state in definition.states else None
+    return Picture(definition.name, initial, boxes, arrows)
+
+
+def neighbourhood(picture: Picture, focus: str, most_states: int) -> Picture:
+    """The part of a picture nearest to `focus`."""
+    neighbours: dict[str, dict[str, None]] = defaultdict(dict)
+    for arrow in picture.arrows:
+        for source in arrow.sources:
+            neighbours[source][arrow.target] = None
+        if not arrow.is_folded:
+            neighbours[arrow.target][arrow.sources[0]] = None
+    shown = set(reachable([focus], neighbours.__getitem__)[:most_states])
+    boxes = [
+        box._replace(hidden_neighbours=len(neighbours[box.state].keys() - shown))
+        for box in picture.boxes
+        if box.state in shown
+    ]
+    initial = picture.initial_state if picture.initial_state in shown else None
+    return Picture(picture.name, initial, boxes, _arrows_among(picture, shown, focus, most_states * 3))
+
+
+def _arrows_among(picture: Picture, shown: Collection[str], focus: str, most: int) -> list[Arrow]:
+    arrows = [a for a in picture.arrows if a.target in shown and any(source in shown for source in a.sources)]
+    if len(arrows) > most:  # So densely connected that even these few states would be slow.
+        return [arrow for arrow in arrows if focus in (arrow.target, *arrow.sources)][:most]
+    return arrows
