@@ -4,20 +4,26 @@ import os
 import shutil
 import sqlite3
 import tempfile
+import threading
 import weakref
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, unquote, urlsplit
 
-from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
+from sqlalchemy import URL, Engine, QueuePool, create_engine, event, exc, make_url
 
 from statedeck.errors import InvalidArgumentError
-from statedeck.store.group_commit import GroupCommit
 from statedeck.store.postgres import PostgresStore
 from statedeck.store.sql import SqlStore
 from statedeck.store.sqlite import SqliteStore
 
 _EXPECTED = "Give a URL such as sqlite:///statedeck.db or postgresql://user@host/name, an Engine or a Store."
+# The store talks to the driver directly, so it must be one that it knows.
+_DRIVERS = ("", "psycopg", "psycopg2", "pysqlite")
 
 _stores: weakref.WeakSet[SqlStore] = weakref.WeakSet()
+_creating_file = threading.Lock()
 
 
 def open_sql_store(database: str | URL | Engine) -> SqlStore:
@@ -33,6 +39,10 @@ def _store_class(url: URL) -> type[SqlStore]:
     backend = url.get_backend_name()
     if backend not in ("sqlite", "postgresql", "postgres"):
         raise InvalidArgumentError(f"Statedeck runs on SQLite or PostgreSQL, not {backend}. {_EXPECTED}")
+    if (driver := url.drivername.partition("+")[2]) not in _DRIVERS:
+        raise InvalidArgumentError(
+            f"Statedeck cannot use the driver {driver}. Use psycopg for PostgreSQL, or Python's own sqlite3."
+        )
     return SqliteStore if backend == "sqlite" else PostgresStore
 
 
@@ -41,9 +51,13 @@ def _open_url(database: str | URL) -> SqlStore:
         url = make_url(database)
     except (exc.ArgumentError, ValueError):  # Its text could show a password.
         raise InvalidArgumentError(f"The database is not a URL. {_EXPECTED}") from None
+    if "@" in (url.host or ""):  # The rest of the password, which every error would then show as the host.
+        raise InvalidArgumentError(
+            "The database URL has more than one @. Write the one in the password as %40."
+        )
     try:
         return _open_sqlite(url) if _store_class(url) is SqliteStore else _open_postgres(url)
-    except (exc.ArgumentError, ImportError) as error:
+    except (exc.ArgumentError, ImportError, ValueError) as error:
         raise InvalidArgumentError(f"The database URL cannot be used: {error}. {_EXPECTED}") from error
 
 
@@ -66,15 +80,31 @@ def _open_sqlite(url: URL) -> SqlStore:
     engine = create_engine(
         url if folder is None else url.set(database=str(Path(folder) / "statedeck.db")),
         hide_parameters=True,
+        poolclass=QueuePool,
         max_overflow=-1,
         pool_size=8,
         pool_use_lifo=True,
     )
+    event.listen(engine, "do_connect", _create_private_file)
     event.listen(engine, "connect", _make_commits_durable)
     store = SqliteStore(engine, owns_engine=True)
     if folder is not None:
         weakref.finalize(store, _remove_throwaway, folder, os.getpid())
     return store
+
+
+def _create_private_file(_dialect: object, _record: object, arguments: list[Any], options: Any) -> None:
+    """The file holds secrets, and SQLite would let everyone read it. Its log files copy this mode."""
+    path = arguments[0]
+    if options.get("uri") and path.startswith("file:"):
+        uri = urlsplit(path)
+        path = unquote(uri.path)
+        if path in ("", ":memory:") or parse_qs(uri.query).get("mode", ["rwc"]) != ["rwc"]:
+            return
+    # Closing a descriptor drops this process's locks on the file, so no thread may connect meanwhile.
+    # Any other failure is left for SQLite to report.
+    with _creating_file, suppress(OSError):
+        os.close(os.open(os.path.realpath(path), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
 
 
 def _make_commits_durable(connection: sqlite3.Connection, _record: object) -> None:
@@ -87,18 +117,18 @@ def _remove_throwaway(folder: str, creator: int) -> None:
 
 
 def _before_fork() -> None:
-    # A child that inherits an open SQLite connection believes it holds file locks that it does not.
+    _creating_file.acquire()
     for store in list(_stores):
-        if isinstance(store, SqliteStore):
-            store.close()
+        store.before_fork()
 
 
 def _after_fork_in_child() -> None:
+    _creating_file.release()
     for store in list(_stores):
-        store.engine.dispose(close=False)  # The sockets are still the parent's.
-        if isinstance(store, SqliteStore):
-            store.commits = GroupCommit(store.engine, store.errors)
+        store.after_fork_in_child()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_child=_after_fork_in_child)
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_creating_file.release, after_in_child=_after_fork_in_child
+    )

@@ -3,44 +3,13 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import cast
-
-from sqlalchemy import Engine
 
 from statedeck.errors import WorkflowError
-from statedeck.store.driver_errors import DriverErrors, is_lock_error
+from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.rows import UPDATE_INSTANCE, Batch, insert_statement
+from statedeck.store.sqlite_connections import BareConnections, retry_while_busy
 from statedeck.store.transaction import busy, stale_write
-
-# SQLite's own wait backs off to 100 ms between tries, which starves a writer beside busy processes.
-_SHORT_BUSY_WAIT = "PRAGMA busy_timeout=3"
-
-
-@contextmanager
-def short_busy_waits(connection: sqlite3.Connection) -> Iterator[None]:
-    (usual,) = connection.execute("PRAGMA busy_timeout").fetchone()
-    connection.execute(_SHORT_BUSY_WAIT)
-    try:
-        yield
-    finally:
-        connection.execute(f"PRAGMA busy_timeout={usual}")
-
-
-def retry_while_busy(connection: sqlite3.Connection, statement: str, seconds: float) -> None:
-    deadline = time.monotonic() + seconds
-    while True:
-        try:
-            connection.execute(statement)
-            return
-        except sqlite3.OperationalError as error:
-            if not is_lock_error(error):
-                raise
-            if time.monotonic() >= deadline:
-                raise busy("The database", seconds) from error
-            time.sleep(0.0005)
 
 
 @dataclass(slots=True, eq=False)
@@ -53,10 +22,9 @@ class _Caller:
 class GroupCommit:
     """The first caller to arrive leads: it writes the batches of everyone waiting, in one transaction."""
 
-    def __init__(self, engine: Engine, errors: DriverErrors) -> None:
-        self._engine = engine
+    def __init__(self, connections: BareConnections, errors: DriverErrors) -> None:
+        self._connections = connections
         self._errors = errors
-        self._connection: sqlite3.Connection | None = None
         self._turn = threading.Condition(threading.Lock())
         self._waiting: list[_Caller] = []
         self._has_leader = False
@@ -78,7 +46,12 @@ class GroupCommit:
                 if not caller.done:
                     self._has_leader = leads = True
             if leads:
-                self._lead(deadline - time.monotonic())
+                with self._errors:
+                    connection = self._connections.take()
+                try:
+                    self._lead(connection, max(round(deadline - time.monotonic(), 2), 0))
+                finally:
+                    self._connections.give_back(connection)
         finally:
             if leads or not caller.done:
                 self._leave(caller, leads)
@@ -93,10 +66,9 @@ class GroupCommit:
                 self._has_leader = False
                 self._turn.notify_all()
 
-    def _lead(self, seconds: float) -> None:
+    def _lead(self, connection: sqlite3.Connection, seconds: float) -> None:
         with self._errors:
-            connection = self._connect()
-            retry_while_busy(connection, "BEGIN IMMEDIATE", round(seconds, 1))
+            retry_while_busy(connection, "BEGIN IMMEDIATE", seconds)
         with self._turn:
             group, self._waiting = self._waiting, []
         try:
@@ -104,8 +76,6 @@ class GroupCommit:
                 self._write_group(connection, group)
                 connection.execute("COMMIT")
         except BaseException as error:
-            self._connection = None
-            connection.close()  # Which rolls back.
             interrupted = WorkflowError("The commit that this call shared was interrupted.")
             for caller in group:
                 caller.error = error if isinstance(error, Exception) else interrupted
@@ -125,40 +95,22 @@ class GroupCommit:
             for caller in group:
                 caller.error = self._try(connection, caller.batch)
 
-    def _try(self, connection: sqlite3.Connection, batch: Batch) -> WorkflowError | None:
+    def _try(self, connection: sqlite3.Connection, batch: Batch) -> Exception | None:
         connection.execute("SAVEPOINT batch")
         try:
             with self._errors:
                 _write(connection, batch)
-        except WorkflowError as error:
+        except Exception as error:
             if not connection.in_transaction:  # A full disk ends the transaction for everyone.
                 raise
             connection.execute("ROLLBACK TO batch")
             return error
         return None
 
-    def _connect(self) -> sqlite3.Connection:
-        if self._connection is None:
-            pooled = self._engine.raw_connection()
-            connection = cast(sqlite3.Connection, pooled.dbapi_connection)
-            pooled.detach()
-            if connection.in_transaction:
-                connection.execute("ROLLBACK")
-            connection.execute(_SHORT_BUSY_WAIT)
-            self._connection = connection
-        return self._connection
-
-    def close(self) -> None:
-        with self._turn:
-            if self._connection is not None and not self._has_leader:
-                self._connection.close()
-                self._connection = None
-
 
 def _write(connection: sqlite3.Connection, batch: Batch) -> None:
     for into, rows in batch.inserts.items():
         connection.executemany(insert_statement(into, len(rows[0])), rows)
-    if batch.updates and connection.executemany(UPDATE_INSTANCE, batch.updates).rowcount != len(
-        batch.updates
-    ):
+    updates = batch.updates
+    if updates and connection.executemany(UPDATE_INSTANCE, updates).rowcount != len(updates):
         raise stale_write()

@@ -4,6 +4,8 @@ import hashlib
 import os
 import threading
 import time
+import weakref
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -57,11 +59,21 @@ class _ByteRanges:
     """A byte of one sidecar file per name.
 
     Such locks belong to the process, and closing any descriptor of the file drops them all, so this
-    descriptor is the process's only one and is never closed.
+    descriptor is the process's only one.
     """
 
     def __init__(self, database: str) -> None:
-        self._descriptor = os.open(f"{database}-locks", os.O_RDWR | os.O_CREAT, 0o666)
+        # Whoever can open this file can hold up every instance, so it is as private as the database.
+        like = Path(database).stat()
+        self._descriptor = os.open(
+            f"{database}-locks", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, like.st_mode & 0o666
+        )
+        with suppress(OSError):  # As SQLite does for its log, or one run as root would lock the owner out.
+            os.fchmod(self._descriptor, like.st_mode & 0o666)
+            os.fchown(self._descriptor, like.st_uid, like.st_gid)
+
+    def close(self) -> None:
+        os.close(self._descriptor)
 
     def try_lock(self, name: str) -> bool:
         try:
@@ -81,6 +93,9 @@ class _LockFiles:
         self._folder = Path(f"{database}-locks.d")
         self._folder.mkdir(exist_ok=True)
         self._held: dict[str, BaseFileLock] = {}
+
+    def close(self) -> None:
+        """No file stays open between locks."""
 
     def try_lock(self, name: str) -> bool:
         from filelock import FileLock, Timeout
@@ -103,6 +118,7 @@ class ProcessLocks(ThreadLocks):
     def __init__(self, database: str) -> None:
         super().__init__()
         self._system = _ByteRanges(database) if fcntl else _LockFiles(database)
+        self._users: weakref.WeakSet[object] = weakref.WeakSet()
 
     def acquire(self, name: str, seconds: float) -> bool:
         deadline = time.monotonic() + seconds
@@ -126,10 +142,28 @@ class ProcessLocks(ThreadLocks):
 
 
 _by_database: dict[str, ProcessLocks] = {}
+_registering = threading.Lock()
+
+
+def locks_for(real_path: str, user: object) -> ProcessLocks:
+    """The one set of locks that this process uses for a database file. It lasts as long as its users."""
+    with _registering:
+        # Not left to a finalizer, which could close the file just after a successor had taken locks on it.
+        for path in [path for path, locks in _by_database.items() if not locks._users]:
+            _by_database.pop(path)._system.close()
+        if real_path not in _by_database:
+            _by_database[real_path] = ProcessLocks(real_path)
+        _by_database[real_path]._users.add(user)
+        return _by_database[real_path]
+
+
+def _after_fork_in_child() -> None:
+    _registering.release()
+    for locks in _by_database.values():
+        ThreadLocks.__init__(locks)  # A child holds none of its parent's locks.
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_by_database.clear)  # A child holds none of its parent's locks.
-
-
-def locks_for(real_path: str) -> ProcessLocks:
-    """The one set of locks that every runtime of this process uses for a database file."""
-    return _by_database.get(real_path) or _by_database.setdefault(real_path, ProcessLocks(real_path))
+    os.register_at_fork(
+        before=_registering.acquire, after_in_parent=_registering.release, after_in_child=_after_fork_in_child
+    )

@@ -62,7 +62,13 @@ def _apply(rows: Rows, record: Write) -> None:
             stored = rows.get((Instance, instance.uuid))
             if stored is None or stored.version != read_version:
                 raise stale_write()
-            rows[Instance, instance.uuid] = replace(instance, key=stored.key, metadata=stored.metadata)
+            rows[Instance, instance.uuid] = replace(
+                instance,
+                key=stored.key,
+                workflow_name=stored.workflow_name,
+                metadata=stored.metadata,
+                created_at=stored.created_at,
+            )
         case Receipt():
             insert((Receipt, record.workflow_instance_uuid, record.key), record)
         case StoredDefinition():
@@ -230,9 +236,11 @@ class _MemoryTransaction(Transaction):
 
     def write(self, *records: Write) -> None:
         self.require_open()
-        for record in map(_copy_write, records):
-            _apply(self.rows, record)
-            self._writes.append(record)
+        copies, staged = list(map(_copy_write, records)), self.rows.new_child()
+        for record in copies:  # Staged, so that a conflict leaves none of them behind.
+            _apply(staged, record)
+        self.rows.update(staged.maps[0])
+        self._writes += copies
 
     def connection(self) -> None:
         return None

@@ -4,18 +4,20 @@ import functools
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 
 from statedeck.errors import WorkflowInstanceBusyError
 from statedeck.store import migrations
+from statedeck.store.lent_connection import LentConnection
 from statedeck.store.locks import lock_number
 from statedeck.store.rows import SELECT_TO_LOCK, UPDATE_INSTANCE, Batch, Row, insert_statement, to_locked
 from statedeck.store.sql import SqlStore
-from statedeck.store.sql_transaction import LentConnection, SqlTransaction
+from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.transaction import Transaction, busy, stale_write
 from statedeck.store.types import Locked
 
-_IN_FAILED_TRANSACTION = 3  # libpq's PQTRANS_INERROR.
+_IN_TRANSACTION, _IN_FAILED_TRANSACTION = 2, 3  # libpq's PQTRANS_INTRANS and PQTRANS_INERROR.
+_MOST_KEPT_CURSORS = 16
 _LONGEST_WAIT_MS = 2**31 - 1
 # Beyond this, each statement would have a shape of its own, and none would stay prepared.
 _MOST_ROWS_IN_ONE_STATEMENT = 16
@@ -26,7 +28,21 @@ _TRY_LOCK = f"{_LOCK} SKIP LOCKED"
 
 @functools.lru_cache(maxsize=256)
 def _for_psycopg(sql: str) -> str:
-    return sql.replace("?", "%s")
+    return sql.replace("%", "%%").replace("?", "%s")
+
+
+def _run(connection: Connection, sql: str, values: Row | list[Row]) -> Any:
+    """Runs on the driver's own cursor. Wrapping a result in SQLAlchemy's takes longer than the query."""
+    pooled = connection.connection
+    # A cursor that repeats its statement skips looking up how to convert each value.
+    kept: dict[str, Any] = pooled.info.setdefault("statedeck_cursors", {})
+    cursor = kept.pop(sql, None) or pooled.cursor()
+    (cursor.executemany if isinstance(values, list) else cursor.execute)(_for_psycopg(sql), values)
+    if cursor.rowcount <= 1:  # A cursor holds on to its last result, so that must be small.
+        kept[sql] = cursor
+        if len(kept) > _MOST_KEPT_CURSORS:
+            del kept[next(iter(kept))]
+    return cursor
 
 
 class PostgresStore(SqlStore):
@@ -42,12 +58,14 @@ class PostgresStore(SqlStore):
                 migrations.upgrade(connection)
             names = connection.exec_driver_sql("SELECT current_database(), current_schema()").one()
             server = _driver_info(connection)
-            return (server.host, server.port, *names)
+            # By address where the driver knows it, so that two names for one server count as one.
+            return (getattr(server, "hostaddr", "") or server.host, server.port, *names)
 
     def _read_committed(self, sql: str, values: Row) -> Sequence[Sequence[Any]]:
         # Committed rather than rolled back, which would make psycopg forget its prepared statements.
         with self.engine.begin() as connection:
-            return connection.exec_driver_sql(_for_psycopg(sql), values).fetchall()
+            rows: Sequence[Sequence[Any]] = _run(connection, sql, values).fetchall()
+        return rows
 
     def begin(self, lock_seconds: float) -> Transaction:
         return _PostgresTransaction(self, lock_seconds)
@@ -61,6 +79,7 @@ class _PostgresTransaction(SqlTransaction):
     def __init__(self, store: PostgresStore, lock_seconds: float) -> None:
         super().__init__(store.errors, lock_seconds)
         self._engine = store.engine
+        self._id: object = None
 
     @property
     def started(self) -> bool:
@@ -68,14 +87,29 @@ class _PostgresTransaction(SqlTransaction):
 
     def _connect(self) -> LentConnection:
         connection = LentConnection(self._engine)
-        connection.begin()
+        try:
+            connection.begin()  # Which runs the hooks of an application's engine.
+        except BaseException:
+            connection.close()
+            raise
         return connection
 
-    def _is_aborted(self, connection: LentConnection) -> bool:
-        return bool(_driver_info(connection).transaction_status == _IN_FAILED_TRANSACTION)
+    def _run(self, connection: LentConnection, sql: str, values: Row | list[Row]) -> Any:
+        return _run(connection, sql, values)
 
-    def _for_driver(self, sql: str) -> str:
-        return _for_psycopg(sql)
+    def _is_open(self, connection: LentConnection) -> bool:
+        return _driver_info(connection).transaction_status in (_IN_TRANSACTION, _IN_FAILED_TRANSACTION)
+
+    def _is_aborted(self, connection: LentConnection) -> bool:
+        # PostgreSQL answers the COMMIT of an aborted transaction by rolling back, without an error.
+        status: int = _driver_info(connection).transaction_status
+        return connection.statement_failed or status == _IN_FAILED_TRANSACTION
+
+    def _mark(self) -> None:
+        self._id = self.query("SELECT txid_current()", ())
+
+    def _is_marked(self) -> bool:
+        return self._id == self.query("SELECT txid_current()", ())
 
     def lock_instance(self, uuid: str, wait: bool = True) -> Locked | None:
         self.require_open()

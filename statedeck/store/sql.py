@@ -61,11 +61,19 @@ class SqlStore(Store):
         if self.owns_engine:
             self.engine.dispose()
 
+    def before_fork(self) -> None:
+        """Only SQLite has anything to do here."""
+
+    def after_fork_in_child(self) -> None:
+        self.engine.dispose(close=False)  # The connections are still the parent's.
+        self._preparing = threading.Lock()
+
     def _started_transaction(self) -> SqlTransaction | None:
         transaction = self.current_transaction()
         return transaction if isinstance(transaction, SqlTransaction) and transaction.started else None
 
     def read(self, sql: str, *values: object) -> Sequence[Sequence[Any]]:
+        """Runs a query that has `?` for each value, inside the caller's transaction if there is one."""
         if (transaction := self._started_transaction()) is not None:
             return transaction.query(sql, values)
         self.identity()

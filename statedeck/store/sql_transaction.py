@@ -1,30 +1,20 @@
-"""What transactions on SQLite and PostgreSQL share: late writes, savepoints and the lent connection."""
+"""What transactions on SQLite and PostgreSQL share: late writes, savepoints and checks on a borrower."""
 
 import logging
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any
 
-from sqlalchemy import Connection, RootTransaction
+from sqlalchemy import Connection
 
 from statedeck.errors import WorkflowError
 from statedeck.store.driver_errors import DriverErrors
+from statedeck.store.lent_connection import LentConnection, transaction_lost
 from statedeck.store.rows import UPDATE_INSTANCE, Batch, Row, insert_statement
 from statedeck.store.transaction import Transaction, stale_write
 from statedeck.store.types import Write
 
 log = logging.getLogger("statedeck")
-
-
-class LentConnection(Connection):
-    """A connection that application code may use but not commit, since that would split an event in two."""
-
-    statement_failed = False
-
-    def commit(self) -> NoReturn:
-        raise WorkflowError(
-            "Statedeck commits this connection when the transaction ends. Remove the commit()."
-        )
 
 
 class SqlTransaction(Transaction):
@@ -35,7 +25,6 @@ class SqlTransaction(Transaction):
         self._errors = errors
         self._pending = Batch()
         self._connection: LentConnection | None = None
-        self._root: RootTransaction | None = None
         self._lent = False
         # How many savepoints the caller has entered, and how many of them the database has been told of.
         self._savepoints = 0
@@ -46,10 +35,23 @@ class SqlTransaction(Transaction):
         """A connection on which a transaction has begun."""
 
     @abstractmethod
-    def _is_aborted(self, connection: LentConnection) -> bool: ...
+    def _run(self, connection: LentConnection, sql: str, values: Row | list[Row]) -> Any:
+        """Runs a statement on the driver, once or for each row of a list, and returns the cursor."""
 
-    def _for_driver(self, sql: str) -> str:
-        return sql
+    @abstractmethod
+    def _is_open(self, connection: LentConnection) -> bool:
+        """Whether the driver is in a transaction, aborted or not."""
+
+    def _is_aborted(self, connection: LentConnection) -> bool:
+        return connection.statement_failed
+
+    @abstractmethod
+    def _mark(self) -> None:
+        """Called before the connection is first lent, for `_is_marked` to recognize the transaction."""
+
+    @abstractmethod
+    def _is_marked(self) -> bool:
+        """False if a borrower ended the transaction behind SQLAlchemy's back, and another began."""
 
     @property
     def started(self) -> bool:
@@ -61,19 +63,24 @@ class SqlTransaction(Transaction):
             self.require_open()
             with self._errors:
                 self._connection = self._connect()
-            self._root = self._connection.get_transaction()
         return self._connection
 
     def _execute(self, sql: str, values: Row | list[Row] = ()) -> Any:
         connection = self._open()
-        with self._errors:
-            return connection.exec_driver_sql(self._for_driver(sql), values)
+        try:
+            with self._errors:
+                return self._run(connection, sql, values)
+        except BaseException:
+            connection.statement_failed = True
+            raise
 
     def query(self, sql: str, values: Row) -> Sequence[Sequence[Any]]:
         self.check_usable()
         if self._pending:
             self._flush()
-        rows: Sequence[Sequence[Any]] = self._execute(sql, values).fetchall()
+        cursor = self._execute(sql, values)
+        with self._errors:
+            rows: Sequence[Sequence[Any]] = cursor.fetchall()
         return rows
 
     def write(self, *records: Write) -> None:
@@ -83,16 +90,21 @@ class SqlTransaction(Transaction):
     def connection(self) -> Connection:
         self.require_open()
         self._flush()
-        self._lent = True
-        return self._open()
+        connection = self._open()
+        if not self._lent:
+            self._mark()
+            connection.lend()
+            self._lent = True
+        return connection
 
     def check_usable(self) -> None:
-        connection = self._connection
-        if connection is None or self._root is None:
+        if (connection := self._connection) is None:
             return
-        if not self._root.is_active or connection.invalidated:
-            raise WorkflowError("The transaction was rolled back or lost its connection; nothing was saved.")
-        if self._lent and self._is_aborted(connection):
+        if not connection.in_transaction() or connection.invalidated:
+            raise transaction_lost()
+        if self._lent and not self._is_open(connection):
+            raise _ended_by_borrower()
+        if self._is_aborted(connection):
             raise WorkflowError(
                 "An SQL statement failed on this transaction and its error was swallowed; nothing was saved. "
                 "Let the error through, or run the statement inside connection.begin_nested()."
@@ -101,13 +113,17 @@ class SqlTransaction(Transaction):
     def _flush(self) -> None:
         """Tells the database of the savepoints entered so far, then of the writes."""
         self.check_usable()
-        self._open()
+        connection = self._open()
         while self._savepoints_sent < self._savepoints:
             self._execute(f"SAVEPOINT statedeck_{self._savepoints_sent + 1}")
             self._savepoints_sent += 1
         if self._pending:
             batch, self._pending = self._pending, Batch()
-            self._send(batch)
+            try:
+                self._send(batch)
+            except BaseException:
+                connection.statement_failed = True  # Half a batch must not commit, whoever catches this.
+                raise
 
     def _send(self, batch: Batch) -> None:
         for into, rows in batch.inserts.items():
@@ -151,9 +167,10 @@ class SqlTransaction(Transaction):
         if not self.started:
             return
         self._flush()
-        assert self._root is not None
+        if self._lent and not self._is_marked():
+            raise _ended_by_borrower()
         with self._errors:
-            self._root.commit()
+            self._open().commit_as_owner()
 
     def _close(self, committed: bool) -> None:
         if (connection := self._connection) is None:
@@ -172,3 +189,10 @@ class SqlTransaction(Transaction):
         log.warning("A rollback failed, so its connection is discarded: %s", error)
         if not connection.closed:
             connection.invalidate()
+
+
+def _ended_by_borrower() -> WorkflowError:
+    return WorkflowError(
+        "The transaction was rolled back or committed while its connection was lent, so this call was not "
+        "saved. Leave both to Statedeck, and use connection.begin_nested() to undo part of the work."
+    )

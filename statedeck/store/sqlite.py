@@ -13,14 +13,21 @@ from typing import Any, cast
 from sqlalchemy import Connection, Engine, event
 from sqlalchemy.engine import ExceptionContext
 
-from statedeck.errors import DatabaseUnavailableError
+from statedeck.errors import DatabaseUnavailableError, InvalidArgumentError
 from statedeck.store import migrations
 from statedeck.store.base import DEFAULT_LOCK_SECONDS
-from statedeck.store.group_commit import GroupCommit, retry_while_busy, short_busy_waits
-from statedeck.store.locks import locks_for
+from statedeck.store.group_commit import GroupCommit
+from statedeck.store.lent_connection import LentConnection
+from statedeck.store.locks import ProcessLocks, locks_for
 from statedeck.store.rows import SELECT_TO_LOCK, Row, to_locked
 from statedeck.store.sql import SqlStore
-from statedeck.store.sql_transaction import LentConnection, SqlTransaction
+from statedeck.store.sql_transaction import SqlTransaction
+from statedeck.store.sqlite_connections import (
+    BareConnections,
+    leave_transaction,
+    retry_while_busy,
+    short_busy_waits,
+)
 from statedeck.store.transaction import Transaction, busy
 from statedeck.store.types import Locked
 
@@ -37,14 +44,13 @@ def _note_failure(context: ExceptionContext) -> None:
         context.connection.statement_failed = True
 
 
-def _forget_failure(connection: LentConnection, *_savepoint: object) -> None:
-    connection.statement_failed = False
-
-
 class SqliteStore(SqlStore):
+    locks: ProcessLocks  # Set at first use, when the real path is known.
+
     def __init__(self, engine: Engine, owns_engine: bool) -> None:
         super().__init__(engine, owns_engine)
-        self.commits = GroupCommit(engine, self.errors)
+        self._connections = BareConnections(engine)
+        self.commits = GroupCommit(self._connections, self.errors)
         # SQLite carries on after a failed statement. Noting it gives an event PostgreSQL's outcome.
         if not event.contains(engine, "handle_error", _note_failure):
             event.listen(engine, "handle_error", _note_failure)
@@ -55,12 +61,17 @@ class SqliteStore(SqlStore):
             file: str = driver.execute("PRAGMA database_list").fetchall()[0][2]
             if not file:
                 raise DatabaseUnavailableError("This SQLite database has no file. Use MemoryStore() instead.")
+            if getattr(driver, "autocommit", None) is True:  # The driver would ignore our commit().
+                raise InvalidArgumentError(
+                    "Statedeck cannot commit on an engine whose driver has autocommit=True. "
+                    'Pass isolation_level="AUTOCOMMIT" to create_engine instead, or give Statedeck the URL.'
+                )
             path = os.path.realpath(file)
             try:
-                locks_for(path)
+                self.locks = locks_for(path, user=self)
             except OSError as error:
                 raise DatabaseUnavailableError(f"Cannot open {error.filename}: {error.strerror}.") from error
-            driver.rollback()
+            leave_transaction(driver)
             retry_while_busy(driver, "PRAGMA journal_mode=WAL", DEFAULT_LOCK_SECONDS)
             is_current = migrations.stored_revision(connection) == migrations.HEAD
         if not is_current:
@@ -71,18 +82,30 @@ class SqliteStore(SqlStore):
         return path
 
     def _read_committed(self, sql: str, values: Row) -> Sequence[Sequence[Any]]:
-        connection = self.engine.raw_connection()
+        connection = self._connections.take()
         try:
-            return cast(sqlite3.Connection, connection.dbapi_connection).execute(sql, values).fetchall()
+            return retry_while_busy(connection, sql, DEFAULT_LOCK_SECONDS, values)
         finally:
-            connection.close()
+            self._connections.give_back(connection)
 
     def begin(self, lock_seconds: float) -> Transaction:
         return _SqliteTransaction(self, lock_seconds)
 
     def close(self) -> None:
-        self.commits.close()
+        self._connections.close()
         super().close()
+
+    def before_fork(self) -> None:
+        # A child that inherits an open connection, an application's too, believes that it holds file locks
+        # which it does not. The parent could then delete the log that the child is writing to.
+        self._connections.close()
+        if self._identity is not None:  # Else it may be a database in memory, which this would empty.
+            self.engine.dispose()
+
+    def after_fork_in_child(self) -> None:
+        super().after_fork_in_child()
+        self._connections = BareConnections(self.engine)
+        self.commits = GroupCommit(self._connections, self.errors)
 
 
 def _begin_writing(connection: Connection, seconds: float) -> None:
@@ -92,8 +115,7 @@ def _begin_writing(connection: Connection, seconds: float) -> None:
     """
     connection.begin()
     driver = _driver(connection)
-    if driver.in_transaction:  # An application's engine may have begun a deferred one.
-        driver.execute("ROLLBACK")
+    leave_transaction(driver)
     with short_busy_waits(driver):
         retry_while_busy(driver, "BEGIN IMMEDIATE", seconds)
 
@@ -102,21 +124,36 @@ class _SqliteTransaction(SqlTransaction):
     def __init__(self, store: SqliteStore, lock_seconds: float) -> None:
         super().__init__(store.errors, lock_seconds)
         self._store = store
-        self._locks = locks_for(str(store.identity()))
+        store.identity()
+        self._locks = store.locks
         self._held: set[str] = set()
 
     def _connect(self) -> LentConnection:
         connection = LentConnection(self._store.engine)
         try:
             _begin_writing(connection, self.lock_seconds)
+            _driver(connection).execute("SAVEPOINT statedeck_0")
         except BaseException:
             connection.close()
             raise
-        event.listen(connection, "rollback_savepoint", _forget_failure)
         return connection
 
-    def _is_aborted(self, connection: LentConnection) -> bool:
-        return connection.statement_failed or not _driver(connection).in_transaction
+    def _run(self, connection: LentConnection, sql: str, values: Row | list[Row]) -> sqlite3.Cursor:
+        driver = _driver(connection)
+        return driver.executemany(sql, values) if isinstance(values, list) else driver.execute(sql, values)
+
+    def _is_open(self, connection: LentConnection) -> bool:
+        return _driver(connection).in_transaction
+
+    def _mark(self) -> None:
+        """The mark is the savepoint made on connecting, since it has to be the outermost."""
+
+    def _is_marked(self) -> bool:
+        try:
+            _driver(self._open()).execute("RELEASE statedeck_0")
+        except sqlite3.OperationalError:
+            return False
+        return True
 
     def _acquire(self, name: str, seconds: float) -> bool:
         self.require_open()

@@ -15,7 +15,10 @@ Callback = Callable[[], object]
 
 
 class Transaction(ABC):
-    """Locks last until the outermost transaction ends. One thread uses it at a time."""
+    """One thread uses it at a time.
+
+    Locks last until the outermost transaction ends, though a savepoint that rolls back may give up its own.
+    """
 
     def __init__(self, lock_seconds: float) -> None:
         self.lock_seconds = lock_seconds

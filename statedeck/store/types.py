@@ -20,7 +20,7 @@ class NewInstance(NamedTuple):
 
 
 class InstanceUpdate(NamedTuple):
-    """Applies only if the stored version is still `read_version`. Metadata and key are never written."""
+    """Applies only if the stored version is still `read_version`. What creation fixed is never written."""
 
     instance: Instance
     read_version: int
