@@ -14,6 +14,13 @@ def transaction_lost() -> WorkflowError:
     return WorkflowError("The transaction was rolled back or lost its connection; nothing was saved.")
 
 
+def error_swallowed() -> WorkflowError:
+    return WorkflowError(
+        "An SQL statement failed on this transaction and its error was swallowed; nothing was saved. "
+        "Let the error through, or run the statement inside connection.begin_nested()."
+    )
+
+
 class LentConnection(Connection):
     """Carries one transaction, which its borrower cannot commit: that would split an event in two."""
 
@@ -25,6 +32,7 @@ class LentConnection(Connection):
         """Adds the checks that only a borrower needs; listening is too slow to do for every event."""
         event.listen(self, "commit", _check_commit)
         event.listen(self, "before_cursor_execute", _check_statement)
+        event.listen(self, "savepoint", _check_no_failure)
         event.listen(self, "rollback_savepoint", _forget_failure)
 
     def begin(self) -> RootTransaction:
@@ -52,6 +60,12 @@ def _check_commit(connection: LentConnection) -> None:
 def _check_statement(connection: LentConnection, _cursor: object, statement: str, *_rest: object) -> None:
     if _COMMIT_STATEMENT.match(statement):
         _check_commit(connection)
+
+
+def _check_no_failure(connection: LentConnection, *_savepoint: object) -> None:
+    """Or rolling back to this savepoint would also forget a failure from before it."""
+    if connection.statement_failed:
+        raise error_swallowed()
 
 
 def _forget_failure(connection: LentConnection, *_savepoint: object) -> None:

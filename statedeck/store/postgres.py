@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Engine
 
 from statedeck.errors import WorkflowInstanceBusyError
 from statedeck.store import migrations
+from statedeck.store.driver_errors import is_deadlock
 from statedeck.store.lent_connection import LentConnection
 from statedeck.store.locks import lock_number
 from statedeck.store.rows import SELECT_TO_LOCK, UPDATE_INSTANCE, Batch, Row, insert_statement, to_locked
@@ -132,6 +133,9 @@ class _PostgresTransaction(SqlTransaction):
         try:
             rows = self.query(sql, values)
         except WorkflowInstanceBusyError as error:
+            if is_deadlock(error.__cause__):
+                message = f"{what} is busy: its holder and this call were waiting for each other. Try again."
+                raise WorkflowInstanceBusyError(uuid, message) from error.__cause__
             raise busy(what, self.lock_seconds, uuid) from error.__cause__
         self.query(swap_limit, (application_limit,))
         return rows

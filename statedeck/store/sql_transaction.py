@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from statedeck.errors import WorkflowError
 from statedeck.store.driver_errors import DriverErrors
-from statedeck.store.lent_connection import LentConnection, transaction_lost
+from statedeck.store.lent_connection import LentConnection, error_swallowed, transaction_lost
 from statedeck.store.rows import UPDATE_INSTANCE, Batch, Row, insert_statement
 from statedeck.store.transaction import Transaction, stale_write
 from statedeck.store.types import Write
@@ -105,10 +105,7 @@ class SqlTransaction(Transaction):
         if self._lent and not self._is_open(connection):
             raise _ended_by_borrower()
         if self._is_aborted(connection):
-            raise WorkflowError(
-                "An SQL statement failed on this transaction and its error was swallowed; nothing was saved. "
-                "Let the error through, or run the statement inside connection.begin_nested()."
-            )
+            raise error_swallowed()
 
     def _flush(self) -> None:
         """Tells the database of the savepoints entered so far, then of the writes."""

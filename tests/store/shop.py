@@ -113,3 +113,12 @@ def race(url, ledger, action, targets, runtime_count, threads, barrier, outcomes
 
     with ThreadPoolExecutor(threads) as pool:
         outcomes.put([outcome for each in pool.map(work, range(threads)) for outcome in each])
+
+
+def start_store(url, barrier, outcomes):
+    store = Runtime(url).store
+    barrier.wait(PATIENCE)
+    try:
+        outcomes.put(store.read("SELECT * FROM statedeck_alembic_version"))
+    except WorkflowError as error:
+        outcomes.put(str(error))
