@@ -1,11 +1,12 @@
 """Hides values under secret-looking keys, and those same values where error text quotes them."""
 
+import dataclasses
 import functools
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
-from urllib.parse import quote_plus
+from urllib.parse import quote, quote_plus
 
 MASK = "••••"
 
@@ -31,6 +32,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_a-zA-Z]+")
 _LONGEST_CACHED_KEY = 200
 # A shorter secret is hidden only where it stands alone, or a CVV would eat into every number.
 _DISTINCTIVE_LENGTH = 6
+_SCALARS = (str, int, float, type(None))
 
 
 class _KeyMatcher:
@@ -81,22 +83,39 @@ class Masker:
     def secrets_in(self, *sources: object) -> set[str]:
         """The secret values in `sources`, in each spelling that an error message may give them."""
         found: set[str] = set()
-        seen: set[tuple[int, bool]] = set()  # A subject is any object, so it may contain itself.
-        pending = [(getattr(source, "__dict__", None) or source, False) for source in sources]
+        # A subject is any object, so it may contain itself. Keeping each value keeps its id its own.
+        seen: dict[tuple[int, bool], object] = {}
+        pending = [(_own_attributes(source) or source, False) for source in sources]
         while pending:
             value, is_secret = pending.pop()
-            if isinstance(value, dict | list | tuple):
+            if not isinstance(value, _SCALARS):
                 if (id(value), is_secret) in seen:
                     continue
-                seen.add((id(value), is_secret))
-                members = value.items() if isinstance(value, dict) else enumerate(value)
-                for key, item in members:
+                seen[id(value), is_secret] = value
+                for key, item in _members(value):
                     below_secret = is_secret or self.is_secret(key)
-                    if below_secret or isinstance(item, dict | list | tuple):
+                    if below_secret or not isinstance(item, _SCALARS):
                         pending.append((item, below_secret))
-            elif is_secret and isinstance(value, str | int | float) and not isinstance(value, bool):
+            elif is_secret and value is not None and not isinstance(value, bool):
                 found.update(_spellings(str(value)))
         return found - {"", MASK}
+
+
+def _own_attributes(source: object) -> object:
+    return None if isinstance(source, Mapping) else getattr(source, "__dict__", None)
+
+
+def _members(value: object) -> Iterable[tuple[object, object]]:
+    """Goes into data only: following any object's attributes would walk half the process."""
+    if isinstance(value, Mapping):
+        return value.items()
+    if isinstance(value, list | tuple):
+        return enumerate(value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        if hasattr(value, "__dict__"):  # Read directly, or an ORM would load what is missing.
+            return vars(value).items()
+        return [(field.name, getattr(value, field.name, None)) for field in dataclasses.fields(value)]
+    return ()
 
 
 def _spellings(secret: str) -> Iterator[str]:
@@ -105,6 +124,8 @@ def _spellings(secret: str) -> Iterator[str]:
         yield repr(secret)[1:-1].strip()
         yield json.dumps(secret)[1:-1].strip()
         yield quote_plus(secret, errors="replace")
+        yield quote(secret, errors="replace")
+        yield quote(secret, safe="", errors="replace")
         scheme, _, credentials = secret.partition(" ")
         if scheme.casefold() in ("bearer", "basic", "token"):
             yield credentials.strip()

@@ -2,7 +2,7 @@
 
 from statedeck.data.changes import Change, apply_changes, changes_between
 from statedeck.data.frozen import EMPTY, freeze
-from statedeck.data.strict import JsonObject, NotJsonError, as_integer, decode, encode, snapshot
+from statedeck.data.strict import JsonObject, NotJsonError, as_integer, decode, encode, json_faults, snapshot
 
 __all__ = [
     "EMPTY",
@@ -15,5 +15,6 @@ __all__ = [
     "decode",
     "encode",
     "freeze",
+    "json_faults",
     "snapshot",
 ]

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
@@ -47,6 +48,11 @@ def snapshot(value: T, *location: str | int) -> tuple[bytes, T]:
     except (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError):
         pass
     raise next(_faults(value, location, 1), NotJsonError(location, "is not JSON"))
+
+
+def json_faults(value: object, most: int) -> list[NotJsonError]:
+    """The first few parts of `value` that `snapshot` would refuse."""
+    return list(islice(_faults(value, (), 1), most))
 
 
 def as_integer(value: object) -> int | None:

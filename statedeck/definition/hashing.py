@@ -2,13 +2,15 @@
 
 import hashlib
 import re
-from decimal import Decimal
+from decimal import Context, Decimal
 from typing import Any
 
 from statedeck.data import JsonObject, encode
 
 _ARRAY_INDEX = re.compile(r"0|[1-9][0-9]{0,9}")
 _LARGEST_ARRAY_INDEX = 2**32 - 2
+# The thread's own context is the application's, which may round to fewer digits than a float has.
+_EVERY_DIGIT = Context(prec=17, Emin=-999, Emax=999, clamp=0)
 
 
 def content_hash(document: JsonObject) -> str:
@@ -35,5 +37,5 @@ def _key_order(key: str) -> tuple[int, int | bytes]:
 def _number(value: float) -> str:
     if value == 0:
         return "0"
-    shortest = Decimal(repr(value)).normalize()
+    shortest = Decimal(repr(value)).normalize(_EVERY_DIGIT)
     return format(shortest, "f" if 1e-6 <= abs(value) < 1e21 else "e")

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from statedeck import limits
-from statedeck.data import NotJsonError, snapshot
+from statedeck.data import NotJsonError, json_faults, snapshot
 from statedeck.definition.findings import Finding, ValidationResult
 from statedeck.definition.graph import graph_errors, graph_warnings
 from statedeck.definition.model import Definition
@@ -16,6 +16,8 @@ from statedeck.text import quote
 
 DefinitionInput = Mapping[str, Any] | Definition | Source | str | os.PathLike[str]
 """A document, a loaded definition, text that has been read, or the path of a JSON or YAML file."""
+
+_MOST_JSON_FAULTS = 100
 
 
 class Inspection(NamedTuple):
@@ -55,20 +57,20 @@ def inspect_source(
 ) -> Inspection:
     if not source.readable:
         return Inspection(ValidationResult(source.errors, []), None)
-    not_json: NotJsonError | None = None
+    not_json: list[NotJsonError] = []
     try:
         if len(snapshot(source.data)[0]) > limits.DEFINITION_BYTES:
             return Inspection(ValidationResult([Finding((), TOO_LARGE)], []), None)
     except NotJsonError as error:
-        not_json = error
+        not_json = json_faults(source.data, _MOST_JSON_FAULTS) or [error]
 
-    shape = ShapeCheck(known_commands, known_guards)
+    shape = ShapeCheck(known_commands, known_guards, is_json=not not_json)
     sound = shape.root(source.data)
     errors, warnings, sound_part = shape.errors, [], None
-    if not_json is not None:
-        if all(error.location != not_json.location for error in errors):
-            errors.append(Finding(not_json.location, f"This {not_json.fault}."))
-    elif "states" in sound:
+    reported = {error.location for error in errors}
+    faults = {each.location: each.fault for each in not_json if each.location not in reported}
+    errors += [Finding(location, f"This {fault}.") for location, fault in faults.items()]
+    if "states" in sound:
         sound_part = Definition.from_valid({"name": "", "initialState": "", **sound})
         errors += graph_errors(sound_part)
         warnings = graph_warnings(sound_part)

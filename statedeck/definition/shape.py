@@ -23,7 +23,13 @@ _MOST_SUGGESTIONS = 20
 
 
 class ShapeCheck:
-    def __init__(self, known_commands: Collection[str] | None, known_guards: Collection[str] | None) -> None:
+    def __init__(
+        self,
+        known_commands: Collection[str] | None,
+        known_guards: Collection[str] | None,
+        is_json: bool = True,
+    ) -> None:
+        self._is_json = is_json
         self.errors: list[Finding] = []
         self._known = {"command": known_commands, "guard": known_guards}
         self._state_names: Collection[str] = ()
@@ -167,7 +173,8 @@ class ShapeCheck:
         return bool(value) if self._is(bool, "true or false", value, at) else None
 
     def _free_form(self, value: Any, at: Location) -> Any:
-        return value if self._is(dict, "an object", value, at) else None
+        """Left out of the sound part if the document is not JSON, since the fault may lie in here."""
+        return value if self._is(dict, "an object", value, at) and self._is_json else None
 
     def _named(self, members: Any, at: Location, check: Check) -> JsonObject | None:
         """An object whose keys are names that the author chose."""

@@ -20,6 +20,7 @@ Syntax = Literal["json", "yaml"]
 
 _SYNTAX_OF_SUFFIX: dict[str, Syntax] = {".json": "json", ".yaml": "yaml", ".yml": "yaml"}
 TOO_LARGE = f"The definition is over the limit of {limits.in_megabytes(limits.DEFINITION_BYTES)}."
+EMPTY_TEXT = "The definition is empty."
 TOO_DEEP = f"Values are nested deeper than the limit of {limits.NESTING} levels."
 
 
@@ -58,6 +59,8 @@ def read_file(path: str | os.PathLike[str]) -> Source:
             content = file.read(limits.DEFINITION_BYTES + 1)
     except OSError as error:
         return Source.unreadable(f"Cannot read {quote(path)}: {error.strerror}.")
+    except ValueError:
+        return Source.unreadable(f"Cannot read {quote(path)}: no file can have this name.")
     return read_text(content, _SYNTAX_OF_SUFFIX.get(Path(path).suffix.lower()))
 
 
@@ -70,7 +73,7 @@ def read_text(content: str | bytes, syntax: Syntax | None = None) -> Source:
     if isinstance(text, Source):
         return text
     if not text.strip():
-        return Source.unreadable("The definition is empty.")
+        return Source.unreadable(EMPTY_TEXT)
     if syntax == "json" or (syntax is None and text.lstrip()[0] in "{["):
         return read_json(text)
     from statedeck.definition.yaml_source import read_yaml  # Importing ruamel would slow every start.

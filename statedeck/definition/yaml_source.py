@@ -15,7 +15,7 @@ from ruamel.yaml.reader import ReaderError
 from statedeck import limits
 from statedeck.definition.findings import Finding
 from statedeck.definition.json_positions import Position
-from statedeck.definition.source import TOO_DEEP, TOO_LARGE, Source, repeated_key
+from statedeck.definition.source import EMPTY_TEXT, TOO_DEEP, TOO_LARGE, Source, repeated_key
 from statedeck.text import Location, quote
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
@@ -45,6 +45,8 @@ def read_yaml(text: str) -> Source:
     except ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         return Source.unreadable(f"This is not valid YAML: {error.reason}.", line, 1)
+    if data is None:
+        return Source.unreadable(EMPTY_TEXT)
     return Source(data, builder.repeats, find_positions=lambda: builder.positions)
 
 
