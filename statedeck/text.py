@@ -33,6 +33,14 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
+def error_text(error: BaseException) -> str:
+    """An application's exception as text. Its own `__str__` may be broken, which must not hide it."""
+    try:
+        return str(error)
+    except Exception:
+        return type(error).__name__
+
+
 def printable(text: str) -> str:
     """Text that can neither drive a terminal nor break a line."""
     return _CONTROL.sub("\ufffd", text)

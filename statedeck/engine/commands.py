@@ -9,7 +9,7 @@ from statedeck.data import JsonObject, NotJsonError, snapshot
 from statedeck.engine.context import Command, Context
 from statedeck.errors import InvalidArgumentError, WorkflowError
 from statedeck.records import CommandResult
-from statedeck.text import describe_type, quote, storable
+from statedeck.text import describe_type, error_text, quote, storable
 
 _SUCCESS = CommandResult(ok=True)
 
@@ -58,7 +58,7 @@ def _storable_copy(name: str, result: CommandResult) -> CommandResult:
 
 def _describe(error: BaseException) -> dict[str, str]:
     stack = "".join(traceback.format_exception(error))
-    return {"name": type(error).__name__, "message": storable(str(error)), "stack": storable(stack)}
+    return {"name": type(error).__name__, "message": storable(error_text(error)), "stack": storable(stack)}
 
 
 def context_left_by(name: str, ctx: Context) -> tuple[bytes, JsonObject]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime
 
 from statedeck import limits
 from statedeck.data import JsonObject, as_integer, snapshot
@@ -53,10 +54,23 @@ def json_object(value: object, name: str) -> JsonObject:
 def check_attribution(actor: object, reason: object) -> None:
     if actor is not None:
         check_name(actor, "actor")
-    if reason is not None:
-        if not isinstance(reason, str) or len(reason) > limits.REASON_LENGTH:
-            raise InvalidArgumentError(f"reason must be text of at most {limits.REASON_LENGTH:,} characters.")
-        snapshot(reason, "reason")
+    check_remark(reason, "reason")
+
+
+def check_remark(value: object, name: str) -> None:
+    if value is not None:
+        if not isinstance(value, str) or len(value) > limits.REASON_LENGTH:
+            raise InvalidArgumentError(f"{name} must be text of at most {limits.REASON_LENGTH:,} characters.")
+        snapshot(value, name)
+
+
+def utc_time(value: object, name: str) -> datetime:
+    if not isinstance(value, datetime) or value.utcoffset() is None:
+        raise InvalidArgumentError(f"{name} must be a datetime with a time zone.")
+    try:
+        return value.astimezone(UTC)
+    except OverflowError:
+        raise InvalidArgumentError(f"{name} is out of range: in UTC its year must be 1 to 9999.") from None
 
 
 def check_idempotency(key: object, fingerprint: object) -> None:

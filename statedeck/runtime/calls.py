@@ -12,7 +12,8 @@ from statedeck import limits
 from statedeck.data import NotJsonError, freeze, snapshot
 from statedeck.definition import HandlerRef
 from statedeck.engine import Command, Context, Run, Trigger
-from statedeck.errors import CommandFailureError, WorkflowError
+from statedeck.errors import CommandFailureError, OnEnterDepthExceededError, WorkflowError
+from statedeck.masking import scrub
 from statedeck.records import CommandResult, FailedAttempt, Instance
 from statedeck.runtime.failures import Failure, attach_failure, describe_failure
 from statedeck.runtime.handlers import Handler, Handlers
@@ -120,8 +121,11 @@ class Calls:
         """Marks `error` as this run's, and returns the record of the attempt."""
         result_data = error.result.metadata if isinstance(error, CommandFailureError) else None
         secrets = frozenset(self._secrets(result_data))
-        attach_failure(error, Failure(self._handler, error is self._raised, secrets))
-        instance = self._instance
+        raised_by_handler = error is self._raised
+        blames_chain = isinstance(error, OnEnterDepthExceededError) and not raised_by_handler
+        handler = None if blames_chain else self._handler
+        attach_failure(error, Failure(handler, raised_by_handler, secrets))
+        instance, reason = self._instance, self._cause.reason
         return FailedAttempt(
             workflow_instance_uuid=instance.uuid,
             workflow_name=instance.workflow_name,
@@ -129,12 +133,12 @@ class Calls:
             instance_version=instance.version,
             state=instance.current_state,
             event_name=event_name,
-            handler=self._handler,
+            handler=handler,
             error_type=type(error).__name__,
             error=describe_failure(error),
             created_at=self.now(),
             actor=self._cause.actor,
-            reason=self._cause.reason,
+            reason=reason and scrub(reason, secrets),
         )
 
     def _quoted_secrets(self, results: list[CommandResult]) -> tuple[str, ...]:

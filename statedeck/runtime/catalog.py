@@ -5,7 +5,7 @@ import threading
 from typing import NamedTuple
 
 from statedeck.data import decode
-from statedeck.definition import Definition
+from statedeck.definition import Definition, load_definition
 from statedeck.errors import (
     DefinitionConflictError,
     IncompatibleDefinitionError,
@@ -121,9 +121,7 @@ class Catalog:
                     current = self.version(definition.name, latest)
                     if current.same_rules_as(definition):
                         return Published(current, created=False)
-                    definition = Definition.from_valid(
-                        {"name": definition.name, "version": latest + 1, **document}
-                    )
+                    definition = load_definition({"name": definition.name, "version": latest + 1, **document})
             return self._ensure_stored(transaction, definition, actor, note)
 
     def _ensure_stored(

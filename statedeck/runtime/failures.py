@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from statedeck import limits
 from statedeck.masking import scrub
-from statedeck.text import storable
+from statedeck.text import error_text, storable
 
 _ATTRIBUTE = "_statedeck_failure"
 
@@ -39,7 +39,7 @@ def _without_secrets(text: str, error: BaseException) -> str:
 
 def describe_failure(error: BaseException) -> str:
     """The error's message, fit to show or store."""
-    return _without_secrets(str(error) or type(error).__name__, error)[: limits.ERROR_TEXT_LENGTH]
+    return _without_secrets(error_text(error) or type(error).__name__, error)[: limits.ERROR_TEXT_LENGTH]
 
 
 def format_failure(error: BaseException) -> str:

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from statedeck.definition import Definition, DefinitionInput, ValidationResult, load_definition, validate
@@ -25,14 +25,22 @@ from statedeck.runtime.arguments import (
     check_attribution,
     check_idempotency,
     check_name,
+    check_remark,
     json_object,
     non_negative_integer,
     positive_integer,
+    utc_time,
 )
 from statedeck.runtime.catalog import REGISTERED_IN_CODE, Catalog, Published
 from statedeck.runtime.deadlines import change_deadline
 from statedeck.runtime.handle import Handle
-from statedeck.runtime.handlers import Handler, Handlers, RegisteredCommand, SubjectLoader
+from statedeck.runtime.handlers import (
+    Handler,
+    Handlers,
+    RegisteredCommand,
+    SubjectLoader,
+    check_plain_function,
+)
 from statedeck.runtime.observers import ErrorHandler, ObserverFunction, ObserverList, Observers
 from statedeck.runtime.options import Clock, Options, SystemClock, masker_for, retry_policy
 from statedeck.runtime.services import Services, known_uuid
@@ -134,7 +142,8 @@ class Runtime:
         self, definition: DefinitionInput, *, actor: str = REGISTERED_IN_CODE, note: str | None = None
     ) -> Published:
         """Stores a version now. With no `version` it takes the next, unless it equals the current one."""
-        check_attribution(actor, note)
+        check_name(actor, "actor")
+        check_remark(note, "note")
         loaded = load_definition(definition, self.handlers.commands, self.handlers.guards)
         self.catalog.ensure_initialized()
         return self.catalog.publish(loaded, actor, note)
@@ -219,11 +228,10 @@ class Runtime:
     def postpone_timeout(
         self, uuid: str, until: datetime, *, actor: str | None = None, reason: str | None = None
     ) -> Instance:
-        if not isinstance(until, datetime) or until.tzinfo is None:
-            raise InvalidArgumentError("until must be a datetime with a time zone.")
+        until = utc_time(until, "until")
         check_attribution(actor, reason)
         self.catalog.ensure_initialized()
-        return change_deadline(self.services, known_uuid(uuid), until.astimezone(UTC), actor, reason)
+        return change_deadline(self.services, known_uuid(uuid), until, actor, reason)
 
     # Reading
 
@@ -286,6 +294,7 @@ class Runtime:
 
     def after_commit(self, callback: Callable[[], object]) -> None:
         """Runs `callback` after the outermost commit, outside the transaction, and never after a rollback."""
+        check_plain_function(callback, "The after_commit callback")
         transaction = self.store.current_transaction()
         if transaction is None:
             raise WorkflowError(

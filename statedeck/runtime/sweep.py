@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from statedeck import engine
 from statedeck.definition import Definition
 from statedeck.engine import Run
+from statedeck.errors import WorkflowError
 from statedeck.records import (
     BusinessFailure,
     FailedAttempt,
@@ -140,6 +141,13 @@ def fire(services: Services, uuid: str) -> list[Fired]:
             return [_record(services, transaction, locked.instance, failure)]
     except Exception as error:
         failure = failure or _Failure(error, None)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        # From sys.exit() or a cancelled task. With no backoff, a worker would repeat the commands forever.
+        stand_in = WorkflowError(f"The timeout was cut short by {type(error).__name__}.")
+        _record_apart(services, uuid, locked, _Failure(stand_in, None))
+        raise
     return [_record_apart(services, uuid, locked, failure)]
 
 

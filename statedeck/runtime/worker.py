@@ -48,9 +48,8 @@ class Worker:
         self._concurrency = positive_integer(concurrency, "concurrency")
         self._most_per_state = max(1, self._concurrency * 3 // 4)
         self._thread = threading.Thread(target=self._run, name="statedeck-worker", daemon=True)
-        self._pool = ThreadPoolExecutor(
-            self._concurrency + 1, "statedeck-timeout"
-        )  # One more for heartbeats.
+        # The extra thread is for heartbeats.
+        self._pool = ThreadPoolExecutor(self._concurrency + 1, "statedeck-timeout")
         self._stopping = threading.Event()
         self._wake = threading.Event()
         self._jobs: list[_Job] = []
@@ -65,7 +64,8 @@ class Worker:
         """Takes no more timeouts, and waits for those that are running."""
         self._stopping.set()
         self._wake.set()
-        self._thread.join()
+        if self._thread.is_alive():
+            self._thread.join()
 
     def _run(self) -> None:
         in_outage = False
@@ -95,7 +95,8 @@ class Worker:
             self._jobs.remove(job)
             # A handler that calls sys.exit() gets past the sweep, and must not take the worker with it.
             if (error := job.future.exception()) is not None:
-                log.error("A timeout ended with %r", error, extra={"instance_uuid": job.uuids[0]})
+                kind = type(error).__name__  # Its text could quote a secret.
+                log.error("A timeout ended with %s", kind, extra={"instance_uuid": job.uuids[0]})
             settled = {each.uuid for each in ([] if error else job.future.result()) if each.run or each.retry}
             self._passed_over |= dict.fromkeys(set(job.uuids) - settled, now + _PASS_OVER_SECONDS)
 

@@ -1,0 +1,50 @@
+"""The family of errors."""
+
+import pickle
+
+import pytest
+
+import statedeck
+from statedeck import CommandFailureError, CommandResult, WorkflowError
+
+STATUSES = {
+    400: ["InvalidArgument"],
+    404: ["UnknownWorkflow", "WorkflowInstanceNotFound"],
+    409: [
+        *["DefinitionConflict", "DuplicateKey", "ExecutionLeaseLost", "IdempotencyConflict"],
+        *["IdempotencyInProgress", "IncompatibleDefinition", "InvalidEvent", "StaleInstance"],
+        "WorkflowInstanceBusy",
+    ],
+    422: ["CommandFailure", "WorkflowDefinition"],
+    500: ["MigrationInterrupted", "OnEnterDepthExceeded", "Workflow"],
+    503: ["DatabaseUnavailable"],
+}
+
+
+def test_every_public_error_is_a_workflow_error_with_its_http_status():
+    errors = {name: getattr(statedeck, name) for name in statedeck.__all__ if name.endswith("Error")}
+
+    assert all(issubclass(error, WorkflowError) for error in errors.values())
+    assert {name: error.http_status for name, error in errors.items()} == {
+        f"{name}Error": status for status, names in STATUSES.items() for name in names
+    }
+
+
+def test_an_error_crosses_between_processes_whole():
+    error = CommandFailureError("uuid", "Pay", "charge", CommandResult(ok=False, code="DECLINED"))
+
+    copy = pickle.loads(pickle.dumps(error))
+
+    assert (type(copy), str(copy), vars(copy)) == (CommandFailureError, str(error), vars(error))
+
+
+def test_a_database_that_cannot_be_opened_is_reported_with_its_cause_and_tried_again(tmp_path, open_runtime):
+    runtime = open_runtime(f"sqlite:///{tmp_path / 'later' / 'shop.db'}")
+    runtime.register({"name": "order", "initialState": "new", "states": {"new": {}}})
+
+    with pytest.raises(statedeck.DatabaseUnavailableError) as refusal:
+        runtime.initialize()
+    (tmp_path / "later").mkdir()
+
+    assert refusal.value.cause is not None
+    assert runtime.create_instance("order").current_state == "new"
