@@ -1,0 +1,63 @@
+"""The examples in the manual run, and say what really happens."""
+
+import doctest
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+
+import statedeck
+from statedeck import limits
+from statedeck.definition import read_text
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def page(name):
+    return (DOCS / name).read_text(encoding="utf-8")
+
+
+def blocks(name, language):
+    found = re.findall(rf"^```{language}\n(.*?)^```", page(name), re.MULTILINE | re.DOTALL)
+    assert found
+    return found
+
+
+@pytest.mark.parametrize("name", ["definitions.md", "runtime.md"])
+def test_the_python_examples_print_what_the_page_shows(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert all(block.startswith(">>> ") for block in blocks(name, "python"))
+    session = doctest.DocTestParser().get_doctest(page(name), {}, name, str(DOCS / name), 0)
+    report = []
+
+    outcome = doctest.DocTestRunner(verbose=False).run(session, out=report.append)
+
+    assert outcome.failed == 0, "".join(report)
+
+
+def test_the_yaml_examples_are_valid_without_warnings():
+    for block in blocks("definitions.md", "yaml"):
+        result = statedeck.validate(read_text(block))
+        assert result.errors + result.warnings == []
+
+
+def test_the_errors_and_options_listed_exist():
+    errors, options = page("runtime.md").split("## Errors")[1].split("## Options")
+
+    def first_column(table):
+        return set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE))
+
+    assert {"WorkflowError"} < first_column(errors) <= set(statedeck.__all__)
+    assert {"clock"} < first_column(options) <= set(inspect.signature(statedeck.Runtime).parameters)
+
+
+def test_the_limits_listed_are_the_real_ones():
+    for limit in (
+        limits.in_megabytes(limits.DEFINITION_BYTES),
+        f"{limits.STATES:,}",
+        f"{limits.NESTING} levels",
+        f"{limits.NAME_LENGTH} characters",
+        f"{limits.DURATION_YEARS} years",
+    ):
+        assert f"| {limit} |" in page("definitions.md")
