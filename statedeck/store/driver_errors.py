@@ -10,19 +10,19 @@ from statedeck.errors import DatabaseUnavailableError, WorkflowError, WorkflowIn
 _LOCK_NOT_AVAILABLE, _DEADLOCK_DETECTED = "55P03", "40P01"
 
 
-def _postgres_state(error: object) -> str | None:
+def postgres_state(error: object) -> str | None:
     return getattr(getattr(error, "diag", None), "sqlstate", None)
 
 
 def is_deadlock(error: BaseException | None) -> bool:
-    return _postgres_state(error) == _DEADLOCK_DETECTED
+    return postgres_state(error) == _DEADLOCK_DETECTED
 
 
 def is_lock_error(error: BaseException) -> bool:
     cause = getattr(error, "orig", error)
     if isinstance(cause, sqlite3.Error):
         return getattr(cause, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
-    return _postgres_state(cause) in (_LOCK_NOT_AVAILABLE, _DEADLOCK_DETECTED)
+    return postgres_state(cause) in (_LOCK_NOT_AVAILABLE, _DEADLOCK_DETECTED)
 
 
 class DriverErrors:

@@ -3,49 +3,56 @@
 import sqlite3
 import threading
 import time
-from dataclasses import dataclass
 
 from statedeck.errors import WorkflowError
 from statedeck.store.driver_errors import DriverErrors
+from statedeck.store.relay import PATIENCE_SECONDS, Relay
 from statedeck.store.rows import UPDATE_INSTANCE, Batch, insert_statement
 from statedeck.store.sqlite_connections import BareConnections, retry_while_busy
 from statedeck.store.transaction import busy, stale_write
 
 
-@dataclass(slots=True, eq=False)
 class _Caller:
-    batch: Batch
-    done: bool = False
-    error: BaseException | None = None
+    """It is woken once: to lead, or with the outcome of its batch."""
+
+    __slots__ = ("alarm", "batch", "error")
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch = batch
+        self.error: BaseException | None = None
+        self.alarm = threading.Lock()
+        self.alarm.acquire()
 
 
 class GroupCommit:
-    """The first caller to arrive leads: it writes the batches of everyone waiting, in one transaction."""
+    """One caller leads: it writes the batches of everyone waiting, in one transaction."""
 
     def __init__(self, connections: BareConnections, errors: DriverErrors) -> None:
         self._connections = connections
         self._errors = errors
-        self._turn = threading.Condition(threading.Lock())
+        self._mutex = threading.Lock()
         self._waiting: list[_Caller] = []
-        self._has_leader = False
+        self._leader: _Caller | None = None
+        self._group: list[_Caller] = []  # Those whose batches the leader has taken.
+        self._relay = Relay()
 
     def commit(self, batch: Batch, seconds: float) -> None:
         """Returns once `batch` is durable. If it raises, none of the batch was written."""
         caller, deadline = _Caller(batch), time.monotonic() + seconds
-        leads = False
         try:
-            with self._turn:
+            with self._mutex:
                 self._waiting.append(caller)
-                while self._has_leader and not caller.done:
+                self._relay.pass_on()
+                self._appoint_leader()
+            while not caller.alarm.acquire(timeout=PATIENCE_SECONDS):
+                with self._mutex:
+                    self._appoint_leader()
                     # Once a leader has taken the batch, only its outcome can be the answer.
-                    left = deadline - time.monotonic() if caller in self._waiting else threading.TIMEOUT_MAX
-                    if left <= 0:
+                    is_held_up = caller in self._waiting and self._leader not in (None, caller)
+                    if is_held_up and time.monotonic() >= deadline:
                         self._waiting.remove(caller)
                         raise busy("The database", seconds)
-                    self._turn.wait(min(left, threading.TIMEOUT_MAX))
-                if not caller.done:
-                    self._has_leader = leads = True
-            if leads:
+            if self._leader is caller:
                 with self._errors:
                     connection = self._connections.take()
                 try:
@@ -53,36 +60,39 @@ class GroupCommit:
                 finally:
                     self._connections.give_back(connection)
         finally:
-            if leads or not caller.done:
-                self._leave(caller, leads)
+            self._leave(caller)
         if caller.error is not None:
             raise caller.error
 
-    def _leave(self, caller: _Caller, led: bool) -> None:
-        with self._turn:
+    def _appoint_leader(self) -> None:
+        # While a relay runs, more callers are on their way to share the commit.
+        if not self._relay.is_running() and self._leader is None and self._waiting:
+            self._leader = self._waiting[-1]  # The last to arrive may be this thread, which saves a switch.
+            self._leader.alarm.release()
+
+    def _leave(self, caller: _Caller) -> None:
+        with self._mutex:
             if caller in self._waiting:
                 self._waiting.remove(caller)
-            if led:
-                self._has_leader = False
-                self._turn.notify_all()
+            if self._leader is caller:
+                self._relay.start(each.alarm.release for each in self._group if each is not caller)
+                self._leader, self._group = None, []
+                self._appoint_leader()
 
     def _lead(self, connection: sqlite3.Connection, seconds: float) -> None:
         with self._errors:
             retry_while_busy(connection, "BEGIN IMMEDIATE", seconds)
-        with self._turn:
-            group, self._waiting = self._waiting, []
         try:
+            with self._mutex:
+                self._group, self._waiting = self._waiting, []
             with self._errors:
-                self._write_group(connection, group)
+                self._write_group(connection, self._group)
                 connection.execute("COMMIT")
         except BaseException as error:
             interrupted = WorkflowError("The commit that this call shared was interrupted.")
-            for caller in group:
+            for caller in self._group:
                 caller.error = error if isinstance(error, Exception) else interrupted
             raise
-        finally:
-            for caller in group:
-                caller.done = True
 
     def _write_group(self, connection: sqlite3.Connection, group: list[_Caller]) -> None:
         if len(group) == 1:

@@ -1,49 +1,32 @@
-"""PostgreSQL: an instance's lock is its row's, and a step is written in one statement."""
+"""PostgreSQL: an instance's lock is its row's, and a step is written in one statement.
 
-import functools
+On the store's own engine the driver is told not to begin transactions, and the store does. BEGIN then
+travels with the lock and COMMIT with the write, so an event takes two round trips, and a lone read or write
+takes one. An application's engine is used the plain way, since its hooks may rely on that.
+"""
+
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection, Engine, event
 
-from statedeck.errors import WorkflowInstanceBusyError
+from statedeck.errors import WorkflowError, WorkflowInstanceBusyError
 from statedeck.store import migrations
-from statedeck.store.driver_errors import is_deadlock
-from statedeck.store.lent_connection import LentConnection
+from statedeck.store.driver_errors import is_deadlock, postgres_state
+from statedeck.store.lent_connection import LentConnection, transaction_lost
 from statedeck.store.locks import lock_number
-from statedeck.store.rows import SELECT_TO_LOCK, UPDATE_INSTANCE, Batch, Row, insert_statement, to_locked
+from statedeck.store.postgres_statements import BEGIN, COMMIT, STALE_UPDATE, as_one_statement, driver_of, run
+from statedeck.store.rows import SELECT_TO_LOCK, Batch, Row, to_locked
 from statedeck.store.sql import SqlStore
 from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.transaction import Transaction, busy, stale_write
 from statedeck.store.types import Locked
 
 _IN_TRANSACTION, _IN_FAILED_TRANSACTION = 2, 3  # libpq's PQTRANS_INTRANS and PQTRANS_INERROR.
-_MOST_KEPT_CURSORS = 16
 _LONGEST_WAIT_MS = 2**31 - 1
-# Beyond this, each statement would have a shape of its own, and none would stay prepared.
-_MOST_ROWS_IN_ONE_STATEMENT = 16
 # "NO KEY" lets an application's rows refer to an instance while its event runs.
 _LOCK = f"{SELECT_TO_LOCK} FOR NO KEY UPDATE"
 _TRY_LOCK = f"{_LOCK} SKIP LOCKED"
-
-
-@functools.lru_cache(maxsize=256)
-def _for_psycopg(sql: str) -> str:
-    return sql.replace("%", "%%").replace("?", "%s")
-
-
-def _run(connection: Connection, sql: str, values: Row | list[Row]) -> Any:
-    """Runs on the driver's own cursor. Wrapping a result in SQLAlchemy's takes longer than the query."""
-    pooled = connection.connection
-    # A cursor that repeats its statement skips looking up how to convert each value.
-    kept: dict[str, Any] = pooled.info.setdefault("statedeck_cursors", {})
-    cursor = kept.pop(sql, None) or pooled.cursor()
-    (cursor.executemany if isinstance(values, list) else cursor.execute)(_for_psycopg(sql), values)
-    if cursor.rowcount <= 1:  # A cursor holds on to its last result, so that must be small.
-        kept[sql] = cursor
-        if len(kept) > _MOST_KEPT_CURSORS:
-            del kept[next(iter(kept))]
-    return cursor
 
 
 class PostgresStore(SqlStore):
@@ -51,6 +34,11 @@ class PostgresStore(SqlStore):
         # Whoever waited for a lock must then see what its holder committed, whatever the engine's default.
         own_view = engine if owns_engine else engine.execution_options(isolation_level="READ COMMITTED")
         super().__init__(own_view, owns_engine)
+        self.begins_by_hand = (
+            owns_engine and engine.driver == "psycopg" and engine.dialect.loaded_dbapi.Pipeline.is_supported()
+        )
+        if self.begins_by_hand:
+            event.listen(engine, "checkin", _let_the_driver_begin_again)
 
     def _prepare(self) -> Hashable:
         with self.engine.begin() as connection:
@@ -58,56 +46,80 @@ class PostgresStore(SqlStore):
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({lock_number('statedeck schema')})")
                 migrations.upgrade(connection)
             names = connection.exec_driver_sql("SELECT current_database(), current_schema()").one()
-            server = _driver_info(connection)
+            server = driver_of(connection).info
             # By address where the driver knows it, so that two names for one server count as one.
             return (getattr(server, "hostaddr", "") or server.host, server.port, *names)
 
     def _read_committed(self, sql: str, values: Row) -> Sequence[Sequence[Any]]:
         # Committed rather than rolled back, which would make psycopg forget its prepared statements.
         with self.engine.begin() as connection:
-            rows: Sequence[Sequence[Any]] = _run(connection, sql, values).fetchall()
+            if self.begins_by_hand:
+                driver_of(connection).autocommit = True
+            rows: Sequence[Sequence[Any]] = run(connection, (sql, values))[0].fetchall()
         return rows
 
     def begin(self, lock_seconds: float) -> Transaction:
         return _PostgresTransaction(self, lock_seconds)
 
 
-def _driver_info(connection: Any) -> Any:
-    return connection.connection.dbapi_connection.info
+def _let_the_driver_begin_again(driver: Any, _record: object) -> None:
+    if driver is not None and driver.autocommit:
+        driver.autocommit = False
+
+
+def _status(connection: Connection) -> int:
+    status: int = driver_of(connection).info.transaction_status
+    return status
+
+
+def _refuse_once_ended(connection: Connection, *_statement: object) -> None:
+    """With the driver beginning nothing, a borrower's statement would now be committed by itself."""
+    if _status(connection) not in (_IN_TRANSACTION, _IN_FAILED_TRANSACTION):
+        raise transaction_lost()
 
 
 class _PostgresTransaction(SqlTransaction):
     def __init__(self, store: PostgresStore, lock_seconds: float) -> None:
         super().__init__(store.errors, lock_seconds)
         self._engine = store.engine
+        self._by_hand = store.begins_by_hand
+        self._must_begin = store.begins_by_hand
+        self._commits_with_next = False
         self._id: object = None
 
     @property
     def started(self) -> bool:
-        return True  # Its reads share the connection that it will need anyway.
+        # Where the driver begins, a read apart would cost a transaction of its own.
+        return super().started or not self._by_hand
 
     def _connect(self) -> LentConnection:
         connection = LentConnection(self._engine)
         try:
             connection.begin()  # Which runs the hooks of an application's engine.
+            if self._by_hand:
+                driver_of(connection).autocommit = True
         except BaseException:
             connection.close()
             raise
         return connection
 
     def _run(self, connection: LentConnection, sql: str, values: Row | list[Row]) -> Any:
-        return _run(connection, sql, values)
+        statement, begins, commits = (sql, values), self._must_begin, self._commits_with_next
+        self._must_begin = False
+        if begins == commits:  # With both, it is the transaction's only statement, and atomic by itself.
+            return run(connection, statement)[0]
+        return run(connection, BEGIN, statement)[1] if begins else run(connection, statement, COMMIT)[0]
 
     def _is_open(self, connection: LentConnection) -> bool:
-        return _driver_info(connection).transaction_status in (_IN_TRANSACTION, _IN_FAILED_TRANSACTION)
+        return _status(connection) in (_IN_TRANSACTION, _IN_FAILED_TRANSACTION)
 
     def _is_aborted(self, connection: LentConnection) -> bool:
         # PostgreSQL answers the COMMIT of an aborted transaction by rolling back, without an error.
-        status: int = _driver_info(connection).transaction_status
-        return connection.statement_failed or status == _IN_FAILED_TRANSACTION
+        return connection.statement_failed or _status(connection) == _IN_FAILED_TRANSACTION
 
     def _mark(self) -> None:
         self._id = self.query("SELECT txid_current()", ())
+        event.listen(self._open(), "before_cursor_execute", _refuse_once_ended)
 
     def _is_marked(self) -> bool:
         return self._id == self.query("SELECT txid_current()", ())
@@ -140,29 +152,18 @@ class _PostgresTransaction(SqlTransaction):
         self.query(swap_limit, (application_limit,))
         return rows
 
-    def _send(self, batch: Batch) -> None:
-        shape = tuple((into, len(rows[0]), len(rows)) for into, rows in batch.inserts.items())
-        # Parts of one statement cannot see each other, so it must not update an instance that it inserts.
-        if (
-            len(batch.updates) > 1
-            or sum(count for _, _, count in shape) > _MOST_ROWS_IN_ONE_STATEMENT
-            or (batch.updates and any(into.startswith("statedeck_instances") for into in batch.inserts))
-        ):
-            super()._send(batch)
+    def _send(self, batch: Batch, is_last: bool) -> None:
+        if (statement := as_one_statement(batch)) is None:
+            super()._send(batch, is_last)
             return
-        rows = [row for rows in batch.inserts.values() for row in rows] + batch.updates
-        values = tuple(value for row in rows for value in row)
-        result = self._execute(_one_statement(shape, bool(batch.updates)), values)
-        if batch.updates and result.rowcount != 1:
-            raise stale_write()
+        self._commits_with_next = is_last and self._by_hand
+        try:
+            self._execute(*statement)
+        except WorkflowError as error:
+            if postgres_state(error.__cause__) == STALE_UPDATE:
+                raise stale_write() from None
+            raise
 
     def _commit(self) -> None:
         if super().started:
             super()._commit()
-
-
-@functools.lru_cache(maxsize=256)
-def _one_statement(inserts: tuple[tuple[str, int, int], ...], has_update: bool) -> str:
-    *first, last = [insert_statement(*insert) for insert in inserts] + [UPDATE_INSTANCE] * has_update
-    parts = ", ".join(f"part_{index} AS ({statement})" for index, statement in enumerate(first))
-    return f"WITH {parts} {last}" if first else last

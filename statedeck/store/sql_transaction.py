@@ -107,7 +107,7 @@ class SqlTransaction(Transaction):
         if self._is_aborted(connection):
             raise error_swallowed()
 
-    def _flush(self) -> None:
+    def _flush(self, is_last: bool = False) -> None:
         """Tells the database of the savepoints entered so far, then of the writes."""
         self.check_usable()
         connection = self._open()
@@ -117,12 +117,13 @@ class SqlTransaction(Transaction):
         if self._pending:
             batch, self._pending = self._pending, Batch()
             try:
-                self._send(batch)
+                self._send(batch, is_last)
             except BaseException:
                 connection.statement_failed = True  # Half a batch must not commit, whoever catches this.
                 raise
 
-    def _send(self, batch: Batch) -> None:
+    def _send(self, batch: Batch, is_last: bool) -> None:
+        """With `is_last`, nothing is left to check before the commit, so a store may commit here."""
         for into, rows in batch.inserts.items():
             self._execute(insert_statement(into, len(rows[0])), rows)
         if batch.updates and self._execute(UPDATE_INSTANCE, batch.updates).rowcount != len(batch.updates):
@@ -163,7 +164,7 @@ class SqlTransaction(Transaction):
     def _commit(self) -> None:
         if not self.started:
             return
-        self._flush()
+        self._flush(is_last=not self._lent)
         if self._lent and not self._is_marked():
             raise _ended_by_borrower()
         with self._errors:

@@ -9,7 +9,7 @@ from threading import Barrier
 import pytest
 from sqlalchemy import create_engine
 
-from statedeck import DatabaseUnavailableError, InvalidArgumentError
+from statedeck import DatabaseUnavailableError, InvalidArgumentError, WorkflowInstanceBusyError
 from statedeck.store import locks, open_store
 from statedeck.testing import STORE_CHECKS, check_store
 from tests.store.shop import PATIENCE, state_of
@@ -159,5 +159,5 @@ def test_two_postgres_transactions_that_lock_crosswise_end_with_one_busy(postgre
         calls = [pool.submit(lock_both, *order) for order in (uuids, uuids[::-1])]
 
     (error,) = [call.exception() for call in calls if call.exception()]
-    assert type(error).__name__ == "WorkflowInstanceBusyError"
+    assert isinstance(error, WorkflowInstanceBusyError)
     assert "waiting for each other" in str(error)

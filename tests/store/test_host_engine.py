@@ -6,6 +6,8 @@ import pytest
 from sqlalchemy import create_engine, event, exc, make_url, text
 
 from statedeck import WorkflowError
+from statedeck.store import open_store, schema
+from statedeck.testing import check_store
 from tests.store.shop import state_of
 
 INSERT = text("INSERT INTO payments VALUES (:id)")
@@ -84,6 +86,31 @@ def test_the_hosts_engine_keeps_its_settings_and_stays_open(engine, open_shop):
     assert engine.pool.checkedout() == 0
 
 
+def test_a_store_on_the_hosts_engine_conforms(database_url):
+    engine = engine_for(database_url)
+    open_store(engine).identity()
+
+    def emptied_store():
+        with engine.begin() as connection:
+            for table in schema.metadata.sorted_tables:
+                connection.execute(table.delete())
+        return open_store(engine)
+
+    check_store(emptied_store)
+    engine.dispose()
+
+
+def test_the_stores_own_engine_still_rolls_back_after_running_events(shop):
+    create_payments(shop)
+    shop.trigger_event(shop.create_instance("order").uuid, "pay")
+
+    with pytest.raises(ZeroDivisionError), shop.store.engine.begin() as connection:
+        connection.execute(INSERT, {"id": 1})
+        raise ZeroDivisionError
+
+    assert payments(shop) == []
+
+
 def test_an_event_needs_only_one_of_the_hosts_connections(database_url, open_shop):
     engine = engine_for(database_url, pool_size=1, max_overflow=0, pool_timeout=2)
     shop = open_shop(engine)
@@ -131,8 +158,9 @@ def swallow_an_error_then_roll_back_a_savepoint(ctx):
 
 
 def roll_back_on_the_driver_and_carry_on(ctx):
-    ctx.connection.connection.rollback()
-    insert(ctx, 2)
+    connection = ctx.connection
+    connection.connection.rollback()
+    connection.execute(INSERT, {"id": 2})
 
 
 def swallow_a_refused_commit(ctx):

@@ -102,6 +102,13 @@ def test_a_full_database_is_reported_as_unavailable(store):
     assert store.get_instance(uuid(4)) is None
 
 
+def test_callers_are_answered_though_nobody_comes_back_to_wake_them(store):
+    for version in range(3):
+        batches = [[update(instance(number, version=version))] for number in (1, 2, 3)]
+
+        assert commit_together(store, *batches) == [None] * 3
+
+
 def test_callers_that_gave_up_waiting_are_never_saved_later(store):
     def pay_briefly(number):
         with store.transaction(lock_seconds=0.05) as transaction:

@@ -128,6 +128,9 @@ def a_stale_update_is_refused_with_everything_beside_it(store: Store) -> None:
 
     with refused("An update from a version that is no longer stored", WorkflowError):
         save(store, step("cancel"), update(instance(), current_state="cancelled"))
+    with refused("The same, under the instance's lock", WorkflowError), store.transaction() as transaction:
+        transaction.lock_instance(uuid(1))
+        transaction.write(step("cancel"), update(instance(), current_state="cancelled"))
     with refused("An update of an unknown instance", WorkflowError):
         save(store, update(instance(2)))
     expect("The instance", store.get_instance(uuid(1)), first.instance)
