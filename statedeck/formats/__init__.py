@@ -1,5 +1,16 @@
-"""Definitions in other notations."""
+"""Definitions in other notations: import, export, and what each of them loses."""
 
-from statedeck.formats.mermaid_export import to_mermaid
+from statedeck.formats.importing import Imported, import_definition
+from statedeck.formats.mermaid_export import mermaid_losses, to_mermaid
+from statedeck.formats.writing import to_json, to_yaml
+from statedeck.formats.yaml_rewrite import rewrite_yaml
 
-__all__ = ["to_mermaid"]
+__all__ = [
+    "Imported",
+    "import_definition",
+    "mermaid_losses",
+    "rewrite_yaml",
+    "to_json",
+    "to_mermaid",
+    "to_yaml",
+]

@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from statedeck.definition import Definition
+from statedeck.definition import Definition, Finding
 from statedeck.definition.moves import is_end, moves_of
 
 _PLAIN_ID = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
@@ -45,3 +45,7 @@ def _ids(definition: Definition) -> dict[str, str]:
 
 def _escape(text: str) -> str:
     return _UNSAFE.sub(lambda match: f"#{ord(match[0])};", text)
+
+
+def mermaid_losses(definition: Definition) -> list[Finding]:
+    return []
