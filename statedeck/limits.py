@@ -11,6 +11,15 @@ NAME_LENGTH = 200
 REASON_LENGTH = 2_000
 IDEMPOTENCY_KEY_BYTES = 256
 DURATION_YEARS = 100
+INPUT_SCHEMA_BYTES = 64 * 1024
+EXPRESSION_LENGTH = 2_000
+EXPRESSION_DIGITS = 100
+# The arrows that root events add, counted once for each state that offers them.
+SHARED_MOVES = 100_000
+
+# The work allowed to all the expressions of one event and its chain, and to checking one subject.
+EXPRESSION_STEPS = 1_000_000
+INPUT_STEPS = 1_000_000
 
 # The largest whole number that a JavaScript client reads exactly.
 INTEGER = 2**53 - 1

@@ -60,16 +60,16 @@ def quote_all(names: Iterable[str], most: int = 12) -> str:
     return ", ".join(quoted[:most]) + rest
 
 
-def nearest(name: str, known: Iterable[str]) -> str | None:
+def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The known name that `name` most likely misspells, ignoring letter case and stray spaces."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
     folded = name.strip().casefold()[: limits.NAME_LENGTH]
-    matches = difflib.get_close_matches(folded, by_folded, n=1, cutoff=0.6)
+    matches = difflib.get_close_matches(folded, by_folded, n=1, cutoff=cutoff)
     return by_folded[matches[0]] if matches else None
 
 
-def did_you_mean(name: str, known: Iterable[str]) -> str:
-    match = nearest(name, known)
+def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    match = nearest(name, known, cutoff)
     return f" Did you mean {quote(match)}?" if match else ""
 
 

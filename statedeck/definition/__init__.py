@@ -9,11 +9,12 @@ from statedeck.definition.loading import (
     load_definition,
     validate,
 )
-from statedeck.definition.model import ON_ENTER, Definition, HandlerRef, State, Transition
+from statedeck.definition.model import ON_ENTER, Branch, Definition, HandlerRef, State, Timeout, Transition
 from statedeck.definition.source import Source, read_file, read_json, read_text
 
 __all__ = [
     "ON_ENTER",
+    "Branch",
     "Definition",
     "DefinitionInput",
     "Finding",
@@ -21,6 +22,7 @@ __all__ = [
     "Inspection",
     "Source",
     "State",
+    "Timeout",
     "Transition",
     "ValidationResult",
     "content_hash",

@@ -6,12 +6,17 @@ from statedeck.text import Location, format_path
 
 
 class Finding(Struct, frozen=True):
-    """One problem. `line` and `column` count from 1, and are known when the definition came from text."""
+    """One problem. `line` and `column` count from 1, and are known when the definition came from text.
+
+    `code` names the kinds of problem that an editor can act on, and `suggestion` is the name probably meant.
+    """
 
     location: Location
     message: str
     line: int | None = None
     column: int | None = None
+    code: str = ""
+    suggestion: str | None = None
 
     @property
     def path(self) -> str:

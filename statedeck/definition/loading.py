@@ -73,7 +73,7 @@ def inspect_source(
     if "states" in sound:
         sound_part = Definition.from_valid({"name": "", "initialState": "", **sound})
         errors += graph_errors(sound_part)
-        warnings = graph_warnings(sound_part)
+        warnings = graph_warnings(sound_part, errors)
     errors = source.errors + [source.locate(error) for error in errors]
     return Inspection(ValidationResult(errors, [source.locate(warning) for warning in warnings]), sound_part)
 

@@ -1,6 +1,6 @@
 """A definition in the form that the engine runs and diagrams draw. Nothing in it can be changed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -8,48 +8,81 @@ from types import MappingProxyType
 from typing import Literal, Self
 
 from statedeck.data import EMPTY, JsonObject, decode, encode, freeze
+from statedeck.definition.expressions import Expression, parse
 from statedeck.definition.hashing import content_hash
+from statedeck.text import Location, format_duration
 
 ON_ENTER = "onEnter"
-SECONDS_PER_TIMEOUT_FIELD = {"afterMinutes": 60, "afterHours": 3_600, "afterDays": 86_400}
+SECONDS_PER_TIMEOUT_FIELD = {"afterSeconds": 1, "afterMinutes": 60, "afterHours": 3_600, "afterDays": 86_400}
 
 
 @dataclass(frozen=True, slots=True)
 class HandlerRef:
-    """A definition's mention of a command or guard."""
+    """A definition's mention of a command or guard. With `when` or `assignments`, it is built in."""
 
     name: str
     metadata: JsonObject
+    when: Expression | None = None
+    assignments: Mapping[str, Expression] | None = None
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.when is not None or self.assignments is not None
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    guard: HandlerRef
+    target_state: str
+
+
+@dataclass(frozen=True, slots=True)
+class Timeout:
+    """Either a wait that starts on entering the state, or an expression that gives the time."""
+
+    after: timedelta | None = None
+    at: Expression | None = None
+
+    def __str__(self) -> str:
+        return f"at {self.at}" if self.after is None else f"after {format_duration(self.after)}"
 
 
 @dataclass(frozen=True, slots=True)
 class Transition:
-    """An event, or a state's onEnter, which has no guard and no timeout."""
+    """An event, or a state's onEnter, which has no guard, timeout or input. A root event `is_shared`."""
 
     name: str
     guard: HandlerRef | None
     commands: tuple[HandlerRef, ...]
     target_state: str | None
     error_state: str | None
-    timeout: timedelta | None
+    timeout: Timeout | None
     metadata: JsonObject | None
+    branches: tuple[Branch, ...] = ()
+    input: JsonObject | None = None
+    description: str | None = None
+    is_shared: bool = False
 
     @property
     def destinations(self) -> list[str]:
-        return [name for name in (self.target_state, self.error_state) if name is not None]
+        names = (*(branch.target_state for branch in self.branches), self.target_state, self.error_state)
+        return [name for name in names if name is not None]
 
     @property
     def guards(self) -> list[HandlerRef]:
-        return [self.guard] if self.guard else []
+        return [*([self.guard] if self.guard else []), *(branch.guard for branch in self.branches)]
 
 
 @dataclass(frozen=True, slots=True)
 class State:
+    """`events` holds the state's own, and then the root events that it inherits."""
+
     name: str
     context: JsonObject
     events: Mapping[str, Transition]
     on_enter: Transition | None
     timeout_event: Transition | None
+    description: str | None = None
 
     @property
     def is_terminal(self) -> bool:
@@ -58,6 +91,13 @@ class State:
     @property
     def transitions(self) -> list[Transition]:
         return [*([self.on_enter] if self.on_enter else []), *self.events.values()]
+
+    def location_of(self, transition: Transition) -> Location:
+        """Where one of this state's transitions is written in the document."""
+        if transition is self.on_enter:
+            return "states", self.name, ON_ENTER
+        owner = () if transition.is_shared else ("states", self.name)
+        return *owner, "events", transition.name
 
 
 @dataclass(frozen=True)
@@ -70,11 +110,14 @@ class Definition:
     initial_state: str
     states: Mapping[str, State]
     source: str
+    events: Mapping[str, Transition]
+    description: str | None
 
     @classmethod
     def from_valid(cls, document: JsonObject) -> Self:
         """Builds the model from a document whose shape has been checked."""
-        states = {name: _state(name, state) for name, state in document["states"].items()}
+        shared = {name: _transition(name, body, True) for name, body in document.get("events", {}).items()}
+        states = {name: _state(name, state, shared) for name, state in document["states"].items()}
         return cls(
             name=document["name"],
             version=int(document.get("version", 1)),
@@ -82,6 +125,8 @@ class Definition:
             initial_state=document["initialState"],
             states=MappingProxyType(states),
             source=encode(document).decode(),
+            events=MappingProxyType(shared),
+            description=document.get("description"),
         )
 
     def to_dict(self) -> JsonObject:
@@ -94,11 +139,12 @@ class Definition:
 
     @cached_property
     def command_names(self) -> frozenset[str]:
-        return frozenset(ref.name for transition in self._transitions() for ref in transition.commands)
+        """The commands that the application must register, so not the built-in ones."""
+        return _registered(ref for _, each in self.declared_transitions() for ref in each.commands)
 
     @cached_property
     def guard_names(self) -> frozenset[str]:
-        return frozenset(ref.name for transition in self._transitions() for ref in transition.guards)
+        return _registered(ref for _, each in self.declared_transitions() for ref in each.guards)
 
     @cached_property
     def active_states(self) -> frozenset[str]:
@@ -107,36 +153,63 @@ class Definition:
     def same_rules_as(self, other: "Definition") -> bool:
         return (self.content_hash, self.version_policy) == (other.content_hash, other.version_policy)
 
-    def _transitions(self) -> Iterator[Transition]:
+    def declared_transitions(self) -> Iterator[tuple[Location, Transition]]:
+        """Each transition once, with its place in the document."""
         for state in self.states.values():
-            yield from state.transitions
+            yield from ((state.location_of(each), each) for each in state.transitions if not each.is_shared)
+        yield from ((("events", name), event) for name, event in self.events.items())
 
 
-def _state(name: str, state: JsonObject) -> State:
+def _registered(refs: Iterable[HandlerRef]) -> frozenset[str]:
+    return frozenset(ref.name for ref in refs if not ref.is_built_in)
+
+
+def _state(name: str, state: JsonObject, shared: Mapping[str, Transition]) -> State:
     events = {event: _transition(event, body) for event, body in state.get("events", {}).items()}
+    if events:
+        events |= {event: transition for event, transition in shared.items() if event not in events}
     return State(
         name=name,
         context=freeze(state.get("context", EMPTY)),
         events=MappingProxyType(events),
         on_enter=_transition(ON_ENTER, state[ON_ENTER]) if ON_ENTER in state else None,
         timeout_event=next((event for event in events.values() if event.timeout is not None), None),
+        description=state.get("description"),
     )
 
 
-def _transition(name: str, body: JsonObject) -> Transition:
+def _transition(name: str, body: JsonObject, is_shared: bool = False) -> Transition:
     return Transition(
         name=name,
         guard=_handler(body["guard"]) if "guard" in body else None,
         commands=tuple(_handler(command) for command in body.get("commands", ())),
         target_state=body.get("targetState"),
         error_state=body.get("errorState"),
-        timeout=timedelta(seconds=timeout_seconds(body["timeout"])) if "timeout" in body else None,
+        timeout=_timeout(body["timeout"]) if "timeout" in body else None,
         metadata=freeze(body.get("metadata")),
+        branches=tuple(
+            Branch(_handler(each["guard"]), each["targetState"]) for each in body.get("branches", ())
+        ),
+        input=freeze(body.get("input")),
+        description=body.get("description"),
+        is_shared=is_shared,
     )
 
 
 def _handler(body: JsonObject) -> HandlerRef:
-    return HandlerRef(body["name"], freeze(body.get("metadata", EMPTY)))
+    assignments = {key: parse(text) for key, text in body.get("set", EMPTY).items()}
+    return HandlerRef(
+        name=body["name"],
+        metadata=freeze(body.get("metadata", EMPTY)),
+        when=parse(body["when"]) if "when" in body else None,
+        assignments=MappingProxyType(assignments) if "set" in body else None,
+    )
+
+
+def _timeout(body: JsonObject) -> Timeout:
+    if "at" in body:
+        return Timeout(at=parse(body["at"]))
+    return Timeout(after=timedelta(seconds=timeout_seconds(body)))
 
 
 def timeout_seconds(timeout: Mapping[str, float]) -> float:

@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from statedeck.definition.model import Definition, State, Transition
-from statedeck.text import format_duration
+from statedeck.definition.model import Branch, Definition, State, Transition
+from statedeck.text import Location
 
 Kind = Literal["event", "timeout", "automatic", "error"]
 
@@ -16,6 +16,9 @@ class Move(NamedTuple):
     kind: Kind
     transition: Transition
     is_automatic: bool
+    # Where the transition is written in the document.
+    location: Location
+    branch: Branch | None = None
 
     def label(self, show_commands: bool = False) -> str:
         transition = self.transition
@@ -23,17 +26,20 @@ class Move(NamedTuple):
         if self.kind == "error":
             return f"{parts[0]} fails"
         if transition.timeout is not None:
-            parts.append(f"after {format_duration(transition.timeout)}")
+            parts.append(str(transition.timeout))
         if transition.guard is not None:
             parts.append(f"[{transition.guard.name}]")
+        if transition.branches:
+            parts.append(f"[{self.branch.guard.name if self.branch else 'else'}]")
         if show_commands and transition.commands:
             parts.append("/ " + ", ".join(command.name for command in transition.commands))
         return " ".join(parts)
 
 
 def is_end(state: State) -> bool:
-    """Terminal, and not a state that an instance only passes through."""
-    return state.is_terminal and not (state.on_enter and state.on_enter.target_state)
+    """Terminal, and not a state that is there to send an instance on."""
+    on_enter = state.on_enter
+    return state.is_terminal and not (on_enter and (on_enter.target_state or on_enter.branches))
 
 
 def moves_of(definition: Definition) -> list[Move]:
@@ -45,8 +51,11 @@ def moves_from(state: State) -> list[Move]:
     for transition in state.transitions:
         is_automatic = transition is state.on_enter
         kind: Kind = "automatic" if is_automatic else "event" if transition.timeout is None else "timeout"
+        at = state.location_of(transition)
+        for branch in transition.branches:
+            moves.append(Move(state.name, branch.target_state, kind, transition, is_automatic, at, branch))
         if not is_automatic or transition.target_state is not None or transition.commands:
-            moves.append(Move(state.name, transition.target_state, kind, transition, is_automatic))
+            moves.append(Move(state.name, transition.target_state, kind, transition, is_automatic, at))
         if transition.error_state is not None:
-            moves.append(Move(state.name, transition.error_state, "error", transition, is_automatic))
+            moves.append(Move(state.name, transition.error_state, "error", transition, is_automatic, at))
     return moves

@@ -9,31 +9,27 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from statedeck import limits
-from statedeck.data import JsonObject, as_integer
-from statedeck.definition.findings import Finding
+from statedeck.data import JsonObject, as_integer, encode
+from statedeck.definition.checker import Check, Checker, quoted_number_code
+from statedeck.definition.expressions import Expression, Fault, Scope, parse, without_data
 from statedeck.definition.model import ON_ENTER, SECONDS_PER_TIMEOUT_FIELD, timeout_seconds
-from statedeck.text import Location, describe_type, did_you_mean, name_fault, quote, quote_all
-
-Check = Callable[[Any, Location], Any]
-"""Returns the sound part of a value, or None if it has none."""
+from statedeck.text import Location, describe_type, name_fault, quote, quote_all
 
 _LONGEST_SECONDS = limits.DURATION_YEARS * 365.25 * 86_400
-# Each suggestion compares against every known name, so a file full of mistakes gets only the first few.
-_MOST_SUGGESTIONS = 20
+# Stands in for a branch's faulty guard, so that its arrow can still be drawn.
+_UNNAMED_GUARD = {"name": "?"}
 
 
-class ShapeCheck:
+class ShapeCheck(Checker):
     def __init__(
         self,
         known_commands: Collection[str] | None,
         known_guards: Collection[str] | None,
         is_json: bool = True,
     ) -> None:
-        self._is_json = is_json
-        self.errors: list[Finding] = []
+        super().__init__(is_json)
         self._known = {"command": known_commands, "guard": known_guards}
         self._state_names: Collection[str] = ()
-        self._suggestions_left = _MOST_SUGGESTIONS
 
     def root(self, document: Any) -> JsonObject:
         if not isinstance(document, dict):
@@ -51,8 +47,17 @@ class ShapeCheck:
             "versionPolicy": self._version_policy,
             "initialState": self._state_reference,
             "states": self._states,
+            "description": self._text,
+            "events": lambda events, at: self._named(events, at, self._shared_event),
         }
-        return self._object(document, (), checks, required=("name", "initialState", "states")) or {}
+        sound = self._object(document, (), checks, required=("name", "initialState", "states")) or {}
+        heirs = sum(bool(state.get("events")) for state in sound.get("states", {}).values())
+        moves = heirs * sum(1 + len(event.get("branches", ())) for event in sound.get("events", {}).values())
+        if moves > limits.SHARED_MOVES:
+            message = f"These add {moves:,} arrows in all, over the limit of {limits.SHARED_MOVES:,}."
+            self._report(("events",), message)
+            del sound["events"]
+        return sound
 
     def _states(self, states: Any, at: Location) -> JsonObject | None:
         if states == {}:
@@ -67,6 +72,7 @@ class ShapeCheck:
             "context": self._free_form,
             "events": lambda events, at: self._named(events, at, self._event),
             ON_ENTER: lambda body, at: self._object(body, at, self._transition_checks()),
+            "description": self._text,
             "metadata": self._free_form,
         }
         sound = self._object(state, at, checks) or {}
@@ -80,52 +86,106 @@ class ShapeCheck:
     def _transition_checks(self) -> dict[str, Check]:
         return {
             "commands": self._commands,
+            "branches": self._branches,
             "targetState": self._state_reference,
             "errorState": self._state_reference,
             "metadata": self._free_form,
         }
 
-    def _event(self, event: Any, at: Location) -> JsonObject | None:
+    def _event(self, event: Any, at: Location, timeout: Check | None = None) -> JsonObject | None:
         if str(at[-1]).startswith("$"):
             self._report(at, 'Event names that start with "$" are reserved. Rename it.')
-        checks = {**self._transition_checks(), "guard": self._guard, "timeout": self._timeout}
+        checks: dict[str, Check] = {
+            **self._transition_checks(),
+            "guard": self._guard,
+            "timeout": timeout or self._timeout,
+            "input": self._input,
+            "description": self._text,
+        }
         sound = self._object(event, at, checks)
         if sound is not None and not (
-            "targetState" in event or "errorState" in event or event.get("commands")
+            "targetState" in event or "errorState" in event or event.get("commands") or event.get("branches")
         ):
-            self._report(at, 'This event does nothing. Give it "targetState", "errorState" or "commands".')
+            message = (
+                'This event does nothing. Give it "targetState", "errorState", "commands" or "branches".'
+            )
+            self._report(at, message, "does-nothing")
         return sound
 
-    def _commands(self, commands: Any, at: Location) -> list[JsonObject] | None:
-        if not self._is(list, "a list", commands, at):
+    def _shared_event(self, event: Any, at: Location) -> JsonObject | None:
+        refusal = "A root event cannot have a timeout. Declare the event in each state that needs one."
+        return self._event(event, at, timeout=lambda _, at: self._report(at, refusal))
+
+    def _input(self, schema: Any, at: Location) -> Any:
+        if self._free_form(schema, at) is None:
             return None
-        checks: dict[str, Check] = {"transactional": self._boolean}
-        refs = [self._handler("command", ref, (*at, index), checks) for index, ref in enumerate(commands)]
-        return [ref for ref in refs if ref is not None]
+        # The schema library takes longer to import than all the rest, and most definitions do not need it.
+        from statedeck.definition.input_schema import schema_faults
+
+        faults = schema_faults(encode(schema))
+        for location, message in faults:
+            self._report((*at, *location), message)
+        return None if faults else schema
+
+    def _branches(self, branches: Any, at: Location) -> list[JsonObject] | None:
+        checks: dict[str, Check] = {"guard": self._guard, "targetState": self._state_reference}
+
+        def branch(body: Any, at: Location) -> JsonObject | None:
+            sound = self._object(body, at, checks, required=checks)
+            return {"guard": _UNNAMED_GUARD, **sound} if sound and "targetState" in sound else None
+
+        return self._list(branches, at, branch)
+
+    def _commands(self, commands: Any, at: Location) -> list[JsonObject] | None:
+        checks: dict[str, Check] = {"transactional": self._boolean, "set": self._assignments}
+        return self._list(commands, at, lambda ref, at: self._handler("command", ref, at, checks, "set"))
 
     def _guard(self, guard: Any, at: Location) -> JsonObject | None:
-        return self._handler("guard", guard, at, {})
+        checks: dict[str, Check] = {"when": lambda text, at: self._expression(text, at, Expression.verdict)}
+        return self._handler("guard", guard, at, checks, "when")
 
-    def _handler(self, kind: str, ref: Any, at: Location, extra: Mapping[str, Check]) -> JsonObject | None:
+    def _handler(
+        self, kind: str, ref: Any, at: Location, extra: Mapping[str, Check], built_in_key: str
+    ) -> JsonObject | None:
         if isinstance(ref, str):
-            self._report(at, f'A {kind} is an object. Write {{"name": {quote(ref)}}}.')
-            return None
+            self._report(at, f'A {kind} is an object. Write {{"name": {quote(ref)}}}.', "bare-handler")
+            return None if name_fault(ref) else {"name": ref}
         checks = {"name": self._name, "metadata": self._free_form, **extra}
         sound = self._object(ref, at, checks, required=("name",))
         if sound is None or "name" not in sound:
             return None
         name, known = sound["name"], self._known[kind]
-        if known is not None and name not in known:
-            advice = self._suggest(name, known) or " Register it in the application given to --app."
-            self._report(at, f"No {kind} named {quote(name)} is registered.{advice}")
+        if known is not None and name not in known and built_in_key not in ref:
+            message = f"No {kind} named {quote(name)} is registered."
+            otherwise = " Register it in the application given to --app."
+            self._unknown(at, "unknown-handler", message, name, known, otherwise)
         return sound
 
+    def _assignments(self, assignments: Any, at: Location) -> JsonObject | None:
+        return self._named(assignments, at, lambda text, at: self._expression(text, at, Expression.value))
+
+    def _expression(self, text: Any, at: Location, use: Callable[[Expression, Scope], object]) -> str | None:
+        if not self._is(str, "an expression written as text", text, at):
+            return None
+        try:
+            expression = parse(text)
+            if not expression.names:  # It would go wrong in the same way at every run.
+                use(expression, without_data())
+        except Fault as fault:
+            self._report(at, str(fault))
+            return None
+        return str(text)
+
     def _timeout(self, timeout: Any, at: Location) -> JsonObject | None:
-        sound = self._object(timeout, at, dict.fromkeys(SECONDS_PER_TIMEOUT_FIELD, self._duration))
+        checks: dict[str, Check] = dict.fromkeys(SECONDS_PER_TIMEOUT_FIELD, self._duration)
+        checks["at"] = lambda text, at: self._expression(text, at, Expression.time)
+        sound = self._object(timeout, at, checks)
         if sound is None:
             return None
-        if timeout.keys().isdisjoint(SECONDS_PER_TIMEOUT_FIELD):
-            self._report(at, f"A timeout needs at least one of {quote_all(SECONDS_PER_TIMEOUT_FIELD)}.")
+        if timeout.keys().isdisjoint(checks):
+            self._report(at, f"A timeout needs at least one of {quote_all(checks)}.")
+        elif "at" in timeout and not timeout.keys().isdisjoint(SECONDS_PER_TIMEOUT_FIELD):
+            self._report(at, 'A timeout has either "at" or a duration. Remove one.')
         elif timeout_seconds(sound) > _LONGEST_SECONDS:
             self._report(at, f"These add up to more than the limit of {limits.DURATION_YEARS} years.")
             return None
@@ -133,7 +193,8 @@ class ShapeCheck:
 
     def _duration(self, amount: Any, at: Location) -> float | None:
         if isinstance(amount, bool) or not isinstance(amount, int | float):
-            self._report(at, f"This must be a number above zero, not {describe_type(amount)}.")
+            message = f"This must be a number above zero, not {describe_type(amount)}."
+            self._report(at, message, quoted_number_code(amount))
         elif not 0 < amount < math.inf:
             self._report(at, "This must be a finite number above zero.")
         elif amount * SECONDS_PER_TIMEOUT_FIELD[str(at[-1])] > _LONGEST_SECONDS:
@@ -146,14 +207,15 @@ class ShapeCheck:
         if not self._is(str, "the name of a state", name, at):
             return None
         if name not in self._state_names:
-            self._report(at, f"{quote(name)} is not a state.{self._suggest(name, self._state_names)}")
+            self._unknown(at, "unknown-state", f"{quote(name)} is not a state.", name, self._state_names)
             return None
         return None if name_fault(name) else str(name)
 
     def _version(self, version: Any, at: Location) -> int | None:
         number = as_integer(version)
         if number is None or number < 1:
-            self._report(at, "The version must be a whole number from 1 up, without quotes.")
+            message = "The version must be a whole number from 1 up, without quotes."
+            self._report(at, message, quoted_number_code(version))
             return None
         return number
 
@@ -162,62 +224,3 @@ class ShapeCheck:
             self._report(at, 'The version policy must be "pinned" or "latest".')
             return None
         return str(policy)
-
-    def _name(self, name: Any, at: Location) -> str | None:
-        if fault := name_fault(name):
-            self._report(at, f"The name {fault}.")
-            return None
-        return str(name)
-
-    def _boolean(self, value: Any, at: Location) -> bool | None:
-        return bool(value) if self._is(bool, "true or false", value, at) else None
-
-    def _free_form(self, value: Any, at: Location) -> Any:
-        """Left out of the sound part if the document is not JSON, since the fault may lie in here."""
-        return value if self._is(dict, "an object", value, at) and self._is_json else None
-
-    def _named(self, members: Any, at: Location, check: Check) -> JsonObject | None:
-        """An object whose keys are names that the author chose."""
-        if not self._is(dict, "an object", members, at):
-            return None
-        sound = {}
-        for name, member in members.items():
-            is_named = self._name(name, (*at, str(name))) is not None
-            value = check(member, (*at, str(name)))
-            if is_named and value is not None:
-                sound[name] = value
-        return sound
-
-    def _object(
-        self, body: Any, at: Location, checks: Mapping[str, Check], required: Collection[str] = ()
-    ) -> JsonObject | None:
-        """An object whose keys the format fixes."""
-        if not self._is(dict, "an object", body, at):
-            return None
-        for key in required:
-            if key not in body:
-                self._report((*at, key), f"{quote(key)} is required.")
-        sound = {}
-        for key, value in body.items():
-            if key not in checks:
-                advice = self._suggest(str(key), checks) or f" The keys here are {quote_all(checks)}."
-                self._report((*at, str(key)), f"Unknown key {quote(key)}.{advice}")
-            elif (checked := checks[key](value, (*at, key))) is not None:
-                sound[key] = checked
-        return sound
-
-    def _is(self, kind: type, expected: str, value: Any, at: Location) -> bool:
-        if isinstance(value, kind):
-            return True
-        advice = " Write {} for an empty one." if value is None and kind is dict else ""
-        if kind is str and isinstance(value, int | float):
-            advice = " Put it in quotes."
-        self._report(at, f"This must be {expected}, not {describe_type(value)}.{advice}")
-        return False
-
-    def _suggest(self, name: str, known: Collection[str]) -> str:
-        self._suggestions_left -= 1
-        return did_you_mean(name, known) if self._suggestions_left >= 0 else ""
-
-    def _report(self, at: Location, message: str) -> None:
-        self.errors.append(Finding(at, message))

@@ -116,7 +116,11 @@ def trigger(
 
 def _deadline(state: State, now: datetime) -> datetime | None:
     event = state.timeout_event
-    return None if event is None or event.timeout is None else now + event.timeout
+    return (
+        None
+        if event is None or event.timeout is None or event.timeout.after is None
+        else now + event.timeout.after
+    )
 
 
 class _Step(Struct):

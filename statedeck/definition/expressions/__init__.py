@@ -1,0 +1,23 @@
+"""The expression language: a small subset of Python's syntax, over JSON values only.
+
+Python only parses the text. Each construct that is allowed is turned into a function of ours, and any other
+is refused, so nothing is ever passed to `eval` and no attribute of any value is looked up. There are no
+loops, and whatever takes time in proportion to the data is paid for from a Budget.
+"""
+
+from statedeck.definition.expressions.expression import Expression, parse, without_data
+from statedeck.definition.expressions.functions import FUNCTIONS, read_time, write_time
+from statedeck.definition.expressions.values import NAMES, Budget, Fault, Scope
+
+__all__ = [
+    "FUNCTIONS",
+    "NAMES",
+    "Budget",
+    "Expression",
+    "Fault",
+    "Scope",
+    "parse",
+    "read_time",
+    "without_data",
+    "write_time",
+]
