@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from statedeck.text import did_you_mean, quote, quote_all
+from statedeck.text import Location, did_you_mean, format_path, printable, quote, quote_all, shorten
 
 if TYPE_CHECKING:
     from statedeck.definition import Finding
@@ -26,6 +26,16 @@ class WorkflowError(Exception):
 
 class InvalidArgumentError(WorkflowError):
     http_status = 400
+
+
+class InvalidInputError(InvalidArgumentError):
+    """The subject does not fit the event's `input`. `faults` says what is wrong, by place in the subject."""
+
+    def __init__(self, event_name: str, faults: Sequence[tuple[Location, str]]) -> None:
+        listing = "; ".join(f"{format_path(('subject', *at))} {fault}" for at, fault in faults)
+        super().__init__(f"Event {quote(event_name)} was not sent: {listing}.")
+        self.event_name = event_name
+        self.faults = dict(faults)
 
 
 class DatabaseUnavailableError(WorkflowError):
@@ -129,6 +139,18 @@ class CommandFailureError(InstanceError):
         self.event_name = event_name
         self.command_name = command_name
         self.result = result
+
+
+class ExpressionError(InstanceError):
+    """An expression could not be worked out. `name` is that of its guard, command or timeout event."""
+
+    http_status = 422
+
+    def __init__(self, workflow_instance_uuid: str, kind: str, name: str, expression: str, why: str) -> None:
+        shown = printable(shorten(" ".join(expression.split()), 500))
+        super().__init__(workflow_instance_uuid, f"{kind} {quote(name)} cannot work out `{shown}`: {why}")
+        self.name = name
+        self.expression = expression
 
 
 class OnEnterDepthExceededError(InstanceError):

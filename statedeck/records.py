@@ -199,6 +199,8 @@ class AvailableEvent(Record, frozen=True):
     target_state: str | None = None
     error_state: str | None = None
     metadata: JsonObject | None = None
+    description: str | None = None
+    input: JsonObject | None = None
 
 
 class ObserverEvent(Record, frozen=True):

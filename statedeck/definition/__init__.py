@@ -1,5 +1,6 @@
 """The definition format: reading it, checking it and the model that the engine runs."""
 
+from statedeck.definition.editor_schema import format_schema
 from statedeck.definition.findings import Finding, ValidationResult
 from statedeck.definition.hashing import content_hash
 from statedeck.definition.loading import (
@@ -26,6 +27,7 @@ __all__ = [
     "Transition",
     "ValidationResult",
     "content_hash",
+    "format_schema",
     "inspect_source",
     "load_definition",
     "read_file",

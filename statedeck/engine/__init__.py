@@ -1,11 +1,14 @@
 """The pure step: every transition rule, once."""
 
+from statedeck.engine.built_ins import BuiltIns
 from statedeck.engine.context import Command, Context, Effects
+from statedeck.engine.inputs import check_input
 from statedeck.engine.step import Entry, Run, Trigger, begin, create, find_event, trigger
 from statedeck.engine.timeouts import TIMEOUT_TRIGGER, RetryPolicy, expire, note_failure, postpone, rearm
 
 __all__ = [
     "TIMEOUT_TRIGGER",
+    "BuiltIns",
     "Command",
     "Context",
     "Effects",
@@ -14,6 +17,7 @@ __all__ = [
     "Run",
     "Trigger",
     "begin",
+    "check_input",
     "create",
     "expire",
     "find_event",

@@ -11,6 +11,8 @@ from statedeck.definition import HandlerRef
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
+    from statedeck.engine.built_ins import BuiltIns
+
 
 @dataclass(slots=True)
 class Context:
@@ -47,6 +49,10 @@ class Effects(Protocol):
     """The world outside the engine. A live run, a simulation and a replay differ only in this."""
 
     max_on_enter_depth: int
+
+    @property
+    def built_ins(self) -> "BuiltIns":
+        """The run's own. `ask_guard` and `find_command` use it for a built-in that is not mocked."""
 
     def now(self) -> datetime: ...
 

@@ -7,11 +7,14 @@ An event goes in this order:
 
 1. Its guard is asked. A rejection gives one history record and leaves the instance as it was.
 2. Its commands run in order, until a mandatory one is not ok.
-3. The destination is the target state, or the error state after a failure. With no target the event is
-   internal: the context is saved, but the state is not entered again.
+3. The destination is that of the first branch whose guard passes, or else the target state; after a failure
+   it is the error state. With no destination the event is internal: the context is saved, but the state is
+   not entered again.
 4. Entering a state overlays that state's context, so the state wins over the commands.
 5. While the state entered has an onEnter, steps 2 to 4 repeat for it. An onEnter with commands and no
    target makes a stationary hop, which does not overlay again, so there the commands win.
+6. A timeout's `at` is worked out last, and only for the state where the run comes to rest. So it can use
+   what that state's onEnter wrote.
 
 Each step gives one history record, and each one that is not a rejection gives one Entry for observers.
 """
@@ -95,6 +98,7 @@ def create(definition: Definition, instance: Instance, cause: Trigger, effects: 
         raise context_too_large("The starting data")
     machine.announce(None, None, cause.metadata)
     machine.follow_on_enter(previous=None)
+    machine.arm_fixed_time()
     return machine.finish()
 
 
@@ -111,16 +115,14 @@ def trigger(
     machine = _Machine(definition, instance, cause, effects, effects.now())
     if machine.take_event(event):
         machine.follow_on_enter(previous=instance.current_state)
+        machine.arm_fixed_time()
     return machine.finish()
 
 
 def _deadline(state: State, now: datetime) -> datetime | None:
-    event = state.timeout_event
-    return (
-        None
-        if event is None or event.timeout is None or event.timeout.after is None
-        else now + event.timeout.after
-    )
+    """None for a timeout with `at`, which has to wait for the end of the run."""
+    timeout = state.timeout_event.timeout if state.timeout_event else None
+    return None if timeout is None or timeout.after is None else now + timeout.after
 
 
 class _Step(Struct):
@@ -170,7 +172,7 @@ class _Machine:
         step = _Step(
             event, origin.name, self.cause.metadata, (origin.name, event.target_state or origin.name)
         )
-        if event.guard is not None and not self._passes(event.guard, step):
+        if event.guard is not None and not self._passes(event.guard, freeze(self.context), step):
             step.outcome = "guard-rejected"
             self._record(step, self.now)
             return False
@@ -203,8 +205,20 @@ class _Machine:
             self._complete(step)
             previous = origin
 
-    def _passes(self, guard: HandlerRef, step: _Step) -> bool:
-        passed = bool(self.effects.ask_guard(guard, self._ctx(guard, freeze(self.context), step)))
+    def arm_fixed_time(self) -> None:
+        if (moment := self._fixed_time()) is not None:
+            self.instance = replace(self.instance, expires_at=moment)
+
+    def _fixed_time(self) -> datetime | None:
+        event = self.state.timeout_event
+        if event is None or event.timeout is None or event.timeout.at is None:
+            return None
+        here = self.state.name
+        ctx = self._ctx(HandlerRef(event.name, EMPTY), self.context, (here, here))
+        return self.effects.built_ins.deadline(event.name, event.timeout.at, ctx)
+
+    def _passes(self, guard: HandlerRef, frozen_context: JsonObject, step: _Step) -> bool:
+        passed = bool(self.effects.ask_guard(guard, self._ctx(guard, frozen_context, step.between)))
         step.guards.append(GuardVerdict(guard.name, passed))
         return passed
 
@@ -213,7 +227,7 @@ class _Machine:
         transition = step.transition
         for ref in transition.commands:
             command = self.effects.find_command(ref)
-            ctx = self._ctx(ref, self.context, step)
+            ctx = self._ctx(ref, self.context, step.between)
             started = self.effects.stopwatch()
             result = call_command(ref.name, command, ctx)
             duration_ms = round((self.effects.stopwatch() - started) * 1000, 3)
@@ -225,16 +239,21 @@ class _Machine:
                     raise CommandFailureError(self.instance.uuid, transition.name, ref.name, result)
                 step.outcome = "failure"
                 return transition.error_state
+        if transition.branches:
+            frozen_context = freeze(self.context)
+            for branch in transition.branches:
+                if self._passes(branch.guard, frozen_context, step):
+                    return branch.target_state
         return transition.target_state
 
-    def _ctx(self, ref: HandlerRef, context: JsonObject, step: _Step) -> Context:
+    def _ctx(self, ref: HandlerRef, context: JsonObject, between: tuple[str | None, str]) -> Context:
         return Context(
             context,
             self.metadata,
             self.trigger_metadata,
             ref.metadata,
             self.now,
-            *step.between,
+            *between,
             self.transition_uuid,
             self.instance.uuid,
             self.instance.key,
@@ -269,7 +288,7 @@ class _Machine:
         now = self.effects.now()
         self.instance = written(self.instance, self.definition, now)
         if restart_timeout:
-            deadline = _deadline(self.state, now)
+            deadline = _deadline(self.state, now) or self._fixed_time()
             ahead = deadline if deadline is not None and deadline > now else None
             self.instance = replace(self.instance, expires_at=ahead, timeout_retry=None)
 

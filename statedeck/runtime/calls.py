@@ -4,6 +4,7 @@ import inspect
 import os
 import time
 from datetime import datetime
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -11,8 +12,8 @@ from msgspec.structs import replace
 from statedeck import limits
 from statedeck.data import NotJsonError, freeze, snapshot
 from statedeck.definition import HandlerRef
-from statedeck.engine import Command, Context, Run, Trigger
-from statedeck.errors import CommandFailureError, OnEnterDepthExceededError, WorkflowError
+from statedeck.engine import BuiltIns, Command, Context, Run, Trigger
+from statedeck.errors import CommandFailureError, ExpressionError, OnEnterDepthExceededError, WorkflowError
 from statedeck.masking import scrub
 from statedeck.records import CommandResult, FailedAttempt, Instance
 from statedeck.runtime.failures import Failure, attach_failure, describe_failure
@@ -59,6 +60,10 @@ class Calls:
         self._raised: BaseException | None = None
         self._seen: list[Context] = []
 
+    @cached_property
+    def built_ins(self) -> BuiltIns:
+        return BuiltIns(self._loaded_subject)
+
     def now(self) -> datetime:
         return self._options.now()
 
@@ -70,6 +75,8 @@ class Calls:
 
     def ask_guard(self, guard: HandlerRef, ctx: Context) -> object:
         self._turn_to(guard)
+        if guard.when is not None:
+            return self.built_ins.ask(guard, ctx)
         answer = self._call(self._handlers.guards[guard.name], ctx)
         if inspect.isawaitable(answer):
             raise TypeError(
@@ -79,12 +86,22 @@ class Calls:
 
     def find_command(self, command: HandlerRef) -> Command:
         self._turn_to(command)
+        if command.assignments is not None:
+            return Command(lambda ctx: self._assign(command, ctx), best_effort=False)
         function, best_effort = self._handlers.commands[command.name]
         return Command(lambda ctx: self._call(function, ctx), best_effort)
 
     def _turn_to(self, handler: HandlerRef) -> None:
         self._transaction.check_usable()  # While the blame still lies with the handler before.
         self._handler = handler.name
+        if self._loader is not None and not handler.is_built_in:
+            self._loaded_subject()
+
+    def _assign(self, command: HandlerRef, ctx: Context) -> None:
+        self._seen.append(ctx)  # It may put a value under a secret key, which later errors must not quote.
+        self.built_ins.assign(command, ctx)
+
+    def _loaded_subject(self) -> object:
         if self._loader is not None:
             loader, self._loader = self._loader, None
             instance = self._instance
@@ -96,6 +113,7 @@ class Calls:
                 self._handler, self._raised = "subject loader", error
                 raise
             self._subject_copy = _json_copy(self._subject)
+        return self._subject
 
     def _call(self, function: Handler, ctx: Context) -> object:
         self._seen.append(ctx)
@@ -124,6 +142,8 @@ class Calls:
         raised_by_handler = error is self._raised
         blames_chain = isinstance(error, OnEnterDepthExceededError) and not raised_by_handler
         handler = None if blames_chain else self._handler
+        if isinstance(error, ExpressionError) and not raised_by_handler:
+            handler = error.name  # A timeout's expression belongs to no handler that was asked for.
         attach_failure(error, Failure(handler, raised_by_handler, secrets))
         instance, reason = self._instance, self._cause.reason
         return FailedAttempt(

@@ -90,6 +90,7 @@ def trigger_event(
             raise StaleInstanceError(uuid, instance.current_state, instance.version, expected_version)
         definition = services.catalog.governing(instance, current_version)
         event = engine.find_event(definition, instance, event_name)
+        engine.check_input(event, subject)
 
         calls = Calls(services.options, services.handlers, transaction, instance, cause, subject)
         transaction.running_events[uuid] = idempotency and idempotency.key

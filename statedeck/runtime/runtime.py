@@ -262,6 +262,8 @@ class Runtime:
                 target_state=event.target_state,
                 error_state=event.error_state,
                 metadata=copy.deepcopy(event.metadata),
+                description=event.description,
+                input=copy.deepcopy(event.input),
             )
             for event in self.governing_definition(instance).states[instance.current_state].events.values()
         ]

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from statedeck import engine
 from statedeck.definition import Definition
+from statedeck.definition.graph import reachable
 from statedeck.engine import Run
 from statedeck.errors import WorkflowError
 from statedeck.records import (
@@ -47,7 +48,7 @@ class Fired(NamedTuple):
 
 class Candidate(NamedTuple):
     due: Due
-    # Whether it runs no command or guard, and so may share a transaction with others.
+    # Whether it runs none of the application's code, and so may share a transaction with others.
     is_plain: bool
 
 
@@ -78,7 +79,7 @@ def scan(services: Services, now: datetime, skip: set[Waiting]) -> Iterator[Cand
             name, version, state = waiting = due.waiting
             if waiting not in is_plain:
                 definition = services.catalog.rules_for(name, version, due.current_version)
-                is_plain[waiting] = _calls_no_handler(definition, state)
+                is_plain[waiting] = _calls_no_handler(services, definition, state)
                 # Another process may have the handlers, so this one spends none of the attempts.
                 if services.handlers.missing_for(definition):
                     skip.add(waiting)
@@ -90,17 +91,41 @@ def scan(services: Services, now: datetime, skip: set[Waiting]) -> Iterator[Cand
         after = page[-1]
 
 
-def _calls_no_handler(definition: Definition, state: str) -> bool:
-    event = definition.states[state].timeout_event if state in definition.states else None
-    if event is None or event.guard or event.commands:
+def _calls_no_handler(services: Services, definition: Definition, state: str) -> bool:
+    """Whether the state's timeout, and every onEnter that it may lead to, uses only built-ins."""
+    states = definition.states
+    event = states[state].timeout_event if state in states else None
+    if event is None:
         return False
-    return all(definition.states[name].on_enter is None for name in event.destinations)
+
+    def onward(name: str) -> list[str]:
+        return on_enter.destinations if (on_enter := states[name].on_enter) else []
+
+    entered = [states[name] for name in reachable(event.destinations, onward)]
+    steps = [event, *(each.on_enter for each in entered if each.on_enter)]
+    refs = [ref for step in steps for ref in (*step.guards, *step.commands)]
+    if not all(ref.is_built_in for ref in refs):
+        return False
+    if definition.name not in services.handlers.subject_loaders:
+        return True
+    # Reading the subject would call the application's loader.
+    timeouts = [each.timeout_event.timeout for each in (states[state], *entered) if each.timeout_event]
+    expressions = [timeout.at for timeout in timeouts if timeout]
+    expressions += [each for ref in refs for each in (ref.when, *(ref.assignments or {}).values())]
+    return not any(each and "subject" in each.names for each in expressions)
 
 
 def fire_together(services: Services, uuids: Sequence[str]) -> list[Fired]:
     """Fires plain timeouts in one transaction. Any that turn out not to be plain are fired alone."""
     runs: list[tuple[Instance, Run]] = []
     alone: list[str] = []
+    known: dict[tuple[str, int, str], bool] = {}
+
+    def is_plain(definition: Definition, state: str) -> bool:
+        if (key := (definition.name, definition.version, state)) not in known:
+            known[key] = _calls_no_handler(services, definition, state)
+        return known[key]
+
     if len(uuids) > 1:
         try:
             with services.transaction() as transaction:
@@ -109,9 +134,12 @@ def fire_together(services: Services, uuids: Sequence[str]) -> list[Fired]:
                         continue
                     instance = locked.instance
                     definition = services.catalog.governing(*locked)
-                    if _calls_no_handler(definition, instance.current_state):
+                    if is_plain(definition, instance.current_state):
                         calls = _calls(services, transaction, instance)
-                        runs.append((instance, engine.expire(definition, instance, calls)))
+                        try:
+                            runs.append((instance, engine.expire(definition, instance, calls)))
+                        except WorkflowError:  # It wrote nothing, so the others can still share the commit.
+                            alone.append(uuid)
                     else:
                         alone.append(uuid)
                 for instance, run in runs:

@@ -8,14 +8,14 @@ import statedeck
 from statedeck import CommandFailureError, CommandResult, WorkflowError
 
 STATUSES = {
-    400: ["InvalidArgument"],
+    400: ["InvalidArgument", "InvalidInput"],
     404: ["UnknownWorkflow", "WorkflowInstanceNotFound"],
     409: [
         *["DefinitionConflict", "DuplicateKey", "ExecutionLeaseLost", "IdempotencyConflict"],
         *["IdempotencyInProgress", "IncompatibleDefinition", "InvalidEvent", "StaleInstance"],
         "WorkflowInstanceBusy",
     ],
-    422: ["CommandFailure", "WorkflowDefinition"],
+    422: ["CommandFailure", "Expression", "WorkflowDefinition"],
     500: ["MigrationInterrupted", "OnEnterDepthExceeded", "Workflow"],
     503: ["DatabaseUnavailable"],
 }

@@ -111,7 +111,13 @@ class Compiler:
 
     def _key(self, node: ast.Attribute | ast.Subscript) -> Code:
         if isinstance(node, ast.Subscript):
-            return self.compile(node.slice)
+            code = self.compile(node.slice)
+
+            def computed(scope: Scope) -> Any:
+                scope.budget.spend_on(key := code(scope))
+                return key
+
+            return computed
         # Taken from the text, because Python's parser rewrites some letters in names, such as "µ".
         written = self._source(node).rpartition(".")[2].strip()
         return lambda scope: written
@@ -152,9 +158,9 @@ class Compiler:
 
         def call(scope: Scope) -> Any:
             values = [argument(scope) for argument in arguments]
-            for value in values:
-                if function.reads_all and not isinstance(value, dict):
-                    scope.budget.spend_on(value)
+            for value in values if function.reads_all else ():
+                if not isinstance(value, dict):  # An object is only ever asked for one key.
+                    scope.budget.spend_on_each(value if isinstance(value, list) else [value])
             return function.call(*values)
 
         return call

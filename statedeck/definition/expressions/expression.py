@@ -29,7 +29,7 @@ class Expression:
 
     def value(self, scope: Scope) -> Any:
         """The result, which shares nothing with the data it came from."""
-        return copied(self._run(scope), scope.budget)
+        return copied(self._run(scope), scope.budget, depth=2)  # It will lie inside the context.
 
     def verdict(self, scope: Scope) -> bool:
         return truth(self._run(scope), "The result")
@@ -47,7 +47,7 @@ def without_data() -> Scope:
     return Scope(lambda name: None, Budget())
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def parse(text: str) -> Expression:
     """Raises Fault if the text is not an expression."""
     if len(text) > limits.EXPRESSION_LENGTH:

@@ -1,10 +1,11 @@
 """The values that expressions work on, and what working on them costs."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from statedeck import limits
+from statedeck.data import json_faults
 from statedeck.text import describe_type
 
 NAMES = ("context", "metadata", "subject", "trigger", "now")
@@ -36,6 +37,10 @@ class Budget:
             self.spend(1 + value.bit_length() // 64)
         else:
             self.spend(1 + len(value) if isinstance(value, list | dict) else 1)
+
+    def spend_on_each(self, values: Iterable[object]) -> None:
+        for value in values:
+            self.spend_on(value)
 
 
 class Scope(NamedTuple):
@@ -98,6 +103,7 @@ def equal(left: Any, right: Any, budget: Budget, depth: int = 1) -> bool:
             return False
         pairs = list(zip(left, right, strict=True))
     elif isinstance(left, dict) and isinstance(right, dict):
+        budget.spend_on_each(left)
         if left.keys() != right.keys():
             return False
         pairs = [(item, right[key]) for key, item in left.items()]
@@ -111,6 +117,8 @@ def copied(value: Any, budget: Budget, depth: int = 1) -> Any:
     """A result as plain JSON. Paying for every part stops a list that only refers to a large value often."""
     budget.spend_on(value)
     if not isinstance(value, list | dict):
+        if faults := json_faults(value, 1):
+            raise Fault(f"A value {faults[0].fault}.")
         return value
     _check_depth(depth)
     if isinstance(value, list):
