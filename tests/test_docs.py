@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import json
 import re
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 import statedeck
 from statedeck import limits
 from statedeck.definition import read_text
+from statedeck.definition.expressions import FUNCTIONS, Budget, Scope, parse
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -24,7 +26,7 @@ def blocks(name, language):
     return found
 
 
-@pytest.mark.parametrize("name", ["definitions.md", "runtime.md"])
+@pytest.mark.parametrize("name", ["definitions.md", "expressions.md", "runtime.md"])
 def test_the_python_examples_print_what_the_page_shows(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert all(block.startswith(">>> ") for block in blocks(name, "python"))
@@ -40,6 +42,24 @@ def test_the_yaml_examples_are_valid_without_warnings():
     for block in blocks("definitions.md", "yaml"):
         result = statedeck.validate(read_text(block))
         assert result.errors + result.warnings == []
+
+
+def test_every_function_is_listed_with_an_example_that_is_true():
+    examples = re.findall(r"^\| `((\w+)\(.*?)` \| `(.*?)` \|", page("expressions.md"), re.MULTILINE)
+    data = {"context": {"total": 120}, "now": "2030-01-01T00:00:00+00:00"}
+
+    assert {name for _, name, _ in examples} == set(FUNCTIONS)
+    for text, _, result in examples:
+        assert json.dumps(parse(text).value(Scope(data.get, Budget()))) == result
+
+
+def test_the_limits_of_expressions_are_the_real_ones():
+    for limit in (
+        f"{limits.EXPRESSION_LENGTH:,} characters",
+        f"{limits.EXPRESSION_DIGITS} digits",
+        f"{limits.EXPRESSION_STEPS:,} steps",
+    ):
+        assert f"| {limit} |" in page("expressions.md")
 
 
 def test_the_errors_and_options_listed_exist():
@@ -59,5 +79,8 @@ def test_the_limits_listed_are_the_real_ones():
         f"{limits.NESTING} levels",
         f"{limits.NAME_LENGTH} characters",
         f"{limits.DURATION_YEARS} years",
+        f"{limits.INPUT_SCHEMA_BYTES // 1024} KB",
+        f"{limits.SHARED_MOVES:,}",
+        f"{limits.INPUT_STEPS:,} steps",
     ):
         assert f"| {limit} |" in page("definitions.md")
