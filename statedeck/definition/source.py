@@ -74,11 +74,15 @@ def read_text(content: str | bytes, syntax: Syntax | None = None) -> Source:
         return text
     if not text.strip():
         return Source.unreadable(EMPTY_TEXT)
-    if syntax == "json" or (syntax is None and text.lstrip()[0] in "{["):
+    if (syntax or syntax_of(text)) == "json":
         return read_json(text)
     from statedeck.definition.yaml_source import read_yaml  # Importing ruamel would slow every start.
 
     return read_yaml(text)
+
+
+def syntax_of(text: str) -> Syntax:
+    return "json" if text.removeprefix("\ufeff").lstrip().startswith(("{", "[")) else "yaml"
 
 
 def _decode(content: bytes) -> str | Source:
