@@ -1,21 +1,101 @@
 """Tells which format a text is in, and reads it."""
 
-from typing import NamedTuple
+import json
+import re
+from pathlib import PureWindowsPath
+from typing import NamedTuple, NoReturn
 
-from statedeck.data import JsonObject
-from statedeck.definition import Finding, read_text
-from statedeck.errors import WorkflowDefinitionError
+from statedeck import limits
+from statedeck.data import JsonObject, NotJsonError, snapshot
+from statedeck.definition import Finding, Source, read_text
+from statedeck.definition.source import TOO_LARGE
+from statedeck.formats.chart import Chart, check_size, refuse, refuse_for
+from statedeck.formats.flatten import flatten
+from statedeck.formats.mermaid import read_mermaid
+from statedeck.formats.mermaid_syntax import is_mermaid, other_diagram
+from statedeck.formats.xstate import is_xstate, read_xstate
+from statedeck.text import describe_type, quote
+
+_FORMATS = "JSON, YAML, a Mermaid state diagram, XState JSON or SCXML"
+_MERMAID_SUFFIXES = (".mmd", ".mermaid", ".md", ".markdown")
+_STATES_KEY = re.compile(r"""^["']?states["']? *:""", re.MULTILINE)
+_JAVASCRIPT = re.compile(r"\b(?:create)?Machine\(")
 
 
 class Imported(NamedTuple):
+    """`document` may be invalid. `report` says what was left out or changed, by the source's lines."""
+
     document: JsonObject
     format_name: str
     report: list[Finding]
 
 
 def import_definition(content: str | bytes, filename: str | None = None) -> Imported:
-    source = read_text(content)
-    if source.errors or not isinstance(source.data, dict):
-        message = str(source.errors[0]) if source.errors else "This is not a definition."
-        raise WorkflowDefinitionError(None, message, source.errors)
-    return Imported(source.data, "JSON" if content.lstrip()[:1] in ("{", b"{") else "YAML", [])
+    """Reads any supported format, or raises WorkflowDefinitionError with the place and the cause."""
+    encoded = content.encode(errors="surrogatepass") if isinstance(content, str) else content
+    if len(encoded) > limits.DEFINITION_BYTES:
+        refuse(TOO_LARGE)
+    path = PureWindowsPath(filename or "")  # This kind splits at either slash.
+    suffix, name = path.suffix.lower(), path.stem or "imported"
+    # Good enough to tell the format by. Each reader is stricter.
+    text = encoded.decode(json.detect_encoding(encoded), errors="replace")
+    opening = text.lstrip()[:1]
+
+    if opening not in ("{", "[") and is_mermaid(text) and not _is_data(text, suffix) and "<scxml" not in text:
+        return _flattened(read_mermaid(_utf8(encoded)), "Mermaid", name)
+    if opening == "<" and suffix not in _MERMAID_SUFFIXES:
+        from statedeck.formats.scxml import read_scxml  # Importing the XML parser would slow every start.
+
+        return _flattened(read_scxml(content), "SCXML", name)
+
+    is_yaml = suffix in (".yaml", ".yml") or opening not in ("{", "[")
+    source = read_text(content, "yaml" if is_yaml else "json")
+    if not isinstance(source.data, dict):
+        _refuse_other(text, suffix, source)
+    if source.errors:
+        refuse_for(source.errors)
+    document = _checked(source.data, source)
+    if is_xstate(document):
+        return _flattened(read_xstate(source), "XState", name)
+    return Imported(document, "YAML" if is_yaml else "JSON", [])
+
+
+def _is_data(text: str, suffix: str) -> bool:
+    """A YAML definition may quote a diagram in a description."""
+    return suffix not in _MERMAID_SUFFIXES and bool(_STATES_KEY.search(text))
+
+
+def _utf8(encoded: bytes) -> str:
+    try:
+        return encoded.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        refuse_for(read_text(encoded).errors)
+
+
+def _refuse_other(text: str, suffix: str, source: Source) -> NoReturn:
+    if kind := other_diagram(text):
+        refuse(f"This is a Mermaid {quote(kind)}. Only a state diagram can be imported.")
+    if _JAVASCRIPT.search(text) and not text.lstrip().startswith("{"):
+        refuse("This is JavaScript. Export the machine as JSON, or print JSON.stringify(machine.config).")
+    if text.strip() and (suffix in _MERMAID_SUFFIXES or (source.readable and "-->" in text)):
+        refuse('A Mermaid state diagram starts with "stateDiagram-v2", and this has no such line.')
+    if source.errors:
+        refuse_for(source.errors)
+    refuse(f"This is {describe_type(source.data)}, not a workflow. Import {_FORMATS}.", (1, 1))
+
+
+def _flattened(chart: Chart, format_name: str, fallback_name: str) -> Imported:
+    return Imported(_checked(flatten(chart, fallback_name), Source()), format_name, chart.report())
+
+
+def _checked(data: JsonObject, source: Source) -> JsonObject:
+    """A copy in which no two places share a value, as they do after a YAML alias or flattening."""
+    try:
+        encoded, document = snapshot(data)
+    except NotJsonError as error:
+        refuse_for([source.locate(Finding(error.location, f"This {error.fault}."))])
+    if len(encoded) > limits.DEFINITION_BYTES:
+        refuse(TOO_LARGE)
+    if isinstance(states := document.get("states"), dict):
+        check_size(len(states), 0, None)
+    return document

@@ -41,7 +41,7 @@ def yaml_entries(document: JsonObject, on_one_line: Container[Location] = ()) ->
         is_object = isinstance(collection, dict)
         for key, value in collection.items() if is_object else enumerate(collection):
             here, inner = (*at, key), indent + "  "
-            lead = f"{indent}{_key(key, indent)}:" if is_object else f"{indent}-"
+            lead = f"{indent}{_key(str(key), indent)}:" if is_object else f"{indent}-"
             if isinstance(value, str) and _suits_a_literal_block(value):
                 text = "".join(f"{inner}{line}\n" if line else "\n" for line in value.splitlines())
                 yield YamlEntry((here,), f"{lead} |{'' if value.endswith(chr(10)) else '-'}", text)

@@ -1,0 +1,66 @@
+"""The subcommand that turns one format into another."""
+
+from pathlib import Path
+
+import click
+
+from statedeck import limits
+from statedeck.cli.definitions import output_option, write
+from statedeck.cli.options import print_line
+from statedeck.definition import Finding, Source, load_definition, read_text, validate
+from statedeck.errors import WorkflowDefinitionError
+from statedeck.text import quote
+
+
+@click.command()
+@click.argument("file")
+@click.option(
+    "--to", "target", required=True, type=click.Choice(["json", "yaml", "mermaid"], case_sensitive=False)
+)
+@output_option
+def convert(file: str, target: str, output: Path | None) -> None:
+    """Convert JSON, YAML, Mermaid, XState JSON or SCXML.
+
+    What was not carried over goes to standard error. FILE may be - for standard input.
+    """
+    from statedeck import formats
+
+    content = _read(file)
+    try:
+        document, format_name, report = formats.import_definition(content, None if file == "-" else file)
+    except WorkflowDefinitionError as error:
+        _print(file, "error", error.findings)
+        raise SystemExit(1) from error
+    _print(file, "note", report)
+    # Findings can point at lines only where the file is the definition itself.
+    is_ours = format_name in ("JSON", "YAML")
+    source = read_text(content, "json" if format_name == "JSON" else "yaml") if is_ours else Source(document)
+    result = validate(source)
+    _print(file, "error", result.errors)
+    _print(file, "warning", result.warnings)
+
+    if target != "mermaid":
+        # An invalid result is written too, since it is the place to make the repair.
+        write((formats.to_json if target == "json" else formats.to_yaml)(document).encode(), output)
+    elif result.valid:
+        definition = load_definition(document)
+        _print(file, "note", [source.locate(loss) for loss in formats.mermaid_losses(definition)])
+        write(formats.to_mermaid(definition).encode(), output)
+    if not result.valid:
+        raise SystemExit(1)
+
+
+def _read(file: str) -> bytes:
+    try:
+        with click.open_file(file, "rb") as stream:
+            content: bytes = stream.read(limits.DEFINITION_BYTES + 1)
+    except OSError as error:
+        raise click.ClickException(f"Cannot read {quote(file)}: {error.strerror}.") from error
+    return content
+
+
+def _print(file: str, severity: str, findings: list[Finding]) -> None:
+    for finding in findings:
+        position = f":{finding.line}:{finding.column}" if finding.line else ""
+        path = f"{finding.path}: " if finding.path else ""
+        print_line(f"{file}{position}: {severity}: {path}{finding.message}", err=True)

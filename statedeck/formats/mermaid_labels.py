@@ -1,0 +1,140 @@
+"""The text on a Mermaid arrow, both ways: `event after 2d [guard] / command, command`.
+
+A name that holds any of this syntax is written with entity codes, so a label is split before it is decoded.
+"""
+
+import html
+import re
+import sys
+from typing import NamedTuple
+
+from statedeck.definition.moves import Move
+from statedeck.formats.durations import parse_seconds
+
+AUTOMATIC = "on enter"
+OTHERWISE = "else"
+FAILS = " fails"
+_INTERNAL = " (internal)"
+
+# Whatever Mermaid could read as syntax, Markdown or HTML, anywhere in a label.
+_UNSAFE = r"[^\w ,.'/?!+=@()-]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) |^ | $"
+_UNSAFE_IN_TEXT = re.compile(_UNSAFE, re.IGNORECASE)
+_UNSAFE_IN_NAME = re.compile(
+    rf"{_UNSAFE}|(?<![^ ])/|/(?![^ ])|,|(?<![^ ])a(?=(?:fter|t)\b)| (?=fails$)|\((?=internal\)$)"
+    r"|^o(?=n enter$)|^e(?=lse$)|(?<=directio)n$",
+    re.IGNORECASE,
+)
+_ENTITY = re.compile(r"&?#([0-9]{1,7});|[#&](\w{1,32});")
+_LINE_BREAK = re.compile(r"<br ?/?>|\\n", re.IGNORECASE)
+_SLASH = re.compile(r"(?:^|(?<=[ \]]))/(?: |(?<=\]/)|(?<=^/))")
+_AFTER = re.compile(r"(?:^| )after[ (]", re.IGNORECASE)
+_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(),]*(?:,[^(),]*){0,20}\))")
+
+
+class Label(NamedTuple):
+    """A label in its parts. An empty `event` stands for none."""
+
+    event: str
+    delay: float | str | None
+    guards: list[str]
+    is_otherwise: bool
+    commands: list[str]
+    is_internal: bool
+    is_automatic: bool
+    # The event whose error route this would be, if that state has such an event.
+    failure_of: str | None
+
+
+def escape(text: str, unsafe: re.Pattern[str] = _UNSAFE_IN_TEXT) -> str:
+    return unsafe.sub(lambda match: f"#{ord(match[0])};", text)
+
+
+def decode(text: str, line_break: str = " ") -> str:
+    def character(entity: re.Match[str]) -> str:
+        if entity[1] is None:
+            known = html.unescape(f"&{entity[2]};")
+            return entity[0] if known.endswith(";") and known != ";" else known
+        code = int(entity[1])
+        return chr(code) if code <= sys.maxunicode and not 0xD800 <= code <= 0xDFFF else entity[0]
+
+    lines = (line.strip() for line in _LINE_BREAK.split(text))
+    return _ENTITY.sub(character, line_break.join(lines))
+
+
+def write_label(move: Move, show_commands: bool) -> str:
+    def name(text: str) -> str:
+        return escape(text, _UNSAFE_IN_NAME)
+
+    transition = move.transition
+    parts = [AUTOMATIC if move.is_automatic else name(transition.name)]
+    if move.kind == "error":
+        return parts[0] + FAILS
+    if timeout := transition.timeout:
+        parts.append(str(timeout) if timeout.at is None else f"at {name(str(timeout.at))}")
+    if transition.guard:
+        parts.append(f"[{name(transition.guard.name)}]")
+    if transition.branches:
+        parts.append(f"[{name(move.branch.guard.name) if move.branch else OTHERWISE}]")
+    if transition.commands and (show_commands or only_runs_commands(move)):
+        parts.append("/ " + ", ".join(name(command.name) for command in transition.commands))
+    # A description would replace a state's name, so an event that stays put is drawn as a loop.
+    return " ".join(parts) + ("" if move.target else _INTERNAL)
+
+
+def only_runs_commands(move: Move) -> bool:
+    """Without its commands, such an arrow would say nothing."""
+    return not move.transition.destinations
+
+
+def read_label(text: str, is_loop: bool, is_ours: bool) -> Label:
+    """`is_ours` allows `at <expression>`, which in anyone else's diagram is just part of a name."""
+    text = " ".join(line.strip() for line in _LINE_BREAK.split(text)).strip()
+    failing = text.removesuffix(FAILS) if text.endswith(FAILS) else None
+    is_internal = is_loop and text.endswith(_INTERNAL)
+    text = text.removesuffix(_INTERNAL) if is_internal else text
+    text, commands = _split_commands(text)
+    text, guards = _split_guards(text)
+    is_otherwise = bool(guards) and guards[-1].lower() == OTHERWISE
+    text, delay = _split_delay(text, is_ours)
+    return Label(
+        event="" if text == AUTOMATIC else decode(text),
+        delay=delay,
+        guards=[decode(guard) for guard in (guards[:-1] if is_otherwise else guards)],
+        is_otherwise=is_otherwise,
+        commands=[decode(command) for command in commands],
+        is_internal=is_internal,
+        is_automatic=text == AUTOMATIC,
+        failure_of=None if failing is None else "" if failing == AUTOMATIC else decode(failing),
+    )
+
+
+def _split_commands(text: str) -> tuple[str, list[str]]:
+    last_bracket = text.rfind("]")
+    slashes = (s for s in _SLASH.finditer(text) if s.start() > last_bracket or s.start() < text.find("["))
+    if slash := next(slashes, None):
+        commands = [part.strip() for part in _COMMA_OUTSIDE_BRACKETS.split(text[slash.end() :])]
+        return text[: slash.start()].strip(), [command for command in commands if command]
+    return text, []
+
+
+def _split_guards(text: str) -> tuple[str, list[str]]:
+    """Up to two: the event's own guard, and a branch's."""
+    guards: list[str] = []
+    depth, end = 0, len(text)
+    for index in range(len(text) - 1, -1, -1):
+        if depth == 0 and (len(guards) == 2 or text[index] not in "] "):
+            break
+        depth += (text[index] == "]") - (text[index] == "[")
+        if depth == 0 and text[index] == "[":
+            if not (guard := text[index:end].strip()[1:-1].strip()):
+                break
+            guards, end = [guard, *guards], index
+    return text[:end].strip(), guards
+
+
+def _split_delay(text: str, is_ours: bool) -> tuple[str, float | str | None]:
+    after = next(reversed(list(_AFTER.finditer(text))), None)
+    if after and (seconds := parse_seconds(text[after.end() :].strip("() "))):
+        return text[: after.start()] or text, seconds
+    event, at, expression = text.partition(" at ")
+    return (event, decode(expression)) if at and is_ours else (text, None)
