@@ -3,5 +3,6 @@
 from statedeck.diagram.drawing import FORMATS, Drawing, draw, export
 from statedeck.diagram.layout import LayoutError
 from statedeck.diagram.picture import View
+from statedeck.diagram.svg import Badge, Marks
 
-__all__ = ["FORMATS", "Drawing", "LayoutError", "View", "draw", "export"]
+__all__ = ["FORMATS", "Badge", "Drawing", "LayoutError", "Marks", "View", "draw", "export"]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from statedeck.definition import Definition
 from statedeck.diagram.dot import FONT, to_dot
 from statedeck.diagram.layout import LayoutError, run_graphviz
-from statedeck.diagram.picture import Picture, View, neighbourhood, picture_of
-from statedeck.diagram.svg import for_page
+from statedeck.diagram.picture import Picture, View, neighbourhood, picture_of, with_removed
+from statedeck.diagram.svg import Marks, for_page
 
 FORMATS = {
     "svg": "image/svg+xml",
@@ -34,22 +34,29 @@ class Drawing(NamedTuple):
     focus: str | None
 
 
-def draw(definition: Definition, view: View, focus: str | None = None) -> Drawing:
-    """The whole diagram or, if that would take much over a second, the neighbourhood of `focus`."""
+def draw(
+    definition: Definition, view: View, focus: str | None, marks: Marks, before: Definition | None = None
+) -> Drawing:
+    """The whole diagram or, if that would take much over a second, the neighbourhood of `focus`.
+
+    What only the version `before` has is drawn too.
+    """
     picture = picture_of(definition, view)
+    if before is not None:
+        picture = with_removed(picture, picture_of(before, view))
     if len(picture.boxes) <= _MOST_STATES and len(picture.arrows) <= _MOST_ARROWS:
         svg = _lay_out_for_page(to_dot(picture, view))
         if svg is not None:
-            return _drawing(svg, picture, None)
-    if focus not in definition.states:
+            return _drawing(svg, picture, None, marks)
+    if all(box.state != focus for box in picture.boxes):
         focus = picture.initial_state or picture.boxes[0].state
     part = neighbourhood(picture, str(focus), _NEIGHBOURHOOD_STATES)
-    return _drawing(_lay_out(to_dot(part, view), _EXPORT_SECONDS), part, focus)
+    return _drawing(_lay_out(to_dot(part, view), _EXPORT_SECONDS), part, focus, marks)
 
 
-def _drawing(svg: bytes, picture: Picture, focus: str | None) -> Drawing:
+def _drawing(svg: bytes, picture: Picture, focus: str | None, marks: Marks) -> Drawing:
     has_folds = any(arrow.is_folded for arrow in picture.arrows)
-    return Drawing(for_page(svg, picture), len(picture.boxes), has_folds, focus)
+    return Drawing(for_page(svg, picture, marks), len(picture.boxes), has_folds, focus)
 
 
 # Both are keyed by the DOT text, so an edit that leaves the picture as it was runs no layout.

@@ -74,6 +74,20 @@ def picture_of(definition: Definition, view: View) -> Picture:
     return Picture(definition.name, initial, boxes, arrows)
 
 
+def with_removed(picture: Picture, before: Picture) -> Picture:
+    """Adds the states and arrows that only an earlier version has."""
+    states = {box.state for box in picture.boxes}
+    pairs = {(source, arrow.target) for arrow in picture.arrows for source in arrow.sources}
+    gone = (
+        arrow._replace(sources=[source for source in arrow.sources if (source, arrow.target) not in pairs])
+        for arrow in before.arrows
+    )
+    return picture._replace(
+        boxes=picture.boxes + [box for box in before.boxes if box.state not in states],
+        arrows=picture.arrows + [arrow for arrow in gone if arrow.sources],
+    )
+
+
 def neighbourhood(picture: Picture, focus: str, most_states: int) -> Picture:
     """The part of a picture nearest to `focus`."""
     neighbours: dict[str, dict[str, None]] = defaultdict(dict)

@@ -1,62 +1,121 @@
-"""Turns Graphviz's SVG into one for a page: themed by class, and saying which state each shape is."""
+"""Turns Graphviz's SVG into one for a page: themed by class, saying what each shape is, and marked up.
+
+Marks are drawn over a finished layout, so live counts and highlights never cost another.
+"""
 
 import hashlib
 import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
 from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
+from statedeck.definition.moves import Move
 from statedeck.diagram.dot import PALETTE
-from statedeck.diagram.picture import Picture
+from statedeck.diagram.picture import Arrow, Picture
+from statedeck.text import Location
 
 _COLOUR_NAMES = {colour: name for name, colour in PALETTE.items()}
+_POINT = re.compile(r"(-?[\d.]+),(-?[\d.]+)")
+_MARGIN = 12  # Room for a badge on the outermost state.
 
 
-def for_page(svg: bytes, picture: Picture) -> str:
+class Badge(NamedTuple):
+    text: str
+    url: str | None = None
+    tone: str = ""
+
+
+@dataclass(frozen=True)
+class Marks:
+    """CSS classes for states, for arrows by (source, target) and for labels by their event's location."""
+
+    states: Mapping[str, str] = field(default_factory=dict)
+    arrows: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    labels: Mapping[Location, str] = field(default_factory=dict)
+    badges: Mapping[str, Badge] = field(default_factory=dict)
+
+
+def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
     drawn = ElementTree.fromstring(svg)
-    page = Element("svg", {"class": "diagram", "viewBox": drawn.attrib["viewBox"], "role": "group"})
-    page.set("aria-label", f"Diagram of {picture.name}")
-    graph = ElementTree.SubElement(page, "g", transform=drawn[0].attrib["transform"])
+    width, height = (f"{float(size) + 2 * _MARGIN:.0f}" for size in drawn.attrib["viewBox"].split()[2:])
+    page = Element("svg", {"class": "diagram", "aria-label": f"Diagram of {picture.name}"}, role="group")
+    page.attrib |= {"viewBox": f"-{_MARGIN} -{_MARGIN} {width} {height}", "width": width, "height": height}
+    graph = SubElement(page, "g", transform=drawn[0].attrib["transform"])
+    badges = []
     for group in drawn[0].iterfind("{*}g"):
         shapes = [_themed(shape) for shape in group if not shape.tag.endswith("}title")]
-        element = ElementTree.SubElement(graph, "g")
-        _describe(element, group.attrib["id"], picture, shapes)
+        element = SubElement(graph, "g")
+        kind, number = re.findall(r"(\D+)(\d*)", group.attrib["id"])[0]
+        if kind == "s":
+            state, _, inside, _ = picture.boxes[int(number)]
+            _name_labels(shapes, inside, marks, skip=1)
+            classes = f"node {marks.states.get(state, '')}".rstrip()
+            element.attrib = {"id": _stable_id("state", state), "class": classes, "data-state": state}
+            if state == picture.initial_state:
+                element.set("data-initial", "")
+            if badge := marks.badges.get(state):
+                badges.append(_badge(state, badge, shapes))
+        elif kind == "a":
+            arrow = picture.arrows[int(number)]
+            element.attrib = _arrow_attributes(arrow, marks)
+            _name_labels(shapes, arrow.moves, marks)
+            # A wide, invisible twin of the line, which is too thin to point at.
+            SubElement(element, "path", {"class": "hit", "d": shapes[0].get("d", "")})
+        elif kind == "fold":
+            element.set("class", "fold")
+            SubElement(element, "title").text = ", ".join(picture.arrows[int(number)].sources)
+        else:
+            element.set("class", "marker")
         element.extend(shapes)
+    graph.extend(badges)
     return ElementTree.tostring(page, encoding="unicode")
 
 
 def _themed(shape: Element) -> Element:
     shape.tag = shape.tag.rpartition("}")[2]
     shape.tail = None
-    classes = []
-    for paint in ("fill", "stroke"):
-        if name := _COLOUR_NAMES.get(shape.get(paint, "")):
-            classes.append(f"{paint}-{name}")
-    shape.set("class", " ".join(classes))
+    paints = ((paint, _COLOUR_NAMES.get(shape.get(paint, ""))) for paint in ("fill", "stroke"))
+    shape.set("class", " ".join(f"{paint}-{name}" for paint, name in paints if name))
     shape.attrib.pop("font-family", None)
     return shape
 
 
-def _describe(element: Element, graphviz_id: str, picture: Picture, shapes: list[Element]) -> None:
-    kind, number = graphviz_id.rstrip("0123456789"), graphviz_id.lstrip("abcdefghijklmnopqrstuvwxyz")
-    if kind == "s":
-        box = picture.boxes[int(number)]
-        element.attrib = {"id": _stable_id("state", box.state), "class": "node", "data-state": box.state}
-    elif kind == "a":
-        arrow = picture.arrows[int(number)]
-        sources = json.dumps(arrow.sources, ensure_ascii=False)
-        element.attrib = {
-            "id": _stable_id("arrow", sources, arrow.target, arrow.moves[0].label()),
-            "class": "edge",
-            "data-sources": sources,
-            "data-target": arrow.target,
-        }
-        # A wide, invisible twin of the line, which is too thin to point at.
-        shapes.insert(0, Element("path", {"class": "hit", "d": shapes[0].get("d", "")}))
-    elif kind == "fold":
-        element.set("class", "fold")
-        ElementTree.SubElement(element, "title").text = ", ".join(picture.arrows[int(number)].sources)
-    else:
-        element.set("class", "marker")
+def _name_labels(shapes: list[Element], moves: list[Move], marks: Marks, skip: int = 0) -> None:
+    """Each move is one line of text, which gets the place in the definition that it comes from."""
+    lines = [shape for shape in shapes if shape.tag == "text"][skip:]
+    for line, move in zip(lines, moves, strict=False):
+        line.set("data-at", json.dumps(move.location, ensure_ascii=False))
+        if mark := marks.labels.get(move.location):
+            line.set("class", f"{line.get('class')} {mark}")
+
+
+def _arrow_attributes(arrow: Arrow, marks: Marks) -> dict[str, str]:
+    sources = json.dumps(arrow.sources, ensure_ascii=False)
+    marked = {marks.arrows.get((source, arrow.target), "") for source in arrow.sources}
+    return {
+        "id": _stable_id("arrow", sources, arrow.target, arrow.moves[0].label()),
+        "class": " ".join(["edge", *sorted(marked - {""})]),
+        "data-sources": sources,
+        "data-target": arrow.target,
+    }
+
+
+def _badge(state: str, badge: Badge, shapes: list[Element]) -> Element:
+    """A pill on the top right corner of the state's box."""
+    points = [(float(x), float(y)) for shape in shapes for x, y in _POINT.findall(shape.get("d", ""))]
+    right, top = max(x for x, _ in points), min(y for _, y in points)
+    width = max(20, 11 + 7 * len(badge.text))
+    left = right + 8 - width
+    pill = Element("g", {"id": _stable_id("badge", state), "class": f"badge {badge.tone}".rstrip()})
+    if badge.url is not None:
+        pill.tag = "a"
+        pill.attrib |= {"href": badge.url, "aria-label": f"{badge.text} in {state}"}
+    SubElement(pill, "rect", x=f"{left:g}", y=f"{top - 10:g}", width=str(width), height="20", rx="10")
+    SubElement(pill, "text", x=f"{left + width / 2:g}", y=f"{top + 4:g}").text = badge.text
+    return pill
 
 
 def _stable_id(kind: str, *names: str) -> str:

@@ -124,3 +124,24 @@ settings = Table(
     Column("name", Name, primary_key=True),
     Column("value", Text, nullable=False),
 )
+
+drafts = Table(
+    "statedeck_drafts",
+    metadata,
+    Column("id", Name, primary_key=True),
+    Column("name", Name),
+    Column("updated_at", BigInteger, nullable=False),
+    Column("record", Text, nullable=False),
+)
+
+# Each text that a draft has had, for undo. `text` is a JSON string, since what was typed may hold NUL.
+draft_steps = Table(
+    "statedeck_draft_steps",
+    metadata,
+    Column("draft_id", Name, primary_key=True),
+    Column("position", BigInteger, primary_key=True),
+    Column("label", Text, nullable=False),
+    Column("is_drawable", Boolean, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("text", Text, nullable=False),
+)

@@ -45,6 +45,7 @@ def upgrade() -> None:
         Column("stopped", Boolean, nullable=False),
     )
     _create_accounts()
+    _create_drafts()
 
 
 def _create_instances() -> None:
@@ -110,4 +111,23 @@ def _create_accounts() -> None:
         "statedeck_settings",
         Column("name", Name, primary_key=True),
         Column("value", Text, nullable=False),
+    )
+
+
+def _create_drafts() -> None:
+    op.create_table(
+        "statedeck_drafts",
+        Column("id", Name, primary_key=True),
+        Column("name", Name),
+        Column("updated_at", BigInteger, nullable=False),
+        Column("record", Text, nullable=False),
+    )
+    op.create_table(
+        "statedeck_draft_steps",
+        Column("draft_id", Name, primary_key=True),
+        Column("position", BigInteger, primary_key=True),
+        Column("label", Text, nullable=False),
+        Column("is_drawable", Boolean, nullable=False),
+        Column("created_at", BigInteger, nullable=False),
+        Column("text", Text, nullable=False),
     )

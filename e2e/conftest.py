@@ -1,0 +1,67 @@
+"""A real server and a real browser, in a zone other than UTC. Any console error fails the test."""
+
+import shutil
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.server import Server
+
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+
+expect.set_options(timeout=15_000)
+
+
+@pytest.fixture(scope="session")
+def browser_type_launch_args(browser_type_launch_args):
+    return browser_type_launch_args | {
+        "executable_path": next(filter(None, map(shutil.which, _BROWSERS)), None)
+    }
+
+
+@pytest.fixture(scope="session")
+def browser_context_args(browser_context_args):
+    window = {"width": 1440, "height": 900}
+    return browser_context_args | {"timezone_id": "Asia/Tokyo", "locale": "en-GB", "viewport": window}
+
+
+@pytest.fixture
+def expected_errors():
+    """A test adds the text of each console error that it brings about on purpose, such as "409"."""
+    return []
+
+
+@pytest.fixture
+def context(context, expected_errors):
+    errors = []
+    context.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    context.on("weberror", lambda failure: errors.append(str(failure.error)))
+    yield context
+    context.close()
+    assert [error for error in errors if not any(text in error for text in expected_errors)] == []
+
+
+@pytest.fixture
+def open_server(tmp_path, request):
+    def open_server(*options):
+        server = Server(tmp_path, *options)
+        server.start()
+        # The browser closes first, or its polling would fail against a server that is gone.
+        request.addfinalizer(server.__exit__)
+        request.addfinalizer(request.getfixturevalue("context").close)
+        return server
+
+    return open_server
+
+
+@pytest.fixture
+def server(open_server):
+    return open_server("--no-auth")
+
+
+@pytest.fixture
+def api(server):
+    hooks = {"response": [httpx.Response.raise_for_status]}
+    with httpx.Client(base_url=f"{server.url}/api", event_hooks=hooks, trust_env=False, timeout=30) as client:
+        yield client

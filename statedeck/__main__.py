@@ -1,0 +1,3 @@
+from statedeck.cli import main
+
+main(prog_name="statedeck")

@@ -1,0 +1,117 @@
+"""Subcommands that take a definition file."""
+
+import sys
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from statedeck import definition as definitions
+from statedeck import limits
+from statedeck.cli.options import (
+    actor,
+    app_option,
+    json_option,
+    load_app,
+    print_json,
+    print_line,
+    with_runtime,
+)
+from statedeck.definition import Source, load_definition, read_file, read_text
+from statedeck.operations.documents import published_document, validation_document
+from statedeck.runtime import Runtime
+from statedeck.text import quote
+
+_DIAGRAM_FORMATS = ("svg", "png", "pdf", "dot", "mermaid")
+_FORMAT_OF_SUFFIX = {".gv": "dot", ".mmd": "mermaid"} | {f".{name}": name for name in _DIAGRAM_FORMATS}
+
+
+def read(file: str) -> Source:
+    return read_text(sys.stdin.buffer.read(limits.DEFINITION_BYTES + 1)) if file == "-" else read_file(file)
+
+
+def write(content: bytes, output: Path | None) -> None:
+    if output is None:
+        click.echo(content, nl=False)
+        return
+    try:
+        output.write_bytes(content)
+    except OSError as error:
+        raise click.ClickException(f"Cannot write {quote(output)}: {error.strerror}.") from error
+
+
+output_option = click.option(
+    "-o", "--output", type=click.Path(path_type=Path), help="Write to this file, not to standard output."
+)
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True)
+@app_option
+@json_option
+def validate(files: tuple[str, ...], app: str | None, as_json: bool) -> None:
+    """Check JSON or YAML definitions. With --app, check their handler names too."""
+    check = definitions.validate if app is None else load_app(app).validate
+    results = [(file, check(read(file))) for file in files]
+    if as_json:
+        print_json([{"file": file, **validation_document(result)} for file, result in results])
+    for file, result in () if as_json else results:
+        for severity, findings in (("error", result.errors), ("warning", result.warnings)):
+            for finding in findings:
+                position = f":{finding.line}:{finding.column}" if finding.line else ""
+                path = f"{finding.path}: " if finding.path else ""
+                print_line(f"{file}{position}: {severity}: {path}{finding.message}")
+        if result.valid:
+            print_line(f"{file}: valid")
+    if not all(result.valid for _, result in results):
+        raise SystemExit(1)
+
+
+@click.command()
+@click.argument("file")
+@click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(_DIAGRAM_FORMATS, case_sensitive=False),
+    help="[default: from the output's name, else svg]",
+)
+@output_option
+@click.option("--direction", type=click.Choice(["TB", "LR"], case_sensitive=False), default="TB")
+@click.option("--commands", is_flag=True, help="Show command names.")
+@click.option("--unfold", is_flag=True, help="Draw an event that many states share as separate arrows.")
+def diagram(
+    file: str,
+    file_format: str | None,
+    output: Path | None,
+    direction: Literal["TB", "LR"],
+    commands: bool,
+    unfold: bool,
+) -> None:
+    """Draw a definition. Needs no database."""
+    from statedeck.diagram import View
+    from statedeck.operations.exports import export
+
+    if file_format is None:
+        file_format = _FORMAT_OF_SUFFIX.get(output.suffix.lower() or ".svg") if output else "svg"
+    if file_format is None:
+        raise click.UsageError(f"Cannot tell the format from {quote(output)}. Give --format.")
+    if output is None and file_format in ("png", "pdf") and sys.stdout.isatty():
+        raise click.UsageError(f"A terminal cannot show {file_format}. Give -o FILE.")
+    write(export(load_definition(read(file)), file_format, View(direction, commands, unfold)), output)
+
+
+@click.command()
+@click.argument("file")
+@click.option("--note", help="Why this version exists.")
+@json_option
+@with_runtime
+def publish(runtime: Runtime, file: str, note: str | None, as_json: bool) -> None:
+    """Store a definition as a workflow's next version."""
+    published = runtime.publish(read(file), actor=actor(), note=note)
+    name, version = quote(published.definition.name), published.definition.version
+    if as_json:
+        print_json(published_document(published))
+    elif published.created:
+        print_line(f"Published {name} as version {version}.")
+    else:
+        print_line(f"Version {version} of {name} already has these rules. Nothing changed.")

@@ -1,0 +1,173 @@
+"""Subcommands that start, move and read instances."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from statedeck import limits
+from statedeck.cli.options import actor, json_option, print_json, print_line, print_table, with_runtime
+from statedeck.design.values import parse_value
+from statedeck.errors import InvalidArgumentError
+from statedeck.operations.documents import format_time, history_documents, page_document, to_document, to_json
+from statedeck.runtime import Runtime
+from statedeck.text import quote
+
+_JSON_HELP = "JSON, or @FILE to read it from a file."
+workflow_option = click.option("--workflow", help="Whose key INSTANCE is, if several workflows use it.")
+
+
+def _json_option_value(value: str | None, what: str) -> Any:
+    if value is None or not value.startswith("@"):
+        return parse_value(value or "", what)
+    try:
+        with Path(value[1:]).open("rb") as file:
+            content = file.read(limits.REQUEST_BYTES + 1)
+    except OSError as error:
+        raise InvalidArgumentError(f"{what}: cannot read {quote(value[1:])}: {error.strerror}.") from error
+    if len(content) > limits.REQUEST_BYTES:
+        raise InvalidArgumentError(
+            f"{what} is over the limit of {limits.in_megabytes(limits.REQUEST_BYTES)}."
+        )
+    return parse_value(content, what)
+
+
+@click.command()
+@click.argument("workflow")
+@click.option("--key", help="A business id, unique within the workflow.")
+@click.option("--context", help=_JSON_HELP)
+@click.option("--metadata", help=_JSON_HELP)
+@json_option
+@with_runtime
+def start(
+    runtime: Runtime, workflow: str, key: str | None, context: str | None, metadata: str | None, as_json: bool
+) -> None:
+    """Start an instance, and print its UUID."""
+    data = _json_option_value(context, "context"), _json_option_value(metadata, "metadata")
+    instance = runtime.create_instance(workflow, *data, key=key, actor=actor())
+    if as_json:
+        print_json(to_document(runtime, instance))
+    else:
+        print_line(instance.uuid)
+        print_line(f"Started {quote(workflow)}. It is in {quote(instance.current_state)}.", err=True)
+
+
+@click.command()
+@click.argument("instance")
+@click.argument("event")
+@workflow_option
+@click.option("--subject", help=_JSON_HELP)
+@click.option("--reason", help="Why, for the history.")
+@click.option("--idempotency-key", help="Repeating a key gives the first result again, and runs nothing.")
+@click.option("--expected-version", type=click.IntRange(0), help="Refuse if the instance has changed.")
+@json_option
+@with_runtime
+def send(
+    runtime: Runtime,
+    instance: str,
+    event: str,
+    workflow: str | None,
+    subject: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Send an event to INSTANCE, a UUID or a key. Exits 1 if a guard rejects it."""
+    from statedeck.operations.search import resolve
+
+    payload = _json_option_value(subject, "subject")
+    uuid = resolve(runtime, instance, workflow).uuid
+    result = runtime.trigger_event(uuid, event, payload, actor=actor(), **options)
+    if as_json:
+        print_json(to_document(runtime, result))
+    elif result.outcome == "guard-rejected":
+        print_line(f"guard-rejected: {quote(result.rejected_by)} kept it in {quote(result.from_state)}")
+    else:
+        print_line(f"{result.outcome}: {result.from_state} → {result.to_state}")
+        for failed in (each for each in to_document(runtime, result)["commandResults"] if not each["ok"]):
+            print_line("  " + (": ".join(filter(None, map(failed.get, ("code", "message")))) or "failed"))
+    if result.outcome == "guard-rejected":
+        raise SystemExit(1)
+
+
+@click.command()
+@click.argument("instance")
+@workflow_option
+@click.option("--limit", type=click.IntRange(1, 500), default=20, show_default=True, help="History rows.")
+@json_option
+@with_runtime
+def show(runtime: Runtime, instance: str, workflow: str | None, limit: int, as_json: bool) -> None:
+    """Show INSTANCE, a UUID or a key, with its events and its history."""
+    from statedeck.operations.search import resolve
+
+    found = resolve(runtime, instance, workflow)
+    document = to_document(runtime, found)
+    events = [event.event_name for event in runtime.get_available_events(found.uuid)]
+    history = history_documents(runtime, found, runtime.get_history(found.uuid, limit))
+    if as_json:
+        print_json({**document, "availableEvents": events, "history": history})
+        return
+    retry = found.timeout_retry
+    fields = {
+        "UUID": found.uuid,
+        "Key": found.key,
+        "Workflow": f"{found.workflow_name} v{found.definition_version}",
+        "State": f"{found.current_state} since {format_time(found.last_transition_at)}",
+        "Expires": found.expires_at and format_time(found.expires_at),
+        "Timeout": retry and f"{'parked' if retry.parked_at else 'retrying'}: {retry.last_error}",
+        "Events": ", ".join(events) or "none: it has finished",
+        "Context": to_json(document["context"]),
+        "Metadata": to_json(document["metadata"]),
+    }
+    print_table([[name, value] for name, value in fields.items() if value])
+    if history:
+        click.echo()
+        columns = ("eventName", "fromState", "toState", "outcome", "actor")
+        rows = [[format_time(row["createdAt"]), *(row.get(name, "") for name in columns)] for row in history]
+        print_table([["TIME", "EVENT", "FROM", "TO", "OUTCOME", "BY"], *rows])
+
+
+@click.command("list")
+@click.argument("workflow_argument", metavar="[WORKFLOW]", required=False)
+@click.option("--workflow", help="The same as WORKFLOW.")
+@click.option("--state")
+@click.option("--status", type=click.Choice(["active", "finished"], case_sensitive=False))
+@click.option("-q", "--search", "text", help="A UUID, or the start of a key.")
+@click.option("--limit", type=click.IntRange(1, 500), default=50, show_default=True)
+@click.option("--cursor", help="Where the last page ended.")
+@json_option
+@with_runtime
+def list_instances(
+    runtime: Runtime,
+    workflow_argument: str | None,
+    workflow: str | None,
+    state: str | None,
+    status: Literal["active", "finished"] | None,
+    text: str | None,
+    limit: int,
+    cursor: str | None,
+    as_json: bool,
+) -> None:
+    """List instances, newest first."""
+    from statedeck.operations.search import Search, find_instances
+
+    search = Search(workflow or workflow_argument, None, state, status, text, limit, cursor)
+    page = find_instances(runtime, search, with_data=as_json)
+    if as_json:
+        print_json(page_document(runtime, page.instances, page.next_cursor))
+        return
+    rows = [
+        [
+            each.uuid,
+            each.key or "",
+            f"{each.workflow_name} v{each.definition_version}",
+            each.current_state,
+            format_time(each.expires_at) if each.expires_at else "",
+        ]
+        for each in page.instances
+    ]
+    if not rows:
+        print_line("No instance matches.", err=True)
+        return
+    print_table([["UUID", "KEY", "WORKFLOW", "STATE", "EXPIRES"], *rows])
+    if page.next_cursor:
+        print_line(f"There are more. Add --cursor {page.next_cursor}", err=True)

@@ -1,0 +1,139 @@
+"""The two subcommands that keep running."""
+
+import ipaddress
+import logging
+import signal
+import socket
+import threading
+from contextlib import ExitStack
+from typing import Any, Protocol
+
+import click
+from click.core import ParameterSource
+
+from statedeck import limits
+from statedeck.cli.options import app_option, database_option, open_runtime, with_runtime
+from statedeck.runtime import Runtime, Worker
+from statedeck.runtime.worker import DEFAULT_CONCURRENCY
+
+log = logging.getLogger("statedeck")
+
+# Requests wait on commands and locks more than they compute.
+_REQUEST_THREADS = 16
+
+
+class _Service(Protocol):
+    def start(self) -> None: ...
+
+    def stop(self) -> None: ...
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks one.")
+@click.option("--no-auth", is_flag=True, help="Skip sign-in. Only on a loopback address.")
+@click.option("--no-worker", is_flag=True, help="Leave timeouts to `statedeck worker`.")
+@click.option("--demo", is_flag=True, help="A throwaway database with examples, live traffic and no sign-in.")
+@database_option
+@app_option
+def serve(
+    host: str, port: int, no_auth: bool, no_worker: bool, demo: bool, db: str | None, app: str | None
+) -> None:
+    """Run the web app, the API and a worker."""
+    from waitress.server import create_server
+
+    from statedeck.examples.traffic import Traffic
+    from statedeck.operations.accounts import Accounts
+    from statedeck_web import create_app
+
+    source_of = click.get_current_context().get_parameter_source
+    if demo and ParameterSource.COMMANDLINE in (source_of("db"), source_of("app")):
+        raise click.UsageError("--demo uses a throwaway database, so it takes neither --db nor --app.")
+    is_open = no_auth or demo
+    listener = _listen(host, port, loopback_only="--demo" if demo else "--no-auth" if no_auth else None)
+    _log_to_standard_error()
+    runtime = open_runtime("sqlite://", None) if demo else open_runtime(db, app)
+    runtime.catalog.ensure_initialized()
+
+    address, port = listener.getsockname()[:2]
+    shown_host = "localhost" if ipaddress.ip_address(address).is_unspecified else host
+    shown_host = f"[{shown_host}]" if ":" in shown_host else shown_host
+    server = create_server(
+        create_app(runtime, open_to_hosts=[shown_host] if is_open else None),
+        sockets=[listener],
+        threads=_REQUEST_THREADS,
+        # Up to here the app refuses a request itself, with a message that names the limit.
+        max_request_body_size=limits.REQUEST_BYTES * 8,
+        asyncore_use_poll=True,
+        ident="statedeck",
+    )
+    with ExitStack() as running:
+        if demo:
+            _run(Traffic(runtime), running)
+        if not no_worker:
+            _run(Worker(runtime), running)
+        _on_stop_signal(_interrupt)
+        url = f"http://{shown_host}:{port}"
+        if not is_open and (code := Accounts(runtime).setup_code()):
+            click.echo("Statedeck is running. Open this link to create the first account:")
+            click.echo(f"\n  {url}/setup?code={code}\n")
+        else:
+            click.echo(f"Statedeck is running at {url}")
+        server.run()
+
+
+@click.command()
+@click.option(
+    "--concurrency",
+    type=click.IntRange(1),
+    default=DEFAULT_CONCURRENCY,
+    show_default=True,
+    help="How many timeouts may run at once.",
+)
+@with_runtime
+def worker(runtime: Runtime, concurrency: int) -> None:
+    """Fire timeouts as they fall due. Any number of workers may run."""
+    _log_to_standard_error()
+    stopping = threading.Event()
+    _on_stop_signal(lambda *_: stopping.set())
+    with ExitStack() as running:
+        _run(Worker(runtime, concurrency), running)
+        click.echo("The worker is running.")
+        while not stopping.wait(1):  # Windows delivers no signal to a wait without an end.
+            pass
+
+
+def _run(service: _Service, running: ExitStack) -> None:
+    service.start()
+    running.callback(service.stop)
+
+
+def _listen(host: str, port: int, loopback_only: str | None) -> socket.socket:
+    """`loopback_only` is the option that forbids any other address."""
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+        family, *_, address = min(found)  # IPv4, where the name has both.
+        if loopback_only and not ipaddress.ip_address(address[0]).is_loopback:
+            raise click.UsageError(
+                f"{loopback_only} lets anyone in, so it works only on a loopback address, not on {host}."
+            )
+        return socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise click.ClickException(
+            f"Cannot listen on {host}, port {port}: {reason}. Try another --host or --port."
+        ) from error
+
+
+def _interrupt(*_: Any) -> None:
+    raise KeyboardInterrupt  # Which waitress takes as the sign to finish its requests and return.
+
+
+def _on_stop_signal(handler: Any) -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, handler)
+
+
+def _log_to_standard_error() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns of every request that waits.

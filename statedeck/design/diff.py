@@ -1,0 +1,188 @@
+"""What changed between two definitions, in words and as marks for a diagram."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from statedeck.data import JsonObject
+from statedeck.definition import ON_ENTER, Definition
+from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD
+from statedeck.definition.moves import moves_of
+from statedeck.design import document as doc
+from statedeck.design.edits import follow_renames
+from statedeck.text import Location, format_path, quote, shorten
+
+Kind = Literal["added", "removed", "changed", "renamed"]
+
+_NOUNS = {
+    "initialState": "initial state",
+    "versionPolicy": "version policy",
+    "targetState": "target",
+    "errorState": "error state",
+}
+_TOLD_WHOLE = ("guard", "timeout", "commands", "branches")
+
+
+class Difference(NamedTuple):
+    """`location` is in the new document, or for something removed where it was."""
+
+    kind: Kind
+    location: Location
+    text: str
+
+    @property
+    def place(self) -> str:
+        return doc.describe_place(self.location)
+
+
+class Comparison(NamedTuple):
+    """`before` has the new names of renamed states, so that it can be drawn together with the new version."""
+
+    differences: list[Difference]
+    before: Definition
+    states: dict[str, Kind]
+    arrows: dict[tuple[str, str], Kind]
+
+
+def compare(old: Definition, new: Definition) -> Comparison:
+    before, after = old.to_dict(), new.to_dict()
+    renamed = _renamed_states(before, after)
+    before["states"] = {renamed.get(name, name): body for name, body in before["states"].items()}
+    follow_renames(before, renamed)
+    differences = [
+        *(
+            Difference("renamed", ("states", to), f"Renamed from {quote(name)}.")
+            for name, to in renamed.items()
+        ),
+        *_compare_part(before | {"version": 0}, after | {"version": 0}, ()),
+    ]
+    comparable = Definition.from_valid(before)
+    states: dict[str, Kind] = {}
+    for kind, at, _ in differences:
+        if at[:1] == ("states",) and len(at) > 1:
+            states.setdefault(str(at[1]), kind if len(at) == 2 else "changed")
+    return Comparison(differences, comparable, states, _changed_arrows(comparable, new, differences))
+
+
+def _renamed_states(before: JsonObject, after: JsonObject) -> dict[str, str]:
+    """Pairs a state that left with one that came, if they alone have the same events, in and out."""
+
+    def by_signature(document: JsonObject, other: JsonObject, with_sources: bool) -> dict[object, list[str]]:
+        ways_in = defaultdict(set)
+        for place, name in doc.state_references(document):
+            # A source that is not in both may itself have been renamed, so its name says nothing.
+            is_nameless = place[0] == "states" and place[1] not in other["states"]
+            ways_in[name].add(place[2:] if is_nameless else place)
+        found: dict[object, list[str]] = defaultdict(list)
+        for name, body in document["states"].items():
+            events = frozenset(body.get("events", ()))
+            if name not in other["states"] and (events or (with_sources and ways_in[name])):
+                found[events, frozenset(ways_in[name] if with_sources else ())].append(name)
+        return found
+
+    renamed: dict[str, str] = {}
+    for with_sources in (True, False):
+        came = by_signature(after, before, with_sources)
+        for signature, left in by_signature(before, after, with_sources).items():
+            if len(left) == len(came[signature]) == 1:
+                renamed.setdefault(left[0], came[signature][0])
+    return renamed
+
+
+def _compare_part(old: JsonObject, new: JsonObject, at: Location) -> Iterator[Difference]:
+    """The root, a state, an event or an onEnter."""
+    for key in {**old, **new}:
+        here = (*at, key)
+        if key in old and key in new and _same(old[key], new[key]) and key not in ("states", "events"):
+            continue
+        if key in ("states", "events"):
+            yield from _compare_named(old.get(key, {}), new.get(key, {}), here)
+        elif key == ON_ENTER and key in old and key in new:
+            yield from _compare_part(old[key], new[key], here)
+        elif key == ON_ENTER:
+            yield _whole("added" if key in new else "removed", here, (old | new)[key])
+        else:
+            yield from _compare_value(old, new, key, at, _NOUNS.get(key, key))
+
+
+def _compare_named(old: JsonObject, new: JsonObject, at: Location) -> Iterator[Difference]:
+    for name, body in new.items():
+        if name in old:
+            yield from _compare_part(old[name], body, (*at, name))
+        else:
+            yield _whole("added", (*at, name), body)
+    yield from (_whole("removed", (*at, name), body) for name, body in old.items() if name not in new)
+    if at != ("states",) and [name for name in old if name in new] != [name for name in new if name in old]:
+        yield Difference("changed", at, "The events are in another order.")
+
+
+def _whole(kind: Kind, at: Location, body: JsonObject) -> Difference:
+    if at[:-1] == ("states",):
+        events = ", ".join(body.get("events", ()))
+        return Difference(kind, at, f"State {kind}" + (f", with {shorten(events)}." if events else "."))
+    traits = (
+        f"{_NOUNS.get(key, key)} {_tell(key, body[key])}" for key in (*_NOUNS, *_TOLD_WHOLE) if key in body
+    )
+    return Difference(
+        kind, at, f"{'Step' if at[2:] == (ON_ENTER,) else 'Event'} {kind}: {', '.join(traits) or 'empty'}."
+    )
+
+
+def _compare_value(old: Any, new: Any, key: str, at: Location, noun: str) -> Iterator[Difference]:
+    here = (*at, key)
+    told_as = key if noun == _NOUNS.get(key, key) else ""
+    if key not in old:
+        yield Difference("changed", here, f"{_the(noun)} is now {_tell(told_as, new[key])}.")
+    elif key not in new:
+        yield Difference("changed", here, f"{_the(noun)}, {_tell(told_as, old[key])}, is removed.")
+    elif not _same(old[key], new[key]):
+        was, now = _tell(told_as, old[key]), _tell(told_as, new[key])
+        inner = [dict(enumerate(v)) if isinstance(v, list) else v for v in (old[key], new[key])]
+        # Where the short forms would read the same, or be long, name the very values that differ.
+        if all(isinstance(v, dict) for v in inner) and (told_as not in _TOLD_WHOLE or was == now):
+            for member in {**inner[0], **inner[1]}:
+                yield from _compare_value(inner[0], inner[1], member, here, format_path([noun, member]))
+        else:
+            yield Difference("changed", here, f"{_the(noun)} changes from {was} to {now}.")
+
+
+def _the(noun: str) -> str:
+    return f"The {'list of ' if noun in ('commands', 'branches') else ''}{noun}"
+
+
+def _tell(key: str, value: Any) -> str:
+    match key:
+        case "guard":
+            return quote(value["name"]) + (
+                f" ({value['when']})" if value.get("when", value["name"]) != value["name"] else ""
+            )
+        case "commands":
+            return f"[{', '.join(command['name'] for command in value)}]"
+        case "branches":
+            return f"[{', '.join(_tell('guard', b['guard']) + ' → ' + b['targetState'] for b in value)}]"
+        case "timeout":
+            amounts = (f"{value[f]:g} {f[5:].lower()}" for f in SECONDS_PER_TIMEOUT_FIELD if f in value)
+            return f"at {value['at']}" if "at" in value else " + ".join(amounts)
+    return shorten(json.dumps(value, ensure_ascii=False))
+
+
+def _same(a: Any, b: Any) -> bool:
+    """Python's == would take true for 1."""
+    return json.dumps(a, sort_keys=True) == json.dumps(b, sort_keys=True)
+
+
+def _changed_arrows(
+    old: Definition, new: Definition, differences: list[Difference]
+) -> dict[tuple[str, str], Kind]:
+    touched = {at[:length] for _, at, _ in differences for length in (2, 3, 4)}
+    old_moves, new_moves = (
+        [(m.source, m.target, m.location) for m in moves_of(d) if m.target] for d in (old, new)
+    )
+    was, now = ({(source, str(target)) for source, target, _ in moves} for moves in (old_moves, new_moves))
+    marks: dict[tuple[str, str], Kind] = {
+        (source, str(target)): "changed" for source, target, at in (*old_moves, *new_moves) if at in touched
+    }
+    marks |= dict.fromkeys(now - was, "added")
+    marks |= dict.fromkeys(was - now, "removed")
+    return marks

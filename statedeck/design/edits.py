@@ -1,0 +1,373 @@
+"""The edits that the designer makes. Each is small, and touches nothing but what it names.
+
+An edit may leave the document invalid: findings say so, and the next edit or an undo mends it. It is refused
+only if it cannot be carried out, or would overwrite something.
+"""
+
+import difflib
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, NamedTuple, Union
+
+import msgspec
+from msgspec import Meta, Struct
+
+from statedeck import limits
+from statedeck.data import JsonObject
+from statedeck.design import document as doc
+from statedeck.design.values import Kind, read_typed
+from statedeck.errors import InvalidArgumentError
+from statedeck.text import Location, describe_type, format_path, quote, shorten
+
+Path = Annotated[Location, Meta(min_length=1, max_length=limits.NESTING)]
+_STATES: Location = ("states",)
+_TYPO_LIKENESS = 0.85
+
+
+class Edited(NamedTuple):
+    """`label` completes "Undo …". `selects` is the state or event that the edit made or moved."""
+
+    document: JsonObject
+    label: str
+    selects: Location | None = None
+
+
+class Edit(
+    Struct,
+    frozen=True,
+    tag_field="op",
+    tag=lambda name: name[0].lower() + name[1:],
+    forbid_unknown_fields=True,
+):
+    def apply(self, document: JsonObject) -> Edited:
+        """May change `document`, which is the edit's own copy."""
+        raise NotImplementedError
+
+
+def apply_edit(document: Any, edit: Edit) -> Edited:
+    if not isinstance(document, dict):
+        raise InvalidArgumentError(f"The definition is {describe_type(document)}. Fix it in the source.")
+    return edit.apply(doc.copy_of(document))
+
+
+def _changed(document: JsonObject, verb: str, path: Location) -> Edited:
+    what = format_path(path[len(doc.owner_of(path)) :])
+    return Edited(document, f"{verb} {what} in {doc.describe_place(path)}")
+
+
+# Any value
+
+
+class Set(Edit, frozen=True):
+    """Puts a JSON value at a path."""
+
+    path: Path
+    value: Any
+
+    def apply(self, document: JsonObject) -> Edited:
+        doc.put(document, self.path, self.value)
+        return _changed(document, "change", self.path)
+
+
+class Write(Edit, frozen=True):
+    """Puts typed text at a path. Blank text removes the key, if it is optional."""
+
+    path: Path
+    text: str
+    kind: Kind = "text"
+    optional: bool = True
+
+    def apply(self, document: JsonObject) -> Edited:
+        if self.optional and not self.text.strip():
+            return Remove(self.path).apply(document)
+        return Set(self.path, read_typed(self.text, self.kind)).apply(document)
+
+
+class Remove(Edit, frozen=True):
+    path: Path
+
+    def apply(self, document: JsonObject) -> Edited:
+        doc.remove(document, self.path)
+        if doc.is_event(self.path):
+            return Edited(document, f"delete event {quote(self.path[-1])}", doc.owner_of(self.path[:-1]))
+        return _changed(document, "remove", self.path)
+
+
+class Append(Edit, frozen=True):
+    path: Path
+    value: Any
+
+    def apply(self, document: JsonObject) -> Edited:
+        doc.container(document, self.path, list).append(self.value)
+        return _changed(document, "add to", self.path)
+
+
+class AddEntry(Edit, frozen=True):
+    """Adds a new key, with typed text as its value, to the object at a path."""
+
+    path: Path
+    name: str
+    text: str
+    kind: Kind = "any"
+
+    def apply(self, document: JsonObject) -> Edited:
+        mapping = doc.container(document, self.path)
+        doc.check_free(self.name.strip(), mapping)
+        mapping[self.name.strip()] = read_typed(self.text, self.kind)
+        return _changed(document, "add to", self.path)
+
+
+class Rename(Edit, frozen=True):
+    """Renames a key in place. Every reference to a state follows, and a field stays required."""
+
+    path: Path
+    name: str
+
+    def apply(self, document: JsonObject) -> Edited:
+        old, new = self.path[-1], self.name.strip()
+        doc.rename_key(document, self.path, new)
+        if self.path[:-1] == _STATES:
+            follow_renames(document, {str(old): new})
+        elif required := _required_beside(document, self.path):
+            required[:] = [new if name == old else name for name in required]
+        selects = (*self.path[:-1], new) if doc.is_named_part(self.path) else None
+        return Edited(document, f"rename {quote(old)} to {quote(new)}", selects)
+
+
+def follow_renames(document: JsonObject, renamed: Mapping[str, str]) -> None:
+    for place, name in doc.state_references(document):
+        if name in renamed:
+            doc.put(document, place, renamed[name])
+
+
+class Reorder(Edit, frozen=True):
+    """Moves a list's item or an object's key by some places."""
+
+    path: Path
+    by: int
+
+    def apply(self, document: JsonObject) -> Edited:
+        doc.require(document, self.path)
+        parent = doc.value_at(document, self.path[:-1])
+        entries = list(parent.items()) if isinstance(parent, dict) else list(enumerate(parent))
+        index = [key for key, _ in entries].index(self.path[-1])
+        entries.insert(min(max(index + self.by, 0), len(entries)), entries.pop(index))
+        parent.clear()
+        if isinstance(parent, dict):
+            parent.update(entries)
+        else:
+            parent.extend(value for _, value in entries)
+        return _changed(document, "reorder", self.path[:-1])
+
+
+# States and events
+
+
+class AddState(Edit, frozen=True):
+    name: str | None = None
+
+    def apply(self, document: JsonObject) -> Edited:
+        states = doc.container(document, _STATES)
+        name = doc.free_name("new state", states) if self.name is None else self.name
+        doc.check_free(name, states)
+        if not states:
+            document["initialState"] = name
+        states[name] = {}
+        return Edited(document, f"add state {quote(name)}", ("states", name))
+
+
+class Duplicate(Edit, frozen=True):
+    """Copies a state or an event. A state's loops stay loops."""
+
+    path: Path
+
+    def apply(self, document: JsonObject) -> Edited:
+        original, siblings = doc.require(document, self.path), doc.container(document, self.path[:-1])
+        old = str(self.path[-1])
+        if self.path[:-1] == _STATES:
+            name, body = doc.free_name(f"{old} copy", siblings), doc.copy_of(original)
+            follow_renames({"states": {name: body}}, {old: name})
+        else:
+            name, body = doc.free_name(old, siblings, ""), doc.copy_of(original)
+            doc.remove(body, ("timeout",))  # A state can have only one.
+        doc.insert_after(siblings, old, name, body)
+        return Edited(document, f"duplicate {quote(old)}", (*self.path[:-1], name))
+
+
+class DeleteState(Edit, frozen=True):
+    """Takes the plain arrows into it along. Any that does more is left, for a finding to point at."""
+
+    name: str
+
+    def apply(self, document: JsonObject) -> Edited:
+        doc.require(document, ("states", self.name))
+        for place in plain_arrows_into(document, self.name):
+            doc.remove(document, place)
+        del document["states"][self.name]
+        return Edited(document, f"delete state {quote(self.name)}", ())
+
+
+def plain_arrows_into(document: JsonObject, state: str) -> list[Location]:
+    return [
+        place
+        for place in doc.transitions_in(document)
+        if place[:2] != ("states", state) and doc.value_at(document, place) == {"targetState": state}
+    ]
+
+
+class AddEvent(Edit, frozen=True):
+    """With no `source`, it is offered in every state. A target that does not exist yet is created."""
+
+    source: str | None
+    name: str | None = None
+    target: str = ""
+
+    def apply(self, document: JsonObject) -> Edited:
+        events = doc.container(document, doc.events_of(self.source))
+        name = doc.free_name("NewEvent", events, "") if self.name is None else self.name.strip()
+        doc.check_free(name, events)
+        target = _destination(document, self.target)
+        events[name] = {"targetState": target} if target else {}
+        return Edited(document, f"add event {quote(name)}", (*doc.events_of(self.source), name))
+
+
+class AddNextState(Edit, frozen=True):
+    """Adds a state, and an event from `source` to it."""
+
+    source: str
+
+    def apply(self, document: JsonObject) -> Edited:
+        added = AddState().apply(document)
+        AddEvent(self.source, None, next(reversed(document["states"]))).apply(document)
+        return added
+
+
+def _destination(document: JsonObject, typed: str) -> str:
+    """Creates the state, unless its name looks like a slip for another's. A finding then offers both."""
+    states = doc.container(document, _STATES)
+    name = typed if typed in states else typed.strip()
+    if name and name not in states:
+        digits = re.findall(r"\d+", name)
+        alike = [state.casefold() for state in states if re.findall(r"\d+", state) == digits]
+        if not difflib.get_close_matches(name.casefold()[: limits.NAME_LENGTH], alike, 1, _TYPO_LIKENESS):
+            AddState(name).apply(document)
+    return name
+
+
+class MoveEvent(Edit, frozen=True):
+    """Gives an event to another state or, with a blank `source`, to every state."""
+
+    path: Path
+    source: str
+
+    def apply(self, document: JsonObject) -> Edited:
+        name, home = str(self.path[-1]), doc.events_of(self.source or None)
+        body = doc.require(document, self.path)
+        if home != self.path[:-1]:
+            doc.check_free(name, doc.container(document, home))
+            doc.put(document, (*home, name), body)
+            doc.remove(document, self.path)
+        return Edited(document, f"move event {quote(name)}", (*home, name))
+
+
+# Guards and branches
+
+
+class SetGuard(Edit, frozen=True):
+    """Changes a guard's condition or its name. Until it is given a name, its condition is its name."""
+
+    path: Path
+    when: str | None = None
+    name: str | None = None
+
+    def apply(self, document: JsonObject) -> Edited:
+        guard = doc.container(document, self.path)
+        old_when, old_name = (
+            value if isinstance(value := guard.get(key), str) else "" for key in ("when", "name")
+        )
+        when = old_when if self.when is None else self.when.strip()
+        name = (
+            ("" if old_name == _name_for(old_when) else old_name) if self.name is None else self.name.strip()
+        )
+        if not (name or when):
+            return Remove(self.path).apply(document)
+        guard["name"] = name or _name_for(when)
+        Write((*self.path, "when"), when).apply(document)
+        return _changed(document, "change", self.path)
+
+
+def _name_for(condition: str) -> str:
+    return shorten(" ".join(condition.split()), 60)
+
+
+class AddBranch(Edit, frozen=True):
+    """`path` is the event's or the onEnter's."""
+
+    path: Path
+    when: str
+    target: str
+
+    def apply(self, document: JsonObject) -> Edited:
+        guard = {"name": _name_for(self.when), "when": self.when.strip()}
+        branch = {"guard": guard, "targetState": _destination(document, self.target)}
+        return Append((*self.path, "branches"), branch).apply(document)
+
+
+# The fields of an event's input. Each `path` is a field's: (..., "input", "properties", name).
+
+
+class AddField(Edit, frozen=True):
+    """`path` is the input's."""
+
+    path: Path
+    name: str
+    type: str = "string"
+
+    def apply(self, document: JsonObject) -> Edited:
+        doc.container(document, self.path).setdefault("type", "object")
+        fields = doc.container(document, (*self.path, "properties"))
+        doc.check_free(self.name.strip(), fields)
+        fields[self.name.strip()] = {"type": self.type}
+        return Edited(document, f"add field {quote(self.name.strip())}")
+
+
+class RequireField(Edit, frozen=True):
+    path: Path
+    required: bool
+
+    def apply(self, document: JsonObject) -> Edited:
+        doc.require(document, self.path)
+        place, name = (*self.path[:-2], "required"), self.path[-1]
+        names = doc.items(document, place)
+        if self.required and name not in names:
+            doc.container(document, place, list).append(name)
+        elif not self.required and name in names:
+            doc.remove(document, (*place, names.index(name)))
+        return Edited(document, f"make {quote(name)} {'required' if self.required else 'optional'}")
+
+
+class RemoveField(Edit, frozen=True):
+    path: Path
+
+    def apply(self, document: JsonObject) -> Edited:
+        RequireField(self.path, required=False).apply(document)
+        doc.remove(document, self.path)
+        if doc.value_at(document, self.path[:-2]) == {"type": "object", "properties": {}}:
+            doc.remove(document, self.path[:-2])
+        return Edited(document, f"remove field {quote(self.path[-1])}")
+
+
+def _required_beside(document: JsonObject, path: Location) -> list[Any]:
+    is_field = path[len(doc.owner_of(path)) : -1] == ("input", "properties")
+    return doc.items(document, (*path[:-2], "required")) if is_field else []
+
+
+AnyEdit: Any = Union[tuple(Edit.__subclasses__())]  # noqa: UP007 - `|` cannot join a tuple.
+
+
+def parse_edit(given: object) -> Edit:
+    try:
+        edit: Edit = msgspec.convert(given, AnyEdit)
+    except msgspec.ValidationError as error:
+        raise InvalidArgumentError(f"This is not an edit. {error}.") from error
+    return edit

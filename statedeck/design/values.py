@@ -1,0 +1,68 @@
+"""Between what is typed into a field and the JSON value that it stands for."""
+
+import json
+from typing import Any, Literal
+
+from statedeck.data import snapshot
+from statedeck.definition import read_json
+from statedeck.errors import InvalidArgumentError
+from statedeck.text import quote
+
+# "any" is JSON where the text reads as JSON, and otherwise the text itself. "choices" is a list of those.
+Kind = Literal["text", "number", "json", "any", "choices"]
+
+
+def parse_json(text: str | bytes, what: str) -> Any:
+    """The value, or None for blank text. A refusal starts with `what`."""
+    if not text.strip():
+        return None
+    source = read_json(text)
+    if source.errors:
+        raise InvalidArgumentError(f"{what}: {source.errors[0]}")
+    return source.data
+
+
+def parse_value(text: str | bytes, what: str) -> Any:
+    """As `parse_json`, and also refuses what Python reads but JSON lacks, such as NaN."""
+    return snapshot(parse_json(text, what), what)[1]
+
+
+def read_typed(text: str, kind: Kind) -> Any:
+    text = text.strip()
+    if kind == "text":
+        return text
+    if kind == "choices":
+        return [read_typed(line, "any") for line in text.splitlines() if line.strip()]
+    if kind == "number":
+        return read_number(text)
+    # A slip in something that opens like JSON must not be kept as text without a word.
+    if kind == "json" or text.startswith(("{", "[", '"')):
+        return parse_value(text, "The value")
+    try:
+        return parse_value(text, "The value") if text else ""
+    except InvalidArgumentError:
+        return text
+
+
+def read_number(text: str) -> int | float:
+    """Accepts what a number field sends, such as ".5" and "007", and keeps every digit of a whole number."""
+    for kind in (int, float):
+        try:
+            number: int | float = snapshot(kind(text))[1]
+        except (ValueError, InvalidArgumentError):
+            continue
+        return number
+    raise InvalidArgumentError(f"{quote(text)} is not a number. Write one such as 48 or 1.5.")
+
+
+def as_typed(value: Any, kind: Kind) -> str:
+    """The text that `read_typed` turns into `value`."""
+    if kind == "choices" and isinstance(value, list):
+        return "\n".join(as_typed(item, "any") for item in value)
+    if isinstance(value, str) and (kind == "text" or (kind == "any" and _reads_as_itself(value))):
+        return value
+    return json.dumps(value, ensure_ascii=False, indent=2 if kind == "json" else None)
+
+
+def _reads_as_itself(text: str) -> bool:
+    return text.isprintable() and not text.startswith(("{", "[", '"')) and read_typed(text, "any") == text

@@ -1,0 +1,14 @@
+"""The way from a runtime to the SQL that operations are written in."""
+
+from statedeck.errors import InvalidArgumentError
+from statedeck.runtime import Runtime
+from statedeck.store.sql import SqlStore
+
+
+def sql_store(runtime: Runtime) -> SqlStore:
+    if not isinstance(runtime.store, SqlStore):
+        raise InvalidArgumentError(
+            "The web app and the command line need a runtime on SQLite or PostgreSQL. "
+            'For a throwaway one, use Runtime("sqlite://").'
+        )
+    return runtime.store

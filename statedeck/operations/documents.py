@@ -1,0 +1,84 @@
+"""Records as the JSON that leaves the server. All instance data is masked here, on its way out."""
+
+import functools
+import json
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from statedeck.data import JsonObject
+from statedeck.definition import Finding, ValidationResult
+from statedeck.masking import MASK
+from statedeck.records import HistoryRecord, Instance, Record
+from statedeck.runtime import Published, Runtime
+
+
+def to_document(runtime: Runtime, record: Record, secrets: Collection[str] = ()) -> JsonObject:
+    """A masked copy with camelCase keys. Times stay datetimes until `to_json`."""
+    masker = runtime.options.masker
+    document = msgspec.to_builtins(record, builtin_types=[datetime])
+    secrets = {*secrets, *document.pop("quotedSecrets", ())}
+    if isinstance(record, HistoryRecord):
+        details = document["details"]
+        lists = [
+            details.get("entryChanges", ()),
+            *(run.get("changes", ()) for run in details.get("commands", ())),
+        ]
+        writes = [change for changes in lists for change in changes if "value" in change]
+        secrets |= masker.secrets_in(document, *map(_under_its_path, writes))
+        for change in writes:
+            change["value"] = _at_path(masker.mask(_under_its_path(change), secrets), change["path"])
+    masked: JsonObject = masker.mask(document, secrets)
+    return masked
+
+
+def history_documents(runtime: Runtime, instance: Instance, records: Sequence[Record]) -> list[JsonObject]:
+    """Records of one instance, whose error text may quote any of its secrets."""
+    secrets = runtime.options.masker.secrets_in(instance.context, instance.metadata)
+    return [to_document(runtime, record, secrets) for record in records]
+
+
+def page_document(runtime: Runtime, instances: Sequence[Instance], next_cursor: str | None) -> JsonObject:
+    return {"items": [to_document(runtime, instance) for instance in instances], "nextCursor": next_cursor}
+
+
+def published_document(published: Published) -> JsonObject:
+    definition = published.definition
+    return {
+        "name": definition.name,
+        "version": definition.version,
+        "contentHash": definition.content_hash,
+        "created": published.created,
+    }
+
+
+def validation_document(result: ValidationResult) -> JsonObject:
+    return {
+        "valid": result.valid,
+        "errors": [finding_document(error) for error in result.errors],
+        "warnings": [finding_document(warning) for warning in result.warnings],
+    }
+
+
+def finding_document(finding: Finding) -> JsonObject:
+    return {"path": finding.path, "message": finding.message, "line": finding.line, "column": finding.column}
+
+
+def _under_its_path(change: JsonObject) -> Any:
+    """A changed value inside the keys that lead to it, which are what tell whether it is a secret."""
+    return functools.reduce(lambda value, step: {step: value}, reversed(change["path"]), change["value"])
+
+
+def _at_path(masked: Any, path: Sequence[str | int]) -> Any:
+    return functools.reduce(lambda value, step: MASK if value == MASK else value[step], path, masked)
+
+
+def format_time(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def to_json(document: object, indent: int | None = None) -> str:
+    separators = None if indent else (",", ":")
+    return json.dumps(document, default=format_time, ensure_ascii=False, indent=indent, separators=separators)

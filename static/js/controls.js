@@ -1,0 +1,43 @@
+// Menus that close like menus, forms that ask first, and filters that apply as they change.
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    if (menu !== except) menu.open = false;
+  }
+}
+
+document.addEventListener("click", ({ target }) => {
+  closeMenus(target.closest(".items :is(a, button)") ? null : target.closest(".menu"));
+});
+
+document.addEventListener("keydown", ({ key, target }) => {
+  if (key !== "Escape") return;
+  target.closest(".menu")?.querySelector("summary").focus();
+  closeMenus();
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+// Arrow keys change a closed list on the way to the wanted entry, so the keyboard applies with Enter.
+let usesKeyboard = false;
+document.addEventListener("keydown", () => (usesKeyboard = true));
+document.addEventListener("pointerdown", () => (usesKeyboard = false));
+
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("[data-filters] select")) return;
+  for (const name of target.dataset.clears?.split(" ") ?? []) {
+    if (target.form.elements[name]) target.form.elements[name].value = "";
+  }
+  if (!usesKeyboard) target.form.requestSubmit();
+});
+
+// Empty fields would only clutter a URL that is meant to be shared.
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (!target.matches("[data-filters]")) return;
+  for (const [name, value] of [...formData]) {
+    if (!value) formData.delete(name);
+  }
+}, true);

@@ -1,0 +1,133 @@
+// Editing on the diagram: click to select, drag from a state to add an event, double-click to add or rename.
+import { followsPane, nodeOf, panBy, reveal } from "../diagram.js";
+import { focusField } from "./inspector.js";
+import { designer, edit, select } from "./queue.js";
+
+const DRAG_FROM_PIXELS = 6;
+const SVG = "http://www.w3.org/2000/svg";
+const thenName = { finish: (isDone) => isDone && focusField("name") };
+const isEditable = (element) => element?.closest("[data-connects] #canvas");
+
+function pathAt(element) {
+  const node = element.closest(".node");
+  const label = element.closest("[data-at]") ?? element.closest(".edge")?.querySelector("[data-at]");
+  if (label) return JSON.parse(label.dataset.at);
+  return node ? ["states", node.dataset.state] : [];
+}
+
+// The line that follows a drag, and at rest a dot that shows where one can start.
+const connector = document.body.appendChild(document.createElementNS(SVG, "svg"));
+const [line, dot] = ["line", "circle"].map((tag) => connector.appendChild(document.createElementNS(SVG, tag)));
+connector.setAttribute("class", "connector");
+connector.setAttribute("aria-hidden", "true");
+
+function drawConnector(node, to) {
+  connector.toggleAttribute("hidden", !node);
+  if (!node) return;
+  const box = node.getBoundingClientRect();
+  const [x1, y1] = [box.x + box.width / 2, to && to.y < box.y ? box.y : box.bottom];
+  const { x: x2, y: y2 } = to ?? { x: x1, y: y1 };
+  for (const [name, value] of Object.entries({ x1, y1, x2, y2 })) line.setAttribute(name, value);
+  for (const [name, value] of Object.entries({ cx: x2, cy: y2, r: 4.5 })) dot.setAttribute(name, value);
+}
+drawConnector(null);
+
+let drag = null;
+let hasJustDragged = false;
+
+function endDrag() {
+  hasJustDragged = Boolean(drag?.isMoving);
+  setTimeout(() => (hasJustDragged = false));
+  drag = null;
+  drawConnector(null);
+  document.body.removeAttribute("data-connecting");
+  document.querySelector("[data-drop]")?.removeAttribute("data-drop");
+}
+
+document.addEventListener("pointerdown", ({ target, button, x, y }) => {
+  const node = isEditable(target) && !button && target.closest(".node");
+  if (node) drag = { source: node.dataset.state, x, y, isMoving: false, hasLeft: false };
+});
+
+document.addEventListener("pointermove", (event) => {
+  const under = document.elementFromPoint(event.x, event.y);
+  const node = isEditable(under) && under.closest(".node");
+  if (!drag) return drawConnector(event.buttons ? null : node);
+  drag.isMoving ||= Math.hypot(event.x - drag.x, event.y - drag.y) > DRAG_FROM_PIXELS;
+  drag.hasLeft ||= node?.dataset?.state !== drag.source;
+  if (!drag.isMoving) return;
+  document.body.setAttribute("data-connecting", "");
+  document.querySelector("[data-drop]")?.removeAttribute("data-drop");
+  if (node && drag.hasLeft) node.setAttribute("data-drop", "");
+  drawConnector(nodeOf(drag.source), event);
+});
+
+document.addEventListener("pointerup", ({ x, y }) => {
+  if (!drag) return;
+  const { source, isMoving, hasLeft } = drag;
+  const under = document.elementFromPoint(x, y);
+  endDrag();
+  // A shaky click that never left its state is still a click; out and back again is a loop.
+  hasJustDragged &&= hasLeft;
+  if (!isMoving || !hasLeft || !isEditable(under)) return;
+  const target = under.closest(".node")?.dataset.state;
+  edit(target === undefined ? { op: "addNextState", source } : { op: "addEvent", source, target }, thenName);
+});
+
+document.addEventListener("pointercancel", endDrag);
+document.addEventListener("keydown", ({ key }) => key === "Escape" && drag && endDrag());
+
+document.addEventListener("click", ({ target, detail: clicks }) => {
+  if (!target.closest(":is(.design, .source) #canvas") || hasJustDragged || clicks > 1) return;
+  const path = pathAt(target);
+  const isOnEnter = path.length === 3;
+  if (JSON.stringify(path) !== designer().dataset.selection) select(path, isOnEnter ? { showsPath: [...path, "targetState"] } : {});
+});
+
+document.addEventListener("dblclick", ({ target }) => {
+  if (!isEditable(target)) return;
+  const path = pathAt(target);
+  if (path.length) select(path, thenName);
+  else edit({ op: "addState" }, thenName);
+});
+
+document.addEventListener("statefound", (event) => {
+  if (event.target.closest(".review")) return;
+  event.preventDefault();
+  select(["states", event.detail]);
+});
+
+// The designer fills the window, so here the wheel has no page to scroll and moves the picture.
+document.addEventListener("wheel", (event) => {
+  drawConnector(null);
+  if (!event.target.closest("#canvas") || event.ctrlKey || event.metaKey || innerWidth < 860) return;
+  event.preventDefault();
+  panBy(-event.deltaX, -event.deltaY);
+}, { passive: false });
+
+// A new layout may move everything. The selected state is held where the author is looking.
+const selected = () => document.querySelector("#canvas :is(.node, text).selected");
+let anchor = null;
+
+document.addEventListener("htmx:before:swap", () => {
+  const [kind, state] = JSON.parse(designer().dataset.selection);
+  const node = kind === "states" && nodeOf(state);
+  anchor = node ? { state, box: node.getBoundingClientRect() } : null;
+});
+
+document.addEventListener("htmx:after:swap", () => {
+  if (!drag) drawConnector(null);
+  const node = anchor && (nodeOf(anchor.state) ?? selected());
+  if (node && !followsPane()) {
+    const box = node.getBoundingClientRect();
+    panBy(anchor.box.x - box.x, anchor.box.y - box.y);
+  }
+  if (selected() && selectionChanged()) reveal(selected());
+});
+
+let lastSelection = designer().dataset.selection;
+function selectionChanged() {
+  const previous = lastSelection;
+  lastSelection = designer().dataset.selection;
+  return previous !== lastSelection;
+}

@@ -1,0 +1,41 @@
+// The designer's keys. Each does what one of the page's controls does.
+import { focusField } from "./inspector.js";
+import { select } from "./queue.js";
+
+const press = (id) => () => document.getElementById(id)?.click();
+
+const KEYS = {
+  n: press("add-state"),
+  e: () => focusField("new-event"),
+  d: press("duplicate"),
+  f2: press("rename"),
+  enter: press("rename"),
+  delete: press("delete"),
+  backspace: press("delete"),
+  escape: () => select([]),
+  "/": () => focusField("find-state"),
+};
+
+document.addEventListener("keydown", (event) => {
+  const { target } = event;
+  const key = event.key?.toLowerCase();
+  const isField = target.matches("input, textarea, select");
+  if (target.closest(".cm-editor") || event.altKey || event.isComposing) return;
+
+  if (event.ctrlKey || event.metaKey) {
+    // Text that is not applied yet has the field's own undo.
+    if (!["z", "y"].includes(key) || (isField && target.value !== (target.defaultValue ?? target.value))) return;
+    event.preventDefault();
+    press(key === "y" || event.shiftKey ? "redo" : "undo")();
+  } else if (isField) {
+    if (key !== "escape" || !target.closest("#inspector")) return;
+    if (target.type === "text" || target.type === "textarea") target.value = target.defaultValue;
+    document.getElementById("canvas")?.focus();
+  } else if (Object.hasOwn(KEYS, key) && document.querySelector("[data-connects]") && !document.body.hasAttribute("data-connecting")) {
+    // On a link or a button these two keep their own meaning, and in the panel a slip must delete nothing.
+    const isOnCanvas = target.matches("#canvas, body");
+    if (!isOnCanvas && (["enter", "escape"].includes(key) || !target.closest("#outline, #diagram"))) return;
+    event.preventDefault();
+    KEYS[key]();
+  }
+}, true);

@@ -1,0 +1,9 @@
+// What every signed-in page runs.
+import "./controls.js";
+import "./diagram.js";
+import "./polling.js";
+import "./requests.js";
+import "./times.js";
+
+// The browser owns these attributes, so a morph must leave them as they are.
+htmx.config.morphIgnore.push("open", "style", "data-found", "data-drop");

@@ -1,0 +1,114 @@
+"""Who is asking, whether they may, and whether the request really comes from them."""
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
+from urllib.parse import urlsplit
+
+from flask import current_app, g, request
+from flask_wtf.csrf import validate_csrf
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Forbidden, Unauthorized
+from wtforms import ValidationError
+
+from statedeck import WorkflowError, limits
+from statedeck.operations.roles import ROLES, Identity, Role
+from statedeck_web.mount import current_mount
+
+V = TypeVar("V", bound=Callable[..., Any])
+Requirement = Role | Literal["public"]
+
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+# A form stays good for as long as a tab may stay open; the token still ends with its session.
+_FORM_SECONDS = 30 * 24 * 3600
+
+
+def requires(role: Requirement) -> Callable[[V], V]:
+    """Declares the least role that may call a view. A view that declares none answers nobody."""
+
+    def declare(view: V) -> V:
+        vars(view)["statedeck_role"] = role
+        return view
+
+    return declare
+
+
+def anyone() -> Identity:
+    """The identity of every visitor when there is no sign-in."""
+    return Identity("local", "admin")
+
+
+def current_identity() -> Identity | None:
+    identity: Identity | None = g.get("statedeck_identity")
+    return identity
+
+
+def actor() -> str:
+    identity = current_identity()
+    assert identity is not None
+    return identity.name
+
+
+def is_api_request() -> bool:
+    return request.path.startswith(f"{current_mount().url_prefix}/api/")
+
+
+def check_request() -> None:
+    if request.endpoint == "statedeck.static":
+        return
+    request.max_content_length = request.max_form_memory_size = limits.REQUEST_BYTES
+    role: Requirement = vars(current_app.view_functions[request.endpoint or ""])["statedeck_role"]
+    token = _bearer_token()
+    if token is None:
+        _refuse_cross_site()
+    if role != "public":
+        g.statedeck_identity = identity = _identity(token)
+        if not identity.can(role):
+            raise Forbidden(f"This needs the role {role}, and {identity.name} has the role {identity.role}.")
+    if token is None and request.method not in _SAFE_METHODS:
+        _check_form_token()
+
+
+def _bearer_token() -> str | None:
+    """A browser never sends one by itself, so it needs no defence against other sites."""
+    given = request.authorization
+    if given is None or given.type != "bearer" or not is_api_request() or current_mount().identify is anyone:
+        return None
+    return given.token or ""
+
+
+def _identity(token: str | None) -> Identity:
+    mount = current_mount()
+    found = mount.identify() if token is None else mount.accounts.token_holder(token)
+    if found is None:
+        advice = "Send a token from `statedeck token create` as: Authorization: Bearer TOKEN"
+        message = advice if token is None else "This token is not known. It may have been revoked."
+        if not is_api_request():
+            raise Unauthorized("You are not signed in.")
+        raise Unauthorized(message, www_authenticate=WWWAuthenticate("bearer"))
+    name, role = found
+    if role not in ROLES:
+        raise WorkflowError(f"identify gave the role {role!r}, which is not one of {', '.join(ROLES)}.")
+    return Identity(name, role)
+
+
+def _refuse_cross_site() -> None:
+    """Another site may link to a page, and do nothing else."""
+    headers = request.headers
+    if site := headers.get("Sec-Fetch-Site"):
+        is_foreign = site not in ("same-origin", "none")
+    else:  # Browsers send the header above only over HTTPS and to loopback.
+        is_foreign = "Origin" in headers and urlsplit(headers["Origin"]).netloc != request.host
+    is_link = request.method == "GET" and headers.get("Sec-Fetch-Mode") == "navigate"
+    if is_foreign and not is_link:
+        raise Forbidden("This request came from another site, so it was refused.")
+
+
+def _check_form_token() -> None:
+    if is_api_request() and current_mount().identify is anyone:
+        return  # A program has no form to take a token from, and no sign-in to borrow.
+    try:
+        validate_csrf(
+            request.headers.get("X-CSRFToken") or request.form.get("csrf_token"), time_limit=_FORM_SECONDS
+        )
+    except ValidationError as error:
+        raise Forbidden("This form has no valid CSRF token, so nothing was done. Try again.") from error

@@ -1,0 +1,113 @@
+"""Routes about definitions, which are never masked."""
+
+from typing import Annotated, Any, Literal
+
+from flask import Response, request
+from msgspec import Meta
+
+from statedeck import InvalidArgumentError, limits
+from statedeck.data import JsonObject
+from statedeck.definition import Source, read_text
+from statedeck.diagram import View
+from statedeck.operations.documents import published_document, to_document, validation_document
+from statedeck.operations.exports import FORMATS, export
+from statedeck.records import DefinitionVersion
+from statedeck_web.access import actor
+from statedeck_web.api.routing import Shape, route
+from statedeck_web.mount import current_runtime
+from statedeck_web.rendering import download, json_response
+
+DefinitionDocument = Annotated[JsonObject, Meta(description="A definition, as JSON or YAML.")]
+
+
+class VersionChoice(Shape):
+    version: (
+        Annotated[int, Meta(ge=1, le=limits.INTEGER, description="By default the current one.")] | None
+    ) = None
+
+
+class ExportChoice(VersionChoice):
+    format: Literal["svg", "png", "pdf", "dot", "mermaid", "json", "yaml"] = "svg"
+    direction: Literal["TB", "LR"] = "TB"
+    commands: bool = False
+    unfold: bool = False
+
+
+class PublishOptions(Shape):
+    note: Annotated[str, Meta(description="Why this version exists.")] | None = None
+
+
+class Workflow(Shape):
+    name: str
+    version: int
+
+
+class Publication(Workflow):
+    content_hash: str
+    created: bool
+
+
+class Finding(Shape):
+    path: str
+    message: str
+    line: int | None
+    column: int | None
+
+
+class Validation(Shape):
+    valid: bool
+    errors: list[Finding]
+    warnings: list[Finding]
+
+
+def _posted_definition() -> Source:
+    return read_text(request.get_data(), "yaml" if request.mimetype.endswith("yaml") else None)
+
+
+@route("GET", "/definitions", "viewer", list[Workflow])
+def list_definitions() -> list[JsonObject]:
+    """List the workflows, each with its current version"""
+    runtime = current_runtime()
+    runtime.catalog.ensure_initialized()
+    return [{"name": name, "version": numbers[-1]} for name, numbers in runtime.store.list_versions().items()]
+
+
+@route("POST", "/definitions", "author", Publication, 201, 200, raw_body=DefinitionDocument)
+def publish_definition(query: PublishOptions) -> Response:
+    """Publish a definition: 201 for a new version, 200 if it is there unchanged"""
+    source = _posted_definition()
+    if not source.readable:
+        raise InvalidArgumentError(f"The body: {source.errors[0]}")
+    published = current_runtime().publish(source, actor=actor(), note=query.note)
+    return json_response(published_document(published), 201 if published.created else 200)
+
+
+@route("POST", "/validations", "author", Validation, raw_body=DefinitionDocument)
+def validate_definition() -> JsonObject:
+    """Check a definition, and store nothing"""
+    return validation_document(current_runtime().validate(_posted_definition()))
+
+
+@route("GET", "/definitions/{name}", "viewer", DefinitionDocument)
+def get_definition(name: str, query: VersionChoice) -> Response:
+    """Read a definition as it was published"""
+    return Response(current_runtime().get_definition(name, query.version).source, mimetype="application/json")
+
+
+@route("GET", "/definitions/{name}/versions", "viewer", list[DefinitionVersion])
+def list_versions(name: str) -> list[Any]:
+    """List a workflow's versions"""
+    runtime = current_runtime()
+    return [
+        to_document(runtime, each)
+        for each in runtime.list_definition_versions(runtime.get_definition(name).name)
+    ]
+
+
+@route("GET", "/definitions/{name}/export", "viewer", bytes)
+def export_definition(name: str, query: ExportChoice) -> Response:
+    """Download a definition or its diagram"""
+    definition = current_runtime().get_definition(name, query.version)
+    content = export(definition, query.format, View(query.direction, query.commands, query.unfold))
+    _, suffix, media_type = FORMATS[query.format]
+    return download(content, f"{name}-v{definition.version}", suffix, media_type)

@@ -1,0 +1,127 @@
+"""Renders the designer for a draft. Every change to a draft answers with this too."""
+
+import inspect
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from statedeck import Definition
+from statedeck.definition import Inspection, inspect_source
+from statedeck.definition.expressions import FUNCTIONS
+from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD
+from statedeck.definition.moves import moves_of
+from statedeck.definition.source import syntax_of
+from statedeck.design import document as doc
+from statedeck.design.edits import plain_arrows_into
+from statedeck.diagram import Badge, Marks
+from statedeck.operations.authoring import inspect_draft, review_draft
+from statedeck.operations.drafts import Draft, Drafts
+from statedeck.operations.exports import FORMATS
+from statedeck.text import Location
+from statedeck_web.designing.address import Address
+from statedeck_web.designing.tree import Node, Problem, problems_of
+from statedeck_web.diagrams import pane_of, pane_of_changes
+from statedeck_web.mount import current_mount, current_runtime
+from statedeck_web.rendering import render_page
+
+
+def render_workspace(draft: Draft, selection: Location | None = None, **extra: Any) -> str:
+    runtime, source = current_runtime(), draft.source
+    inspection = inspect_draft(runtime, draft)
+    document = source.data if isinstance(source.data, dict) and not source.errors else None
+    address = Address.of(draft, selection)
+    while document is not None and not doc.exists(document, address.selection):  # Deleted, or undone.
+        address = replace(address, selection=doc.owner_of(address.selection[:-1]))
+    problems = problems_of(inspection.result, document)
+    values = {
+        "draft": draft,
+        "address": address,
+        "this_page": address.page,
+        "result": inspection.result,
+        "problems": problems,
+        "formats": FORMATS,
+        "edit_json": lambda edit: msgspec.json.encode(edit).decode(),
+        **extra,
+    }
+    if address.tab == "review":
+        return render_page("designer/review.html", **values, **_review(draft, inspection))
+
+    drawn, is_outdated = _drawable(draft, inspection)
+    if address.tab == "table":
+        return render_page("designer/table.html", **values, moves=moves_of(drawn) if drawn else [])
+    trouble = _trouble_by_state(problems)
+    focus = str(address.selection[1]) if address.selection[:1] == ("states",) else None
+    values |= {
+        "pane": drawn and pane_of(drawn, _marks(drawn, address.selection, trouble), focus),
+        "is_outdated": is_outdated,
+    }
+    if address.tab == "source":
+        line = source.positions.get(address.selection, (0, 0))[0] if address.selection else 0
+        return render_page("designer/source.html", **values, syntax=syntax_of(draft.text), line=line)
+    return render_page(
+        "designer/design.html",
+        **values,
+        root=None if document is None else Node.root(document, problems),
+        drawn=drawn,
+        trouble=trouble,
+        plain_arrows_into=plain_arrows_into,
+        command_help=_summaries({name: each.function for name, each in runtime.handlers.commands.items()}),
+        guard_help=_summaries(runtime.handlers.guards),
+        functions=FUNCTIONS,
+        units=SECONDS_PER_TIMEOUT_FIELD,
+    )
+
+
+def _drawable(draft: Draft, inspection: Inspection) -> tuple[Definition | None, bool]:
+    """What to draw, and whether that comes from an earlier text because this one gives nothing."""
+    if inspection.sound_part and inspection.sound_part.states:
+        return inspection.sound_part, False
+    earlier = None if draft.source.readable else Drafts(current_runtime()).last_drawable(draft)
+    drawn = earlier and inspect_source(earlier).sound_part
+    return (drawn, True) if drawn and drawn.states else (None, False)
+
+
+def _trouble_by_state(problems: list[Problem]) -> dict[str, Badge]:
+    in_states = [
+        (str(at[1]), p.is_error) for p in problems if (at := p.finding.location)[:1] == ("states",) and at[1:]
+    ]
+    failing = {state for state, is_error in in_states if is_error}
+    totals = Counter(state for state, _ in in_states)
+    return {
+        state: Badge("!" if total == 1 else f"{total} !", tone="danger" if state in failing else "warning")
+        for state, total in totals.items()
+    }
+
+
+def _marks(drawn: Definition, selection: Location, trouble: dict[str, Badge]) -> Marks:
+    if not doc.is_event(selection):
+        return Marks(states={str(state): "selected" for state in selection[1:]}, badges=trouble)
+    moves = (move for move in moves_of(drawn) if move.location == selection)
+    arrows = {(move.source, move.target): "selected" for move in moves if move.target}
+    return Marks(arrows=arrows, labels={selection: "selected"}, badges=trouble)
+
+
+def _summaries(functions: Mapping[str, object]) -> dict[str, str]:
+    """Each handler's name, with the first paragraph of its docstring."""
+    return {
+        name: " ".join((inspect.getdoc(function) or "").partition("\n\n")[0].split())
+        if inspect.isroutine(function)
+        else ""
+        for name, function in sorted(functions.items())
+    }
+
+
+def _review(draft: Draft, inspection: Inspection) -> dict[str, Any]:
+    if any(error.code != "unknown-handler" for error in inspection.result.errors):
+        return {"review": None}
+    review = review_draft(current_runtime(), draft)
+    definition, comparison = review.definition, review.comparison
+    return {
+        "review": review,
+        "pane": pane_of_changes(definition, comparison) if comparison else pane_of(definition, Marks()),
+        "missing": current_runtime().handlers.missing_for(definition),
+        "active": current_mount().counts.of(definition.name).total(active=True),
+    }

@@ -1,0 +1,62 @@
+"""The diagram pane that several pages share. How it is drawn is kept in the page's URL."""
+
+from typing import Annotated, Literal, NamedTuple
+
+from flask import Response, abort
+from markupsafe import Markup
+from msgspec import Meta, Struct
+
+from statedeck import Definition, limits
+from statedeck.design import Comparison
+from statedeck.diagram import Badge, Drawing, Marks, View, draw
+from statedeck.operations.exports import FORMATS, export
+from statedeck_web.parsing import read_query
+from statedeck_web.rendering import download
+
+
+class Choices(Struct):
+    version: Annotated[int, Meta(ge=1, le=limits.INTEGER)] | None = None
+    direction: Literal["TB", "LR"] = "TB"
+    commands: bool = False
+    unfold: bool = False
+    focus: str | None = None
+
+    @property
+    def view(self) -> View:
+        return View(self.direction, self.commands, self.unfold)
+
+
+class Pane(NamedTuple):
+    drawing: Drawing
+    view: View
+    states: list[str]
+
+    @property
+    def svg(self) -> Markup:
+        return Markup(self.drawing.svg)  # Serialized from a tree, so every name in it is escaped.
+
+
+def read_choices() -> Choices:
+    return read_query(Choices, known_only=True)
+
+
+def pane_of(
+    definition: Definition, marks: Marks, focus: str | None = None, before: Definition | None = None
+) -> Pane:
+    choices = read_choices()
+    drawing = draw(definition, choices.view, choices.focus or focus, marks, before)
+    return Pane(drawing, choices.view, list(definition.states))
+
+
+def pane_of_changes(definition: Definition, comparison: Comparison) -> Pane:
+    """What changed has a colour and a word. Too large a diagram opens on the first change."""
+    badges = {state: Badge(kind, tone=kind) for state, kind in comparison.states.items()}
+    marks = Marks(comparison.states, comparison.arrows, badges=badges)
+    return pane_of(definition, marks, next(iter(comparison.states), None), comparison.before)
+
+
+def download_export(definition: Definition, file_format: str, stem: str) -> Response:
+    if file_format not in FORMATS:
+        abort(404)
+    _, suffix, media_type = FORMATS[file_format]
+    return download(export(definition, file_format, read_choices().view), stem, suffix, media_type)

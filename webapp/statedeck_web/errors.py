@@ -1,0 +1,105 @@
+"""Turns an exception into an answer: JSON for the API, a line of text for htmx, and otherwise a page."""
+
+import logging
+from http import HTTPStatus
+from urllib.parse import urlencode
+
+from flask import Response, current_app, make_response, redirect, render_template, request
+from werkzeug.exceptions import (
+    HTTPException,
+    MethodNotAllowed,
+    NotFound,
+    RequestEntityTooLarge,
+    SecurityError,
+)
+
+from statedeck import CommandFailureError, DuplicateKeyError, WorkflowDefinitionError, limits
+from statedeck.data import JsonObject
+from statedeck.operations.documents import finding_document, to_document
+from statedeck.operations.failures import explain, status_of
+from statedeck.runtime import failure_of, format_failure
+from statedeck.text import printable, quote
+from statedeck_web.access import is_api_request
+from statedeck_web.mount import current_mount, current_runtime, link
+from statedeck_web.rendering import is_htmx, json_response, template_helpers
+
+log = logging.getLogger("statedeck")
+
+_FIXED_MESSAGES = {
+    500: "Something went wrong on the server. The cause is in its log.",
+    503: "The database cannot be reached or written to. The cause is in the server's log.",
+}
+
+
+def log_if_fault(error: Exception) -> None:
+    if status_of(error) >= 500:
+        cause = error if status_of(error) == 503 else format_failure(error)
+        log.error("%s %s failed: %s", request.method, printable(request.path), cause)
+
+
+def form_refusal(error: Exception) -> tuple[str, int]:
+    """The message and status with which to show a form again. Any other fault is raised on."""
+    message = explain(error)
+    if message is None or status_of(error) == 503:
+        raise error
+    log_if_fault(error)
+    return message, status_of(error)
+
+
+def respond(error: Exception) -> Response:
+    # A handler's own HTTP error is its crash, and says nothing about this request.
+    if isinstance(error, HTTPException) and not failure_of(error):
+        status, message = error.code or 500, _http_message(error)
+        headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
+    else:
+        log_if_fault(error)
+        status, headers = status_of(error), []
+        message = _FIXED_MESSAGES.get(status) or explain(error) or ""
+    phrase = HTTPStatus(status).phrase
+
+    if is_api_request():
+        body = {"statusCode": status, "error": phrase, "message": message}
+        response = json_response(body | (_particulars(error) if status < 500 else {}), status)
+    elif is_htmx() or isinstance(error, SecurityError):  # With a bad host, no link can be built.
+        response = Response(message, status, mimetype="text/plain")
+    elif status == 401 and (url := _sign_in_url()):
+        return make_response(redirect(url, 303))
+    else:
+        page = render_template(
+            "statedeck/error.html", status=status, phrase=phrase, message=message, **template_helpers()
+        )
+        response = Response(page, status)
+    response.headers.extend(headers)
+    return response
+
+
+def _http_message(error: HTTPException) -> str:
+    match error:
+        case RequestEntityTooLarge():
+            return f"The request is over the limit of {limits.in_megabytes(limits.REQUEST_BYTES)}."
+        case NotFound() if error.description == NotFound.description:
+            return f"There is nothing at {quote(request.path)}."
+        case MethodNotAllowed():
+            return f"{quote(request.path)} does not take {request.method}."
+    return error.description or ""
+
+
+def _particulars(error: Exception) -> JsonObject:
+    match error:
+        case CommandFailureError():
+            result = to_document(current_runtime(), error.result, getattr(failure_of(error), "secrets", ()))
+            return {"command": error.command_name, "code": result.get("code")}
+        case DuplicateKeyError():
+            return {"uuid": error.workflow_instance_uuid}
+        case WorkflowDefinitionError() if error.findings:
+            return {"findings": [finding_document(finding) for finding in error.findings]}
+    return {}
+
+
+def _sign_in_url() -> str | None:
+    is_ours = "statedeck.sign_in.form" in current_app.view_functions
+    url = link("sign_in.form") if is_ours else current_mount().sign_in_url
+    if url is None or request.method != "GET":
+        return url
+    wanted = request.url.removeprefix(request.host_url[:-1])
+    return f"{url}{'&' if '?' in url else '?'}{urlencode({'next': wanted})}"

@@ -1,0 +1,58 @@
+"""Mounts Statedeck in a Flask app. Nothing here changes how the app's own routes behave."""
+
+from pathlib import Path
+
+from flask import Blueprint, Flask
+
+from statedeck import InvalidArgumentError, Runtime
+from statedeck.operations.accounts import Accounts
+from statedeck.operations.counts import SharedCounts
+from statedeck_web import access, api, errors, headers, names, rendering, views
+from statedeck_web.mount import Identify, Mount
+
+_PACKAGE = Path(__file__).parent
+# The wheel has the templates and static files inside the package; a checkout has them at its top.
+_FILES = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1]
+
+
+class Statedeck:
+    """`identify()` gives the signed-in (name, role) or None. Visitors with none go to `sign_in_url`."""
+
+    blueprints: tuple[Blueprint, ...] = (*views.BLUEPRINTS, api.routes)
+
+    def __init__(
+        self,
+        app: Flask,
+        runtime: Runtime,
+        url_prefix: str = "/workflows",
+        *,
+        identify: Identify,
+        sign_in_url: str | None = None,
+    ) -> None:
+        if not callable(identify):
+            raise InvalidArgumentError("identify must be a function that gives (name, role), or None.")
+        if not app.secret_key:
+            raise InvalidArgumentError(
+                "Set the app's secret_key first: Statedeck's forms are signed with it."
+            )
+        prefix = f"/{url_prefix.strip('/')}".rstrip("/")
+        app.extensions["statedeck"] = Mount(
+            runtime, identify, sign_in_url, prefix, Accounts(runtime), SharedCounts(runtime)
+        )
+        names.allow_any_name(app, prefix)
+
+        root = Blueprint(
+            "statedeck",
+            __name__,
+            template_folder=_FILES / "templates",
+            static_folder=_FILES / "static",
+            # Not /static, which a host mounted at its root already has.
+            static_url_path="/assets",
+        )
+        root.before_request(access.check_request)
+        root.after_request(headers.add_headers)
+        root.register_error_handler(Exception, errors.respond)
+        root.context_processor(rendering.template_helpers)
+        for blueprint in self.blueprints:
+            root.register_blueprint(blueprint)
+        app.register_blueprint(root, url_prefix=prefix)

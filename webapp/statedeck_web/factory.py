@@ -1,0 +1,50 @@
+"""The app that `statedeck serve` runs."""
+
+import hashlib
+from collections.abc import Collection
+from datetime import timedelta
+
+from flask import Flask
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from statedeck import Runtime
+from statedeck.operations.accounts import Accounts
+from statedeck_web import access, errors, headers
+from statedeck_web.extension import Statedeck
+from statedeck_web.views import sign_in
+
+_LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
+
+
+class _WithSignIn(Statedeck):
+    blueprints = (*Statedeck.blueprints, sign_in.pages)
+
+
+def create_app(runtime: Runtime, *, open_to_hosts: Collection[str] | None = None) -> Flask:
+    """With `open_to_hosts` there is no sign-in, and only those names and loopback's are answered."""
+    app = Flask("statedeck_web", static_folder=None, template_folder=None)
+    key = Accounts(runtime).session_key()
+    app.config.update(
+        SECRET_KEY=key,
+        # Cookies ignore the port, so two servers on one machine need two names.
+        SESSION_COOKIE_NAME=f"statedeck_{hashlib.sha256(key.encode()).hexdigest()[:8]}",
+        SESSION_COOKIE_SAMESITE="Lax",
+        # A poll that renewed the cookie could undo a sign-out, and would keep a session alive for ever.
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=timedelta(days=14),
+    )
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    if open_to_hosts is None:
+        _WithSignIn(app, runtime, "", identify=sign_in.signed_in)
+    else:
+        # Otherwise any site could point its own name at this machine, and so count as the same origin.
+        app.config["TRUSTED_HOSTS"] = [*_LOOPBACK_HOSTS, *open_to_hosts]
+        Statedeck(app, runtime, "", identify=access.anyone)
+    app.register_error_handler(HTTPException, _no_route)
+    return app
+
+
+def _no_route(error: HTTPException) -> ResponseReturnValue:
+    """A request that matched no route never reaches the blueprint's own hooks."""
+    return headers.add_headers(errors.respond(error))

@@ -1,0 +1,28 @@
+"""The headers on every response."""
+
+import secrets
+
+from flask import Response, g, request
+from flask_wtf.csrf import generate_csrf
+
+
+def style_nonce() -> str:
+    """CodeMirror writes its own style element, which this lets in."""
+    nonce: str = g.setdefault("statedeck_nonce", secrets.token_urlsafe(16))
+    return nonce
+
+
+def add_headers(response: Response) -> Response:
+    nonce = f" 'nonce-{g.statedeck_nonce}'" if "statedeck_nonce" in g else ""
+    response.headers["Content-Security-Policy"] = (
+        f"default-src 'none'; script-src 'self'; style-src 'self'{nonce}; img-src 'self' data:; "
+        "font-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    )
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "same-origin"
+    if request.endpoint != "statedeck.static":
+        response.headers["Cache-Control"] = "no-store"
+    if "HX-Request" in request.headers and response.status_code != 401:
+        # Lets an open page carry on after its user has signed in again in another tab.
+        response.headers["X-CSRFToken"] = generate_csrf()
+    return response

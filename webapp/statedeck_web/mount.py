@@ -1,0 +1,38 @@
+"""What one mounted Statedeck holds, and how a view reaches it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from flask import current_app, url_for
+
+from statedeck import Runtime
+from statedeck.operations.accounts import Accounts
+from statedeck.operations.counts import SharedCounts
+
+Identify = Callable[[], tuple[str, str] | None]
+"""Gives the signed-in name and role for the current request, or None."""
+
+
+@dataclass(frozen=True)
+class Mount:
+    runtime: Runtime
+    identify: Identify
+    sign_in_url: str | None
+    url_prefix: str
+    accounts: Accounts
+    counts: SharedCounts
+
+
+def current_mount() -> Mount:
+    mount: Mount = current_app.extensions["statedeck"]
+    return mount
+
+
+def current_runtime() -> Runtime:
+    return current_mount().runtime
+
+
+def link(endpoint: str, /, **values: Any) -> str:
+    """The URL of one of our views, such as "instances.detail", wherever we are mounted."""
+    return url_for(f"statedeck.{endpoint}", **values)

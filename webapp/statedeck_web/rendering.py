@@ -1,0 +1,99 @@
+"""What views and templates share for writing a response."""
+
+import re
+import unicodedata
+from datetime import datetime
+from io import BytesIO
+from typing import Any, Literal, NamedTuple
+
+from flask import Response, current_app, redirect, render_template, request, send_file, session, url_for
+from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import generate_csrf
+from markupsafe import Markup
+
+from statedeck import text
+from statedeck.operations.documents import format_time, to_json
+from statedeck.operations.health import MOST_OVERDUE_COUNTED, worker_health
+from statedeck.operations.roles import Role
+from statedeck_web.access import current_identity
+from statedeck_web.headers import style_nonce
+from statedeck_web.mount import current_runtime, link
+
+_NOTICE_LENGTH = 600  # It may have to fit in a cookie.
+
+
+class Notice(NamedTuple):
+    """The answer to something that the user did."""
+
+    kind: Literal["success", "warning", "danger"]
+    title: str
+    detail: str = ""
+
+
+def is_htmx() -> bool:
+    return "HX-Request" in request.headers
+
+
+def render_page(template: str, **values: Any) -> str:
+    """A page with the navigation bar, which tells whether a worker is running."""
+    if not is_htmx() and (left := session.pop("statedeck_notice", None)):
+        values.setdefault("notice", Notice(*left))
+    health = worker_health(current_runtime())
+    return render_template(
+        f"statedeck/{template}", health=health, most_overdue=MOST_OVERDUE_COUNTED, **values
+    )
+
+
+def go_to(url: str, notice: Notice | None = None) -> ResponseReturnValue:
+    if notice is not None:
+        session["statedeck_notice"] = notice._replace(detail=text.shorten(notice.detail, _NOTICE_LENGTH))[:]
+    return ("", 200, {"HX-Redirect": url}) if is_htmx() else redirect(url, 303)
+
+
+def json_response(document: object, status: int = 200) -> Response:
+    return Response(to_json(document), status, mimetype="application/json")
+
+
+def download(content: bytes, stem: str, suffix: str, media_type: str) -> Response:
+    safe_stem = re.sub(r"[^\w-]+", "-", unicodedata.normalize("NFC", stem)).strip("-")[:80] or "workflow"
+    return send_file(BytesIO(content), media_type, as_attachment=True, download_name=f"{safe_stem}.{suffix}")
+
+
+def this_page(**changes: object) -> str:
+    """The current URL with some query values changed, and those set to None left out."""
+    query = {key: value for key, value in request.args.items() if value and not key.startswith("_")}
+    values: dict[str, Any] = query | changes | (request.view_args or {})
+    return url_for(request.endpoint or "", **values)
+
+
+def _time(moment: datetime, style: Literal["relative", "countdown", "age", "clock"] = "relative") -> Markup:
+    """The browser rewrites the text in the viewer's zone, and keeps it current."""
+    tag = Markup('<time datetime="{}" data-style="{}" hx-morph-skip-children>{}</time>')
+    return tag.format(format_time(moment), style, f"{moment:%Y-%m-%d %H:%M:%S} UTC")
+
+
+def _count(number: int, noun: str = "") -> str:
+    return f"{number:,} {noun}{'s' if noun and number != 1 else ''}".rstrip()
+
+
+def _can(role: Role) -> bool:
+    identity = current_identity()
+    return identity is not None and identity.can(role)
+
+
+def template_helpers() -> dict[str, Any]:
+    return {
+        "identity": current_identity(),
+        "has_sign_in": "statedeck.sign_in.form" in current_app.view_functions,
+        "server_now": format_time(current_runtime().now()),
+        "can": _can,
+        "count": _count,
+        "csrf_token": generate_csrf,
+        "json_text": to_json,
+        "link": link,
+        "path_text": text.format_path,
+        "shorten": text.shorten,
+        "style_nonce": style_nonce,
+        "this_page": this_page,
+        "time": _time,
+    }

@@ -1,0 +1,71 @@
+"""Opens a draft in the designer, and downloads what it holds."""
+
+from flask import Blueprint, Response, redirect, request
+from flask.typing import ResponseReturnValue
+
+from statedeck import InvalidArgumentError
+from statedeck.definition import Definition
+from statedeck.definition.source import syntax_of
+from statedeck.design import handler_skeleton
+from statedeck.operations.authoring import document_of, inspect_draft
+from statedeck.operations.drafts import Draft, Drafts, new_draft_id
+from statedeck.operations.exports import FORMATS, WRITERS
+from statedeck_web.access import requires
+from statedeck_web.designing.address import open_draft
+from statedeck_web.designing.workspace import render_workspace
+from statedeck_web.diagrams import download_export
+from statedeck_web.mount import current_runtime, link
+from statedeck_web.rendering import download
+
+pages = Blueprint("designer", __name__)
+
+
+@pages.get("/design")
+@requires("author")
+def new() -> ResponseReturnValue:
+    """Opens on the example or, given a name, on that workflow, which is blank if it is new."""
+    if name := request.args.get("name", "").strip():
+        return redirect(link("designer.of_workflow", name=name))
+    return redirect(link("designer.of_draft", draft_id=new_draft_id(), example=1))
+
+
+@pages.get("/workflows/<statedeck_name:name>/design")
+@requires("author")
+def of_workflow(name: str) -> str:
+    return render_workspace(Drafts(current_runtime()).of_workflow(name))
+
+
+@pages.get("/drafts/<draft_id>")
+@requires("author")
+def of_draft(draft_id: str) -> str:
+    return render_workspace(open_draft(draft_id))
+
+
+@pages.get("/drafts/<draft_id>/export/<file_format>")
+@requires("author")
+def export(draft_id: str, file_format: str) -> Response:
+    draft = open_draft(draft_id)
+    stem = draft.name or "draft"
+    if file_format not in WRITERS:
+        return download_export(_sound_part(draft), file_format, stem)
+    # In its own syntax a draft leaves as it was written: with its comments, and even if it is broken.
+    text = draft.text if file_format == syntax_of(draft.text) else WRITERS[file_format](document_of(draft))
+    return download(text.encode(), stem, *FORMATS[file_format][1:])
+
+
+@pages.get("/drafts/<draft_id>/handlers.py")
+@requires("author")
+def skeleton(draft_id: str) -> Response:
+    definition, handlers = _sound_part(open_draft(draft_id)), current_runtime().handlers
+    code = handler_skeleton(
+        definition.command_names.difference(handlers.commands),
+        definition.guard_names.difference(handlers.guards),
+    )
+    return download(code.encode(), "handlers", "py", "text/x-python")
+
+
+def _sound_part(draft: Draft) -> Definition:
+    result, definition = inspect_draft(current_runtime(), draft)
+    if definition is None or definition.initial_state not in definition.states:
+        raise InvalidArgumentError(f"The draft must be fixed first. {result.errors[0]}")
+    return definition

@@ -1,0 +1,35 @@
+"""The form that starts an instance."""
+
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
+
+from statedeck import DuplicateKeyError
+from statedeck.design.values import parse_json
+from statedeck_web.access import actor, requires
+from statedeck_web.errors import form_refusal
+from statedeck_web.mount import current_runtime, link
+from statedeck_web.rendering import go_to, render_page
+
+pages = Blueprint("start", __name__)
+
+
+@pages.route("/workflows/<statedeck_name:name>/start", methods=["GET", "POST"])
+@requires("operator")
+def form(name: str) -> ResponseReturnValue:
+    runtime = current_runtime()
+    definition = runtime.get_definition(name)
+    if request.method != "POST":
+        return render_page("start.html", definition=definition)
+    try:
+        instance = runtime.create_instance(
+            name,
+            parse_json(request.form.get("context", ""), "Context"),
+            parse_json(request.form.get("metadata", ""), "Metadata"),
+            key=request.form.get("key", "").strip() or None,
+            actor=actor(),
+        )
+    except Exception as error:
+        message, status = form_refusal(error)
+        holder = error.workflow_instance_uuid if isinstance(error, DuplicateKeyError) else None
+        return render_page("start.html", definition=definition, error=message, holder=holder), status
+    return go_to(link("instance.detail", uuid=instance.uuid))
