@@ -8,8 +8,11 @@ from statedeck import limits
 from statedeck.cli.definitions import output_option, write
 from statedeck.cli.options import print_line
 from statedeck.definition import Finding, Source, load_definition, read_text, validate
+from statedeck.definition.source import Syntax
 from statedeck.errors import WorkflowDefinitionError
 from statedeck.text import quote
+
+_SYNTAX_OF_FORMAT: dict[str, Syntax] = {"JSON": "json", "YAML": "yaml"}
 
 
 @click.command()
@@ -33,8 +36,8 @@ def convert(file: str, target: str, output: Path | None) -> None:
         raise SystemExit(1) from error
     _print(file, "note", report)
     # Findings can point at lines only where the file is the definition itself.
-    is_ours = format_name in ("JSON", "YAML")
-    source = read_text(content, "json" if format_name == "JSON" else "yaml") if is_ours else Source(document)
+    syntax = _SYNTAX_OF_FORMAT.get(format_name)
+    source = Source(document, find_positions=lambda: read_text(content, syntax).positions if syntax else {})
     result = validate(source)
     _print(file, "error", result.errors)
     _print(file, "warning", result.warnings)

@@ -19,6 +19,8 @@ from statedeck.text import describe_type, quote
 _FORMATS = "JSON, YAML, a Mermaid state diagram, XState JSON or SCXML"
 _MERMAID_SUFFIXES = (".mmd", ".mermaid", ".md", ".markdown")
 _STATES_KEY = re.compile(r"""^["']?states["']? *:""", re.MULTILINE)
+# As text is copied from a chat or a page. The line breaks stay, so that line numbers still match.
+_ALL_IN_A_FENCE = re.compile(r"(\s*+)```(?:json|ya?ml|xml|scxml)? *+(\r?\n(?:(?!```).)*+)```", re.DOTALL)
 _JAVASCRIPT = re.compile(r"\b(?:create)?Machine\(")
 
 
@@ -39,6 +41,8 @@ def import_definition(content: str | bytes, filename: str | None = None) -> Impo
     suffix, name = path.suffix.lower(), path.stem or "imported"
     # Good enough to tell the format by. Each reader is stricter.
     text = encoded.decode(json.detect_encoding(encoded), errors="replace")
+    if _ALL_IN_A_FENCE.fullmatch(text.rstrip()):
+        content = text = _ALL_IN_A_FENCE.sub(r"\1\2", _utf8(encoded).rstrip())
     opening = text.lstrip()[:1]
 
     if opening not in ("{", "[") and is_mermaid(text) and not _is_data(text, suffix) and "<scxml" not in text:
@@ -48,7 +52,7 @@ def import_definition(content: str | bytes, filename: str | None = None) -> Impo
 
         return _flattened(read_scxml(content), "SCXML", name)
 
-    is_yaml = suffix in (".yaml", ".yml") or opening not in ("{", "[")
+    is_yaml = suffix in (".yaml", ".yml") or opening not in ("{", "[", "/")
     source = read_text(content, "yaml" if is_yaml else "json")
     if not isinstance(source.data, dict):
         _refuse_other(text, suffix, source)

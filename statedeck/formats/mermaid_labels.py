@@ -28,7 +28,8 @@ _ENTITY = re.compile(r"&?#([0-9]{1,7});|[#&](\w{1,32});")
 _LINE_BREAK = re.compile(r"<br ?/?>|\\n", re.IGNORECASE)
 _SLASH = re.compile(r"(?:^|(?<=[ \]]))/(?: |(?<=\]/)|(?<=^/))")
 _AFTER = re.compile(r"(?:^| )after[ (]", re.IGNORECASE)
-_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(),]*(?:,[^(),]*){0,20}\))")
+# A comma between a call's arguments does not end the command.
+_COMMAND = re.compile(r"(?:\([^()]*+\)|[^,])++")
 
 
 class Label(NamedTuple):
@@ -92,7 +93,7 @@ def read_label(text: str, is_loop: bool, is_ours: bool) -> Label:
     failing = text.removesuffix(FAILS) if text.endswith(FAILS) else None
     is_internal = is_loop and text.endswith(_INTERNAL)
     text = text.removesuffix(_INTERNAL) if is_internal else text
-    text, commands = _split_commands(text)
+    text, commands = _split_commands(text, is_ours)
     text, guards = _split_guards(text)
     is_otherwise = bool(guards) and guards[-1].lower() == OTHERWISE
     text, delay = _split_delay(text, is_ours)
@@ -108,12 +109,13 @@ def read_label(text: str, is_loop: bool, is_ours: bool) -> Label:
     )
 
 
-def _split_commands(text: str) -> tuple[str, list[str]]:
-    last_bracket = text.rfind("]")
-    slashes = (s for s in _SLASH.finditer(text) if s.start() > last_bracket or s.start() < text.find("["))
+def _split_commands(text: str, is_ours: bool) -> tuple[str, list[str]]:
+    first_bracket, last_bracket = text.find("["), text.rfind("]")
+    slashes = (s for s in _SLASH.finditer(text) if not first_bracket < s.start() < last_bracket)
     if slash := next(slashes, None):
-        commands = [part.strip() for part in _COMMA_OUTSIDE_BRACKETS.split(text[slash.end() :])]
-        return text[: slash.start()].strip(), [command for command in commands if command]
+        listed = text[slash.end() :]
+        commands = listed.split(",") if is_ours else _COMMAND.findall(listed)
+        return text[: slash.start()].strip(), [command.strip() for command in commands if command.strip()]
     return text, []
 
 
