@@ -1,11 +1,14 @@
 """A real server and a real browser, in a zone other than UTC. Any console error fails the test."""
 
+import os
 import shutil
+from contextlib import ExitStack
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 
+from e2e.pages import Designer
 from tests.support.server import Server
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
@@ -38,21 +41,15 @@ def context(context, expected_errors):
     context.on("console", lambda message: message.type == "error" and errors.append(message.text))
     context.on("weberror", lambda failure: errors.append(str(failure.error)))
     yield context
-    context.close()
     assert [error for error in errors if not any(text in error for text in expected_errors)] == []
 
 
 @pytest.fixture
-def open_server(tmp_path, request):
-    def open_server(*options):
-        server = Server(tmp_path, *options)
-        server.start()
-        # The browser closes first, or its polling would fail against a server that is gone.
-        request.addfinalizer(server.__exit__)
-        request.addfinalizer(request.getfixturevalue("context").close)
-        return server
-
-    return open_server
+def open_server(tmp_path, context):
+    with ExitStack() as servers:
+        yield lambda *options: servers.enter_context(Server(tmp_path, *options))
+        for page in context.pages:  # Or their polling would fail against a server that is gone.
+            page.goto("about:blank")
 
 
 @pytest.fixture
@@ -65,3 +62,21 @@ def api(server):
     hooks = {"response": [httpx.Response.raise_for_status]}
     with httpx.Client(base_url=f"{server.url}/api", event_hooks=hooks, trust_env=False, timeout=30) as client:
         yield client
+
+
+@pytest.fixture
+def snap(page):
+    """Saves the page in light and dark for a person to look at, if STATEDECK_SCREENSHOTS names a folder."""
+
+    def snap(name):
+        if folder := os.environ.get("STATEDECK_SCREENSHOTS"):
+            for scheme in ("dark", "light"):
+                page.emulate_media(color_scheme=scheme)
+                page.screenshot(path=f"{folder}/{name}-{scheme}.png", caret="initial")
+
+    return snap
+
+
+@pytest.fixture
+def designer(page):
+    return Designer(page)

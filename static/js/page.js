@@ -7,3 +7,6 @@ import "./times.js";
 
 // The browser owns these attributes, so a morph must leave them as they are.
 htmx.config.morphIgnore.push("open", "style", "data-found", "data-drop");
+
+// Chromium can crash when moveBefore() moves a focused field that has a datalist. htmx manages without it.
+delete Element.prototype.moveBefore;

@@ -34,7 +34,6 @@ def create_app(runtime: Runtime, *, open_to_hosts: Collection[str] | None = None
         SESSION_REFRESH_EACH_REQUEST=False,
         PERMANENT_SESSION_LIFETIME=timedelta(days=14),
     )
-    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     if open_to_hosts is None:
         _WithSignIn(app, runtime, "", identify=sign_in.signed_in)
     else:

@@ -63,10 +63,12 @@ document.addEventListener("click", ({ target }) => {
 
 // A morph changes a control's default but not always its value. So each is reset, except those being typed in.
 let beingTyped = new Map();
+let focused = null;
 let shownSelection = designer().dataset.selection;
 
 document.addEventListener("htmx:before:swap", ({ detail: { ctx } }) => {
   const { sent } = ctx.designerRequest ?? {};
+  focused = document.activeElement;
   const isTyped = (control) => valueOf(control) !== (sent?.has(control) ? sent.get(control) : drawnValue(control));
   beingTyped = new Map(controls().filter(isTyped).map((control) => [control, valueOf(control)]));
 });
@@ -85,6 +87,7 @@ document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
     document.getElementById("inspector")?.scrollTo(0, 0);
     document.querySelector("#outline [aria-current]")?.scrollIntoView({ block: "nearest" });
   }
+  if (document.activeElement === document.body) focused.focus({ preventScroll: true });
   if (request.showsPath) focusPath(request.showsPath);
 });
 

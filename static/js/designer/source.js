@@ -10,6 +10,13 @@ let timer = null;
 // Whether this editor made the draft's last step, so that further typing may join it.
 let continues = false;
 
+// Left to itself, Chromium styles the new text inline, which the Content-Security-Policy reports.
+function typeOverSelection({ inputType, data }, view) {
+  if (inputType !== "insertText" || !data || view.state.selection.main.empty) return false;
+  view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+  return true;
+}
+
 const editor = new cm.EditorView({
   parent: document.getElementById("editor"),
   doc: JSON.parse(pane().dataset.text),
@@ -26,6 +33,7 @@ const editor = new cm.EditorView({
     cm.bracketMatching(),
     cm.syntaxHighlighting(cm.classHighlighter),
     cm.keymap.of([...cm.defaultKeymap, ...cm.searchKeymap, ...cm.historyKeymap]),
+    cm.EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
     language.of(cm[syntax]()),
     cm.EditorView.updateListener.of(({ docChanged, transactions }) => {
       if (!docChanged || transactions.some((each) => each.isUserEvent("draft"))) return;
