@@ -1,5 +1,6 @@
 # Each target sets up what it needs. Pass options as in: make run ARGS="--port 9000"
 PYTHON ?= python3
+NAME ?= events
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
@@ -22,7 +23,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 bench: .venv-bench/.peers
-	.venv-bench/bin/python -m benchmarks.events $(ARGS)
+	.venv-bench/bin/python -m benchmarks.$(NAME) $(ARGS)
 
 .venv/.app: pyproject.toml constraints.txt | .venv/bin/pip
 	@echo "Installing Statedeck into .venv ..."

@@ -63,6 +63,7 @@ def test_a_refund_workflow_is_drawn_published_and_run(server, api, context, page
     designer.fill("New field", "approver")
     designer.field("approver is required").check()
     designer.settle()
+    expect(designer.field("approver is required")).to_be_checked()
     snap("design-03-guard-and-input")
 
     designer.select("review")

@@ -248,7 +248,10 @@ def _destination(document: JsonObject, typed: str) -> str:
     name = typed if typed in states else typed.strip()
     if name and name not in states:
         digits = re.findall(r"\d+", name)
-        alike = [state.casefold() for state in states if re.findall(r"\d+", state) == digits]
+        # "step 2" is no slip for "step 1", nor "inactive" for "active".
+        alike = [
+            s.casefold() for s in states if re.findall(r"\d+", s) == digits and abs(len(s) - len(name)) < 2
+        ]
         if not difflib.get_close_matches(name.casefold()[: limits.NAME_LENGTH], alike, 1, _TYPO_LIKENESS):
             AddState(name).apply(document)
     return name

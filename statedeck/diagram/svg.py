@@ -113,8 +113,8 @@ def _badge(state: str, badge: Badge, shapes: list[Element]) -> Element:
     if badge.url is not None:
         pill.tag = "a"
         pill.attrib |= {"href": badge.url, "aria-label": f"{badge.text} in {state}"}
-    SubElement(pill, "rect", x=f"{left:g}", y=f"{top - 10:g}", width=str(width), height="20", rx="10")
-    SubElement(pill, "text", x=f"{left + width / 2:g}", y=f"{top + 4:g}").text = badge.text
+    SubElement(pill, "rect", x=f"{left:g}", y=f"{top - 13:g}", width=str(width), height="20", rx="10")
+    SubElement(pill, "text", x=f"{left + width / 2:g}", y=f"{top + 1:g}").text = badge.text
     return pill
 
 

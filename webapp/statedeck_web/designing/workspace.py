@@ -98,7 +98,10 @@ def _trouble_by_state(problems: list[Problem]) -> dict[str, Badge]:
 
 def _marks(drawn: Definition, selection: Location, trouble: dict[str, Badge]) -> Marks:
     if not doc.is_event(selection):
-        return Marks(states={str(state): "selected" for state in selection[1:]}, badges=trouble)
+        # In a crowded picture, the selected state's own arrows would be hard to follow.
+        states = {str(state): "selected" for state in selection[1:]}
+        pairs = ((move.source, move.target) for move in moves_of(drawn) if move.target)
+        return Marks(states, {pair: "near" for pair in pairs if states.keys() & pair}, badges=trouble)
     moves = (move for move in moves_of(drawn) if move.location == selection)
     arrows = {(move.source, move.target): "selected" for move in moves if move.target}
     return Marks(arrows=arrows, labels={selection: "selected"}, badges=trouble)

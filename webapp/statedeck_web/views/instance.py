@@ -109,10 +109,10 @@ def _describe(event: str, result: TriggerResult) -> Notice:
         return Notice(
             "warning",
             f"{name} was rejected by the guard {quote(result.rejected_by)}.",
-            f"It stays in {state}.",
+            f"It stayed in {state}.",
         )
     if result.outcome == "success":
-        verb = "stays in" if result.to_state == result.from_state else "is now in"
+        verb = "stayed in" if result.to_state == result.from_state else "moved to"
         return Notice("success", f"{name} succeeded.", f"The instance {verb} {state}.")
     failed = [each for each in to_document(current_runtime(), result)["commandResults"] if not each["ok"]]
     cause = ": ".join(filter(None, map(failed[-1].get, ("code", "message"))))
