@@ -161,7 +161,7 @@ class FailedAttempt(Record, frozen=True):
 
 
 class AuditEntry(Record, frozen=True):
-    """Something done to an instance that is not a transition."""
+    """Something that someone did. The UUID is empty if it was not done to one instance."""
 
     workflow_instance_uuid: str
     action: str
@@ -169,6 +169,13 @@ class AuditEntry(Record, frozen=True):
     created_at: datetime
     actor: str | None = None
     reason: str | None = None
+    workflow_name: str | None = None
+    key: str | None = None
+    batch_id: str | None = None
+
+    @property
+    def is_batch_item(self) -> bool:
+        return bool(self.batch_id and self.workflow_instance_uuid)
 
 
 class StoredDefinition(Record, frozen=True):

@@ -3,7 +3,7 @@
 from statedeck.engine.built_ins import BuiltIns
 from statedeck.engine.context import Command, Context, Effects
 from statedeck.engine.inputs import check_input
-from statedeck.engine.step import Entry, Run, Trigger, begin, create, find_event, trigger
+from statedeck.engine.step import Entry, Run, Trigger, begin, create, find_event, passes_guard, trigger
 from statedeck.engine.timeouts import TIMEOUT_TRIGGER, RetryPolicy, expire, note_failure, postpone, rearm
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "expire",
     "find_event",
     "note_failure",
+    "passes_guard",
     "postpone",
     "rearm",
     "trigger",

@@ -119,6 +119,14 @@ def trigger(
     return machine.finish()
 
 
+def passes_guard(definition: Definition, instance: Instance, event: Transition, effects: Effects) -> bool:
+    """Asks an event's guard, and goes no further."""
+    if event.guard is None:
+        return True
+    machine = _Machine(definition, instance, Trigger({}), effects, effects.now())
+    return machine.passes(event.guard, freeze(machine.context), machine.first_step(event))
+
+
 def _deadline(state: State, now: datetime) -> datetime | None:
     """None for a timeout with `at`, which has to wait for the end of the run."""
     timeout = state.timeout_event.timeout if state.timeout_event else None
@@ -166,13 +174,15 @@ class _Machine:
     def finish(self) -> Run:
         return Run(replace(self.instance, context=self.context), self.history, self.entries)
 
+    def first_step(self, event: Transition) -> _Step:
+        origin = self.state.name
+        return _Step(event, origin, self.cause.metadata, (origin, event.target_state or origin))
+
     def take_event(self, event: Transition) -> bool:
         """Returns whether a state was entered."""
         origin = self.state
-        step = _Step(
-            event, origin.name, self.cause.metadata, (origin.name, event.target_state or origin.name)
-        )
-        if event.guard is not None and not self._passes(event.guard, freeze(self.context), step):
+        step = self.first_step(event)
+        if event.guard is not None and not self.passes(event.guard, freeze(self.context), step):
             step.outcome = "guard-rejected"
             self._record(step, self.now)
             return False
@@ -217,7 +227,7 @@ class _Machine:
         ctx = self._ctx(HandlerRef(event.name, EMPTY), self.context, (here, here))
         return self.effects.built_ins.deadline(event.name, event.timeout.at, ctx)
 
-    def _passes(self, guard: HandlerRef, frozen_context: JsonObject, step: _Step) -> bool:
+    def passes(self, guard: HandlerRef, frozen_context: JsonObject, step: _Step) -> bool:
         passed = bool(self.effects.ask_guard(guard, self._ctx(guard, frozen_context, step.between)))
         step.guards.append(GuardVerdict(guard.name, passed))
         return passed
@@ -242,7 +252,7 @@ class _Machine:
         if transition.branches:
             frozen_context = freeze(self.context)
             for branch in transition.branches:
-                if self._passes(branch.guard, frozen_context, step):
+                if self.passes(branch.guard, frozen_context, step):
                     return branch.target_state
         return transition.target_state
 

@@ -12,7 +12,7 @@ from statedeck.errors import (
     UnknownWorkflowError,
     WorkflowDefinitionError,
 )
-from statedeck.records import DefinitionVersion, Instance, StoredDefinition
+from statedeck.records import AuditEntry, DefinitionVersion, Instance, StoredDefinition
 from statedeck.runtime.handlers import Handlers
 from statedeck.runtime.options import Options
 from statedeck.store import Store, Transaction
@@ -135,7 +135,8 @@ class Catalog:
             now = self._options.now()
             transaction.wrote_definition = True
             transaction.write(
-                StoredDefinition(name, version, definition.content_hash, definition.source, now, actor, note)
+                StoredDefinition(name, version, definition.content_hash, definition.source, now, actor, note),
+                AuditEntry("", "publish", {"version": version}, now, actor, note, name),
             )
             return Published(definition, created=True)
         existing = self.version(name, version)

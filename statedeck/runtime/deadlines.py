@@ -3,13 +3,19 @@
 from datetime import datetime
 
 from statedeck import engine
+from statedeck.masking import scrub
 from statedeck.records import AuditEntry, Instance
 from statedeck.runtime.services import Services, lock_for_writing
 from statedeck.store import InstanceUpdate
 
 
 def change_deadline(
-    services: Services, uuid: str, until: datetime | None, actor: str | None, reason: str | None
+    services: Services,
+    uuid: str,
+    until: datetime | None,
+    actor: str | None,
+    reason: str | None,
+    batch_id: str | None = None,
 ) -> Instance:
     """Postpones the timeout to `until` or, with None, rearms it."""
     with services.transaction() as transaction:
@@ -24,7 +30,9 @@ def change_deadline(
             return before
         deadlines = {"from": before.expires_at, "to": after.expires_at}
         detail = {side: moment and moment.isoformat() for side, moment in deadlines.items()}
-        transaction.write(
-            InstanceUpdate(after, before.version), AuditEntry(uuid, action, detail, now, actor, reason)
+        reason = reason and scrub(reason, services.options.masker.secrets_in(before.context, before.metadata))
+        entry = AuditEntry(
+            uuid, action, detail, now, actor, reason, before.workflow_name, before.key, batch_id
         )
+        transaction.write(InstanceUpdate(after, before.version), entry)
     return after

@@ -95,8 +95,8 @@ _INTO_INSTANCES = (
 _INTO_LOG = {
     HistoryRecord: "statedeck_history (instance_uuid, created_at, record)",
     FailedAttempt: "statedeck_failed_attempts (instance_uuid, created_at, record)",
-    AuditEntry: "statedeck_audit (instance_uuid, created_at, record)",
 }
+_INTO_AUDIT = "statedeck_audit (instance_uuid, created_at, record, action, actor, workflow_name)"
 
 
 def _changing_values(instance: Instance) -> Row:
@@ -155,9 +155,13 @@ def _inserts(
     record: NewInstance | HistoryRecord | Receipt | FailedAttempt | AuditEntry | StoredDefinition,
 ) -> list[tuple[str, Row]]:
     match record:
-        case HistoryRecord() | FailedAttempt() | AuditEntry():
+        case HistoryRecord() | FailedAttempt():
             row: Row = (record.workflow_instance_uuid, to_micros(record.created_at), _json(record))
             return [(_INTO_LOG[type(record)], row)]
+        case AuditEntry():
+            row = (record.workflow_instance_uuid, to_micros(record.created_at), _json(record))
+            action = None if record.is_batch_item else record.action
+            return [(_INTO_AUDIT, (*row, action, record.actor, record.workflow_name))]
         case NewInstance(new, creation):
             fixed = (new.uuid, new.key, new.workflow_name, to_micros(new.created_at), _json(new.metadata))
             return [

@@ -1,30 +1,10 @@
 """The pages, one module each."""
 
-from statedeck_web.views import (
-    designer,
-    draft_changes,
-    expiring,
-    health,
-    home,
-    importing,
-    instance,
-    instances,
-    start,
-    versions,
-    workflow,
-)
+from importlib import import_module
 
 _MODULES = (
-    home,
-    workflow,
-    versions,
-    designer,
-    draft_changes,
-    importing,
-    start,
-    instances,
-    instance,
-    expiring,
-    health,
+    *("home", "workflow", "versions", "designer", "draft_changes", "importing"),
+    *("start", "instances", "instance", "expiring", "attention", "batches", "migration", "audit"),
+    *("health", "metrics"),
 )
-BLUEPRINTS = tuple(module.pages for module in _MODULES)
+BLUEPRINTS = tuple(import_module(f"{__name__}.{name}").pages for name in _MODULES)

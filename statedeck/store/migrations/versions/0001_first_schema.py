@@ -32,6 +32,16 @@ def upgrade() -> None:
             Column("record", Text, nullable=False),
         )
         op.create_index(f"{log}_by_instance", log, ["instance_uuid", "id"])
+    for column in ("action", "actor", "workflow_name"):
+        op.add_column("statedeck_audit", Column(column, Name))
+    listed = text("action IS NOT NULL")
+    op.create_index(
+        "statedeck_audit_by_action",
+        "statedeck_audit",
+        ["action", "id"],
+        sqlite_where=listed,
+        postgresql_where=listed,
+    )
     op.create_table(
         "statedeck_receipts",
         Column("instance_uuid", Name, primary_key=True),

@@ -1,9 +1,4 @@
-"""The tables. A change here needs a migration, and a test compares the two.
-
-Times are whole microseconds since 1970 in UTC, and JSON is text, so both come back exactly as they went
-in on either database. A `record` column holds the JSON of the matching class in `statedeck.records`; the
-columns beside it repeat what is searched by.
-"""
+"""The tables that running a workflow needs."""
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, Table, Text, text
 
@@ -65,7 +60,7 @@ creations = Table(
 )
 
 
-def _log(name: str) -> Table:
+def _log(name: str, *searched: Column[str] | Index) -> Table:
     """Records that are only ever appended. `id` gives their order, even at equal timestamps."""
     return Table(
         name,
@@ -75,12 +70,20 @@ def _log(name: str) -> Table:
         Column("created_at", BigInteger, nullable=False),
         Column("record", Text, nullable=False),
         Index(f"{name}_by_instance", "instance_uuid", "id"),
+        *searched,
     )
 
 
 history = _log("statedeck_history")
 failed_attempts = _log("statedeck_failed_attempts")
-audit = _log("statedeck_audit")
+# `action` is unset for the single items of a batch, which only their own instances' pages show.
+audit = _log(
+    "statedeck_audit",
+    Column("action", Name),
+    Column("actor", Name),
+    Column("workflow_name", Name),
+    _index_of_set("statedeck_audit_by_action", "action", "id"),
+)
 
 receipts = Table(
     "statedeck_receipts",
@@ -96,52 +99,4 @@ workers = Table(
     Column("name", Name, primary_key=True),
     Column("seen_at", BigInteger, nullable=False),
     Column("stopped", Boolean, nullable=False),
-)
-
-users = Table(
-    "statedeck_users",
-    metadata,
-    Column("folded_name", Name, primary_key=True),
-    Column("name", Text, nullable=False),
-    Column("role", Text, nullable=False),
-    Column("password_hash", Text, nullable=False),
-    Column("created_at", BigInteger, nullable=False),
-)
-
-tokens = Table(
-    "statedeck_tokens",
-    metadata,
-    Column("name", Name, primary_key=True),
-    Column("token_hash", Name, nullable=False),
-    Column("role", Text, nullable=False),
-    Column("created_at", BigInteger, nullable=False),
-    Index("statedeck_tokens_by_hash", "token_hash", unique=True),
-)
-
-settings = Table(
-    "statedeck_settings",
-    metadata,
-    Column("name", Name, primary_key=True),
-    Column("value", Text, nullable=False),
-)
-
-drafts = Table(
-    "statedeck_drafts",
-    metadata,
-    Column("id", Name, primary_key=True),
-    Column("name", Name),
-    Column("updated_at", BigInteger, nullable=False),
-    Column("record", Text, nullable=False),
-)
-
-# Each text that a draft has had, for undo. `text` is a JSON string, since what was typed may hold NUL.
-draft_steps = Table(
-    "statedeck_draft_steps",
-    metadata,
-    Column("draft_id", Name, primary_key=True),
-    Column("position", BigInteger, primary_key=True),
-    Column("label", Text, nullable=False),
-    Column("is_drawable", Boolean, nullable=False),
-    Column("created_at", BigInteger, nullable=False),
-    Column("text", Text, nullable=False),
 )

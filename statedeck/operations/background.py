@@ -1,0 +1,27 @@
+"""Everything that `statedeck worker` does. Any number may run on one database."""
+
+from contextlib import ExitStack
+
+from statedeck.operations import batches, metadata_index, monitor
+from statedeck.runtime import Runtime, Worker
+from statedeck.runtime.worker import DEFAULT_CONCURRENCY
+
+
+class Background:
+    """Fires timeouts, runs batches, and keeps the monitor's figures and the search index current."""
+
+    def __init__(self, runtime: Runtime, concurrency: int = DEFAULT_CONCURRENCY) -> None:
+        self._timeouts = Worker(runtime, concurrency)
+        self._chores = [
+            chore for part in (batches, monitor, metadata_index) for chore in part.chores(runtime)
+        ]
+        self._running = ExitStack()
+
+    def start(self) -> None:
+        for service in (self._timeouts, *self._chores):
+            service.start()
+            self._running.callback(service.stop)
+
+    def stop(self) -> None:
+        """Waits for the commands that are running."""
+        self._running.close()

@@ -1,0 +1,8 @@
+"""Batches and their results."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass

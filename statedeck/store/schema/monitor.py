@@ -1,0 +1,1 @@
+"""What the worker rolls up for the monitor."""

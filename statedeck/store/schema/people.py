@@ -1,0 +1,53 @@
+"""Accounts, tokens and drafts."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Index, Table, Text
+
+from statedeck.store.schema.core import Name, metadata
+
+users = Table(
+    "statedeck_users",
+    metadata,
+    Column("folded_name", Name, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("password_hash", Text, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+)
+
+tokens = Table(
+    "statedeck_tokens",
+    metadata,
+    Column("name", Name, primary_key=True),
+    Column("token_hash", Name, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Index("statedeck_tokens_by_hash", "token_hash", unique=True),
+)
+
+settings = Table(
+    "statedeck_settings",
+    metadata,
+    Column("name", Name, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+drafts = Table(
+    "statedeck_drafts",
+    metadata,
+    Column("id", Name, primary_key=True),
+    Column("name", Name),
+    Column("updated_at", BigInteger, nullable=False),
+    Column("record", Text, nullable=False),
+)
+
+# Each text that a draft has had, for undo. `text` is a JSON string, since what was typed may hold NUL.
+draft_steps = Table(
+    "statedeck_draft_steps",
+    metadata,
+    Column("draft_id", Name, primary_key=True),
+    Column("position", BigInteger, primary_key=True),
+    Column("label", Text, nullable=False),
+    Column("is_drawable", Boolean, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("text", Text, nullable=False),
+)

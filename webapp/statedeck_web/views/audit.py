@@ -1,0 +1,5 @@
+"""The audit log."""
+
+from flask import Blueprint
+
+pages = Blueprint("audit", __name__)

@@ -1,0 +1,5 @@
+"""Batches."""
+
+from flask import Blueprint
+
+pages = Blueprint("batches", __name__)

@@ -1,0 +1,5 @@
+"""Migration."""
+
+from flask import Blueprint
+
+pages = Blueprint("migration", __name__)
