@@ -1,5 +1,6 @@
 """Who did what, and why."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
@@ -26,15 +27,19 @@ def record(
     instance: Instance | None = None,
     workflow_name: str | None = None,
     batch_id: str | None = None,
+    secrets: Collection[str] = (),
 ) -> None:
-    """Joins the caller's transaction, so that an action and its entry commit together."""
+    """Joins the caller's transaction, so that an action and its entry commit together.
+
+    `secrets` and the instance's own are hidden in `reason`.
+    """
     check_attribution(actor, reason)
     uuid, key = "", None
     if instance is not None:
         uuid, key, workflow_name = instance.uuid, instance.key, instance.workflow_name
-        reason = reason and scrub(
-            reason, runtime.options.masker.secrets_in(instance.context, instance.metadata)
-        )
+        if reason:
+            secrets = {*secrets, *runtime.options.masker.secrets_in(instance.context, instance.metadata)}
+    reason = reason and scrub(reason, secrets)
     entry = AuditEntry(uuid, action, detail, runtime.now(), actor, reason, workflow_name, key, batch_id)
     with runtime.services.transaction() as transaction:
         transaction.write(entry)

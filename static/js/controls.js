@@ -34,10 +34,18 @@ document.addEventListener("change", ({ target }) => {
   if (!usesKeyboard) target.form.requestSubmit();
 });
 
+// Dates are in the viewer's zone, which the URL then carries, so that a shared link means the same.
+for (const zone of document.querySelectorAll("[data-filters] [name=zone]")) {
+  zone.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
+  for (const label of zone.form.querySelectorAll("[data-zone]")) label.textContent = zone.value;
+}
+
 // Empty fields would only clutter a URL that is meant to be shared.
 document.addEventListener("formdata", ({ target, formData }) => {
   if (!target.matches("[data-filters]")) return;
   for (const [name, value] of [...formData]) {
     if (!value) formData.delete(name);
   }
+  const dates = [...target.querySelectorAll("[type=date], [type=datetime-local]")];
+  if (!dates.some(({ value }) => value)) formData.delete("zone");
 }, true);

@@ -1,0 +1,84 @@
+"""What an operator does to one instance. Each is audited."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from statedeck import limits
+from statedeck.errors import InvalidArgumentError, StaleInstanceError
+from statedeck.operations import audit
+from statedeck.records import Instance, TriggerResult
+from statedeck.runtime import Runtime, failure_of
+from statedeck.runtime.services import known_uuid, lock_for_writing
+
+SEND = "send"
+_LONGEST_POSTPONEMENT = timedelta(days=limits.DURATION_YEARS * 365.25)
+
+
+def send_event(
+    runtime: Runtime,
+    uuid: str,
+    event: str,
+    subject: object,
+    *,
+    actor: str,
+    reason: str | None = None,
+    **options: Any,
+) -> TriggerResult:
+    """The audit entry follows the event's own commit, so that a slow command holds no other lock."""
+
+    def note(**detail: Any) -> None:
+        with runtime.services.transaction() as transaction:
+            transaction.lock_name(f"The audit of {uuid}")
+            recent = runtime.store.get_audit(known_uuid(uuid), audit.PAGE_SIZE)
+            is_repeat = "step" in detail and any(
+                entry.detail.get("step") == detail["step"] for entry in recent
+            )
+            if not is_repeat and (instance := runtime.get_instance(uuid)):
+                hidden = runtime.options.masker.secrets_in(subject)
+                audit.record(
+                    runtime,
+                    SEND,
+                    {"event": event, **detail},
+                    actor=actor,
+                    reason=reason,
+                    instance=instance,
+                    secrets=hidden,
+                )
+
+    try:
+        result = runtime.trigger_event(uuid, event, subject, actor=actor, reason=reason, **options)
+    except Exception as error:
+        if failure_of(error):  # A handler ran. A refusal before that did nothing.
+            note(outcome="rolled-back")
+        raise
+    note(outcome=result.outcome, step=result.history_uuid, to=result.to_state)
+    return result
+
+
+def change_timeout(
+    runtime: Runtime,
+    uuid: str,
+    postpone: datetime | timedelta | None,
+    *,
+    actor: str,
+    reason: str | None = None,
+    expected_version: int | None = None,
+) -> Instance:
+    """Postpones to a time, or by a span from the deadline or now, whichever is later. None rearms."""
+    runtime.catalog.ensure_initialized()
+    with runtime.services.transaction() as transaction:
+        instance, _ = lock_for_writing(transaction, known_uuid(uuid))
+        if expected_version not in (None, instance.version):
+            assert expected_version is not None
+            raise StaleInstanceError(
+                instance.uuid, instance.current_state, instance.version, expected_version
+            )
+        if postpone is None:
+            return runtime.rearm_timeout(uuid, actor=actor, reason=reason)
+        if isinstance(postpone, timedelta):
+            if not timedelta() < postpone <= _LONGEST_POSTPONEMENT:
+                raise InvalidArgumentError(
+                    f"Postpone by more than zero, and at most {limits.DURATION_YEARS} years."
+                )
+            postpone += max(runtime.now(), instance.expires_at or runtime.now())
+        return runtime.postpone_timeout(uuid, postpone, actor=actor, reason=reason)
