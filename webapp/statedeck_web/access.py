@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
-from urllib.parse import urlsplit
 
 from flask import current_app, g, request
 from flask_wtf.csrf import validate_csrf
 from werkzeug.datastructures import WWWAuthenticate
-from werkzeug.exceptions import Forbidden, Unauthorized
+from werkzeug.exceptions import BadRequest, Forbidden, Unauthorized
 from wtforms import ValidationError
 
 from statedeck import WorkflowError, limits
@@ -56,6 +55,7 @@ def check_request() -> None:
     if request.endpoint == "statedeck.static":
         return
     request.max_content_length = request.max_form_memory_size = limits.REQUEST_BYTES
+    _check_query_encoding()
     role: Requirement = vars(current_app.view_functions[request.endpoint or ""])["statedeck_role"]
     token = _bearer_token()
     if token is None:
@@ -66,6 +66,13 @@ def check_request() -> None:
             raise Forbidden(f"This needs the role {role}, and {identity.name} has the role {identity.role}.")
     if token is None and request.method not in _SAFE_METHODS:
         _check_form_token()
+
+
+def _check_query_encoding() -> None:
+    try:
+        request.query_string.decode()
+    except UnicodeDecodeError as error:  # Which the first look at request.args would raise.
+        raise BadRequest("The query is not UTF-8.") from error
 
 
 def _bearer_token() -> str | None:
@@ -97,7 +104,7 @@ def _refuse_cross_site() -> None:
     if site := headers.get("Sec-Fetch-Site"):
         is_foreign = site not in ("same-origin", "none")
     else:  # Browsers send the header above only over HTTPS and to loopback.
-        is_foreign = "Origin" in headers and urlsplit(headers["Origin"]).netloc != request.host
+        is_foreign = "Origin" in headers and headers["Origin"].partition("://")[2] != request.host
     is_link = request.method == "GET" and headers.get("Sec-Fetch-Mode") == "navigate"
     if is_foreign and not is_link:
         raise Forbidden("This request came from another site, so it was refused.")

@@ -4,8 +4,9 @@ import logging
 from http import HTTPStatus
 from urllib.parse import urlencode
 
-from flask import Response, current_app, make_response, redirect, render_template, request
+from flask import Response, current_app, make_response, redirect, render_template, request, url_for
 from werkzeug.exceptions import (
+    BadRequestKeyError,
     HTTPException,
     MethodNotAllowed,
     NotFound,
@@ -60,7 +61,7 @@ def respond(error: Exception) -> Response:
     if is_api_request():
         body = {"statusCode": status, "error": phrase, "message": message}
         response = json_response(body | (_particulars(error) if status < 500 else {}), status)
-    elif is_htmx() or isinstance(error, SecurityError):  # With a bad host, no link can be built.
+    elif is_htmx() or isinstance(error, SecurityError):  # That host could load no style sheet.
         response = Response(message, status, mimetype="text/plain")
     elif status == 401 and (url := _sign_in_url()):
         return make_response(redirect(url, 303))
@@ -79,6 +80,8 @@ def _http_message(error: HTTPException) -> str:
             return f"The request is over the limit of {limits.in_megabytes(limits.REQUEST_BYTES)}."
         case NotFound() if error.description == NotFound.description:
             return f"There is nothing at {quote(request.path)}."
+        case BadRequestKeyError():
+            return f"The form has no field {quote(error.args[0])}."
         case MethodNotAllowed():
             return f"{quote(request.path)} does not take {request.method}."
     return error.description or ""
@@ -101,5 +104,8 @@ def _sign_in_url() -> str | None:
     url = link("sign_in.form") if is_ours else current_mount().sign_in_url
     if url is None or request.method != "GET":
         return url
-    wanted = request.url.removeprefix(request.host_url[:-1])
+    # Built afresh, since request.url has lost the escapes in a name.
+    wanted = url_for(request.endpoint or "", **request.view_args or {})
+    if request.query_string:
+        wanted += f"?{request.query_string.decode()}"
     return f"{url}{'&' if '?' in url else '?'}{urlencode({'next': wanted})}"

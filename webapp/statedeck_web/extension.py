@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from flask import Blueprint, Flask
+from werkzeug.exceptions import default_exceptions
 
 from statedeck import InvalidArgumentError, Runtime
 from statedeck.operations.accounts import Accounts
@@ -39,7 +40,7 @@ class Statedeck:
         app.extensions["statedeck"] = Mount(
             runtime, identify, sign_in_url, prefix, Accounts(runtime), SharedCounts(runtime)
         )
-        names.allow_any_name(app, prefix)
+        names.allow_any_name(app)
 
         root = Blueprint(
             "statedeck",
@@ -52,7 +53,14 @@ class Statedeck:
         root.before_request(access.check_request)
         root.after_request(headers.add_headers)
         root.register_error_handler(Exception, errors.respond)
+        # By status as well, because Flask prefers the host's handler for a status to our general one.
+        for status in default_exceptions:
+            root.register_error_handler(status, errors.respond)
         root.context_processor(rendering.template_helpers)
         for blueprint in self.blueprints:
             root.register_blueprint(blueprint)
         app.register_blueprint(root, url_prefix=prefix)
+        # We check form tokens ourselves. The host's Flask-WTF would also ask one of a bearer token's holder.
+        if host_csrf := app.extensions.get("csrf"):
+            for blueprint in self.blueprints:
+                host_csrf.exempt(blueprint)

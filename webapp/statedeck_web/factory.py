@@ -1,15 +1,16 @@
 """The app that `statedeck serve` runs."""
 
 import hashlib
+import re
 from collections.abc import Collection
 from datetime import timedelta
 
-from flask import Flask
-from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import HTTPException
+from flask import Flask, request
+from werkzeug.exceptions import HTTPException, SecurityError
 
 from statedeck import Runtime
 from statedeck.operations.accounts import Accounts
+from statedeck.text import quote
 from statedeck_web import access, errors, headers
 from statedeck_web.extension import Statedeck
 from statedeck_web.views import sign_in
@@ -37,13 +38,17 @@ def create_app(runtime: Runtime, *, open_to_hosts: Collection[str] | None = None
     if open_to_hosts is None:
         _WithSignIn(app, runtime, "", identify=sign_in.signed_in)
     else:
-        # Otherwise any site could point its own name at this machine, and so count as the same origin.
-        app.config["TRUSTED_HOSTS"] = [*_LOOPBACK_HOSTS, *open_to_hosts]
+        hosts = {host.lower() for host in (*_LOOPBACK_HOSTS, *open_to_hosts)}
+        app.before_request(lambda: _check_host(hosts))
         Statedeck(app, runtime, "", identify=access.anyone)
-    app.register_error_handler(HTTPException, _no_route)
+    # A request that matches no route never reaches the blueprint's own hooks.
+    app.register_error_handler(HTTPException, errors.respond)
+    app.after_request(headers.add_headers)
     return app
 
 
-def _no_route(error: HTTPException) -> ResponseReturnValue:
-    """A request that matched no route never reaches the blueprint's own hooks."""
-    return headers.add_headers(errors.respond(error))
+def _check_host(hosts: Collection[str]) -> None:
+    """Otherwise any site could point its own name at this machine, and so count as the same origin."""
+    # Flask's TRUSTED_HOSTS cuts at the first colon, so it cannot match an IPv6 address.
+    if re.sub(r":\d+$", "", request.host).lower() not in hosts:
+        raise SecurityError(f"Host {quote(request.host)} is not trusted. Open this server as localhost.")

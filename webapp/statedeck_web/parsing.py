@@ -1,12 +1,13 @@
 """Reads a request's query or body into a declared shape, or refuses it by field."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 from flask import request
 
 from statedeck import InvalidArgumentError
+from statedeck.data import snapshot
 from statedeck.design.values import parse_json
 from statedeck.text import describe_type, did_you_mean, quote, quote_all
 
@@ -32,6 +33,8 @@ def read_body(shape: type[S]) -> S:
     given = parse_json(content, "The body") if content.strip() else {}
     if not isinstance(given, dict):
         raise InvalidArgumentError(f"The body must be a JSON object, not {describe_type(given)}.")
+    for name, value in given.items():  # Python also reads NaN, and text that is not Unicode.
+        snapshot(value, name)
     return _convert(given, shape, "body", strict=True)
 
 
@@ -44,5 +47,15 @@ def _convert(given: Mapping[str, Any], shape: type[S], place: str, strict: bool)
         return msgspec.convert(given, shape, strict=strict)
     except (msgspec.ValidationError, UnicodeError) as error:
         cause, _, field = str(error).partition(" - at `$.")
-        subject = f"The {place}'s field {quote(field.rstrip('`'))}" if field else f"The {place}"
-        raise InvalidArgumentError(f"{subject} is not valid. {cause}.") from error
+        field = field.rstrip("`")
+        subject = f"The {place}'s field {quote(field)}" if field else f"The {place}"
+        choices = _choices(shape, field)
+        fault = f"must be one of {quote_all(choices)}" if choices else f"is not valid. {cause}"
+        raise InvalidArgumentError(f"{subject} {fault}.") from error
+
+
+def _choices(shape: type[S], name: str) -> list[str]:
+    """The words that a field is limited to, if it is."""
+    kinds = [field.type for field in msgspec.structs.fields(shape) if field.encode_name == name]
+    options = [option for kind in kinds for option in (kind, *get_args(kind))]
+    return [word for option in options if get_origin(option) is Literal for word in get_args(option)]

@@ -63,6 +63,7 @@ def this_page(**changes: object) -> str:
     """The current URL with some query values changed, and those set to None left out."""
     query = {key: value for key, value in request.args.items() if value and not key.startswith("_")}
     values: dict[str, Any] = query | changes | (request.view_args or {})
+    values.pop("endpoint", None)  # Like those with an underscore, it is an argument of url_for.
     return url_for(request.endpoint or "", **values)
 
 

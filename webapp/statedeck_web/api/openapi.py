@@ -4,12 +4,13 @@ import functools
 import re
 from http import HTTPStatus
 from importlib.metadata import version
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from statedeck.data import JsonObject
+from statedeck_web.api.definitions import Finding
 from statedeck_web.api.routing import OPERATIONS, Operation, route
 from statedeck_web.mount import link
 
@@ -21,6 +22,12 @@ class Error(Struct, rename="camel"):
     status_code: int
     error: str
     message: str
+    findings: Annotated[list[Finding], Meta(description="What is wrong with a definition.")] | UnsetType = (
+        UNSET
+    )
+    uuid: Annotated[str, Meta(description="The instance that already has the key.")] | UnsetType = UNSET
+    command: Annotated[str, Meta(description="The command that failed.")] | UnsetType = UNSET
+    code: Annotated[str | None, Meta(description="The failed command's code.")] | UnsetType = UNSET
 
 
 @route("GET", "/openapi.json", "public", JsonObject)
