@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from werkzeug.security import check_password_hash, generate_password_hash
 
+from statedeck.data import snapshot
 from statedeck.errors import InvalidArgumentError
 from statedeck.operations.database import sql_store
 from statedeck.operations.roles import Identity, Role
@@ -147,6 +148,7 @@ def _hash_password(password: str) -> str:
         raise InvalidArgumentError(
             f"The password must have from {SHORTEST_PASSWORD} to {LONGEST_PASSWORD:,} characters."
         )
+    snapshot(password, "The password")  # Refuses what a terminal in another encoding sends.
     return generate_password_hash(password)
 
 

@@ -2,6 +2,7 @@
 
 import heapq
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
@@ -19,6 +20,8 @@ PAGE_SIZE, LARGEST_PAGE = 50, 500
 # A list on a page shows neither, and each may be megabytes.
 _COLUMNS_WITHOUT_DATA = INSTANCE_COLUMNS.replace("context, metadata", "'{}', '{}'")
 _LAST_CHARACTER = "\U0010ffff"
+# Up to here, sorting all that a filter matches beats looking for them along another index.
+_FEW_ROWS = 1_000
 
 
 class Search(Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,6 +50,25 @@ class _Condition(NamedTuple):
 _ANY = _Condition("1 = 1")
 
 
+class _Group(NamedTuple):
+    """Instances that lie together in one index: all, a workflow's, or those in one of its states."""
+
+    workflow: str | None = None
+    state: str | None = None
+    versions: Sequence[int] = ()
+
+    def condition(
+        self, workflow_test: str = "workflow_name = ?", state_test: str = "current_state = ?"
+    ) -> _Condition:
+        condition = _ANY
+        for test, value in ((workflow_test, self.workflow), (state_test, self.state)):
+            if value is not None:
+                condition = condition.also(test, value)
+        if self.versions:
+            condition = condition.also(f"definition_version IN ({_listed(self.versions)})")
+        return condition
+
+
 def find_instances(runtime: Runtime, search: Search, with_data: bool = False) -> Page:
     """Newest first or, when searching, by key. Without `with_data`, context and metadata are left empty."""
     groups = _groups(runtime, search)
@@ -54,19 +76,19 @@ def find_instances(runtime: Runtime, search: Search, with_data: bool = False) ->
         ids = _ids_by_key(runtime, search, groups, text)
     else:
         below = _row_id(search.cursor) if search.cursor else limits.INTEGER
-        found = (_ids(runtime, group.also("id < ?", below), "id DESC", search.limit + 1) for group in groups)
+        found = (_newest(runtime, group, below, search.limit + 1) for group in groups)
         ids = list(heapq.merge(*found, reverse=True))[: search.limit + 1]
     return _page(runtime, ids, search.limit, with_data)
 
 
-def _groups(runtime: Runtime, search: Search) -> list[_Condition]:
+def _groups(runtime: Runtime, search: Search) -> list[_Group]:
     """The filter as alternatives that each follow one index, where an OR would read the whole table."""
     if search.version is not None and search.workflow is None:
         raise InvalidArgumentError("To filter by version, choose a workflow too.")
     if search.workflow is not None:
         runtime.get_definition(search.workflow, search.version)
     if search.state is None and search.status is None and search.version is None:
-        return [_ANY if search.workflow is None else _ANY.also("workflow_name = ?", search.workflow)]
+        return [_Group(search.workflow)]
 
     known_states: set[str] = set()
     versions_by_place: dict[tuple[str, str], list[int]] = defaultdict(list)
@@ -85,29 +107,56 @@ def _groups(runtime: Runtime, search: Search) -> list[_Condition]:
         raise InvalidArgumentError(
             f"{owner} state {quote(search.state)}.{did_you_mean(search.state, known_states)}"
         )
-    return [
-        _ANY.also("workflow_name = ? AND current_state = ?", *place).also(
-            f"definition_version IN ({', '.join(map(str, versions))})"
-        )
-        for place, versions in versions_by_place.items()
-    ]
+    return [_Group(*place, versions) for place, versions in versions_by_place.items()]
 
 
-def _ids_by_key(runtime: Runtime, search: Search, groups: list[_Condition], text: str) -> list[int]:
+def _newest(runtime: Runtime, group: _Group, below: int, limit: int) -> list[int]:
+    if group.workflow is None or sql_store(runtime).engine.name == "sqlite":
+        return _ids(runtime, group.condition().also("id < ?", below), "id DESC", limit)
+    # Given an equality, PostgreSQL may walk the primary key, hoping to meet the value soon. Written as a
+    # range that holds only that value, the order can come from nothing but the group's own index.
+    if group.state is None:
+        column, value, condition = "workflow_name", group.workflow, group.condition("workflow_name >= ?")
+    else:
+        column, value = "current_state", group.state
+        condition = group.condition(state_test="current_state >= ?")
+    condition = condition.also(f"({column}, id) < (?, ?)", value, below)
+    return _ids(runtime, condition, f"{column} DESC, id DESC", limit)
+
+
+def _in_any(runtime: Runtime, groups: list[_Group]) -> _Condition:
+    """The filter, for a list that has another order than theirs."""
+    if groups == [_Group()]:
+        return _ANY
+    ids: list[int] = []
+    for group in groups:
+        ids += _newest(runtime, group, limits.INTEGER, _FEW_ROWS + 1 - len(ids))
+        if len(ids) > _FEW_ROWS:
+            # The empty string keeps the planner on the index that has the list's order.
+            tests = [each.condition("workflow_name || '' = ?") for each in groups]
+            values = tuple(value for test in tests for value in test.values)
+            return _Condition(_any_of([test.sql for test in tests]), values)
+    return _Condition(f"id IN ({_listed(ids)})" if ids else "1 = 0")
+
+
+def _ids_by_key(runtime: Runtime, search: Search, groups: list[_Group], text: str) -> list[int]:
     check_name(text, "The search text")
-    if not groups:
-        return []
-    # The empty string keeps the planner on the index of keys, whose order this is.
-    alternatives = [group.sql.replace("workflow_name", "workflow_name || ''") for group in groups]
-    matching = _Condition(_any_of(alternatives), tuple(value for group in groups for value in group.values))
+    matching = _in_any(runtime, groups)
     if (uuid := as_uuid(text)) and (ids := _ids(runtime, matching.also("uuid = ?", uuid), "id", 1)):
         return ids
-    matching = matching.also("business_key >= ? AND business_key < ?", text, text + _LAST_CHARACTER)
-    order = "business_key, workflow_name"
+    order, start = "business_key, workflow_name", text
     if search.cursor:
-        after = f"({order}) > (SELECT {order} FROM statedeck_instances WHERE id = ?)"
-        matching = matching.also(after, _row_id(search.cursor))
+        query = f"SELECT {order} FROM statedeck_instances WHERE id = ? AND business_key IS NOT NULL"
+        if not (rows := sql_store(runtime).read(query, _row_id(search.cursor))):
+            raise _not_a_cursor(search.cursor)
+        matching = matching.also(f"({order}) > (?, ?)", *rows[0])
+        start = max(text, rows[0][0])  # SQLite would read from the first match, and not from the cursor.
+    matching = matching.also("business_key >= ? AND business_key < ?", start, text + _LAST_CHARACTER)
     return _ids(runtime, matching, order, search.limit + 1)
+
+
+def _listed(numbers: Iterable[int]) -> str:
+    return ", ".join(map(str, numbers))
 
 
 def _any_of(alternatives: list[str]) -> str:
@@ -120,9 +169,7 @@ def _any_of(alternatives: list[str]) -> str:
 
 def find_expiring(runtime: Runtime, workflow: str | None = None, cursor: str | None = None) -> Page:
     """The instances that have a timeout to come, soonest first. Parked ones are not among them."""
-    matching = _Condition("due_at IS NOT NULL")
-    if workflow is not None:
-        matching = matching.also("workflow_name || '' = ?", runtime.get_definition(workflow).name)
+    matching = _in_any(runtime, _groups(runtime, Search(workflow))).also("due_at IS NOT NULL")
     if cursor:
         # The deadline travels in the cursor because the last row shown may have fired since.
         due_at, _, uuid = cursor.partition("_")
@@ -169,5 +216,9 @@ def _page(runtime: Runtime, ids: list[int], limit: int, with_data: bool) -> Page
 
 def _row_id(cursor: str) -> int:
     if not (cursor.isascii() and cursor.isdigit() and len(cursor) <= 18):
-        raise InvalidArgumentError(f"{quote(cursor)} is not a cursor. Pass the one that the last page gave.")
+        raise _not_a_cursor(cursor)
     return int(cursor)
+
+
+def _not_a_cursor(cursor: str) -> InvalidArgumentError:
+    return InvalidArgumentError(f"{quote(cursor)} is not a cursor. Pass the one that the last page gave.")

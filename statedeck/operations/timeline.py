@@ -1,16 +1,23 @@
 """Everything that happened to one instance, as one list."""
 
 import heapq
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
+
+import msgspec
 
 from statedeck.data import JsonObject
 from statedeck.definition import ON_ENTER
+from statedeck.operations.database import sql_store
 from statedeck.operations.documents import history_documents
 from statedeck.records import AuditEntry, Creation, FailedAttempt, HistoryRecord, Instance
 from statedeck.runtime import Runtime
+from statedeck.store.rows import to_micros
 from statedeck.text import quote
 
 PAGE_SIZE = 50
+_FOR_EVER = 2**62
+
+R = TypeVar("R", FailedAttempt, AuditEntry)
 
 Kind = Literal["step", "attempt", "audit", "creation"]
 _KINDS: dict[type, Kind] = {
@@ -36,13 +43,21 @@ def timeline_of(runtime: Runtime, instance: Instance, offset: int = 0) -> Timeli
     steps = store.get_history(uuid, PAGE_SIZE + 1, offset)
     older = steps.pop() if len(steps) > PAGE_SIZE else None
 
-    def on_this_page(record: FailedAttempt | AuditEntry) -> bool:
-        if offset and not (steps and record.created_at <= steps[0].created_at):
-            return False
-        return older is None or record.created_at > older.created_at
+    def between_these_steps(kind: type[R], table: str) -> list[R]:
+        if offset and not steps:
+            return []
+        rows = sql_store(runtime).read(
+            f"SELECT record FROM {table} WHERE instance_uuid = ? AND created_at > ? AND created_at <= ? "
+            "ORDER BY id DESC LIMIT ?",
+            uuid,
+            to_micros(older.created_at) if older else -_FOR_EVER,
+            to_micros(steps[0].created_at) if offset else _FOR_EVER,
+            PAGE_SIZE,
+        )
+        return [msgspec.json.decode(record, type=kind) for (record,) in rows]
 
-    attempts = list(filter(on_this_page, store.get_failed_attempts(uuid, PAGE_SIZE)))
-    audited = list(filter(on_this_page, store.get_audit(uuid, PAGE_SIZE)))
+    attempts = between_these_steps(FailedAttempt, "statedeck_failed_attempts")
+    audited = between_these_steps(AuditEntry, "statedeck_audit")
     records: list[HistoryRecord | FailedAttempt | AuditEntry | Creation] = []
     records += heapq.merge(attempts, audited, steps, key=lambda record: record.created_at, reverse=True)
     if older is None and (creation := store.get_creation(uuid)):
