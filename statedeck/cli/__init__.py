@@ -6,6 +6,7 @@ import click
 
 from statedeck.cli import access, convert, definitions, instances, serve
 from statedeck.operations.failures import explain
+from statedeck.text import printable
 
 
 class _Commands(click.Group):
@@ -15,7 +16,7 @@ class _Commands(click.Group):
         except Exception as error:
             if (message := explain(error)) is None:
                 raise
-            raise click.ClickException(message) from error
+            raise click.ClickException("\n".join(map(printable, message.splitlines()))) from error
 
 
 @click.group(

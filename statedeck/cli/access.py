@@ -25,7 +25,7 @@ def _accounts(runtime: Runtime) -> "Accounts":
 def _ask_password() -> str:
     if sys.stdin.isatty():
         return str(click.prompt("Password", hide_input=True, confirmation_prompt=True))
-    return sys.stdin.readline().rstrip("\r\n")
+    return sys.stdin.buffer.readline().decode(errors="surrogateescape").rstrip("\r\n")
 
 
 def _print_identities(identities: list[Identity], as_json: bool) -> None:

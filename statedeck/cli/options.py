@@ -7,7 +7,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
@@ -16,6 +16,9 @@ from statedeck.examples import register_handlers
 from statedeck.operations.documents import to_json
 from statedeck.runtime import Runtime
 from statedeck.text import printable, quote
+
+if TYPE_CHECKING:
+    from sqlalchemy import URL
 
 DEFAULT_DATABASE = "statedeck.db"
 
@@ -49,28 +52,29 @@ def with_runtime(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def open_runtime(db: str | None, app: str | None) -> Runtime:
+    from statedeck.operations.database import sql_store
+
     context = click.get_current_context()
     if app is None:
         runtime = Runtime(_as_url(db or DEFAULT_DATABASE))
         register_handlers(runtime)
     else:
         runtime = load_app(app)
+        url = sql_store(runtime).engine.url  # Refuses a memory store, which would forget all at exit.
         # The variable may be there for the application to read; the option can only be meant for us.
-        if db and context.get_parameter_source("db") is ParameterSource.COMMANDLINE:
-            _check_same_database(runtime, db)
+        is_given = context.get_parameter_source("db") is ParameterSource.COMMANDLINE
+        if db and is_given and url != sql_store(Runtime(_as_url(db))).engine.url:
+            raise click.UsageError(
+                "--app brings its own database, which is not the one in --db. Give only one."
+            )
     context.call_on_close(runtime.close)
     return runtime
 
 
-def _as_url(database: str) -> str:
-    return database if "://" in database else f"sqlite:///{Path(database).expanduser()}"
+def _as_url(database: str) -> "str | URL":
+    from sqlalchemy import URL
 
-
-def _check_same_database(runtime: Runtime, db: str) -> None:
-    from statedeck.operations.database import sql_store
-
-    if sql_store(runtime).engine.url != sql_store(Runtime(_as_url(db))).engine.url:
-        raise click.UsageError("--app brings its own database, which is not the one in --db. Give only one.")
+    return database if "://" in database else URL.create("sqlite", database=str(Path(database).expanduser()))
 
 
 def load_app(app: str) -> Runtime:
@@ -99,12 +103,14 @@ def actor() -> str:
 
 
 def print_json(document: object) -> None:
-    click.echo(to_json(document, indent=2))
+    """As UTF-8, whatever the output's encoding."""
+    click.echo(to_json(document, indent=2).encode(errors="replace"))
 
 
 def print_line(text: str, err: bool = False) -> None:
     """Prints text that holds users' words, which must not drive the terminal."""
-    click.echo(printable(text), err=err)
+    encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
+    click.echo(printable(text).encode(encoding, "backslashreplace").decode(encoding), err=err)
 
 
 def print_table(rows: list[list[str]]) -> None:

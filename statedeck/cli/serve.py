@@ -2,9 +2,11 @@
 
 import ipaddress
 import logging
+import math
 import signal
 import socket
 import threading
+import time
 from contextlib import ExitStack
 from typing import Any, Protocol
 
@@ -26,6 +28,20 @@ class _Service(Protocol):
     def start(self) -> None: ...
 
     def stop(self) -> None: ...
+
+
+class _Requests:
+    """Waitress in a thread. Interrupted in the main one, it would give a request only 5 s to finish."""
+
+    def __init__(self, server: Any) -> None:
+        self._server = server
+
+    def start(self) -> None:
+        threading.Thread(target=self._server.run, name="statedeck-http", daemon=True).start()
+
+    def stop(self) -> None:
+        self._server.accepting = False
+        self._server.task_dispatcher.shutdown(timeout=math.inf)
 
 
 @click.command()
@@ -67,19 +83,20 @@ def serve(
         asyncore_use_poll=True,
         ident="statedeck",
     )
+    stopping = _stop_signal()
     with ExitStack() as running:
         if demo:
             _run(Traffic(runtime), running)
         if not no_worker:
             _run(Worker(runtime), running)
-        _on_stop_signal(_interrupt)
+        _run(_Requests(server), running)
         url = f"http://{shown_host}:{port}"
         if not is_open and (code := Accounts(runtime).setup_code()):
             click.echo("Statedeck is running. Open this link to create the first account:")
             click.echo(f"\n  {url}/setup?code={code}\n")
         else:
             click.echo(f"Statedeck is running at {url}")
-        server.run()
+        _wait_for(stopping)
 
 
 @click.command()
@@ -94,13 +111,11 @@ def serve(
 def worker(runtime: Runtime, concurrency: int) -> None:
     """Fire timeouts as they fall due. Any number of workers may run."""
     _log_to_standard_error()
-    stopping = threading.Event()
-    _on_stop_signal(lambda *_: stopping.set())
+    stopping = _stop_signal()
     with ExitStack() as running:
         _run(Worker(runtime, concurrency), running)
         click.echo("The worker is running.")
-        while not stopping.wait(1):  # Windows delivers no signal to a wait without an end.
-            pass
+        _wait_for(stopping)
 
 
 def _run(service: _Service, running: ExitStack) -> None:
@@ -119,19 +134,30 @@ def _listen(host: str, port: int, loopback_only: str | None) -> socket.socket:
             )
         return socket.create_server(address, family=family)
     except (OSError, UnicodeError) as error:
-        reason = getattr(error, "strerror", None) or error
+        reason = str(getattr(error, "strerror", None) or error).partition(" (while ")[0]
         raise click.ClickException(
             f"Cannot listen on {host}, port {port}: {reason}. Try another --host or --port."
         ) from error
 
 
-def _interrupt(*_: Any) -> None:
-    raise KeyboardInterrupt  # Which waitress takes as the sign to finish its requests and return.
+def _stop_signal() -> threading.Event:
+    """Set by the first SIGINT or SIGTERM. A second ends the process, in case a command never does."""
+    stopping, signals = threading.Event(), (signal.SIGINT, signal.SIGTERM)
+
+    def stop(*_: object) -> None:
+        for each in signals:
+            signal.signal(each, signal.SIG_DFL)
+        stopping.set()
+
+    for each in signals:
+        signal.signal(each, stop)
+    return stopping
 
 
-def _on_stop_signal(handler: Any) -> None:
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, handler)
+def _wait_for(stopping: threading.Event) -> None:
+    # Not Event.wait, whose lock the signal's handler would need too, on this same thread.
+    while not stopping.is_set():
+        time.sleep(0.1)
 
 
 def _log_to_standard_error() -> None:
