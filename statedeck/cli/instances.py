@@ -1,7 +1,7 @@
 """Subcommands that start, move and read instances."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
 
@@ -9,7 +9,7 @@ from statedeck import limits
 from statedeck.cli.options import actor, json_option, print_json, print_line, print_table, with_runtime
 from statedeck.design.values import parse_value
 from statedeck.errors import InvalidArgumentError
-from statedeck.operations.documents import format_time, history_documents, page_document, to_document, to_json
+from statedeck.operations.documents import format_time, history_documents, to_document, to_json
 from statedeck.runtime import Runtime
 from statedeck.text import quote
 
@@ -124,50 +124,3 @@ def show(runtime: Runtime, instance: str, workflow: str | None, limit: int, as_j
         columns = ("eventName", "fromState", "toState", "outcome", "actor")
         rows = [[format_time(row["createdAt"]), *(row.get(name, "") for name in columns)] for row in history]
         print_table([["TIME", "EVENT", "FROM", "TO", "OUTCOME", "BY"], *rows])
-
-
-@click.command("list")
-@click.argument("workflow_argument", metavar="[WORKFLOW]", required=False)
-@click.option("--workflow", help="The same as WORKFLOW.")
-@click.option("--state")
-@click.option("--status", type=click.Choice(["active", "finished"], case_sensitive=False))
-@click.option("-q", "--search", "text", help="A UUID, or the start of a key.")
-@click.option("--limit", type=click.IntRange(1, 500), default=50, show_default=True)
-@click.option("--cursor", help="Where the last page ended.")
-@json_option
-@with_runtime
-def list_instances(
-    runtime: Runtime,
-    workflow_argument: str | None,
-    workflow: str | None,
-    state: str | None,
-    status: Literal["active", "finished"] | None,
-    text: str | None,
-    limit: int,
-    cursor: str | None,
-    as_json: bool,
-) -> None:
-    """List instances, newest first."""
-    from statedeck.operations.search import Search, find_instances
-
-    search = Search(workflow or workflow_argument, None, state, status, text, limit, cursor)
-    page = find_instances(runtime, search, with_data=as_json)
-    if as_json:
-        print_json(page_document(runtime, page.instances, page.next_cursor))
-        return
-    rows = [
-        [
-            each.uuid,
-            each.key or "",
-            f"{each.workflow_name} v{each.definition_version}",
-            each.current_state,
-            format_time(each.expires_at) if each.expires_at else "",
-        ]
-        for each in page.instances
-    ]
-    if not rows:
-        print_line("No instance matches.", err=True)
-        return
-    print_table([["UUID", "KEY", "WORKFLOW", "STATE", "EXPIRES"], *rows])
-    if page.next_cursor:
-        print_line(f"There are more. Add --cursor {page.next_cursor}", err=True)

@@ -1,6 +1,6 @@
 """The JSON API. Importing a module of routes adds them to `routes`, and to the OpenAPI document."""
 
-from statedeck_web.api import batches, definitions, drafts, instances, monitor, openapi
+from statedeck_web.api import batches, definitions, drafts, instances, monitor, openapi, search
 from statedeck_web.api.routing import routes
 
-__all__ = ["batches", "definitions", "drafts", "instances", "monitor", "openapi", "routes"]
+__all__ = ["batches", "definitions", "drafts", "instances", "monitor", "openapi", "routes", "search"]

@@ -7,8 +7,7 @@ from msgspec import UNSET, Meta, UnsetType, field
 
 from statedeck import WorkflowInstanceNotFoundError, limits
 from statedeck.data import JsonObject
-from statedeck.operations.documents import history_documents, page_document, to_document
-from statedeck.operations.search import Search, find_instances
+from statedeck.operations.documents import history_documents, to_document
 from statedeck.records import AvailableEvent, HistoryRecord, Instance, SweepResult, TriggerResult
 from statedeck.text import quote
 from statedeck_web.access import actor
@@ -42,11 +41,6 @@ class HistoryPage(Shape):
 
 class SweepLimit(Shape):
     limit: Annotated[int, Meta(ge=1, le=1000)] = 100
-
-
-class InstancePage(Shape):
-    items: list[Instance]
-    next_cursor: str | None
 
 
 @route("POST", "/workflows", "operator", Instance, 201)
@@ -93,13 +87,6 @@ def process_timeouts(query: SweepLimit, body: Shape) -> JsonObject:
     """Fire the timeouts that are due"""
     runtime = current_runtime()
     return to_document(runtime, runtime.process_expired_workflows(query.limit))
-
-
-@route("GET", "/instances", "viewer", InstancePage)
-def list_instances(query: Search) -> JsonObject:
-    """List instances"""
-    runtime = current_runtime()
-    return page_document(runtime, *find_instances(runtime, query, with_data=True))
 
 
 @route("GET", "/instances/by-key/{workflow}/{key}", "viewer", Instance)
