@@ -5,7 +5,7 @@ import os
 import time
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
@@ -17,13 +17,16 @@ from statedeck.errors import CommandFailureError, ExpressionError, OnEnterDepthE
 from statedeck.masking import scrub
 from statedeck.records import CommandResult, FailedAttempt, Instance
 from statedeck.runtime.failures import Failure, attach_failure, describe_failure
-from statedeck.runtime.handlers import Handler, Handlers
+from statedeck.runtime.handlers import Handler, Handlers, Registry
 from statedeck.runtime.options import Options
 from statedeck.store import Transaction
+from statedeck.store.troubles import MISSING_HANDLER
 from statedeck.text import quote
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
+
+T = TypeVar("T")
 
 
 def new_uuid() -> str:
@@ -58,6 +61,7 @@ class Calls:
         self._subject_copy = _json_copy(subject)
         self._handler: str | None = None
         self._raised: BaseException | None = None
+        self._is_missing = False
         self._seen: list[Context] = []
 
     @cached_property
@@ -77,7 +81,7 @@ class Calls:
         self._turn_to(guard)
         if guard.when is not None:
             return self.built_ins.ask(guard, ctx)
-        answer = self._call(self._handlers.guards[guard.name], ctx)
+        answer = self._call(self._look_up(self._handlers.guards, guard.name), ctx)
         if inspect.isawaitable(answer):
             raise TypeError(
                 f"Guard {quote(guard.name)} returned an awaitable, which would always read as true."
@@ -88,8 +92,12 @@ class Calls:
         self._turn_to(command)
         if command.assignments is not None:
             return Command(lambda ctx: self._assign(command, ctx), best_effort=False)
-        function, best_effort = self._handlers.commands[command.name]
+        function, best_effort = self._look_up(self._handlers.commands, command.name)
         return Command(lambda ctx: self._call(function, ctx), best_effort)
+
+    def _look_up(self, registry: Registry[T], name: str) -> T:
+        self._is_missing = name not in registry
+        return registry[name]
 
     def _turn_to(self, handler: HandlerRef) -> None:
         self._transaction.check_usable()  # While the blame still lies with the handler before.
@@ -154,7 +162,7 @@ class Calls:
             state=instance.current_state,
             event_name=event_name,
             handler=handler,
-            error_type=type(error).__name__,
+            error_type=MISSING_HANDLER if self._is_missing else type(error).__name__,
             error=describe_failure(error),
             created_at=self.now(),
             actor=self._cause.actor,

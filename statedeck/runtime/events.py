@@ -103,9 +103,10 @@ def trigger_event(
             del transaction.running_events[uuid]
 
         result = run.result()
-        transaction.write(*run.history)
-        if result.outcome != "guard-rejected":
-            transaction.write(InstanceUpdate(run.instance, instance.version))
+        if result.outcome == "guard-rejected":
+            transaction.write(*run.history)
+        else:
+            transaction.write(InstanceUpdate(run.instance, instance.version), *run.history)
         if idempotency is not None:
             transaction.write(Receipt(uuid, *idempotency, event_name, result))
             result = msgspec.json.decode(encode(result), type=TriggerResult)  # Just as a repeat will read it.

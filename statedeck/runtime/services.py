@@ -1,19 +1,24 @@
 """The parts of a runtime that creating, triggering and sweeping all need."""
 
 import logging
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 
 from statedeck.errors import WorkflowError, WorkflowInstanceNotFoundError
-from statedeck.records import FailedAttempt
+from statedeck.records import FailedAttempt, Instance
 from statedeck.runtime.arguments import as_uuid
 from statedeck.runtime.catalog import Catalog
 from statedeck.runtime.handlers import Handlers
 from statedeck.runtime.observers import Observers
 from statedeck.runtime.options import Options
-from statedeck.store import Locked, Store, Transaction
+from statedeck.store import InstanceUpdate, Locked, Store, Transaction
 
 log = logging.getLogger("statedeck")
+
+# How long a caller whose event failed waits behind the instance's next event before it gets its exception.
+_MARKING_SECONDS = 5.0
+# A rejection adds to the history without adding to the version.
+_REJECTIONS_ALLOWED_FOR = 50
 
 
 @dataclass(frozen=True)
@@ -32,13 +37,36 @@ class Services:
 
         def record() -> None:
             try:
-                with self.transaction() as own:
-                    own.write(attempt)
+                self._record(attempt)
             except WorkflowError as error:
                 uuid = attempt.workflow_instance_uuid
                 log.warning("A failed attempt was not recorded: %s", error, extra={"instance_uuid": uuid})
 
         transaction.after_end(record)
+
+    def _record(self, attempt: FailedAttempt) -> None:
+        """Writes the instance too, with its `version` unchanged, which marks it as stuck."""
+        if attempt.event_name is not None:
+            patience = min(self.options.lock_seconds, _MARKING_SECONDS)
+            with suppress(WorkflowError), self.store.transaction(patience) as own:
+                locked = own.lock_instance(attempt.workflow_instance_uuid)
+                if locked is not None and self._still_stands(attempt, locked.instance):
+                    own.write(InstanceUpdate(locked.instance, locked.instance.version), attempt)
+                    return
+        with self.transaction() as own:
+            own.write(attempt)
+
+    def _still_stands(self, attempt: FailedAttempt, instance: Instance) -> bool:
+        """The lock was let go after the failure, so another caller may have got further."""
+        writes_since = instance.version - attempt.instance_version
+        if instance.current_state != attempt.state or instance.last_transition_at > attempt.created_at:
+            return False
+        return writes_since <= 0 or not any(
+            step.details.instance_version > attempt.instance_version
+            and step.outcome != "guard-rejected"
+            and (step.event_name == attempt.event_name or step.from_state != step.to_state)
+            for step in self.store.get_history(instance.uuid, writes_since + _REJECTIONS_ALLOWED_FOR)
+        )
 
 
 def known_uuid(value: object) -> str:

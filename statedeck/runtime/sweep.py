@@ -222,9 +222,8 @@ def _record(services: Services, transaction: Transaction, instance: Instance, fa
     """Notes the retry without touching `version`, so that an open page does not go stale."""
     text = describe_failure(failure.error)
     retry = engine.note_failure(instance, text, services.options.timeout_retry, services.options.now())
-    transaction.write(InstanceUpdate(replace(instance, timeout_retry=retry), instance.version))
-    if failure.attempt is not None:
-        transaction.write(failure.attempt)
+    update = InstanceUpdate(replace(instance, timeout_retry=retry), instance.version)
+    transaction.write(update, *([failure.attempt] if failure.attempt else []))
     transaction.after_commit(lambda: _log_failure(instance.uuid, failure.error))
     return Fired(instance.uuid, error=text, retry=retry)
 

@@ -16,7 +16,7 @@ from statedeck.store.driver_errors import is_deadlock, postgres_state
 from statedeck.store.lent_connection import LentConnection, transaction_lost
 from statedeck.store.locks import lock_number
 from statedeck.store.postgres_statements import BEGIN, COMMIT, STALE_UPDATE, as_one_statement, driver_of, run
-from statedeck.store.rows import SELECT_TO_LOCK, Batch, Row, to_locked
+from statedeck.store.rows import SELECT_TO_LOCK, Batch, Row
 from statedeck.store.sql import SqlStore
 from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.transaction import Transaction, busy, stale_write
@@ -80,7 +80,7 @@ def _refuse_once_ended(connection: Connection, *_statement: object) -> None:
 
 class _PostgresTransaction(SqlTransaction):
     def __init__(self, store: PostgresStore, lock_seconds: float) -> None:
-        super().__init__(store.errors, lock_seconds)
+        super().__init__(store.errors, store.rules, lock_seconds)
         self._engine = store.engine
         self._by_hand = store.begins_by_hand
         self._must_begin = store.begins_by_hand
@@ -130,7 +130,7 @@ class _PostgresTransaction(SqlTransaction):
         rows = self.query(_TRY_LOCK, (uuid,))
         if not rows and wait:
             rows = self._wait_for(_LOCK, (uuid,), f"Instance {uuid}", uuid)
-        return to_locked(rows)
+        return self._note_locked(rows)
 
     def lock_name(self, name: str) -> None:
         self.require_open()

@@ -4,7 +4,7 @@ The statements of an event are written out, with `?` for each value, because bui
 through SQLAlchemy's expression layer costs more than the database's own work.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -21,7 +21,8 @@ from statedeck.records import (
     TimeoutRetry,
     due_at,
 )
-from statedeck.store.types import InstanceUpdate, Locked, NewInstance, Write
+from statedeck.store.troubles import Trouble
+from statedeck.store.types import InstanceUpdate, NewInstance, Write
 
 Row = tuple[Any, ...]
 
@@ -42,7 +43,9 @@ INSTANCE_COLUMNS = (
     "timeout_retry, last_transition_at, context, metadata, created_at, updated_at"
 )
 CURRENT_VERSION = "(SELECT max(d.version) FROM statedeck_definitions d WHERE d.name = workflow_name)"
-SELECT_TO_LOCK = f"SELECT {INSTANCE_COLUMNS}, {CURRENT_VERSION} FROM statedeck_instances WHERE uuid = ?"
+SELECT_TO_LOCK = (
+    f"SELECT {INSTANCE_COLUMNS}, troubles, {CURRENT_VERSION} FROM statedeck_instances WHERE uuid = ?"
+)
 
 
 def to_instance(row: Sequence[Any]) -> Instance:
@@ -69,10 +72,6 @@ def to_timeout_retry(text: str | None) -> TimeoutRetry | None:
     return None if text is None else msgspec.json.decode(text, type=TimeoutRetry)
 
 
-def to_locked(rows: Sequence[Sequence[Any]]) -> Locked | None:
-    return Locked(to_instance(rows[0]), rows[0][-1] or 0) if rows else None
-
-
 _CHANGING_COLUMNS = (
     "current_state",
     "version",
@@ -84,6 +83,9 @@ _CHANGING_COLUMNS = (
     "last_transition_at",
     "updated_at",
     "context",
+    "cause",
+    "cause_at",
+    "troubles",
 )
 UPDATE_INSTANCE = (
     f"UPDATE statedeck_instances SET {' = ?, '.join(_CHANGING_COLUMNS)} = ? WHERE uuid = ? AND version = ?"
@@ -99,7 +101,7 @@ _INTO_LOG = {
 _INTO_AUDIT = "statedeck_audit (instance_uuid, created_at, record, action, actor, workflow_name)"
 
 
-def _changing_values(instance: Instance) -> Row:
+def _changing_values(instance: Instance, troubles: Sequence[Trouble]) -> Row:
     retry, due = instance.timeout_retry, due_at(instance)
     return (
         instance.current_state,
@@ -112,7 +114,12 @@ def _changing_values(instance: Instance) -> Row:
         to_micros(instance.last_transition_at),
         to_micros(instance.updated_at),
         _json(instance.context),
+        *(_trouble_values(troubles) if troubles else (None, None, None)),
     )
+
+
+def _trouble_values(troubles: Sequence[Trouble]) -> Row:
+    return troubles[0].cause.digest, to_micros(troubles[0].since), _json(troubles)
 
 
 def _json(value: object) -> str:
@@ -136,13 +143,14 @@ class Batch:
     def __bool__(self) -> bool:
         return bool(self.inserts or self.updates)
 
-    def add(self, records: Iterable[Write]) -> None:
-        for record in records:
+    def add(self, records: Sequence[Write], troubles: Sequence[Sequence[Trouble]]) -> None:
+        """`troubles` pairs up with the records."""
+        for record, its_troubles in zip(records, troubles, strict=True):
             if isinstance(record, InstanceUpdate):
-                instance = record.instance
-                self.updates.append((*_changing_values(instance), instance.uuid, record.read_version))
+                changing = _changing_values(record.instance, its_troubles)
+                self.updates.append((*changing, record.instance.uuid, record.read_version))
             else:
-                for into, row in _inserts(record):
+                for into, row in _inserts(record, its_troubles):
                     self.inserts.setdefault(into, []).append(row)
 
     def extend(self, other: "Batch") -> None:
@@ -153,6 +161,7 @@ class Batch:
 
 def _inserts(
     record: NewInstance | HistoryRecord | Receipt | FailedAttempt | AuditEntry | StoredDefinition,
+    troubles: Sequence[Trouble],
 ) -> list[tuple[str, Row]]:
     match record:
         case HistoryRecord() | FailedAttempt():
@@ -165,7 +174,7 @@ def _inserts(
         case NewInstance(new, creation):
             fixed = (new.uuid, new.key, new.workflow_name, to_micros(new.created_at), _json(new.metadata))
             return [
-                (_INTO_INSTANCES, (*_changing_values(new), *fixed)),
+                (_INTO_INSTANCES, (*_changing_values(new, troubles), *fixed)),
                 ("statedeck_creations (instance_uuid, record)", (new.uuid, _json(creation))),
             ]
         case Receipt():

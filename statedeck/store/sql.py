@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 import msgspec
 from sqlalchemy import Connection, Engine
 
+from statedeck.data import decode
+from statedeck.definition import Definition
 from statedeck.records import (
     AuditEntry,
     Creation,
@@ -42,6 +44,7 @@ class SqlStore(Store):
         self.errors = DriverErrors(engine)
         self._identity: Hashable = None
         self._preparing = threading.Lock()
+        self._rules: dict[tuple[str, int], Definition] = {}
 
     def identity(self) -> Hashable:
         if self._identity is None:
@@ -199,6 +202,16 @@ class SqlStore(Store):
     def get_definition(self, name: str, version: int) -> StoredDefinition | None:
         source = "statedeck_definitions WHERE name = ? AND version = ?"
         return self._record(StoredDefinition, source, name, version)
+
+    def rules(self, name: str, version: int) -> Definition | None:
+        """A stored version as a model, for telling whether an instance on it is stuck."""
+        definition = self._rules.get((name, version))
+        if definition is None and (stored := self.get_definition(name, version)):
+            definition = Definition.from_valid(decode(stored.source))
+            transaction = self.current_transaction()
+            if transaction is None or not transaction.wrote_definition:
+                self._rules[name, version] = definition
+        return definition
 
     def current_version(self, name: str) -> int | None:
         version: int | None = self.read(

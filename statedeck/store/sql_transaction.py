@@ -2,27 +2,37 @@
 
 import logging
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from sqlalchemy import Connection
 
+from statedeck.definition import Definition
 from statedeck.errors import WorkflowError
+from statedeck.records import FailedAttempt, HistoryRecord, Instance
 from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.lent_connection import LentConnection, error_swallowed, transaction_lost
-from statedeck.store.rows import UPDATE_INSTANCE, Batch, Row, insert_statement
+from statedeck.store.rows import UPDATE_INSTANCE, Batch, Row, insert_statement, to_instance
 from statedeck.store.transaction import Transaction, stale_write
-from statedeck.store.types import Write
+from statedeck.store.troubles import Trouble, read_troubles, troubles_after
+from statedeck.store.types import InstanceUpdate, Locked, NewInstance, Write
 
 log = logging.getLogger("statedeck")
+
+_INSTANCE_WRITES = (InstanceUpdate, NewInstance)
+
+Rules = Callable[[str, int], Definition | None]
 
 
 class SqlTransaction(Transaction):
     """Writes wait in a batch until the commit, or until something could notice that they are missing."""
 
-    def __init__(self, errors: DriverErrors, lock_seconds: float) -> None:
+    def __init__(self, errors: DriverErrors, rules: Rules, lock_seconds: float) -> None:
         super().__init__(lock_seconds)
         self._errors = errors
+        self._rules = rules
+        # Each locked instance as it was read, with its troubles.
+        self._locked: dict[str, tuple[Instance, str | None]] = {}
         self._pending = Batch()
         self._connection: LentConnection | None = None
         self._lent = False
@@ -85,7 +95,29 @@ class SqlTransaction(Transaction):
 
     def write(self, *records: Write) -> None:
         self.require_open()
-        self._pending.add(records)
+        # Worked out first, since reading a definition sends what is pending.
+        troubles = [
+            self._troubles_of(each.instance, records) if isinstance(each, _INSTANCE_WRITES) else ()
+            for each in records
+        ]
+        self._pending.add(records, troubles)
+
+    def _troubles_of(self, instance: Instance, records: Sequence[Write]) -> Sequence[Trouble]:
+        before, troubles = self._locked.get(instance.uuid) or (instance, None)
+        if troubles is None and instance.timeout_retry is None and not any(map(_went_wrong, records)):
+            return ()
+        definition = self._rules(instance.workflow_name, instance.definition_version)
+        if definition is None:
+            return ()
+        return troubles_after(read_troubles(troubles), before, instance, records, definition)
+
+    def _note_locked(self, rows: Sequence[Sequence[Any]]) -> Locked | None:
+        """Takes what SELECT_TO_LOCK gave."""
+        if not rows:
+            return None
+        instance = to_instance(rows[0])
+        self._locked[instance.uuid] = instance, rows[0][-2]
+        return Locked(instance, rows[0][-1] or 0)
 
     def connection(self) -> Connection:
         self.require_open()
@@ -187,6 +219,10 @@ class SqlTransaction(Transaction):
         log.warning("A rollback failed, so its connection is discarded: %s", error)
         if not connection.closed:
             connection.invalidate()
+
+
+def _went_wrong(record: Write) -> bool:
+    return record.outcome != "success" if type(record) is HistoryRecord else type(record) is FailedAttempt
 
 
 def _ended_by_borrower() -> WorkflowError:

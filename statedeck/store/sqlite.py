@@ -19,7 +19,7 @@ from statedeck.store.base import DEFAULT_LOCK_SECONDS
 from statedeck.store.group_commit import GroupCommit
 from statedeck.store.lent_connection import LentConnection
 from statedeck.store.locks import ProcessLocks, locks_for
-from statedeck.store.rows import SELECT_TO_LOCK, Row, to_locked
+from statedeck.store.rows import SELECT_TO_LOCK, Row
 from statedeck.store.sql import SqlStore
 from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.sqlite_connections import (
@@ -122,7 +122,7 @@ def _begin_writing(connection: Connection, seconds: float) -> None:
 
 class _SqliteTransaction(SqlTransaction):
     def __init__(self, store: SqliteStore, lock_seconds: float) -> None:
-        super().__init__(store.errors, lock_seconds)
+        super().__init__(store.errors, store.rules, lock_seconds)
         self._store = store
         store.identity()
         self._locks = store.locks
@@ -168,7 +168,7 @@ class _SqliteTransaction(SqlTransaction):
 
     def lock_instance(self, uuid: str, wait: bool = True) -> Locked | None:
         if self._acquire(uuid, self._patience if wait else 0):
-            return to_locked(self._store.read(SELECT_TO_LOCK, uuid))
+            return self._note_locked(self._store.read(SELECT_TO_LOCK, uuid))
         if wait:
             raise busy(f"Instance {uuid}", self._patience, uuid)
         return None

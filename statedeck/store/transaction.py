@@ -78,7 +78,10 @@ class Transaction(ABC):
 
     @abstractmethod
     def write(self, *records: Write) -> None:
-        """Copies the records now. A conflict raises WorkflowError, here or as late as the commit."""
+        """Copies the records now. A conflict raises WorkflowError, here or as late as the commit.
+
+        An instance goes in one call with the history or failed attempt that explains it.
+        """
 
     @abstractmethod
     def connection(self) -> "Connection | None":

@@ -10,9 +10,9 @@ RowId = BigInteger().with_variant(Integer(), "sqlite")
 Name = Text().with_variant(Text(collation="C"), "postgresql")
 
 
-def _index_of_set(name: str, *columns: str, unique: bool = False) -> Index:
-    """An index of only the rows whose first indexed column is set."""
-    is_set = text(f"{columns[0]} IS NOT NULL")
+def _index_of_set(name: str, *columns: str, unique: bool = False, where: str | None = None) -> Index:
+    """An index of only the rows whose column `where`, or else whose first indexed column, is set."""
+    is_set = text(f"{where or columns[0]} IS NOT NULL")
     return Index(name, *columns, unique=unique, sqlite_where=is_set, postgresql_where=is_set)
 
 
@@ -41,12 +41,22 @@ instances = Table(
     Column("created_at", BigInteger, nullable=False),
     Column("updated_at", BigInteger, nullable=False),
     Column("timeout_retry", Text),
-    # Last, so that SQLite reads the columns above without passing through large values.
+    # Late, so that SQLite reads the columns above without passing through large values.
     Column("metadata", Text, nullable=False),
     Column("context", Text, nullable=False),
+    # Set only while it is stuck: its troubles as JSON, and the digest and start of the first.
+    Column("cause", Name),
+    Column("cause_at", BigInteger),
+    Column("troubles", Text),
     Index("statedeck_instances_by_uuid", "uuid", unique=True),
     Index("statedeck_instances_by_workflow", "workflow_name", "id"),
-    Index("statedeck_instances_by_state", "workflow_name", "current_state", "id", "definition_version"),
+    # The last two let a count by state, with the oldest in each, read nothing else.
+    Index(
+        "statedeck_instances_by_state",
+        *("workflow_name", "current_state", "id", "definition_version", "last_transition_at"),
+    ),
+    _index_of_set("statedeck_instances_by_cause", "cause", "id"),
+    _index_of_set("statedeck_instances_stuck", "workflow_name", "id", where="cause"),
     _index_of_set("statedeck_instances_by_key", "business_key", "workflow_name", unique=True),
     _index_of_set("statedeck_instances_by_due", "due_at", "uuid"),
     _index_of_set("statedeck_instances_by_parked", "parked_at", "uuid"),

@@ -1,0 +1,243 @@
+"""Stuck instances, grouped by cause. Each is in exactly one group.
+
+A cause that a write brings is stored with the instance (see `store/troubles.py`). An instance that has none
+is stuck if its timeout is overdue. A group's id spells out its cause, so it still has words when it is empty.
+"""
+
+import base64
+from collections import defaultdict
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from statedeck.definition import Definition, Transition
+from statedeck.errors import InvalidArgumentError
+from statedeck.operations.database import sql_store
+from statedeck.records import Instance, due_at
+from statedeck.runtime import Runtime
+from statedeck.store.rows import from_micros, to_micros
+from statedeck.store.troubles import Cause, read_troubles
+from statedeck.text import name_fault, quote, quote_all, shorten
+
+ANY = "any"
+OVERDUE_AFTER = timedelta(seconds=5)
+
+Condition = tuple[str, tuple[object, ...]]
+
+_OVERDUE = "due_at <= ? AND cause IS NULL"
+# Up to here, overdue instances are found by their deadline. More are soon met along any other index.
+_FEW_OVERDUE = 5_000
+_PLACE = "workflow_name, definition_version, current_state"
+
+
+class Share(Struct, frozen=True, array_like=True):
+    """The instances of one cause that are on one version and in one state."""
+
+    cause: Cause
+    version: int
+    state: str
+    instances: int
+    since: datetime
+    sample: str
+
+
+class Remedy(NamedTuple):
+    """The batch that fits a group. With no event, the operator chooses one."""
+
+    action: str
+    event: str | None = None
+
+
+class Group(NamedTuple):
+    id: str
+    cause: Cause
+    words: str
+    states: list[str]
+    instances: int
+    since: datetime
+    sample: str
+    remedy: Remedy | None
+
+
+class Diagnosis(NamedTuple):
+    id: str
+    words: str
+
+
+def cause_conditions(runtime: Runtime, cause: str) -> list[Condition]:
+    """SQL on statedeck_instances for a group's id, or "any". No instance meets two of the alternatives."""
+    versions = runtime.store.list_versions()
+    if cause == ANY:
+        stored: list[Condition] = [("cause IS NOT NULL AND workflow_name = ?", (name,)) for name in versions]
+        return [*stored, _overdue(runtime, "1 = 1")]
+    chosen = _read_id(cause)
+    if chosen.kind not in ("overdue", "unhandled"):
+        return [("cause = ?", (chosen.digest,))]
+    stored_versions = versions.get(chosen.workflow, [])
+    alike = [
+        str(version)
+        for version in stored_versions
+        if _late(runtime, chosen.workflow, version, stored_versions[-1], chosen.state or "")[0] == chosen
+    ]
+    if not alike:
+        return [("1 = 0", ())]
+    place = f"workflow_name || '' = ? AND current_state = ? AND definition_version IN ({', '.join(alike)})"
+    return [_overdue(runtime, place, chosen.workflow, chosen.state)]
+
+
+def _overdue(runtime: Runtime, place: str, *values: object) -> Condition:
+    condition, before = f"{_OVERDUE} AND {place}", _overdue_before(runtime.now())
+    probe = "SELECT 1 FROM statedeck_instances WHERE due_at <= ? ORDER BY due_at LIMIT 1 OFFSET ?"
+    if not sql_store(runtime).read(probe, before, _FEW_OVERDUE):
+        condition = f"id IN (SELECT id FROM statedeck_instances WHERE {condition})"
+    return condition, (before, *values)
+
+
+def describe_cause(runtime: Runtime, cause: str) -> str:
+    return "needs attention" if cause == ANY else _words(_read_id(cause))
+
+
+def cause_of(runtime: Runtime, instance: Instance) -> Diagnosis | None:
+    """The group that the instance is in; None if it is not stuck."""
+    rows = sql_store(runtime).read("SELECT troubles FROM statedeck_instances WHERE uuid = ?", instance.uuid)
+    due, name = due_at(instance), instance.workflow_name
+    if rows and (troubles := read_troubles(rows[0][0])):
+        cause = troubles[0].cause
+    elif due is not None and due <= runtime.now() - OVERDUE_AFTER:
+        current = runtime.store.current_version(name) or 0
+        cause, _ = _late(runtime, name, instance.definition_version, current, instance.current_state)
+    else:
+        return None
+    return Diagnosis(_id_of(cause), _words(cause))
+
+
+def count_stuck(runtime: Runtime) -> int:
+    """Takes as long as there are stuck instances."""
+    ((total,),) = sql_store(runtime).read(
+        "SELECT (SELECT count(*) FROM statedeck_instances WHERE cause IS NOT NULL) + "
+        f"(SELECT count(*) FROM statedeck_instances WHERE {_OVERDUE})",
+        _overdue_before(runtime.now()),
+    )
+    return int(total)
+
+
+def count_shares(runtime: Runtime, now: datetime) -> list[Share]:
+    """In one statement, so that an instance that changes meanwhile is not counted twice."""
+    # The empty string keeps the planner from reading every instance for the sake of an index's order.
+    place = _PLACE.replace("workflow_name", "workflow_name || ''")
+    rows = sql_store(runtime).read(
+        f"SELECT {place}, count(*), min(cause_at), max(troubles) FROM statedeck_instances "
+        f"WHERE cause IS NOT NULL GROUP BY cause, {place} UNION ALL "
+        f"SELECT {place}, count(*), min(due_at), NULL FROM statedeck_instances "
+        f"WHERE {_OVERDUE} GROUP BY {place}",
+        _overdue_before(now),
+    )
+    versions = runtime.store.list_versions() if rows else {}
+    shares = []
+    for name, version, state, instances, since, troubles in rows:
+        if troubles is None:
+            cause, sample = _late(runtime, name, version, versions[name][-1], state)
+        else:
+            first = read_troubles(troubles)[0]
+            cause, sample = first.cause, first.message
+        shares.append(Share(cause, version, state, instances, from_micros(since), sample))
+    return shares
+
+
+def groups_of(runtime: Runtime, shares: list[Share], most: int | None = None) -> list[Group]:
+    """Largest first."""
+    by_cause: dict[Cause, list[Share]] = defaultdict(list)
+    for share in shares:
+        by_cause[share.cause].append(share)
+    ranked = sorted(by_cause.values(), key=lambda own: (-sum(s.instances for s in own), own[0].cause.digest))
+    return [_group(runtime, own) for own in ranked[:most]]
+
+
+def _group(runtime: Runtime, shares: list[Share]) -> Group:
+    largest = max(shares, key=lambda share: share.instances)
+    return Group(
+        _id_of(largest.cause),
+        largest.cause,
+        _words(largest.cause),
+        sorted({share.state for share in shares}),
+        sum(share.instances for share in shares),
+        min(share.since for share in shares),
+        largest.sample,
+        _remedy(runtime, largest),
+    )
+
+
+def _overdue_before(now: datetime) -> int:
+    return to_micros(now - OVERDUE_AFTER)
+
+
+def _late(runtime: Runtime, name: str, version: int, current_version: int, state: str) -> tuple[Cause, str]:
+    """Why a timeout is overdue. A worker leaves alone every version that it lacks a handler for."""
+    definition = runtime.catalog.rules_for(name, version, current_version)
+    event = definition.states[state].timeout_event if state in definition.states else None
+    event_name = event.name if event else None
+    if missing := runtime.handlers.missing_for(definition):
+        sample = f"Not registered here: {quote_all(missing)}. Run a worker with --app."
+        return Cause("unhandled", name, state, event_name, missing[0]), sample
+    return Cause("overdue", name, state, event_name), ""
+
+
+def _words(cause: Cause) -> str:
+    timeout = f"timeout {cause.event}" if cause.event else "timeout"
+    match cause.kind:
+        case "raised":
+            return f"{_crash(cause)} on {cause.event or 'a timeout'}"
+        case "parked":
+            return f"{timeout} parked: {_crash(cause)}"
+        case "missing":
+            return f"missing handler {cause.handler} for {cause.event}"
+        case "failed":
+            return f"{cause.handler} failed" + (f": {cause.error}" if cause.error else "")
+        case "disarmed":
+            return f"{timeout} disarmed by the guard {cause.handler}"
+        case "overdue":
+            return f"{timeout} overdue"
+        case "unhandled":
+            return f"{timeout} waits for the missing handler {cause.handler}"
+
+
+def _crash(cause: Cause) -> str:
+    if cause.error == "CommandFailureError":
+        return f"{cause.handler} failed with no error state"
+    return f"{cause.handler or 'the step'} raised {cause.error or 'an error'}"
+
+
+def _remedy(runtime: Runtime, share: Share) -> Remedy | None:
+    cause = share.cause
+    if cause.kind in ("parked", "disarmed") or (cause.kind == "raised" and cause.event is None):
+        return Remedy("rearm")
+    if cause.kind in ("raised", "missing"):
+        return Remedy("send", cause.event)
+    if cause.kind == "failed":
+        definition = runtime.get_definition(cause.workflow, share.version)
+        events = definition.states[share.state].events.values()
+        again = [each.name for each in events if cause.handler in _commands_run_by(each, definition)]
+        return Remedy("send", again[0] if len(again) == 1 else None)
+    return None  # What is overdue needs a worker, and then fires by itself.
+
+
+def _commands_run_by(event: Transition, definition: Definition) -> set[str]:
+    target = definition.states[event.target_state].on_enter if event.target_state else None
+    return {command.name for command in (*event.commands, *(target.commands if target else ()))}
+
+
+def _id_of(cause: Cause) -> str:
+    return base64.urlsafe_b64encode(msgspec.json.encode(cause)).decode().rstrip("=")
+
+
+def _read_id(text: str) -> Cause:
+    try:
+        cause = msgspec.json.decode(base64.urlsafe_b64decode(text + "=="), type=Cause)
+        if _id_of(cause) == text and not any(map(name_fault, {cause.workflow, cause.state} - {None})):
+            return cause
+    except (ValueError, msgspec.MsgspecError):
+        pass
+    message = f'{quote(shorten(text, 40))} is not a cause. Pass the id of an Attention group, or "any".'
+    raise InvalidArgumentError(message)
