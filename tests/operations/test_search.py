@@ -5,8 +5,7 @@ import itertools
 import pytest
 
 from statedeck import InvalidArgumentError, WorkflowInstanceNotFoundError
-from statedeck.operations import search
-from statedeck.operations.search import Search, find_expiring, find_instances, resolve
+from statedeck.operations.search import Search, find_expiring, find_instances, finding, resolve, walks
 
 WAITING = {
     "events": {"Go": {"targetState": "done"}, "Late": {"timeout": {"afterHours": 1}, "targetState": "done"}}
@@ -27,7 +26,7 @@ def runtime(database_url, open_runtime):
 
 @pytest.fixture(params=[1, 1000], ids=["common", "rare"])
 def _either_plan(request, monkeypatch):
-    monkeypatch.setattr(search, "_FEW_ROWS", request.param)
+    monkeypatch.setattr(walks, "FEW_ROWS", request.param)
 
 
 def all_pages(fetch):
@@ -68,9 +67,11 @@ def test_every_combination_of_filters_pages_through_exactly_its_matches(runtime)
             and (each.key or "").startswith(q or "")
         ]
         expected = sorted(matches, key=lambda each: (each.key, each.workflow_name)) if q else matches[::-1]
-        asked = (name, version, state, status, q, 2)
+        asked = (name, version, state, status, q)
 
-        found = all_pages(lambda cursor, asked=asked: find_instances(runtime, Search(*asked, cursor)))
+        found = all_pages(
+            lambda cursor, asked=asked: find_instances(runtime, Search(*asked, limit=2, cursor=cursor))
+        )
 
         assert found == [each.uuid for each in expected], asked
 
@@ -100,7 +101,7 @@ def test_a_search_refuses_a_cursor_that_no_search_gave(runtime):
 
 @pytest.mark.usefixtures("_either_plan")
 def test_expiring_pages_by_deadline_even_when_the_last_one_shown_has_fired(runtime, clock, monkeypatch):
-    monkeypatch.setattr(search, "PAGE_SIZE", 2)
+    monkeypatch.setattr(finding, "PAGE_SIZE", 2)
     made = []
     for name in "abaaba":
         clock.advance(minutes=-1)
@@ -123,7 +124,7 @@ def test_a_key_resolves_only_where_it_is_unambiguous(runtime):
 
 
 def test_a_status_filter_copes_with_the_largest_workflow(runtime, monkeypatch):
-    monkeypatch.setattr(search, "_FEW_ROWS", 0)
+    monkeypatch.setattr(walks, "FEW_ROWS", 0)
     states = {str(n): {"events": {"Go": {"targetState": str((n + 1) % 2000)}}} for n in range(2000)}
     runtime.publish({"name": "long", "initialState": "0", "states": states})
     instance = runtime.create_instance("long", key="K")

@@ -1,8 +1,27 @@
-"""The indexes that search needs."""
+"""What the worker indexes for search."""
+
+from alembic import op
+from sqlalchemy import BigInteger, Column, Text
 
 revision = "0004"
 down_revision = "0003"
 
+_NAME = Text().with_variant(Text(collation="C"), "postgresql")
+
 
 def upgrade() -> None:
-    pass
+    op.create_table(
+        "statedeck_metadata_index",
+        Column("entry", BigInteger, primary_key=True),
+        Column("instance_id", BigInteger, primary_key=True),
+        Column("instance_uuid", _NAME, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("statedeck_metadata_index_by_instance", "statedeck_metadata_index", ["instance_uuid"])
+    op.create_table(
+        "statedeck_start_spans",
+        Column("span", BigInteger, primary_key=True, autoincrement=False),
+        Column("earliest", BigInteger, nullable=False),
+        Column("latest", BigInteger, nullable=False),
+        sqlite_with_rowid=False,
+    )

@@ -1,0 +1,177 @@
+"""What can be asked, and the reading of it that refuses a mistake by name."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta, Struct
+
+from statedeck import limits
+from statedeck.errors import InvalidArgumentError
+from statedeck.formats.durations import parse_seconds
+from statedeck.operations.dates import read_moment, read_zone
+from statedeck.operations.search.sql import ANY, Condition, listed
+from statedeck.operations.search.terms import Term, read_terms
+from statedeck.runtime import Runtime
+from statedeck.runtime.arguments import check_name
+from statedeck.store.rows import to_micros
+from statedeck.text import did_you_mean, quote
+
+PAGE_SIZE, LARGEST_PAGE = 50, 500
+
+_From = Annotated[str, Meta(description="A date or a time, year first.")]
+_Until = Annotated[str, Meta(description="Before this time, or up to the end of this date.")]
+
+
+class Filters(Struct, frozen=True, forbid_unknown_fields=True, rename="camel"):
+    """An instance must pass all that are set."""
+
+    workflow: str | None = None
+    version: Annotated[int, Meta(ge=1, le=limits.INTEGER, description="Needs a workflow.")] | None = None
+    state: str | None = None
+    status: Literal["active", "finished"] | None = None
+    q: Annotated[str, Meta(description="A UUID, the start of a key, or metadata.")] | None = None
+    metadata: Annotated[str, Meta(description="Terms such as customerId:42 address.country:JP")] | None = None
+    cause: Annotated[str, Meta(description='The id of an Attention group, or "any".')] | None = None
+    older_than: Annotated[str, Meta(description="In its state for at least this long: 90m, 2d")] | None = None
+    started_from: _From | None = None
+    started_until: _Until | None = None
+    expires_from: _From | None = None
+    expires_until: _Until | None = None
+    zone: Annotated[str, Meta(description="The dates' zone, such as Asia/Tokyo. By default, UTC.")] | None = (
+        None
+    )
+
+    @property
+    def has_dates(self) -> bool:
+        return any((self.started_from, self.started_until, self.expires_from, self.expires_until))
+
+
+class Search(Filters, frozen=True):
+    """One page of what passes the filters."""
+
+    limit: Annotated[int, Meta(ge=1, le=LARGEST_PAGE)] = PAGE_SIZE
+    cursor: Annotated[str, Meta(description="The nextCursor of the page before.")] | None = None
+
+
+class Group(NamedTuple):
+    """Instances that lie together in one index: all, a workflow's, or those in one of its states."""
+
+    workflow: str | None = None
+    state: str | None = None
+    versions: Sequence[int] = ()
+
+    def condition(
+        self, workflow_test: str = "workflow_name = ?", state_test: str = "current_state = ?"
+    ) -> Condition:
+        condition = ANY
+        for test, value in ((workflow_test, self.workflow), (state_test, self.state)):
+            if value is not None:
+                condition = condition.also(test, value)
+        if self.versions:
+            condition = condition.also(f"definition_version IN ({listed(self.versions)})")
+        return condition
+
+
+class Period(NamedTuple):
+    """In microseconds, with the start and without the end."""
+
+    start: int | None = None
+    end: int | None = None
+
+    def condition(self, column: str) -> Condition:
+        condition = ANY
+        for test, value in ((">=", self.start), ("<", self.end)):
+            if value is not None:
+                condition = condition.also(f"{column} {test} ?", value)
+        return condition
+
+
+ALWAYS = Period()
+
+
+class Query(NamedTuple):
+    """Filters that have been checked. An instance is in one of `groups`, and meets one of `causes` if set."""
+
+    groups: list[Group]
+    terms: Sequence[Term] = ()
+    causes: list[Condition] | None = None
+    started: Period = ALWAYS
+    entered: Period = ALWAYS
+    due: Period = ALWAYS
+    uuid: str | None = None
+    key_prefix: str | None = None
+    without_prefix: str | None = None
+
+
+def read_filters(runtime: Runtime, filters: Filters) -> Query:
+    """All but `q`, which may mean more than one query."""
+    started = _period(filters.started_from, filters.started_until, filters.zone, "Started")
+    entered = ALWAYS
+    if filters.older_than:
+        latest = to_micros(runtime.now()) - _microseconds(filters.older_than) + 1
+        # Nothing has been in a state for longer than it has existed, and starts can be looked up.
+        entered = Period(None, latest)
+        started = Period(started.start, latest if started.end is None else min(latest, started.end))
+    return Query(
+        read_groups(runtime, filters),
+        read_terms(filters.metadata or "", runtime.options.masker),
+        _causes(runtime, filters.cause) if filters.cause else None,
+        started,
+        entered,
+        _period(filters.expires_from, filters.expires_until, filters.zone, "Expires"),
+    )
+
+
+def _period(first: str | None, last: str | None, zone_name: str | None, what: str) -> Period:
+    zone = read_zone(zone_name)
+    start = to_micros(read_moment(first, zone, f"{what} from")) if first else None
+    end = to_micros(read_moment(last, zone, f"{what} until", end_of_day=True)) if last else None
+    if start is not None and end is not None and end <= start:
+        raise InvalidArgumentError(f"{what} until: {quote(last)} is not after {quote(first)}.")
+    return Period(start, end)
+
+
+def _microseconds(age: str) -> int:
+    seconds = parse_seconds(age)
+    if seconds is None or seconds > limits.DURATION_YEARS * 366 * 86_400:
+        raise InvalidArgumentError(
+            f"Older than: {quote(age)} is not a length of time within {limits.DURATION_YEARS} years. "
+            "Write it as 90m, 12h or 2d."
+        )
+    return round(seconds * 1_000_000)
+
+
+def _causes(runtime: Runtime, cause: str) -> list[Condition]:
+    # Imported late, because the monitor lists instances through this package.
+    from statedeck.operations.monitor.attention import cause_conditions
+
+    check_name(cause, "The cause")
+    return [Condition(f"({sql})", tuple(values)) for sql, values in cause_conditions(runtime, cause)]
+
+
+def read_groups(runtime: Runtime, filters: Filters) -> list[Group]:
+    """The filter as alternatives that each follow one index, where an OR would read the whole table."""
+    if filters.version is not None and filters.workflow is None:
+        raise InvalidArgumentError("To filter by version, choose a workflow too.")
+    if filters.workflow is not None:
+        runtime.get_definition(filters.workflow, filters.version)
+    asked_for = (filters.version, filters.state, filters.status)
+    if asked_for == (None, None, None):
+        return [Group(filters.workflow)]
+
+    known_states: set[str] = set()
+    versions_by_place: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for name, versions in runtime.store.list_versions().items():
+        for version in versions if filters.workflow in (None, name) else ():
+            for state in runtime.get_definition(name, version).states.values():
+                known_states.add(state.name)
+                place = (version, state.name, "finished" if state.is_terminal else "active")
+                if all(asked in (None, actual) for asked, actual in zip(asked_for, place, strict=True)):
+                    versions_by_place[name, state.name].append(version)
+    if filters.state is not None and filters.state not in known_states:
+        owner = "No workflow has a" if filters.workflow is None else f"{quote(filters.workflow)} has no"
+        raise InvalidArgumentError(
+            f"{owner} state {quote(filters.state)}.{did_you_mean(filters.state, known_states)}"
+        )
+    return [Group(*place, versions) for place, versions in versions_by_place.items()]
