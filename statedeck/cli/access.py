@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from statedeck.cli.options import json_option, print_json, print_line, print_table, with_runtime
+from statedeck.cli.options import actor, json_option, print_json, print_line, print_table, with_runtime
 from statedeck.operations.roles import ROLES, Identity, Role
 from statedeck.runtime import Runtime
 from statedeck.text import quote
@@ -20,6 +20,12 @@ def _accounts(runtime: Runtime) -> "Accounts":
     from statedeck.operations.accounts import Accounts
 
     return Accounts(runtime)
+
+
+def _audit(runtime: Runtime, action: str, **detail: str) -> None:
+    from statedeck.operations import audit
+
+    audit.record(runtime, action, detail, actor=actor())
 
 
 def _ask_password() -> str:
@@ -47,6 +53,7 @@ def user() -> None:
 def add(runtime: Runtime, name: str, role: Role) -> None:
     """Add a user."""
     _accounts(runtime).add_user(name, _ask_password(), role)
+    _audit(runtime, "add_user", name=name, role=role)
     print_line(f"Added {quote(name)} as {role}.")
 
 
@@ -56,6 +63,7 @@ def add(runtime: Runtime, name: str, role: Role) -> None:
 def password(runtime: Runtime, name: str) -> None:
     """Set a user's password, which signs them out everywhere."""
     _accounts(runtime).set_password(name, _ask_password())
+    _audit(runtime, "set_password", name=name)
     print_line(f"Changed the password of {quote(name)}.")
 
 
@@ -65,6 +73,7 @@ def password(runtime: Runtime, name: str) -> None:
 def remove(runtime: Runtime, name: str) -> None:
     """Remove a user."""
     _accounts(runtime).remove_user(name)
+    _audit(runtime, "remove_user", name=name)
     print_line(f"Removed {quote(name)}.")
 
 
@@ -88,6 +97,7 @@ def token() -> None:
 def create(runtime: Runtime, name: str, role: Role) -> None:
     """Print a new token. It cannot be shown again."""
     print_line(_accounts(runtime).create_token(name, role))
+    _audit(runtime, "create_token", name=name, role=role)
 
 
 @token.command()
@@ -96,6 +106,7 @@ def create(runtime: Runtime, name: str, role: Role) -> None:
 def revoke(runtime: Runtime, name: str) -> None:
     """End a token at once."""
     _accounts(runtime).revoke_token(name)
+    _audit(runtime, "revoke_token", name=name)
     print_line(f"Revoked {quote(name)}.")
 
 

@@ -72,11 +72,12 @@ def send(
     **options: Any,
 ) -> None:
     """Send an event to INSTANCE, a UUID or a key. Exits 1 if a guard rejects it."""
+    from statedeck.operations.by_hand import send_event
     from statedeck.operations.search import resolve
 
     payload = _json_option_value(subject, "subject")
     uuid = resolve(runtime, instance, workflow).uuid
-    result = runtime.trigger_event(uuid, event, payload, actor=actor(), **options)
+    result = send_event(runtime, uuid, event, payload, actor=actor(), **options)
     if as_json:
         print_json(to_document(runtime, result))
     elif result.outcome == "guard-rejected":

@@ -15,7 +15,7 @@ from click.core import ParameterSource
 
 from statedeck import limits
 from statedeck.cli.options import app_option, database_option, open_runtime, with_runtime
-from statedeck.runtime import Runtime, Worker
+from statedeck.runtime import Runtime
 from statedeck.runtime.worker import DEFAULT_CONCURRENCY
 
 log = logging.getLogger("statedeck")
@@ -48,7 +48,7 @@ class _Requests:
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks one.")
 @click.option("--no-auth", is_flag=True, help="Skip sign-in. Only on a loopback address.")
-@click.option("--no-worker", is_flag=True, help="Leave timeouts to `statedeck worker`.")
+@click.option("--no-worker", is_flag=True, help="Leave timeouts and batches to `statedeck worker`.")
 @click.option("--demo", is_flag=True, help="A throwaway database with examples, live traffic and no sign-in.")
 @database_option
 @app_option
@@ -60,6 +60,7 @@ def serve(
 
     from statedeck.examples.traffic import Traffic
     from statedeck.operations.accounts import Accounts
+    from statedeck.operations.background import Background
     from statedeck_web import create_app
 
     source_of = click.get_current_context().get_parameter_source
@@ -88,7 +89,7 @@ def serve(
         if demo:
             _run(Traffic(runtime), running)
         if not no_worker:
-            _run(Worker(runtime), running)
+            _run(Background(runtime), running)
         _run(_Requests(server), running)
         url = f"http://{shown_host}:{port}"
         if not is_open and (code := Accounts(runtime).setup_code()):
@@ -109,11 +110,13 @@ def serve(
 )
 @with_runtime
 def worker(runtime: Runtime, concurrency: int) -> None:
-    """Fire timeouts as they fall due. Any number of workers may run."""
+    """Fire timeouts, run batches and keep the monitor current. Any number of workers may run."""
+    from statedeck.operations.background import Background
+
     _log_to_standard_error()
     stopping = _stop_signal()
     with ExitStack() as running:
-        _run(Worker(runtime, concurrency), running)
+        _run(Background(runtime, concurrency), running)
         click.echo("The worker is running.")
         _wait_for(stopping)
 

@@ -1,38 +1,75 @@
-"""Pretends to be an application: starts the examples' instances, and sends them events at random."""
+"""Pretends to be an application: starts the examples' instances, and sends them events at random.
+
+It first acts out the hour that has passed, on a clock of its own, so that the demo opens with history and
+with each kind of trouble.
+"""
 
 import itertools
+import json
 import logging
 import random
 import threading
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from statedeck.errors import WorkflowError
-from statedeck.examples import EXAMPLES
+from statedeck.examples import EXAMPLES, register_handlers
 from statedeck.runtime import Runtime
 
 log = logging.getLogger("statedeck")
 
 _ACTOR = "demo"
-_STEPS_BEFORE_OPENING = 400
-_PAUSE_SECONDS = 0.7
-_MOST_FOLLOWED = 60
-_RARE_EVENTS = {"Cancel", "Refund", "Reject"}
+_PAST, _PAST_STEPS = timedelta(hours=1), 900
+# The payment gateway gets worse for the last part of that hour, and stays so.
+_OUTAGE = timedelta(minutes=14)
+_PAUSE_SECONDS = 2.0
+_MOST_FOLLOWED = 40
+_RARE_EVENTS = {"Cancel", "Refund", "Reject", "Settle"}
+_SHARES = {"order": 10, "approval": 4, "subscription": 3, "invoice": 3}
+
+
+class _LaggingClock:
+    lag = _PAST
+
+    def now(self) -> datetime:
+        return datetime.now(UTC) - self.lag
 
 
 class Traffic:
-    def __init__(self, runtime: Runtime, seed: int | None = None) -> None:
-        self._runtime = runtime
+    def __init__(self, runtime: Runtime, seed: int = 7) -> None:
+        self._clock = _LaggingClock()
+        # The application has a handler that the worker of that hour lacks, as the server's does.
+        self._runtime = Runtime(runtime.store, clock=self._clock)
+        self._sweeper = Runtime(runtime.store, clock=self._clock, timeout_retry={"max_attempts": 4})
+        for each in (self._runtime, self._sweeper):
+            register_handlers(each)
+        self._runtime.command("ledger.export")(lambda subject, ctx: None)
         self._random = random.Random(seed)
         self._numbers = itertools.count(1001)
         self._followed: list[str] = []
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="statedeck-demo", daemon=True)
-        for path in EXAMPLES.values():
-            runtime.publish(path, actor=_ACTOR)
 
     def start(self) -> None:
-        for _ in range(_STEPS_BEFORE_OPENING):
+        invoice = json.loads(Path(__file__).with_name("invoice.json").read_bytes())
+        first_invoice = json.loads(json.dumps(invoice))
+        first_invoice["states"]["chased"]["events"]["WriteOff"] |= {
+            "timeout": {"afterMinutes": 35},
+            "commands": [{"name": "ledger.export"}],
+        }
+        for definition in (*EXAMPLES.values(), first_invoice):
+            self._runtime.publish(definition, actor=_ACTOR)
+        # That hour's failures are part of the scene, and not news for the log.
+        was_disabled, log.disabled = log.disabled, True
+        for number in reversed(range(_PAST_STEPS)):
+            self._clock.lag = _PAST * number / _PAST_STEPS
+            if number == _PAST_STEPS * 2 // 3:
+                self._runtime.publish(invoice, actor=_ACTOR, note="The ledger now reads from the API")
+            if number % 5 == 0:
+                self._sweeper.process_expired_workflows()
             self.step()
+        log.disabled = was_disabled
         self._thread.start()
 
     def stop(self) -> None:
@@ -45,35 +82,36 @@ class Traffic:
 
     def step(self) -> None:
         try:
-            if not self._followed or self._random.random() < 0.35:
+            if not self._followed or self._random.random() < 0.3:
                 self._start_instance()
             else:
-                self._send_event(self._random.choice(self._followed))
+                self._send_event(self._random.choice(self._followed[:12] + self._followed))
         except (WorkflowError, TimeoutError) as error:  # A timeout or a visitor came first, or a card failed.
             log.debug("Demo traffic: %s", error)
 
     def _start_instance(self) -> None:
-        name = self._random.choices(list(EXAMPLES), weights=[5, 3, 2])[0]
+        name = self._random.choices(list(_SHARES), list(_SHARES.values()))[0]
         context: dict[str, Any] = {"amount": self._random.choice([19, 45, 120, 340, 480, 1250])}
-        if name != "approval":
-            context["card"] = self._random.choices(["visa", "declined", "timeout"], weights=[16, 3, 1])[0]
+        if name in ("order", "subscription"):
+            timeouts = 12 if self._clock.lag < _OUTAGE else 2 if name == "subscription" else 0
+            context["card"] = self._random.choices(["visa", "declined", "timeout"], [16, 4, timeouts])[0]
             context["cardNumber"] = "4242424242424242"
-        instance = self._runtime.create_instance(
-            name,
-            context,
+        key, metadata = (
+            f"{name[:3].upper()}-{next(self._numbers)}",
             {"customerId": self._random.randint(1, 99)},
-            key=f"{name[:3].upper()}-{next(self._numbers)}",
-            actor=_ACTOR,
         )
+        instance = self._runtime.create_instance(name, context, metadata, key=key, actor=_ACTOR)
         # Those that drop off the end are left to their timeouts.
         self._followed = [instance.uuid, *self._followed][:_MOST_FOLLOWED]
 
     def _send_event(self, uuid: str) -> None:
-        names = [each.event_name for each in self._runtime.get_available_events(uuid) if not each.has_timeout]
+        instance = self._runtime.get_instance(uuid)
+        events = self._runtime.get_available_events(uuid) if instance else []
+        names = [each.event_name for each in events if not each.has_timeout]
         if not names:
             self._followed.remove(uuid)
             return
         name = self._random.choice(names)
-        if name not in _RARE_EVENTS or self._random.random() < 0.2:
+        if name not in _RARE_EVENTS or self._random.random() < 0.15:
             subject = {"note": "Checked against the budget."} if name == "AddNote" else None
             self._runtime.trigger_event(uuid, name, subject, actor=_ACTOR)

@@ -1,14 +1,16 @@
 """Who did what, and why."""
 
 from collections.abc import Collection
-from datetime import datetime
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
+from msgspec import Meta
 
+from statedeck import limits
 from statedeck.data import JsonObject
 from statedeck.masking import scrub
 from statedeck.operations.database import sql_store
+from statedeck.operations.dates import read_moment, read_zone
 from statedeck.records import AuditEntry, Instance
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_attribution, check_name
@@ -45,6 +47,17 @@ def record(
         transaction.write(entry)
 
 
+class Filter(msgspec.Struct, forbid_unknown_fields=True, rename={"since": "from"}):
+    workflow: str | None = None
+    action: str | None = None
+    actor: str | None = None
+    since: str | None = None
+    until: str | None = None
+    zone: Annotated[str, Meta(description="Of the two dates. By default UTC.")] | None = None
+    limit: Annotated[int, Meta(ge=1, le=500)] = PAGE_SIZE
+    cursor: Annotated[int, Meta(ge=1, le=limits.INTEGER)] | None = None
+
+
 class AuditPage(NamedTuple):
     entries: list[AuditEntry]
     next_cursor: int | None
@@ -59,27 +72,18 @@ def actions(runtime: Runtime) -> list[str]:
     return found[1:]
 
 
-def find_entries(
-    runtime: Runtime,
-    *,
-    action: str | None = None,
-    actor: str | None = None,
-    workflow_name: str | None = None,
-    since: datetime | None = None,
-    until: datetime | None = None,
-    cursor: int | None = None,
-    limit: int = PAGE_SIZE,
-) -> AuditPage:
+def find_entries(runtime: Runtime, asked: Filter) -> AuditPage:
     """Newest first."""
-    for what, name in (("action", action), ("actor", actor), ("workflow", workflow_name)):
+    for what, name in (("action", asked.action), ("actor", asked.actor)):
         if name is not None:
             check_name(name, f"The {what}")
+    zone, limit = read_zone(asked.zone), asked.limit
     wanted = {
-        "actor = ?": actor,
-        "workflow_name = ?": workflow_name,
-        "created_at >= ?": since and to_micros(since),
-        "created_at < ?": until and to_micros(until),
-        "id < ?": cursor,
+        "actor = ?": asked.actor and asked.actor.strip(),
+        "workflow_name = ?": asked.workflow and runtime.get_definition(asked.workflow).name,
+        "created_at >= ?": asked.since and to_micros(read_moment(asked.since, zone, "from")),
+        "created_at < ?": asked.until and to_micros(read_moment(asked.until, zone, "until", end_of_day=True)),
+        "id < ?": asked.cursor,
     }
     given = {condition: value for condition, value in wanted.items() if value is not None}
     # Action by action, so that the index passes over the items of large batches.
@@ -87,7 +91,7 @@ def find_entries(
     query = f"SELECT id, record FROM statedeck_audit WHERE {conditions} ORDER BY action DESC, id DESC LIMIT ?"
     rows = [
         tuple(row)
-        for each in (actions(runtime) if action is None else [action])
+        for each in (actions(runtime) if asked.action is None else [asked.action])
         for row in sql_store(runtime).read(query, each, *given.values(), limit + 1)
     ]
     rows.sort(reverse=True)

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from statedeck import limits
-from statedeck.errors import InvalidArgumentError, StaleInstanceError
+from statedeck.errors import InvalidArgumentError, StaleInstanceError, WorkflowInstanceNotFoundError
 from statedeck.operations import audit
 from statedeck.records import Instance, TriggerResult
 from statedeck.runtime import Runtime, failure_of
@@ -12,6 +12,12 @@ from statedeck.runtime.services import known_uuid, lock_for_writing
 
 SEND = "send"
 _LONGEST_POSTPONEMENT = timedelta(days=limits.DURATION_YEARS * 365.25)
+
+
+def existing(runtime: Runtime, uuid: str) -> Instance:
+    if (instance := runtime.get_instance(uuid)) is None:
+        raise WorkflowInstanceNotFoundError(uuid)
+    return instance
 
 
 def send_event(
@@ -68,8 +74,7 @@ def change_timeout(
     runtime.catalog.ensure_initialized()
     with runtime.services.transaction() as transaction:
         instance, _ = lock_for_writing(transaction, known_uuid(uuid))
-        if expected_version not in (None, instance.version):
-            assert expected_version is not None
+        if expected_version is not None and expected_version != instance.version:
             raise StaleInstanceError(
                 instance.uuid, instance.current_state, instance.version, expected_version
             )

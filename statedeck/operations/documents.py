@@ -10,16 +10,23 @@ import msgspec
 
 from statedeck.data import JsonObject
 from statedeck.definition import Finding, ValidationResult
-from statedeck.masking import MASK
+from statedeck.masking import MASK, Masker
 from statedeck.records import HistoryRecord, Instance, Record
 from statedeck.runtime import Published, Runtime
 
+_MOST_REMEMBERED = 256
+_known_secrets: dict[tuple[Masker, str, int], set[str]] = {}
 
-def to_document(runtime: Runtime, record: Record, secrets: Collection[str] = ()) -> JsonObject:
-    """A masked copy with camelCase keys. Times stay datetimes until `to_json`."""
+
+def to_document(
+    runtime: Runtime, record: Record, secrets: Collection[str] = (), *, reveal: bool = False
+) -> JsonObject:
+    """A copy with camelCase keys, masked unless `reveal`. Times stay datetimes until `to_json`."""
     masker = runtime.options.masker
-    document = msgspec.to_builtins(record, builtin_types=[datetime])
+    document: JsonObject = msgspec.to_builtins(record, builtin_types=[datetime])
     secrets = {*secrets, *document.pop("quotedSecrets", ())}
+    if reveal:
+        return document
     if isinstance(record, HistoryRecord):
         details = document["details"]
         lists = [
@@ -29,19 +36,37 @@ def to_document(runtime: Runtime, record: Record, secrets: Collection[str] = ())
         writes = [change for changes in lists for change in changes if "value" in change]
         secrets |= masker.secrets_in(document, *map(_under_its_path, writes))
         for change in writes:
-            change["value"] = _at_path(masker.mask(_under_its_path(change), secrets), change["path"])
+            change["value"] = masked_at(masker.mask(_under_its_path(change), secrets), change["path"])
     masked: JsonObject = masker.mask(document, secrets)
     return masked
 
 
-def history_documents(runtime: Runtime, instance: Instance, records: Sequence[Record]) -> list[JsonObject]:
+def history_documents(
+    runtime: Runtime, instance: Instance, records: Sequence[Record], *, reveal: bool = False
+) -> list[JsonObject]:
     """Records of one instance, whose error text may quote any of its secrets."""
-    secrets = runtime.options.masker.secrets_in(instance.context, instance.metadata)
-    return [to_document(runtime, record, secrets) for record in records]
+    secrets = secrets_of(runtime, instance)
+    return [to_document(runtime, record, secrets, reveal=reveal) for record in records]
 
 
-def page_document(runtime: Runtime, instances: Sequence[Instance], next_cursor: str | None) -> JsonObject:
-    return {"items": [to_document(runtime, instance) for instance in instances], "nextCursor": next_cursor}
+def secrets_of(runtime: Runtime, instance: Instance) -> set[str]:
+    """Remembered, since an open page asks every few seconds and a large context takes long to walk."""
+    masker = runtime.options.masker
+    key = masker, instance.uuid, instance.version
+    if (secrets := _known_secrets.get(key)) is None:
+        if len(_known_secrets) >= _MOST_REMEMBERED:
+            _known_secrets.clear()
+        secrets = _known_secrets[key] = masker.secrets_in(instance.context, instance.metadata)
+    return secrets
+
+
+def page_document(
+    runtime: Runtime, instances: Sequence[Instance], next_cursor: str | None, *, reveal: bool = False
+) -> JsonObject:
+    return {
+        "items": [to_document(runtime, instance, reveal=reveal) for instance in instances],
+        "nextCursor": next_cursor,
+    }
 
 
 def published_document(published: Published) -> JsonObject:
@@ -71,7 +96,8 @@ def _under_its_path(change: JsonObject) -> Any:
     return functools.reduce(lambda value, step: {step: value}, reversed(change["path"]), change["value"])
 
 
-def _at_path(masked: Any, path: Sequence[str | int]) -> Any:
+def masked_at(masked: Any, path: Sequence[str | int]) -> Any:
+    """The value at a path, which is the mask if anything on the way is."""
     return functools.reduce(lambda value, step: MASK if value == MASK else value[step], path, masked)
 
 

@@ -4,9 +4,11 @@ import heapq
 from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
-from statedeck.data import JsonObject
+from statedeck.data import Change, JsonObject, encode
 from statedeck.definition import ON_ENTER
+from statedeck.operations.by_hand import SEND
 from statedeck.operations.database import sql_store
 from statedeck.operations.documents import history_documents
 from statedeck.records import AuditEntry, Creation, FailedAttempt, HistoryRecord, Instance
@@ -15,6 +17,9 @@ from statedeck.store.rows import to_micros
 from statedeck.text import quote
 
 PAGE_SIZE = 50
+MOST_CHANGES = 20
+LARGE_VALUE = "(a large value)"
+_LARGEST_VALUE = 4_000
 _FOR_EVER = 2**62
 
 R = TypeVar("R", FailedAttempt, AuditEntry)
@@ -38,7 +43,7 @@ class Timeline(NamedTuple):
     older_offset: int | None
 
 
-def timeline_of(runtime: Runtime, instance: Instance, offset: int = 0) -> Timeline:
+def timeline_of(runtime: Runtime, instance: Instance, offset: int = 0, *, reveal: bool = False) -> Timeline:
     store, uuid = runtime.store, instance.uuid
     steps = store.get_history(uuid, PAGE_SIZE + 1, offset)
     older = steps.pop() if len(steps) > PAGE_SIZE else None
@@ -57,20 +62,45 @@ def timeline_of(runtime: Runtime, instance: Instance, offset: int = 0) -> Timeli
         return [msgspec.json.decode(record, type=kind) for (record,) in rows]
 
     attempts = between_these_steps(FailedAttempt, "statedeck_failed_attempts")
-    audited = between_these_steps(AuditEntry, "statedeck_audit")
+    # An event that was sent by hand is already there, as its step or its failed attempt.
+    audited = [each for each in between_these_steps(AuditEntry, "statedeck_audit") if each.action != SEND]
     records: list[HistoryRecord | FailedAttempt | AuditEntry | Creation] = []
-    records += heapq.merge(attempts, audited, steps, key=lambda record: record.created_at, reverse=True)
+    records += heapq.merge(
+        attempts,
+        audited,
+        map(_without_large_values, steps),
+        key=lambda record: record.created_at,
+        reverse=True,
+    )
     if older is None and (creation := store.get_creation(uuid)):
-        records.append(creation)
+        records.append(replace(creation, context={}))
 
     moves = {(step.from_state, step.to_state) for step in steps if step.outcome != "guard-rejected"}
-    documents = history_documents(runtime, instance, records)
+    documents = history_documents(runtime, instance, records, reveal=reveal)
     return Timeline(
         entries=[(_KINDS[type(record)], each) for record, each in zip(records, documents, strict=True)],
         visited={state for move in moves for state in move},
         moves=moves,
         newer_offset=max(offset - PAGE_SIZE, 0) if offset else None,
         older_offset=offset + PAGE_SIZE if older else None,
+    )
+
+
+def _without_large_values(step: HistoryRecord) -> HistoryRecord:
+    """The timeline has no room for them, and masking them would take most of the page's time."""
+
+    def brief(changes: list[Change]) -> list[Change]:
+        return [
+            change
+            if change.is_removal or len(encode(change.value)) <= _LARGEST_VALUE
+            else Change(change.path, LARGE_VALUE)
+            for change in changes[: MOST_CHANGES + 1]
+        ]
+
+    commands = [replace(run, changes=brief(run.changes)) for run in step.details.commands]
+    return replace(
+        step,
+        details=replace(step.details, commands=commands, entry_changes=brief(step.details.entry_changes)),
     )
 
 
@@ -83,11 +113,16 @@ def last_change(runtime: Runtime, instance: Instance) -> str:
         if step.event_name != ON_ENTER and step.outcome != "guard-rejected"
     )
     step = next(events, None)
-    audited = next(iter(store.get_audit(instance.uuid, 1)), None)
+    deadlines = (
+        each for each in store.get_audit(instance.uuid, PAGE_SIZE) if each.action in ("rearm", "postpone")
+    )
+    audited = next(deadlines, None)
     if audited and (step is None or audited.created_at > step.created_at):
         return f"{audited.actor or 'The application'} changed its timeout. It is in {state}."
     if step is None:
         return f"It is in {state}."
+    if step.event_name == "$migrated":
+        return f"{step.actor or 'The application'} migrated it to version {step.definition_version}."
     is_timeout = step.trigger_metadata.get("source") == "timeout"
     who = step.actor or ("Its timeout" if is_timeout else "The application")
     return f"{who} sent {quote(step.event_name)}, and it is now in {state}."

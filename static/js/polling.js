@@ -19,7 +19,7 @@ export function poll() {
 document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
   requestsOnTheirWay += 1;
   ctx.isCounted = true;
-  document.body.toggleAttribute("data-polling", isPoll(ctx));
+  document.body.toggleAttribute("data-polling", isPoll(ctx) || Boolean(ctx.keepsForms));
 });
 
 document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
@@ -28,3 +28,22 @@ document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
 
 document.addEventListener("visibilitychange", poll);
 setInterval(() => Date.now() - lastPoll >= INTERVAL_MS && poll(), INTERVAL_MS / 8);
+
+// A link to another view of the same page changes it in place, which keeps the scroll, the zoom and open forms.
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[data-in-place]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.pushState(null, "", link.href);
+  showAddress();
+});
+
+function showAddress() {
+  htmx.trigger("#page", "htmx:abort");
+  htmx.ajax("GET", location.href, { source: "#main", target: "#page", select: "#page", swap: "outerMorph", keepsForms: true });
+}
+
+// A jump to a fragment, as by the skip link, is also announced this way, and needs nothing.
+let shownQuery = location.search;
+addEventListener("popstate", () => location.search !== shownQuery && showAddress());
+document.addEventListener("htmx:after:swap", () => (shownQuery = location.search));

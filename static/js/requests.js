@@ -52,5 +52,6 @@ document.addEventListener("htmx:error", ({ detail: { ctx } }) => {
 });
 
 document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
-  if (!isPoll(ctx)) document.querySelector("#answer > *, #refusal")?.scrollIntoView({ block: "nearest" });
+  const answer = ctx.keepsForms ? "#step-changes" : "#answer > *, #refusal";
+  if (!isPoll(ctx)) document.querySelector(answer)?.scrollIntoView({ block: "nearest" });
 });

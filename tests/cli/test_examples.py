@@ -6,6 +6,7 @@ from statedeck import CommandFailureError, MemoryStore, load_definition, validat
 from statedeck.definition.moves import moves_of
 from statedeck.examples import EXAMPLES, STARTER, register_handlers
 from statedeck.examples.traffic import Traffic
+from statedeck.operations.counts import take_census
 
 WAIT = "wait for the timeout"
 DECLINED = {"card": "declined"}
@@ -79,11 +80,20 @@ def test_no_example_has_a_warning_and_the_starter_needs_no_handler():
     assert not starter.command_names | starter.guard_names
 
 
-def test_demo_traffic_spreads_over_many_states(runtime, clock):
-    traffic = Traffic(runtime, seed=1)
-    for _ in range(400):
-        traffic.step()
-        clock.advance(seconds=1)
-        runtime.process_expired_workflows()
+def test_the_demo_opens_with_an_hour_of_history_and_each_kind_of_trouble(sqlite_url, open_runtime):
+    runtime = open_runtime(sqlite_url, clock=None)
+    register_handlers(runtime)
+    traffic = Traffic(runtime)
 
+    traffic.start()
+    traffic.stop()
+
+    counts = take_census(runtime).of(None)
+    assert {share.cause.kind for share in counts.shares} >= {
+        "raised",
+        "failed",
+        "parked",
+        "disarmed",
+        "unhandled",
+    }
     assert all(len(runtime.store.count_instances(name)) >= 3 for name in EXAMPLES)

@@ -142,7 +142,7 @@ def test_the_demo_has_the_examples_with_traffic_and_leaves_no_file(tmp_path):
             return client.get("/api/instances?limit=500").json()["items"]
 
         at_first = instances()
-        assert {each["workflowName"] for each in at_first} == set(EXAMPLES)
+        assert {each["workflowName"] for each in at_first} >= set(EXAMPLES)
         assert "4242424242424242" not in str(at_first)
         assert client.get("/workflows/order").status_code == 200
         eventually(lambda: instances() != at_first)

@@ -92,6 +92,7 @@ def template_helpers() -> dict[str, Any]:
         "csrf_token": generate_csrf,
         "json_text": to_json,
         "link": link,
+        "moment": datetime.fromisoformat,
         "path_text": text.format_path,
         "shorten": text.shorten,
         "style_nonce": style_nonce,

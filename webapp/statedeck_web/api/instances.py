@@ -1,5 +1,6 @@
 """Routes about instances. Those under /workflows keep duraflows' paths, where that word means an instance."""
 
+import functools
 from typing import Annotated, Any
 
 import msgspec
@@ -7,12 +8,14 @@ from msgspec import UNSET, Meta, UnsetType, field
 
 from statedeck import WorkflowInstanceNotFoundError, limits
 from statedeck.data import JsonObject
+from statedeck.operations.by_hand import existing, send_event
 from statedeck.operations.documents import history_documents, to_document
 from statedeck.records import AvailableEvent, HistoryRecord, Instance, SweepResult, TriggerResult
 from statedeck.text import quote
 from statedeck_web.access import actor
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.mount import current_runtime
+from statedeck_web.revealing import may_reveal
 
 Count = Annotated[int, Meta(ge=0, le=limits.INTEGER)]
 
@@ -34,7 +37,11 @@ class Event(Shape):
     reason: str | None = None
 
 
-class HistoryPage(Shape):
+class Revealing(Shape):
+    reveal: Annotated[bool, Meta(description="Unmasked. Needs the role admin, and is audited.")] = False
+
+
+class HistoryPage(Revealing):
     limit: Annotated[int, Meta(ge=1, le=500)] = 50
     offset: Count = 0
 
@@ -51,12 +58,13 @@ def create_instance(body: NewInstance) -> JsonObject:
 
 
 @route("GET", "/workflows/{uuid}", "viewer", Instance)
-def get_instance(uuid: str) -> JsonObject:
+def get_instance(uuid: str, query: Revealing) -> JsonObject:
     """Read an instance"""
-    runtime = current_runtime()
-    if (instance := runtime.get_instance(uuid)) is None:
-        raise WorkflowInstanceNotFoundError(uuid)
-    return to_document(runtime, instance)
+    return _shown(existing(current_runtime(), uuid), query)
+
+
+def _shown(instance: Instance, query: Revealing) -> JsonObject:
+    return to_document(current_runtime(), instance, reveal=query.reveal and may_reveal("instance", instance))
 
 
 @route("POST", "/workflows/{uuid}/events/{event}", "operator", TriggerResult, 201)
@@ -64,7 +72,9 @@ def trigger_event(uuid: str, event: str, body: Event) -> JsonObject:
     """Send an event"""
     runtime = current_runtime()
     given = {name: value for name, value in msgspec.structs.asdict(body).items() if value is not UNSET}
-    return to_document(runtime, runtime.trigger_event(uuid, event, **given, actor=actor()))
+    # A program's routine events are in history already, and would bury everything else in the audit log.
+    send = functools.partial(send_event, runtime) if body.reason else runtime.trigger_event
+    return to_document(runtime, send(uuid, event, **given, actor=actor()))
 
 
 @route("GET", "/workflows/{uuid}/events", "viewer", list[AvailableEvent])
@@ -79,7 +89,10 @@ def get_history(uuid: str, query: HistoryPage) -> list[JsonObject]:
     runtime = current_runtime()
     if (instance := runtime.get_instance(uuid)) is None:
         return []
-    return history_documents(runtime, instance, runtime.get_history(uuid, query.limit, query.offset))
+    records = runtime.get_history(uuid, query.limit, query.offset)
+    return history_documents(
+        runtime, instance, records, reveal=query.reveal and may_reveal("history", instance)
+    )
 
 
 @route("POST", "/workflows/timeouts/process", "operator", SweepResult, 201)
@@ -90,9 +103,9 @@ def process_timeouts(query: SweepLimit, body: Shape) -> JsonObject:
 
 
 @route("GET", "/instances/by-key/{workflow}/{key}", "viewer", Instance)
-def get_instance_by_key(workflow: str, key: str) -> JsonObject:
+def get_instance_by_key(workflow: str, key: str, query: Revealing) -> JsonObject:
     """Read the instance that has a business key"""
-    return to_document(current_runtime(), _by_key(workflow, key))
+    return _shown(_by_key(workflow, key), query)
 
 
 @route("POST", "/instances/by-key/{workflow}/{key}/events/{event}", "operator", TriggerResult, 201)

@@ -1,0 +1,101 @@
+"""The forms that act on one instance, from its own page or from a list: send an event, rearm, postpone.
+
+Each names the version of the instance that it was drawn for, so a stale tab does nothing. An event's also
+has a key, so a double click sends it once and shows its result twice.
+"""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import NamedTuple
+
+from flask import request
+
+from statedeck import InvalidArgumentError, StaleInstanceError, limits
+from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD
+from statedeck.design.values import read_number
+from statedeck.operations.by_hand import change_timeout, send_event
+from statedeck.operations.documents import to_document, to_json
+from statedeck.operations.timeline import last_change
+from statedeck.records import TriggerResult
+from statedeck.text import format_duration, quote
+from statedeck_web.access import actor
+from statedeck_web.errors import form_refusal
+from statedeck_web.input_form import FIELD_PREFIX, subject_from
+from statedeck_web.mount import current_runtime
+from statedeck_web.rendering import Notice
+
+
+class Answer(NamedTuple):
+    """`typed` is the user's own text, for a page that can no longer show its form."""
+
+    notice: Notice
+    status: int
+    typed: list[str]
+
+
+def new_form_key() -> str:
+    return secrets.token_urlsafe(16)
+
+
+def carry_out(uuid: str) -> Answer:
+    runtime, form = current_runtime(), request.form
+    action, reason = form.get("action", "send"), form.get("reason", "").strip() or None
+    what = {"rearm": "Rearming", "postpone": "Postponing"}.get(action) or quote(form["event"])
+    typed = [
+        text for name, text in form.items() if name in ("subject", "reason") or name.startswith(FIELD_PREFIX)
+    ]
+    digest = hashlib.sha256(to_json([form["form_key"], what, typed]).encode()).hexdigest()
+    try:
+        if (version := form.get("version", type=int)) is None:
+            raise InvalidArgumentError("The form does not say which version of the instance it shows.")
+        if action in ("rearm", "postpone"):
+            notice = _change_timeout(uuid, action, reason, version)
+        else:
+            options = {"idempotency_key": f"form:{digest}", "expected_version": version}
+            result = send_event(
+                runtime, uuid, form["event"], subject_from(form), actor=actor(), reason=reason, **options
+            )
+            notice = _describe(what, result)
+    except Exception as error:
+        message, status = form_refusal(error)
+        if isinstance(error, StaleInstanceError) and (instance := runtime.get_instance(uuid)):
+            message = f"The instance changed after this form was opened. {last_change(runtime, instance)}"
+        title = f"{what} {'crashed' if status >= 500 else 'was refused'}, and nothing changed."
+        return Answer(Notice("danger", title, message), status, list(filter(None, typed)))
+    return Answer(notice, 200, [])
+
+
+def _change_timeout(uuid: str, action: str, reason: str | None, version: int) -> Notice:
+    span = None
+    if action == "postpone":
+        seconds = read_number(request.form.get("amount", "")) * SECONDS_PER_TIMEOUT_FIELD.get(
+            request.form.get("unit", ""), 0
+        )
+        span = timedelta(seconds=min(max(seconds, 0), limits.DURATION_YEARS * 367 * 86_400))
+    after = change_timeout(
+        current_runtime(), uuid, span, actor=actor(), reason=reason, expected_version=version
+    )
+    if span is not None:
+        return Notice("success", f"The timeout is postponed by {format_duration(span)}.")
+    if after.version == version:
+        return Notice(
+            "warning", "There was nothing to rearm.", "Its timeout is not failing, parked or disarmed."
+        )
+    return Notice("success", "The timeout is rearmed.", "A worker fires it when it is due.")
+
+
+def _describe(name: str, result: TriggerResult) -> Notice:
+    state = quote(result.to_state)
+    if result.outcome == "guard-rejected":
+        return Notice(
+            "warning",
+            f"{name} was rejected by the guard {quote(result.rejected_by)}.",
+            f"It stayed in {state}.",
+        )
+    if result.outcome == "success":
+        verb = "stayed in" if result.to_state == result.from_state else "moved to"
+        return Notice("success", f"{name} succeeded.", f"The instance {verb} {state}.")
+    failed = [each for each in to_document(current_runtime(), result)["commandResults"] if not each["ok"]]
+    cause = ": ".join(filter(None, map(failed[-1].get, ("code", "message"))))
+    return Notice("warning", f"{name} failed and took its error route, to {state}.", cause)
