@@ -1,7 +1,8 @@
 // Editing on the diagram: click to select, drag from a state to add an event, double-click to add or rename.
 import { followsPane, nodeOf, panBy, reveal } from "../diagram.js";
 import { focusField } from "./inspector.js";
-import { designer, edit, select } from "./queue.js";
+import { followState, moment } from "./moves.js";
+import { designer, edit, isBusy, select } from "./queue.js";
 
 const DRAG_FROM_PIXELS = 6;
 const SVG = "http://www.w3.org/2000/svg";
@@ -46,7 +47,7 @@ function endDrag() {
 
 document.addEventListener("pointerdown", ({ target, button, x, y }) => {
   const node = isEditable(target) && !button && target.closest(".node");
-  if (node) drag = { source: node.dataset.state, x, y, isMoving: false, hasLeft: false };
+  if (node) drag = { source: node.dataset.state, since: moment(), x, y, isMoving: false, hasLeft: false };
 });
 
 document.addEventListener("pointermove", (event) => {
@@ -74,6 +75,11 @@ document.addEventListener("pointerup", ({ x, y }) => {
   edit(target === undefined ? { op: "addNextState", source } : { op: "addEvent", source, target }, thenName);
 });
 
+// Pressing on a state applies the field that was being typed in, which may rename that state mid-drag.
+document.addEventListener("htmx:after:swap", () => {
+  if (drag) Object.assign(drag, { source: followState(drag.source, drag.since), since: moment() });
+});
+
 document.addEventListener("pointercancel", endDrag);
 document.addEventListener("keydown", ({ key }) => key === "Escape" && drag && endDrag());
 
@@ -81,7 +87,7 @@ document.addEventListener("click", ({ target, detail: clicks }) => {
   if (!target.closest(":is(.design, .source) #canvas") || hasJustDragged || clicks > 1) return;
   const path = pathAt(target);
   const isOnEnter = path.length === 3;
-  if (JSON.stringify(path) !== designer().dataset.selection) select(path, isOnEnter ? { showsPath: [...path, "targetState"] } : {});
+  if (isBusy() || JSON.stringify(path) !== designer().dataset.selection) select(path, isOnEnter ? { showsPath: [...path, "targetState"] } : {});
 });
 
 document.addEventListener("dblclick", ({ target }) => {

@@ -3,5 +3,6 @@ import "../page.js";
 import "./canvas.js";
 import "./inspector.js";
 import "./shortcuts.js";
+import "./typeahead.js";
 
 if (document.getElementById("editor")) await import("./source.js");

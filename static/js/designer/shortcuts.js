@@ -1,12 +1,18 @@
 // The designer's keys. Each does what one of the page's controls does.
 import { focusField } from "./inspector.js";
-import { select } from "./queue.js";
+import { select, selection } from "./queue.js";
 
 const press = (id) => () => document.getElementById(id)?.click();
 
+function addEvent() {
+  const finish = () => focusField("new-event");
+  if (document.getElementById("new-event")) finish();
+  else select(selection().slice(0, -2), { finish });
+}
+
 const KEYS = {
   n: press("add-state"),
-  e: () => focusField("new-event"),
+  e: addEvent,
   d: press("duplicate"),
   f2: press("rename"),
   enter: press("rename"),
@@ -36,6 +42,6 @@ document.addEventListener("keydown", (event) => {
     const isOnCanvas = target.matches("#canvas, body");
     if (!isOnCanvas && (["enter", "escape"].includes(key) || !target.closest("#outline, #diagram"))) return;
     event.preventDefault();
-    KEYS[key]();
+    if (!event.repeat) KEYS[key](); // Or a held Delete would take an event and then its state.
   }
 }, true);
