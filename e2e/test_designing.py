@@ -220,6 +220,36 @@ def test_a_refused_edit_says_why_and_keeps_what_was_typed(server, page, designer
     assert "draft" in drawn_states(page)
 
 
+def test_the_selection_follows_a_rename_through_undo_and_redo(server, page, designer):
+    page.goto(f"{server.url}/design")
+    designer.select_event("Approve")
+    designer.fill("Name", "Accept")
+
+    designer.press("Undo")
+    expect(designer.field("Name")).to_have_value("Approve")
+    designer.press("Redo")
+    expect(designer.field("Name")).to_have_value("Accept")
+
+
+def test_a_condition_on_two_lines_keeps_its_words_apart_and_text_choices_stay_text(
+    server, api, page, designer
+):
+    event = {
+        "targetState": "b",
+        "guard": {"name": "both", "when": "context.a\nand context.b"},
+        "input": {"type": "object", "properties": {"size": {"type": "string", "enum": ["XL"]}}},
+    }
+    states = {"a": {"events": {"Go": event}}, "b": {}}
+    api.post("/definitions", json={"name": "sizes", "initialState": "a", "states": states})
+    page.goto(f"{server.url}/workflows/sizes/design?state=a&event=Go")
+    expect(designer.field("Only if")).to_have_value("context.a and context.b")
+
+    designer.panel.get_by_label("Choices").fill("XL\n42")
+
+    saved = designer.document()["states"]["a"]["events"]["Go"]
+    assert saved["input"]["properties"]["size"]["enum"] == ["XL", "42"]
+
+
 def test_a_finding_leads_to_its_field(server, page, designer):
     page.goto(f"{server.url}/design")
     designer.select_event("Approve")

@@ -127,6 +127,17 @@ def owner_of(path: Location) -> Location:
     return next((path[:length] for length in (4, 2) if is_named_part(path[:length])), ())
 
 
+def counterpart(before: Any, after: Any, path: Location) -> Location:
+    """`path` with its names as `after` has them. A new key in the place of one that is gone is its rename."""
+    found: Location = ()
+    for depth, key in enumerate(path):
+        old, new = list(members(before, path[:depth])), list(members(after, found))
+        is_replaced = key in old and key not in new and len(old) == len(new)
+        successor = new[old.index(str(key))] if is_replaced else key
+        found = (*found, key if successor in old else successor)
+    return found
+
+
 def events_of(state: str | None) -> Location:
     """Where a state's events are, or with None those offered in every state."""
     return ("events",) if state is None else ("states", state, "events")

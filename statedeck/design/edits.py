@@ -80,7 +80,9 @@ class Write(Edit, frozen=True):
     def apply(self, document: JsonObject) -> Edited:
         if self.optional and not self.text.strip():
             return Remove(self.path).apply(document)
-        return Set(self.path, read_typed(self.text, self.kind)).apply(document)
+        # A state's name may have spaces at its ends, which are otherwise taken for a slip.
+        is_state = self.kind == "text" and self.text in doc.members(document, _STATES)
+        return Set(self.path, self.text if is_state else read_typed(self.text, self.kind)).apply(document)
 
 
 class Remove(Edit, frozen=True):

@@ -8,8 +8,10 @@ from statedeck.definition import read_json
 from statedeck.errors import InvalidArgumentError
 from statedeck.text import quote
 
-# "any" is JSON where the text reads as JSON, and otherwise the text itself. "choices" is a list of those.
-Kind = Literal["text", "number", "json", "any", "choices"]
+# "any" is JSON where the text reads as JSON, and otherwise the text itself. "choices" is a list of those,
+# and "lines" a list of texts.
+Kind = Literal["text", "number", "json", "any", "choices", "lines"]
+_ITEM_KINDS: dict[Kind, Kind] = {"choices": "any", "lines": "text"}
 
 
 def parse_json(text: str | bytes, what: str) -> Any:
@@ -31,8 +33,8 @@ def read_typed(text: str, kind: Kind) -> Any:
     text = text.strip()
     if kind == "text":
         return text
-    if kind == "choices":
-        return [read_typed(line, "any") for line in text.splitlines() if line.strip()]
+    if kind in _ITEM_KINDS:
+        return [read_typed(line, _ITEM_KINDS[kind]) for line in text.splitlines() if line.strip()]
     if kind == "number":
         return read_number(text)
     # A slip in something that opens like JSON must not be kept as text without a word.
@@ -57,8 +59,8 @@ def read_number(text: str) -> int | float:
 
 def as_typed(value: Any, kind: Kind) -> str:
     """The text that `read_typed` turns into `value`."""
-    if kind == "choices" and isinstance(value, list):
-        return "\n".join(as_typed(item, "any") for item in value)
+    if kind in _ITEM_KINDS and isinstance(value, list):
+        return "\n".join(as_typed(item, _ITEM_KINDS[kind]) for item in value)
     if isinstance(value, str) and (kind == "text" or (kind == "any" and _reads_as_itself(value))):
         return value
     return json.dumps(value, ensure_ascii=False, indent=2 if kind == "json" else None)

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from statedeck import limits
+from statedeck import diagram, limits
 from statedeck.data import JsonObject, encode
 from statedeck.definition import Definition, Inspection, inspect_source, load_definition
 from statedeck.definition.source import Syntax, syntax_of
@@ -10,6 +10,7 @@ from statedeck.design import Comparison, Edit, apply_edit, compare
 from statedeck.errors import DefinitionConflictError, InvalidArgumentError
 from statedeck.formats import import_definition, rewrite_yaml, to_json, to_yaml
 from statedeck.operations.drafts import Draft, Drafts
+from statedeck.operations.exports import WRITERS
 from statedeck.runtime import Published, Runtime
 from statedeck.text import Location
 
@@ -23,6 +24,16 @@ def document_of(draft: Draft) -> Any:
     if errors := draft.source.errors:
         raise InvalidArgumentError(f"Fix the source first, or undo. {errors[0]}")
     return draft.source.data
+
+
+def exportable_formats(draft: Draft, inspection: Inspection) -> list[str]:
+    """The formats that can give the draft without misstating it. A picture may be of a part, as on screen."""
+    result, drawn = inspection
+    texts: list[str] = [syntax_of(draft.text)] if draft.source.errors else list(WRITERS)
+    if drawn is None or drawn.initial_state not in drawn.states:
+        return texts
+    is_whole = all(error.code == "unknown-handler" for error in result.errors)
+    return [*texts, *(["mermaid"] if is_whole else []), *diagram.FORMATS]
 
 
 def edit_draft(runtime: Runtime, draft: Draft, edit: Edit, actor: str) -> tuple[Draft, Location | None]:

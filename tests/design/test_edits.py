@@ -40,6 +40,15 @@ def test_a_rename_that_would_overwrite_or_break_a_name_is_refused(name, cause):
         edited(op="rename", path=["states", "open"], name=name)
 
 
+@pytest.mark.parametrize(("typed", "target"), [(" held ", " held "), (" closed ", "closed")])
+def test_spaces_around_a_target_are_kept_only_if_the_state_has_them(typed, target):
+    document = edited(op="addState", name=" held ")
+
+    changed = edited(document, op="write", path=[*ASSESS, "targetState"], text=typed)
+
+    assert assess(changed)["targetState"] == target
+
+
 def test_an_edit_leaves_its_input_alone_and_changes_one_place_of_a_yaml_alias():
     text = "name: w\ninitialState: a\nstates:\n  a: &same {events: {Go: {targetState: a}}}\n  b: *same"
     document = read_text(text).data

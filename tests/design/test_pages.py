@@ -106,6 +106,41 @@ def test_only_an_edit_that_changes_the_picture_runs_a_layout(client, monkeypatch
     assert len(layouts) == 1
 
 
+@pytest.mark.parametrize(
+    ("text", "offered"),
+    [
+        (json.dumps(claim()), {"json", "yaml", "mermaid", "png"}),
+        ("{name: w", {"json"}),
+        ("name: w\nstates: {a: {}}", {"json", "yaml"}),
+        ("name: w\ninitialState: a\nstates: {a: {events: {Go: {targetState: b}}}}", {"json", "yaml", "png"}),
+    ],
+    ids=["valid", "unreadable", "no initial state", "unknown target"],
+)
+def test_only_exports_that_work_and_misstate_nothing_are_offered(runtime, client, text, offered):
+    url = f"/drafts/{Drafts(runtime).create(text, [], 'ada').id}"
+    page, formats = client.get(url).text, {"json", "yaml", "mermaid", "png"}
+
+    assert {each for each in formats if f"{url}/export/{each}" in page} == offered
+    assert {each for each in formats if client.get(f"{url}/export/{each}").status_code == 200} == offered
+    assert ("errors to export it as" in page) == (offered != formats)
+
+
+def test_the_skeleton_can_be_had_before_the_draft_has_an_initial_state(runtime, client):
+    draft = Drafts(runtime).create("name: w\nstates: {a: {onEnter: {commands: [{name: ship}]}}}", [], "ada")
+
+    assert "def ship(" in client.get(f"/drafts/{draft.id}/handlers.py").text
+
+
+def test_thousands_of_metadata_keys_do_not_each_get_a_row(client):
+    document = claim()
+    document["states"]["open"]["metadata"] = {f"key {n}": n for n in range(5000)}
+    draft = client.post("/api/drafts", json=document).json
+
+    page = client.get(f"/drafts/{draft['id']}?state=open").text
+
+    assert len(page) < 300_000 and "And 4,900 more" in page
+
+
 def test_a_draft_is_imported_edited_published_compared_and_undone_over_the_api(client):
     draft = client.post("/api/drafts", json=claim()).json
     url = f"/api/drafts/{draft['id']}"

@@ -1,6 +1,7 @@
 """A draft's document as nodes that a template can walk without fear, whatever shape the document has."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -86,6 +87,10 @@ class Node:
 
     def text(self, kind: Kind = "text") -> str:
         return as_typed(self.value, kind) if self else ""
+
+    def line(self, kind: Kind = "text") -> str:
+        """For a one-line field, which would drop line breaks and so join the words around them."""
+        return re.sub(r"[\r\n]+", " ", self.text(kind))
 
     def edit(self, op: str, **fields: Any) -> str:
         """An edit of this node, for the browser to complete with what is typed."""

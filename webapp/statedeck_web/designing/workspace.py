@@ -17,7 +17,7 @@ from statedeck.definition.source import syntax_of
 from statedeck.design import document as doc
 from statedeck.design.edits import plain_arrows_into
 from statedeck.diagram import Badge, Marks
-from statedeck.operations.authoring import inspect_draft, review_draft
+from statedeck.operations.authoring import exportable_formats, inspect_draft, review_draft
 from statedeck.operations.drafts import Draft, Drafts
 from statedeck.operations.exports import FORMATS
 from statedeck.text import Location
@@ -43,6 +43,7 @@ def render_workspace(draft: Draft, selection: Location | None = None, **extra: A
         "result": inspection.result,
         "problems": problems,
         "formats": FORMATS,
+        "exportable": exportable_formats(draft, inspection),
         "edit_json": lambda edit: msgspec.json.encode(edit).decode(),
         **extra,
     }

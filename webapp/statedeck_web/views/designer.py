@@ -4,11 +4,11 @@ from flask import Blueprint, Response, redirect, request
 from flask.typing import ResponseReturnValue
 
 from statedeck import InvalidArgumentError
-from statedeck.definition import Definition
+from statedeck.definition import Definition, Inspection
 from statedeck.definition.source import syntax_of
 from statedeck.design import handler_skeleton
-from statedeck.operations.authoring import document_of, inspect_draft
-from statedeck.operations.drafts import Draft, Drafts, new_draft_id
+from statedeck.operations.authoring import document_of, exportable_formats, inspect_draft
+from statedeck.operations.drafts import Drafts, new_draft_id
 from statedeck.operations.exports import FORMATS, WRITERS
 from statedeck_web.access import requires
 from statedeck_web.designing.address import open_draft
@@ -46,8 +46,11 @@ def of_draft(draft_id: str) -> str:
 def export(draft_id: str, file_format: str) -> Response:
     draft = open_draft(draft_id)
     stem = draft.name or "draft"
+    inspection = inspect_draft(current_runtime(), draft)
+    if file_format in FORMATS and file_format not in exportable_formats(draft, inspection):
+        raise _must_be_fixed(inspection)
     if file_format not in WRITERS:
-        return download_export(_sound_part(draft), file_format, stem)
+        return download_export(_sound_part(inspection), file_format, stem)
     # In its own syntax a draft leaves as it was written: with its comments, and even if it is broken.
     text = draft.text if file_format == syntax_of(draft.text) else WRITERS[file_format](document_of(draft))
     return download(text.encode(), stem, *FORMATS[file_format][1:])
@@ -56,7 +59,8 @@ def export(draft_id: str, file_format: str) -> Response:
 @pages.get("/drafts/<draft_id>/handlers.py")
 @requires("author")
 def skeleton(draft_id: str) -> Response:
-    definition, handlers = _sound_part(open_draft(draft_id)), current_runtime().handlers
+    runtime = current_runtime()
+    definition, handlers = _sound_part(inspect_draft(runtime, open_draft(draft_id))), runtime.handlers
     code = handler_skeleton(
         definition.command_names.difference(handlers.commands),
         definition.guard_names.difference(handlers.guards),
@@ -64,8 +68,11 @@ def skeleton(draft_id: str) -> Response:
     return download(code.encode(), "handlers", "py", "text/x-python")
 
 
-def _sound_part(draft: Draft) -> Definition:
-    result, definition = inspect_draft(current_runtime(), draft)
-    if definition is None or definition.initial_state not in definition.states:
-        raise InvalidArgumentError(f"The draft must be fixed first. {result.errors[0]}")
-    return definition
+def _sound_part(inspection: Inspection) -> Definition:
+    if inspection.sound_part is None:
+        raise _must_be_fixed(inspection)
+    return inspection.sound_part
+
+
+def _must_be_fixed(inspection: Inspection) -> InvalidArgumentError:
+    return InvalidArgumentError(f"The draft must be fixed first. {inspection.result.errors[0]}")

@@ -6,12 +6,13 @@ from flask.typing import ResponseReturnValue
 from statedeck import WorkflowError
 from statedeck.definition.source import Syntax
 from statedeck.design import parse_edit
+from statedeck.design.document import counterpart
 from statedeck.design.values import parse_value
 from statedeck.operations.authoring import change_syntax, edit_draft, publish_draft
 from statedeck.operations.drafts import Draft, Drafts, check_revision
 from statedeck.text import quote
 from statedeck_web.access import actor, requires
-from statedeck_web.designing.address import open_draft
+from statedeck_web.designing.address import Address, open_draft
 from statedeck_web.designing.workspace import render_workspace
 from statedeck_web.errors import form_refusal
 from statedeck_web.mount import current_runtime, link
@@ -61,13 +62,21 @@ def syntax(draft_id: str, name: Syntax) -> str:
 @pages.post("/undo")
 @requires("author")
 def undo(draft_id: str) -> str:
-    return render_workspace(_drafts().undo(_draft_as_shown(draft_id), actor()))
+    shown = _draft_as_shown(draft_id)
+    return _render_step(shown, _drafts().undo(shown, actor()))
 
 
 @pages.post("/redo")
 @requires("author")
 def redo(draft_id: str) -> str:
-    return render_workspace(_drafts().redo(_draft_as_shown(draft_id), actor()))
+    shown = _draft_as_shown(draft_id)
+    return _render_step(shown, _drafts().redo(shown, actor()))
+
+
+def _render_step(before: Draft, after: Draft) -> str:
+    """What was selected stays so, even if the step renames it."""
+    selection = counterpart(before.source.data, after.source.data, Address.of(after).selection)
+    return render_workspace(after, selection)
 
 
 @pages.post("/dismiss-report")
