@@ -45,7 +45,7 @@ def download_instances(
     instances = iter_instances(runtime, filters, with_data=True)
     documents = (to_document(runtime, instance, reveal=reveal) for instance in instances)
     if file_format == "json":
-        return _in_pieces(_json_lines(documents))
+        return json_pieces(documents)
     return csv_pieces(CSV_COLUMNS, (map(document.get, CSV_COLUMNS) for document in documents))
 
 
@@ -72,6 +72,10 @@ def _cell(value: object) -> str:
     if isinstance(value, dict | list):
         return to_json(value)
     return "" if value is None else str(value)
+
+
+def json_pieces(documents: Iterable[JsonObject]) -> Iterator[bytes]:
+    return _in_pieces(_json_lines(documents))
 
 
 def _json_lines(documents: Iterable[JsonObject]) -> Iterator[str]:

@@ -46,7 +46,7 @@ def read_terms(text: str, masker: Masker) -> list[Term]:
     if len(terms) > MOST_TERMS:
         raise InvalidArgumentError(f"The metadata filter is over the limit of {MOST_TERMS} terms.")
     for term in terms:
-        if any(map(masker.is_secret, term.path.split("."))):
+        if masker.is_secret(term.path):
             raise InvalidArgumentError(
                 f"Metadata: {quote(term.path)} looks like a secret, and masked values are never searched."
             )

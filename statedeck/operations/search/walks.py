@@ -218,8 +218,7 @@ class Walk:
                 span = starts_with(prefix)
                 span = span._replace(values=(max(prefix, after[1]) if after else prefix, span.values[1]))
             else:
-                starts = [each for each in (query.due.start, after and after[1]) if each is not None]
-                due = query.due._replace(start=max(starts, default=None))
+                due = query.due._replace(start=after[1]) if after else query.due
                 span = Condition("due_at IS NOT NULL") & due.condition("due_at")
             if after:
                 span = Condition(f"({order.columns}) > (?, ?)", tuple(after[1:])) & span

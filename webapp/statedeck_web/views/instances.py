@@ -1,10 +1,19 @@
 """The list of instances."""
 
+import re
+from datetime import datetime, tzinfo
+from typing import Any, NamedTuple
+
+import msgspec
 from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
 
-from statedeck import WorkflowError
-from statedeck.operations.search import Page, Search, find_instances
+from statedeck import InvalidArgumentError, Runtime, WorkflowError
+from statedeck.definition import State
+from statedeck.operations.dates import read_moment, read_zone
+from statedeck.operations.monitor.attention import describe_cause
+from statedeck.operations.search import Filters, Search, count_matching, find_instances
+from statedeck.records import Instance, due_at
 from statedeck_web.access import requires
 from statedeck_web.errors import form_refusal
 from statedeck_web.mount import current_runtime, link
@@ -13,31 +22,88 @@ from statedeck_web.rendering import render_page
 
 pages = Blueprint("instances", __name__)
 
+# The page polls, so it counts only as far as is cheap. Each match of a metadata term has to be decoded.
+MOST_COUNTED, MOST_COUNTED_BY_METADATA = 10_000, 1_000
+_WHOLE_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+
+
+class Row(NamedTuple):
+    instance: Instance
+    state: State
+    due_at: datetime | None
+
+
+class Results(NamedTuple):
+    """`zone` is set when dates are filtered by, and then every time is shown exactly."""
+
+    rows: list[Row]
+    next_cursor: str | None
+    matching: int
+    has_more: bool
+    filters: dict[str, Any]
+    cause: str | None
+    zone: tzinfo | None
+
 
 @pages.get("/instances")
 @requires("viewer")
 def search() -> ResponseReturnValue:
     runtime = current_runtime()
-    page, error, status = Page([], None), None, 200
+    results, error, status = None, None, 200
     try:
-        page = find_instances(runtime, read_query(Search))
+        results = _results(runtime, read_query(Search))
     except WorkflowError as refusal:
         error, status = form_refusal(refusal)
     versions = runtime.store.list_versions()
     chosen = request.args.get("workflow", "")
     definitions = [runtime.get_definition(chosen, number) for number in reversed(versions.get(chosen, []))]
-    rows = [
-        (each, runtime.get_definition(each.workflow_name, each.definition_version).states[each.current_state])
-        for each in page.instances
-    ]
     return render_page(
         "instances.html",
-        rows=rows,
-        next_cursor=page.next_cursor,
+        results=results,
         error=error,
         versions=versions,
         states=list(dict.fromkeys(state for definition in definitions for state in definition.states)),
+        date_input=_date_input,
     ), status
+
+
+def _results(runtime: Runtime, search: Search) -> Results:
+    instances, next_cursor = find_instances(runtime, search)
+    most = MOST_COUNTED_BY_METADATA if search.metadata or ":" in (search.q or "") else MOST_COUNTED
+    matching = count_matching(runtime, search, most + 1) if next_cursor or search.cursor else len(instances)
+    rows = [
+        Row(
+            each,
+            runtime.get_definition(each.workflow_name, each.definition_version).states[each.current_state],
+            due_at(each),
+        )
+        for each in instances
+    ]
+    given = msgspec.to_builtins(search)
+    return Results(
+        rows,
+        next_cursor,
+        min(matching, most),
+        matching > most,
+        {name: given[name] for name in Filters.__struct_encode_fields__ if given[name] is not None},
+        describe_cause(runtime, search.cause) if search.cause else None,
+        read_zone(search.zone) if search.has_dates else None,
+    )
+
+
+def _date_input(name: str) -> tuple[str, str]:
+    """The type and value of an input that sends back what the URL says. A link may give any ISO time."""
+    text = request.args.get(name, "")
+    try:
+        zone = read_zone(request.args.get("zone"))
+        moment = read_moment(text, zone, name, end_of_day=name.endswith("Until")).astimezone(zone)
+    except (InvalidArgumentError, OverflowError):
+        return "text" if text else "date", text
+    if _WHOLE_DATE.fullmatch(text):
+        return "date", text
+    return "datetime-local", moment.replace(tzinfo=None).isoformat(timespec="milliseconds").removesuffix(
+        ".000"
+    )
 
 
 @pages.get("/find")
@@ -45,7 +111,10 @@ def search() -> ResponseReturnValue:
 def find() -> ResponseReturnValue:
     """Goes straight to the one instance with that UUID or key, and otherwise to the list."""
     text = request.args.get("q", "").strip()
-    found = find_instances(current_runtime(), Search(q=text, limit=2)).instances if text else []
+    try:
+        found = find_instances(current_runtime(), Search(q=text, limit=2)).instances if text else []
+    except InvalidArgumentError:  # The list says what is wrong, beside a field in which to correct it.
+        found = []
     exact = [each for each in found if text == each.key or text.lower() == each.uuid]
     if len(exact) == 1:
         return redirect(link("instance.detail", uuid=exact[0].uuid))
