@@ -21,6 +21,8 @@ _NOUNS = {
     "targetState": "target",
     "errorState": "error state",
 }
+_RENAME_LIKENESS = 0.5
+_COMMON_TRAIT = 20
 _TOLD_WHOLE = ("guard", "timeout", "commands", "branches")
 
 
@@ -66,28 +68,39 @@ def compare(old: Definition, new: Definition) -> Comparison:
 
 
 def _renamed_states(before: JsonObject, after: JsonObject) -> dict[str, str]:
-    """Pairs a state that left with one that came, if they alone have the same events, in and out."""
+    """Pairs a state that left with one that came, if no other is as like either in its events."""
+    left, came = _traits(before, after), _traits(after, before)
+    holders = defaultdict(list)
+    for name, traits in came.items():
+        for trait in traits:
+            holders[trait].append(name)
+    likeness = {
+        (old, new): len(traits & came[new]) / len(traits | came[new])
+        for old, traits in left.items()
+        # A trait that many share tells nothing, and would have everything compared with everything.
+        for new in {new for trait in traits if len(holders[trait]) <= _COMMON_TRAIT for new in holders[trait]}
+    }
+    by_state: dict[str, list[float]] = defaultdict(list)
+    for pair, score in likeness.items():
+        for name in pair:
+            by_state[name].append(score)
+    return {
+        old: new
+        for (old, new), score in likeness.items()
+        if score > _RENAME_LIKENESS
+        and all(sum(s >= score for s in by_state[name]) == 1 for name in (old, new))
+    }
 
-    def by_signature(document: JsonObject, other: JsonObject, with_sources: bool) -> dict[object, list[str]]:
-        ways_in = defaultdict(set)
-        for place, name in doc.state_references(document):
+
+def _traits(document: JsonObject, other: JsonObject) -> dict[str, set[object]]:
+    """The events out of and into each state that `other` lacks."""
+    only_here = {name: body for name, body in document["states"].items() if name not in other["states"]}
+    traits: dict[str, set[object]] = {name: set(body.get("events", ())) for name, body in only_here.items()}
+    for place, name in doc.state_references(document):
+        if name in traits:
             # A source that is not in both may itself have been renamed, so its name says nothing.
-            is_nameless = place[0] == "states" and place[1] not in other["states"]
-            ways_in[name].add(place[2:] if is_nameless else place)
-        found: dict[object, list[str]] = defaultdict(list)
-        for name, body in document["states"].items():
-            events = frozenset(body.get("events", ()))
-            if name not in other["states"] and (events or (with_sources and ways_in[name])):
-                found[events, frozenset(ways_in[name] if with_sources else ())].append(name)
-        return found
-
-    renamed: dict[str, str] = {}
-    for with_sources in (True, False):
-        came = by_signature(after, before, with_sources)
-        for signature, left in by_signature(before, after, with_sources).items():
-            if len(left) == len(came[signature]) == 1:
-                renamed.setdefault(left[0], came[signature][0])
-    return renamed
+            traits[name].add(place[2:] if place[0] == "states" and place[1] in only_here else place)
+    return traits
 
 
 def _compare_part(old: JsonObject, new: JsonObject, at: Location) -> Iterator[Difference]:

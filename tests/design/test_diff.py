@@ -83,6 +83,14 @@ def test_renamed_states_are_one_change_each_and_not_a_removal_and_an_addition():
     ]
 
 
+def test_a_state_that_is_renamed_and_edited_is_still_known():
+    assert told(('"open"', '"filed"'), ('"Lapse": {', '"Drop": {"targetState": "closed"}, "Lapse": {')) == [
+        'filed: Renamed from "open".',
+        'filed: The metadata.targetState changes from "open" to "filed".',
+        'filed › Drop: Event added: target "closed".',
+    ]
+
+
 def test_the_diagram_marks_what_came_what_left_and_what_changed():
     changes = comparison(
         ('"afterDays": 2}, "targetState": "closed"', '"afterDays": 2}, "targetState": "lapsed"'),
