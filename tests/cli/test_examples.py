@@ -47,7 +47,7 @@ def test_an_example_runs_through_every_transition(runtime, clock, name):
         uuid = runtime.create_instance(name, context).uuid
         for event in events:
             if event == WAIT:
-                clock.advance(minutes=11)
+                clock.advance(minutes=31)
                 runtime.process_expired_workflows()
             else:
                 runtime.trigger_event(uuid, event, {"note": "Checked"})
