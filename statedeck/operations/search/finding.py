@@ -30,7 +30,7 @@ from statedeck.text import name_fault, quote, quote_all
 
 T = TypeVar("T")
 
-_IDS_AT_ONCE, _ROWS_AT_ONCE = 5_000, 250
+_IDS_AT_ONCE, _ROWS_AT_ONCE = 6_000, 250
 # A list on a page shows neither, and each may be megabytes.
 _WITHOUT_DATA = INSTANCE_COLUMNS.replace("context, metadata", "'{}', '{}'")
 _WITH_SMALL_DATA = INSTANCE_COLUMNS.replace(
@@ -66,7 +66,9 @@ def find_expiring(runtime: Runtime, workflow: str | None = None, cursor: str | N
 
 def count_matching(runtime: Runtime, search: Filters, most: int) -> int:
     """Stops at `most`, and takes only as long as finding that many."""
-    matches = _matches(runtime, _parts(runtime, search), None, max(1, min(most, _IDS_AT_ONCE)))
+    matches = _matches(
+        runtime, _parts(runtime, search), None, max(1, min(most, _IDS_AT_ONCE)), any_order=True
+    )
     return sum(1 for _ in itertools.islice(matches, most))
 
 
@@ -131,14 +133,14 @@ def _exists(runtime: Runtime, condition: Condition, indexed_by: str) -> bool:
 
 
 def _matches(
-    runtime: Runtime, parts: list[_Part], cursor: str | None, chunk: int
+    runtime: Runtime, parts: list[_Part], cursor: str | None, chunk: int, *, any_order: bool = False
 ) -> Iterator[tuple[_Part, Row]]:
     if cursor and len(parts) > 1 and not cursor.startswith(BY_KEY.mark):
         parts = parts[1:]
     after = parts[0].order.position(cursor) if cursor else None
     is_empty = True
     for part in parts:
-        rows = Walk(runtime, part.query, chunk).rows(part.order, after)
+        rows = Walk(runtime, part.query, chunk).rows(part.order, after, any_order=any_order)
         if part.query.terms:
             rows = _with_terms(runtime, rows, part.query.terms, min(chunk, _ROWS_AT_ONCE))
         for row in rows:

@@ -27,6 +27,7 @@ from statedeck.text import quote
 # Up to here, sorting all that a filter matches beats looking for them along another index.
 FEW_ROWS = 1_000
 _SMALLEST_CHUNK = 20
+_MOST_COMPARED = 50_000
 _LAST_CHARACTER = "\U0010ffff"
 _ALL_IDS = range(limits.INTEGER)
 
@@ -68,25 +69,28 @@ BY_DEADLINE = Order("d", "due_at, uuid", tuple[int, str])
 
 
 class _Run(NamedTuple):
-    """One stretch of one index. `read` gives its newest ids in a range that pass a test, up to a limit."""
+    """One stretch of one index. `read` gives its newest ids in a range that pass a test, up to a limit.
+
+    `rest` is the part of the query that being in this stretch does not settle.
+    """
 
     read: Callable[[range, Condition, int], list[int]]
     ids: range
+    rest: Condition
 
 
 Source = list[_Run]
 
 
-def starts_with(prefix: str) -> Condition:
-    return Condition("business_key >= ? AND business_key < ?", (prefix, prefix + _LAST_CHARACTER))
+def starts_with(prefix: str, lowest: str | None = None) -> Condition:
+    return Condition("business_key >= ? AND business_key < ?", (lowest or prefix, prefix + _LAST_CHARACTER))
 
 
-def whole_test(query: Query, *, with_groups: bool = True) -> Condition:
+def whole_test(query: Query) -> Condition:
     """All of the query that SQL can tell. Of a metadata term, that is only whether its value appears."""
     test = query.started.condition("created_at") & query.entered.condition("last_transition_at")
     test &= query.due.condition("due_at")
-    if with_groups:
-        test &= any_of([group.condition() for group in query.groups])
+    test &= any_of([group.condition() for group in query.groups])
     if query.causes is not None:
         test &= any_of(query.causes)
     if query.uuid is not None:
@@ -107,20 +111,36 @@ class Walk:
         self._store = sql_store(runtime)
         self._test = whole_test(query)
 
-    def rows(self, order: Order, after: Row | None) -> Iterator[Row]:
+    def rows(self, order: Order, after: Row | None, *, any_order: bool = False) -> Iterator[Row]:
+        """With `any_order`, as for a count, a filter's own index may stand in for the order's."""
+        if not self._query.groups:
+            return iter(())
         if self._query.uuid is not None:
             return iter(self._select("id", self._test.also("uuid = ?", self._query.uuid), "id", 1))
+        if order is not NEWEST and not self._is_narrowed():
+            return self._ascending(order, after, None)
         sources = self._sources()
-        if order is NEWEST:
-            below = after[0] if after else limits.INTEGER
-            leader = self._sparsest(sources)[0] if len(sources) > 1 else sources[0]
-            return ((each,) for each in self._merged(leader, self._test, below, self._chunk))
-        sample = self._sparsest(sources)[1] if self._is_narrowed() else None
-        return self._ascending(order, after, None if sample is None or len(sample) > FEW_ROWS else sample)
+        leader, sample = (
+            (sources[0], []) if order is NEWEST and len(sources) == 1 else self._sparsest(sources)
+        )
+        if order is not NEWEST and len(sample) <= FEW_ROWS:
+            return self._ascending(order, after, sample)
+        if order is not NEWEST and not (any_order and self._is_longer(order, sample)):
+            return self._ascending(order, after, None)
+        return ((each,) for each in self._merged(leader, after[0] if after else limits.INTEGER, self._chunk))
+
+    def _is_longer(self, order: Order, sample: list[int]) -> bool:
+        """Whether the order's index has more to read than a source that goes on as densely as it begins."""
+        size = len(sample) * sample[0] // (sample[0] - sample[-1] + 1)
+        span = self._span(order, None)
+        query = f"SELECT 1 FROM statedeck_instances WHERE {span.sql} ORDER BY {order.columns} LIMIT 1 OFFSET {size}"
+        return size <= _MOST_COMPARED and bool(self._store.read(query, *span.values))
 
     def _is_narrowed(self) -> bool:
+        """Whether there is a filter that the order's own index does not cover."""
         query = self._query
-        return bool(query.groups != [Group()] or query.terms or query.causes or query.started != ALWAYS)
+        is_grouped = any(group.state or (group.workflow and query.key_prefix) for group in query.groups)
+        return bool(is_grouped or query.terms or query.causes or query.started != ALWAYS)
 
     @functools.cached_property
     def _unindexed_ids(self) -> range:
@@ -136,40 +156,46 @@ class Walk:
             ]
         sources = [self._term_source(term) for term in query.terms]
         if query.causes is not None:
-            sources.append([_Run(functools.partial(self._newest, cause), _ALL_IDS) for cause in query.causes])
+            rest = whole_test(query._replace(causes=None))
+            sources.append(
+                [_Run(functools.partial(self._newest, each), _ALL_IDS, rest) for each in query.causes]
+            )
         if query.groups != [Group()] or not sources:
             sources.append(self._group_source())
         return [
-            [_Run(read, _common(ids, each)) for read, ids in source for each in ranges] for source in sources
+            [run._replace(ids=_common(run.ids, each)) for run in source for each in ranges]
+            for source in sources
         ]
 
     def _group_source(self, ids: range = _ALL_IDS) -> Source:
-        return [_Run(functools.partial(self._in_group, group), ids) for group in self._query.groups]
+        rest = whole_test(self._query._replace(groups=[Group()]))
+        return [_Run(functools.partial(self._in_group, group), ids, rest) for group in self._query.groups]
 
     def _term_source(self, term: Term) -> Source:
         scanned = self._group_source(self._unindexed_ids)
         entries, indexed = index.entries_for(self._runtime, term), range(self._unindexed_ids.start)
-        return [*(_Run(functools.partial(self._under, entry), indexed) for entry in entries), *scanned]
+        return [
+            *(_Run(functools.partial(self._under, entry), indexed, self._test) for entry in entries),
+            *scanned,
+        ]
 
     def _sparsest(self, sources: list[Source]) -> tuple[Source, list[int]]:
         """With its newest ids, which are all that it has unless they are more than FEW_ROWS."""
         samples = []
         for source in sources:
-            ids = self._merged(source, ANY, limits.INTEGER, FEW_ROWS + 1)
+            ids = self._merged([run._replace(rest=ANY) for run in source], limits.INTEGER, FEW_ROWS + 1)
             samples.append((source, list(itertools.islice(ids, FEW_ROWS + 1))))
             if len(samples[-1][1]) <= FEW_ROWS:
                 return samples[-1]
         return min(samples, key=lambda sample: sample[1][-1])
 
-    def _merged(self, source: Source, test: Condition, below: int, chunk: int) -> Iterator[int]:
+    def _merged(self, source: Source, below: int, chunk: int) -> Iterator[int]:
         def walk(run: _Run) -> Iterator[int]:
             # Each run starts with its share, and asks for more only if it turns out to have the newest.
-            ids, limit = (
-                _common(run.ids, range(1, below)),
-                min(chunk, max(_SMALLEST_CHUNK, chunk // len(runs))),
-            )
+            limit = min(chunk, max(_SMALLEST_CHUNK, chunk // len(runs)))
+            ids = _common(run.ids, range(1, below))
             while ids:
-                yield from (found := run.read(ids, test, limit))
+                yield from (found := run.read(ids, run.rest, limit))
                 ids = range(ids.start, found[-1]) if len(found) == limit else range(0)
                 limit = min(chunk, limit * 2)
 
@@ -181,8 +207,6 @@ class Walk:
         return [row[0] for row in self._select("id", condition, "id DESC", limit)]
 
     def _in_group(self, group: Group, ids: range, test: Condition, limit: int) -> list[int]:
-        if test is self._test:  # With many states, testing for all of them again would be most of the work.
-            test = self._test_within_group
         if group.workflow is None or ids.start > 1 or self._store.engine.name == "sqlite":
             return self._newest(group.condition(), ids, test, limit)
         # Given an equality, PostgreSQL may walk the primary key, hoping to meet the value soon. Written as a
@@ -195,10 +219,6 @@ class Walk:
         condition = condition.also(f"({column}, id) < (?, ?)", value, ids.stop) & test
         return [row[0] for row in self._select("id", condition, f"{column} DESC, id DESC", limit)]
 
-    @functools.cached_property
-    def _test_within_group(self) -> Condition:
-        return whole_test(self._query, with_groups=False)
-
     def _under(self, entry: int, ids: range, test: Condition, limit: int) -> list[int]:
         condition = Condition(
             "entry = ? AND instance_id >= ? AND instance_id < ?", (entry, ids.start, ids.stop)
@@ -209,19 +229,23 @@ class Walk:
         rows = self._select("instance_id", condition, "instance_id DESC", limit, "statedeck_metadata_index")
         return [row[0] for row in rows]
 
-    def _ascending(self, order: Order, after: Row | None, few: list[int] | None) -> Iterator[Row]:
+    def _span(self, order: Order, after: Row | None) -> Condition:
+        """The part of the order's index that is still to be read."""
         query = self._query
+        # The first column's own bound moves too, or SQLite would read from the first match each time.
+        if order is BY_KEY:
+            prefix = query.key_prefix or ""
+            span = starts_with(prefix, max(prefix, after[1]) if after else None)
+        else:
+            due = query.due._replace(start=after[1]) if after else query.due
+            span = Condition("due_at IS NOT NULL") & due.condition("due_at")
+            if len(workflows := {group.workflow for group in query.groups}) == 1:
+                span &= Group(*workflows).condition()
+        return Condition(f"({order.columns}) > (?, ?)", tuple(after[1:])) & span if after else span
+
+    def _ascending(self, order: Order, after: Row | None, few: list[int] | None) -> Iterator[Row]:
         while True:
-            # The first column's own bound moves too, or SQLite would read from the first match each time.
-            if order is BY_KEY:
-                prefix = query.key_prefix or ""
-                span = starts_with(prefix)
-                span = span._replace(values=(max(prefix, after[1]) if after else prefix, span.values[1]))
-            else:
-                due = query.due._replace(start=after[1]) if after else query.due
-                span = Condition("due_at IS NOT NULL") & due.condition("due_at")
-            if after:
-                span = Condition(f"({order.columns}) > (?, ?)", tuple(after[1:])) & span
+            span = self._span(order, after)
             condition = (span if few is None else among(few) & unindexed(span)) & self._test
             yield from (rows := self._select(f"id, {order.columns}", condition, order.columns, self._chunk))
             if len(rows) < self._chunk:

@@ -1,8 +1,19 @@
-"""What the worker indexes for search, so that creating an instance need not."""
+"""The indexes that search needs. The worker fills the two tables, so that creating an instance need not."""
 
-from sqlalchemy import BigInteger, Column, Index, Table
+from sqlalchemy import BigInteger, Column, Index, Table, text
 
-from statedeck.store.schema.core import Name, metadata
+from statedeck.store.schema.core import Name, instances, metadata
+
+_HAS_DEADLINE = text("due_at IS NOT NULL")
+
+Index(
+    "statedeck_instances_by_workflow_due",
+    instances.c.workflow_name,
+    instances.c.due_at,
+    instances.c.uuid,
+    sqlite_where=_HAS_DEADLINE,
+    postgresql_where=_HAS_DEADLINE,
+)
 
 # `entry` is a hash, most often of a path and its value. One that belongs to no instance has the id 0.
 metadata_index = Table(

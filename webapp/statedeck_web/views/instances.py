@@ -23,7 +23,7 @@ from statedeck_web.rendering import render_page
 pages = Blueprint("instances", __name__)
 
 # The page polls, so it counts only as far as is cheap. Each match of a metadata term has to be decoded.
-MOST_COUNTED, MOST_COUNTED_BY_METADATA = 10_000, 1_000
+MOST_COUNTED, MOST_COUNTED_BY_METADATA = 5_000, 500
 _WHOLE_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
 

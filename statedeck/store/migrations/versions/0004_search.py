@@ -1,7 +1,7 @@
-"""What the worker indexes for search."""
+"""The indexes that search needs."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Text
+from sqlalchemy import BigInteger, Column, Text, text
 
 revision = "0004"
 down_revision = "0003"
@@ -10,6 +10,14 @@ _NAME = Text().with_variant(Text(collation="C"), "postgresql")
 
 
 def upgrade() -> None:
+    has_deadline = text("due_at IS NOT NULL")
+    op.create_index(
+        "statedeck_instances_by_workflow_due",
+        "statedeck_instances",
+        ["workflow_name", "due_at", "uuid"],
+        sqlite_where=has_deadline,
+        postgresql_where=has_deadline,
+    )
     op.create_table(
         "statedeck_metadata_index",
         Column("entry", BigInteger, primary_key=True),
