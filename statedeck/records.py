@@ -249,6 +249,34 @@ class SweepResult(Record, frozen=True):
     parked: list[TimeoutFailure]
 
 
+class Migrated(Record, frozen=True):
+    """`expires_at` is the new deadline, which may have passed."""
+
+    uuid: str
+    from_state: str
+    to_state: str
+    expires_at: datetime | None = None
+
+
+class SkippedMigration(Record, frozen=True):
+    uuid: str
+    reason: str
+
+
+class FailedMigration(Record, frozen=True):
+    uuid: str
+    error: str
+
+
+class MigrationResult(Record, frozen=True):
+    dry_run: bool
+    migrated: list[Migrated]
+    skipped: list[SkippedMigration]
+    failed: list[FailedMigration]
+    warnings: list[str]
+    next_cursor: str | None
+
+
 class Heartbeat(Record, frozen=True):
     worker: str
     seen_at: datetime

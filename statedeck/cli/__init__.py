@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from statedeck.cli import access, convert, definitions, instances, listing, serve
+from statedeck.cli import access, convert, definitions, instances, listing, migrate, serve
 from statedeck.operations.failures import explain
 from statedeck.text import printable
 
@@ -33,7 +33,7 @@ def main() -> None:
 for _command in (
     *(serve.serve, serve.worker),
     *(definitions.validate, definitions.diagram, convert.convert, definitions.publish),
-    *(instances.start, instances.send, instances.show, listing.list_instances),
+    *(instances.start, instances.send, instances.show, listing.list_instances, migrate.migrate),
     *(access.user, access.token),
 ):
     main.add_command(_command)

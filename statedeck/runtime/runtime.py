@@ -1,7 +1,7 @@
 """The public face of the runtime. It checks arguments; the work is in the modules beside it."""
 
 import copy
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -16,10 +16,11 @@ from statedeck.records import (
     FailedAttempt,
     HistoryRecord,
     Instance,
+    MigrationResult,
     SweepResult,
     TriggerResult,
 )
-from statedeck.runtime import events
+from statedeck.runtime import events, migration
 from statedeck.runtime.arguments import (
     as_uuid,
     check_attribution,
@@ -232,6 +233,30 @@ class Runtime:
         check_attribution(actor, reason)
         self.catalog.ensure_initialized()
         return change_deadline(self.services, known_uuid(uuid), until, actor, reason)
+
+    def migrate_instances(
+        self,
+        workflow_name: str,
+        from_version: int,
+        to_version: int,
+        *,
+        state_mapping: Mapping[str, str] | None = None,
+        transform_context: migration.Transform | None = None,
+        instance_uuids: Sequence[str] | None = None,
+        states: Sequence[str] | None = None,
+        exclude_states: Sequence[str] | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+        dry_run: bool = False,
+        actor: str | None = None,
+        reason: str | None = None,
+    ) -> MigrationResult:
+        """Relabels instances for another version, each in its own transaction. No guard or command runs."""
+        check_attribution(actor, reason)
+        rules = state_mapping, states, exclude_states, transform_context
+        prepared = migration.prepare(self.services, workflow_name, from_version, to_version, *rules)
+        cause = Trigger({}, actor, reason)
+        return migration.migrate_instances(prepared, cause, instance_uuids, limit, cursor, dry_run)
 
     # Reading
 

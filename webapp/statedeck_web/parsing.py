@@ -1,6 +1,6 @@
 """Reads a request's query or body into a declared shape, or refuses it by field."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
@@ -14,12 +14,15 @@ from statedeck.text import describe_type, did_you_mean, quote, quote_all
 S = TypeVar("S", bound=msgspec.Struct)
 
 
-def read_query(shape: type[S], *, known_only: bool = False) -> S:
-    """`known_only` passes over other parameters, for a page that reads its query in parts."""
+def read_query(shape: type[S], *, known_only: bool = False, apart: Collection[str] = ()) -> S:
+    """`known_only` passes over other parameters, for a page that reads its query in parts.
+
+    `apart` names the only ones to pass over, which the caller reads itself.
+    """
     names = shape.__struct_encode_fields__
     given = {}
     for name, values in request.args.lists():
-        if known_only and name not in names:
+        if name in apart or (known_only and name not in names):
             continue
         if len(values) > 1:
             raise InvalidArgumentError(f"The query gives {quote(name)} more than once.")

@@ -1,5 +1,175 @@
-"""Batches."""
+"""Batches: the list, setting one up, and the page that runs it and records who did what."""
 
-from flask import Blueprint
+import secrets
+from typing import Annotated, Any, Literal, get_args
 
-pages = Blueprint("batches", __name__)
+import msgspec
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
+from msgspec import Meta, Struct
+
+from statedeck import InvalidArgumentError, WorkflowError, limits
+from statedeck.operations import batches
+from statedeck.operations.batches import Control, Delete, Order, Plan, Rearm, Selection, Send
+from statedeck.operations.batches.model import (
+    FASTEST_RATE,
+    MOST_TRIED,
+    WATCHED_ATTEMPTS,
+    Forecast,
+    Result,
+    action_of,
+    role_for,
+)
+from statedeck.operations.batches.reports import batch_document
+from statedeck.operations.batches.selection import events_offered, read_chunk
+from statedeck.operations.search import Search, count_matching
+from statedeck.text import quote
+from statedeck_web.access import actor, requires
+from statedeck_web.api.batches import batch_to_change
+from statedeck_web.batch_forms import create_from_form, filter_words
+from statedeck_web.errors import form_refusal
+from statedeck_web.input_form import input_fields, subject_from
+from statedeck_web.mount import current_runtime, link
+from statedeck_web.parsing import read_query
+from statedeck_web.rendering import Notice, go_to, is_htmx, render_page, this_page
+
+pages = Blueprint("batches", __name__, url_prefix="/batches")
+
+_MOST_COUNTED = 100_000
+
+
+class _Draft(Search, frozen=True):
+    action: Literal["send", "rearm", "migrate", "delete"] = "send"
+    event: str | None = None
+
+
+class _Place(Struct):
+    cursor: Annotated[int, Meta(ge=0, le=limits.INTEGER)] = 0
+    result: Result | None = None
+    forecast: Forecast | None = None
+
+
+@pages.get("")
+@requires("viewer")
+def index() -> str:
+    page = batches.list_batches(current_runtime(), read_query(_Place, known_only=True).cursor)
+    return render_page("batches/index.html", page=page, action_of=action_of)
+
+
+def _read_draft() -> tuple[_Draft, Selection]:
+    """An unknown parameter is refused: a mistyped filter would select more than was meant."""
+    draft, uuids = read_query(_Draft, apart=["uuid"]), request.args.getlist("uuid")
+    return draft, batches.chosen(current_runtime(), uuids) if uuids else batches.matching(draft)
+
+
+@pages.get("/new")
+@requires("operator")
+def new(**answer: Any) -> str:
+    runtime, (draft, selection) = current_runtime(), _read_draft()
+    first = read_chunk(runtime, selection, None)
+    events = events_offered(runtime, selection, first)
+    only = next(iter(events)) if len(events) == 1 else None
+    versions = {(each.workflow_name, each.definition_version) for each, _ in first.members}
+    return render_page(
+        "batches/new.html",
+        action=draft.action,
+        selection=selection,
+        selection_query=selection.search if selection.uuids is None else {"uuid": selection.uuids},
+        filters=filter_words(selection),
+        size=count_matching(runtime, draft, _MOST_COUNTED) if first.next_cursor else len(first.members),
+        most_counted=_MOST_COUNTED,
+        versions=sorted(versions),
+        events=events,
+        event=events.get(draft.event or only or ""),
+        unknown_event=draft.event if draft.event not in events else None,
+        input_fields=input_fields,
+        form_key=secrets.token_urlsafe(16),
+        **answer,
+    )
+
+
+@pages.post("/new")
+@requires("operator")
+def create() -> ResponseReturnValue:
+    draft, selection = _read_draft()
+    try:
+        return create_from_form(_plan_of(draft), selection)
+    except WorkflowError as error:
+        message, status = form_refusal(error)
+        return new(notice=Notice("danger", "No batch was made.", message), refused=request.form), status
+
+
+def _plan_of(draft: _Draft) -> Plan:
+    if draft.action == "migrate":
+        raise InvalidArgumentError("A migration is planned on its workflow's page.")
+    if draft.action == "send":
+        return Send(draft.event or "", subject_from(request.form))
+    return Rearm() if draft.action == "rearm" else Delete()
+
+
+@pages.get("/<batch_id>")
+@requires("viewer")
+def detail(batch_id: str, **answer: Any) -> str:
+    runtime, place = current_runtime(), read_query(_Place, known_only=True)
+    batch = batches.get_batch(runtime, batch_id)
+    items, next_cursor = batches.page_of_items(runtime, batch.id, **msgspec.structs.asdict(place))
+    return render_page(
+        "batches/detail.html",
+        batch=batch,
+        action=action_of(batch.plan),
+        role=role_for(batch.plan),
+        subject=batch_document(runtime, batch)["plan"].get("subject"),
+        filters=filter_words(batch.selection),
+        place=place,
+        items=items,
+        next_cursor=next_cursor,
+        watched=WATCHED_ATTEMPTS,
+        **answer,
+    )
+
+
+@pages.post("/<batch_id>")
+@requires("operator")
+def control(batch_id: str) -> ResponseReturnValue:
+    """The form's revision makes a double click one action, and a stale tab's none."""
+    runtime, batch, wanted = current_runtime(), batch_to_change(batch_id), request.form["control"]
+    try:
+        if wanted == "retry":
+            retry = batches.retry_failures(
+                runtime, batch.id, actor=actor(), reason=request.form.get("reason")
+            )
+            return go_to(link("batches.detail", batch_id=retry.id))
+        if (control := next((each for each in get_args(Control) if each == wanted), None)) is None:
+            raise InvalidArgumentError(f"A batch has no control {quote(wanted)}.")
+        is_start = control not in ("pause", "cancel")
+        if is_start and isinstance(batch.plan, Delete) and "confirm" not in request.form:
+            raise InvalidArgumentError("Tick the box to confirm that these instances are deleted for good.")
+        order = _order_to_start(control) if is_start else Order(reason=request.form.get("reason"))
+        batches.control_batch(runtime, batch.id, control, order, actor=actor())
+    except WorkflowError as error:
+        message, status = form_refusal(error)
+        return detail(
+            batch_id, notice=Notice("danger", "Nothing was done.", message), refused=request.form
+        ), status
+    return detail(batch_id) if is_htmx() else go_to(this_page())
+
+
+def _order_to_start(control: Control) -> Order:
+    count = _number("count", "The number to try", MOST_TRIED) if control == "try" else 1
+    if count is None or (revision := request.form.get("revision", type=int)) is None or revision < 0:
+        raise InvalidArgumentError("Say how many to try." if count is None else "The form has no revision.")
+    return Order(
+        count,
+        _number("rate", "The rate limit", FASTEST_RATE),
+        _number("stop_after", "The failures to stop after", WATCHED_ATTEMPTS),
+        request.form.get("reason"),
+        revision,
+    )
+
+
+def _number(name: str, what: str, most: int) -> int | None:
+    if not request.form.get(name, "").strip():
+        return None
+    if not 1 <= (number := request.form.get(name, 0, type=int)) <= most:
+        raise InvalidArgumentError(f"{what} must be a whole number from 1 to {most:,}.")
+    return number

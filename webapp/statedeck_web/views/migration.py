@@ -1,5 +1,115 @@
-"""Migration."""
+"""Plans a migration: the two versions, and where each state's instances go. It runs as a batch."""
 
-from flask import Blueprint
+import secrets
+from typing import Any, NamedTuple
 
-pages = Blueprint("migration", __name__)
+from flask import Blueprint, redirect, request
+from flask.typing import ResponseReturnValue
+from msgspec import field
+from msgspec.structs import replace
+
+from statedeck import Definition, WorkflowError
+from statedeck.design import compare
+from statedeck.engine.migration import obstacle
+from statedeck.operations import batches
+from statedeck.operations.batches import Migrate, Selection
+from statedeck.operations.batches.model import Version
+from statedeck.operations.migrating import destinations, suggested_mapping
+from statedeck.operations.search import Filters
+from statedeck_web.access import requires
+from statedeck_web.batch_forms import create_from_form, filter_words
+from statedeck_web.errors import form_refusal
+from statedeck_web.mount import current_mount, current_runtime
+from statedeck_web.parsing import read_query
+from statedeck_web.rendering import Notice, render_page, this_page
+
+pages = Blueprint("migration", __name__, url_prefix="/workflows/<statedeck_name:name>/migrate")
+
+_MAPPING_PREFIX = "map."
+
+
+class _Query(Filters, frozen=True):
+    """Filters, or UUIDs with commas between them, narrow it to a selection from the list of instances."""
+
+    source: Version | None = field(default=None, name="from")
+    target: Version | None = field(default=None, name="to")
+    finished: bool = False
+    uuids: str | None = None
+
+
+class _Scope(NamedTuple):
+    source: Definition
+    target: Definition
+    selection: Selection
+    narrowed_to: Selection
+    has_finished: bool
+
+
+def _scope(name: str) -> _Scope:
+    """By default, from the newest other version that has active instances to the current one."""
+    runtime, query = current_runtime(), read_query(_Query)
+    target = runtime.get_definition(name, query.target)
+    counts = current_mount().counts.of(name)
+    others = [each for each in runtime.store.list_versions()[name] if each != target.version]
+    busiest = max(others, key=lambda each: (counts.total(active=True, version=each) > 0, each), default=None)
+    source = runtime.get_definition(name, query.source or query.version or busiest)
+    if query.uuids:
+        chosen = batches.chosen(runtime, query.uuids.split(","))
+        return _Scope(source, target, chosen, chosen, has_finished=True)
+    status = query.status or (None if query.finished else "active")
+    selection = batches.matching(replace(query, workflow=name, version=source.version, status=status))
+    narrowed_to = batches.matching(replace(query, workflow=None, version=None))
+    return _Scope(source, target, selection, narrowed_to, has_finished=status != "active")
+
+
+@pages.get("")
+@requires("author")
+def plan(name: str) -> ResponseReturnValue:
+    scope = _scope(name)
+    versions = {"from": scope.source.version, "to": scope.target.version}
+    if versions["from"] != versions["to"] and not all(map(request.args.get, versions)):
+        # Or a refresh could change the versions under a mapping that is half filled in.
+        return redirect(this_page(**versions))
+    return _render(name, scope)
+
+
+def _render(name: str, scope: _Scope, **answer: Any) -> str:
+    runtime, source, target = current_runtime(), scope.source, scope.target
+    counts = current_mount().counts.of(name)
+    return render_page(
+        "migration.html",
+        name=name,
+        scope=scope,
+        numbers=runtime.store.list_versions()[name][::-1],
+        states=[each for each in source.states.values() if scope.has_finished or not each.is_terminal],
+        suggested=suggested_mapping(source, target),
+        destinations=destinations(target),
+        comparison=compare(source, target),
+        by_state=counts.by_state(source.version),
+        counted_at=counts.counted_at,
+        filters=filter_words(scope.narrowed_to),
+        missing=runtime.handlers.missing_for(target),
+        form_key=secrets.token_urlsafe(16),
+        **answer,
+    )
+
+
+@pages.post("")
+@requires("author")
+def dry_run(name: str) -> ResponseReturnValue:
+    scope = _scope(name)
+    answers = {
+        key.removeprefix(_MAPPING_PREFIX): state
+        for key, state in request.form.items()
+        if key.startswith(_MAPPING_PREFIX)
+    }
+    mapping = {old: new for old, new in answers.items() if new not in ("", old)}
+    # One that has no place anyway is not left out, so that the dry run counts it as having nowhere to go.
+    left_out = [old for old, new in answers.items() if not new and obstacle(scope.target, old) is None]
+    try:
+        migrate = Migrate(name, scope.source.version, scope.target.version, mapping, left_out)
+        return create_from_form(migrate, scope.selection)
+    except WorkflowError as error:
+        message, status = form_refusal(error)
+        notice = Notice("danger", "The dry run was refused.", message)
+        return _render(name, scope, notice=notice, refused=request.form), status

@@ -1,0 +1,303 @@
+"""What each kind of batch foresees for one instance, and does to it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import cache
+
+from statedeck import engine, limits
+from statedeck.data import decode, encode
+from statedeck.definition import Definition, Transition
+from statedeck.errors import (
+    DatabaseUnavailableError,
+    IncompatibleDefinitionError,
+    InvalidEventError,
+    InvalidInputError,
+    StaleInstanceError,
+    WorkflowInstanceBusyError,
+    WorkflowInstanceNotFoundError,
+)
+from statedeck.masking import scrub
+from statedeck.operations import audit
+from statedeck.operations.batches.deleting import delete_instance
+from statedeck.operations.batches.model import Batch, Delete, Item, Migrate, Rearm, Send
+from statedeck.operations.documents import to_document
+from statedeck.operations.failures import explain, is_refusal
+from statedeck.records import Instance, TriggerResult
+from statedeck.runtime import Runtime, migration
+from statedeck.runtime.deadlines import change_deadline
+from statedeck.runtime.preview import guard_verdict
+from statedeck.store import Transaction, Waiting
+from statedeck.text import quote, storable
+
+GONE = "It no longer exists."
+
+
+def changed_since(state: str) -> str:
+    return f"It changed after the selection was frozen, and is in {quote(state)}."
+
+
+def crashed(item: Item, error: BaseException) -> Item:
+    """An outage says nothing about the instance, so it is raised on, and the item waits."""
+    if isinstance(error, DatabaseUnavailableError) and is_refusal(error):
+        raise error
+    return item.ended("crashed", explain(error) or f"It ended with {type(error).__name__}.")
+
+
+class Action(ABC):
+    def __init__(self, runtime: Runtime, batch: Batch) -> None:
+        self.runtime = runtime
+        self.batch = batch
+        self.cause = engine.Trigger({"source": "batch", "batchId": str(batch.id)}, batch.runner, batch.reason)
+        self._current_version = cache(runtime.store.current_version)
+
+    def rules(self, instance: Instance) -> Definition:
+        name = instance.workflow_name
+        return self.runtime.catalog.governing(instance, self._current_version(name) or 0)
+
+    @abstractmethod
+    def objection(self, item: Item, instance: Instance) -> Item | None:
+        """The item with the forecast that rules it out, if there is one. It reads no context or metadata."""
+
+    def glance(self, item: Item, instance: Instance) -> Item:
+        """A forecast that needs no data and no application code. It stays pending if those are needed."""
+        try:
+            if objection := self.objection(item, instance):
+                return objection
+        except IncompatibleDefinitionError as error:
+            return item.foreseen("cannot", str(error))
+        return item.foreseen("pending" if self.needs_data(instance) else "applies")
+
+    def needs_data(self, instance: Instance) -> bool:
+        return False
+
+    def foresee(self, item: Item, instance: Instance) -> Item:
+        """The forecast for a whole instance that passed the glance."""
+        return item.foreseen("applies")
+
+    def missing_handlers(self, places: Iterable[Waiting]) -> list[str]:
+        return []
+
+
+class Sending(Action):
+    """The event commits alone, outside any write lock. Its receipt is what makes a repeat harmless."""
+
+    def __init__(self, runtime: Runtime, batch: Batch, plan: Send) -> None:
+        super().__init__(runtime, batch)
+        self._plan = plan
+        self._secrets = runtime.options.masker.secrets_in(plan.subject)
+        self._input_faults: dict[int, str | None] = {}
+        self.key_prefix = f"statedeck-batch:{batch.id}:"
+
+    def _event(self, instance: Instance) -> Transition | None:
+        return self.rules(instance).states[instance.current_state].events.get(self._plan.event)
+
+    def input_fault(self, event: Transition) -> str | None:
+        if id(event) not in self._input_faults:  # The catalog keeps each definition, and so each id.
+            try:
+                engine.check_input(event, self._plan.subject)
+                self._input_faults[id(event)] = None
+            except InvalidInputError as error:
+                self._input_faults[id(event)] = scrub(str(error), self._secrets)
+        return self._input_faults[id(event)]
+
+    def objection(self, item: Item, instance: Instance) -> Item | None:
+        if (event := self._event(instance)) is None:
+            return item.foreseen("cannot", self._not_accepted(instance.current_state))
+        return item.foreseen("cannot", fault) if (fault := self.input_fault(event)) else None
+
+    def _not_accepted(self, state: str) -> str:
+        return f"State {quote(state)} does not accept {quote(self._plan.event)}."
+
+    def needs_data(self, instance: Instance) -> bool:
+        event = self._event(instance)
+        return event is not None and event.guard is not None
+
+    def foresee(self, item: Item, instance: Instance) -> Item:
+        event = self._event(instance)
+        assert event is not None and event.guard is not None
+        services, rules, subject = self.runtime.services, self.rules(instance), self._subject()
+        answer, why = guard_verdict(services, rules, instance, event, subject, subject_is_final=True)
+        if answer == "rejects":
+            return item.foreseen("rejected", f"The guard {quote(event.guard.name)} would reject it.")
+        return item.foreseen("applies" if answer == "passes" else "unknown", why or "")
+
+    def _subject(self) -> object:
+        """Each call gets its own, since a handler may change it."""
+        return decode(encode(self._plan.subject))
+
+    def missing_handlers(self, places: Iterable[Waiting]) -> list[str]:
+        """Only what this event can reach counts, so a version that lacks others can still be cancelled."""
+        handlers, missing = self.runtime.handlers, set()
+        for transition in (each for place in places for each in self._reachable(place)):
+            for refs, known in (
+                (transition.commands, handlers.commands),
+                (transition.guards, handlers.guards),
+            ):
+                missing |= {ref.name for ref in refs if not ref.is_built_in and ref.name not in known}
+        return sorted(missing)
+
+    def _reachable(self, place: Waiting) -> Iterator[Transition]:
+        name, version, state = place
+        states = self.runtime.catalog.rules_for(name, version, self._current_version(name) or 0).states
+        pending = [states[state].events.get(self._plan.event)] if state in states else []
+        entered: set[str] = set()
+        while pending:
+            if (transition := pending.pop()) is not None:
+                yield transition
+                pending += [states[each].on_enter for each in set(transition.destinations) - entered]
+                entered.update(transition.destinations)
+
+    def send(self, item: Item) -> Item:
+        """The item stays pending if someone else held the instance throughout the wait."""
+        try:
+            result = self.runtime.trigger_event(
+                item.uuid,
+                self._plan.event,
+                self._subject(),
+                self.cause.metadata,
+                idempotency_key=f"{self.key_prefix}{item.position}",
+                expected_version=item.version,
+                actor=self.cause.actor,
+                reason=self.cause.reason,
+            )
+        except BaseException as error:  # Even sys.exit() in a handler is only this item's crash.
+            return self._refused(item, error) or crashed(item, error)
+        return self._described(item, result)
+
+    def _refused(self, item: Item, error: BaseException) -> Item | None:
+        match error if is_refusal(error) else None:
+            case WorkflowInstanceBusyError(workflow_instance_uuid=item.uuid):
+                return item
+            case WorkflowInstanceNotFoundError():
+                return item.ended("skipped", GONE)
+            case StaleInstanceError(current_state=state):
+                return item.ended("skipped", changed_since(state))
+            case InvalidEventError(current_state=state):
+                return item.ended("skipped", self._not_accepted(state))
+            case InvalidInputError() | IncompatibleDefinitionError():
+                return item.ended("skipped", scrub(str(error), self._secrets))
+        return None
+
+    def _described(self, item: Item, result: TriggerResult) -> Item:
+        state = quote(result.to_state)
+        if result.outcome == "guard-rejected":
+            return item.ended("rejected", f"The guard {quote(result.rejected_by)} rejected it.")
+        if result.outcome == "success":
+            return item.ended(
+                "success", f"{'Stayed in' if result.to_state == item.state else 'Moved to'} {state}."
+            )
+        answers = to_document(self.runtime, result, self._secrets)["commandResults"]
+        failing = [answer for answer in answers if not answer["ok"]][-1]
+        cause = ": ".join(filter(None, map(failing.get, ("code", "message")))) or "A command failed"
+        steps = self.runtime.store.get_history(item.uuid, 20)
+        left_at = next(
+            (s.details.instance_version for s in steps if s.uuid == result.history_uuid), item.version
+        )
+        detail = f"Went to {state}. {storable(cause)[: limits.ERROR_TEXT_LENGTH]}"
+        return item._replace(version=left_at).ended("error-route", detail)
+
+
+class Change(Action):
+    """Runs no command, so many share a transaction with their results."""
+
+    def apply(self, transaction: Transaction, item: Item) -> Item:
+        """The item stays pending if someone else holds the instance."""
+        if (locked := transaction.lock_instance(item.uuid, wait=False)) is None:
+            return item if self.runtime.get_instance(item.uuid) else item.ended("skipped", GONE)
+        instance = locked.instance
+        if instance.version != item.version:
+            return item.ended("skipped", changed_since(instance.current_state))
+        if (seen := self.glance(item, instance)).forecast in ("cannot", "skipped"):
+            return item.ended("skipped", seen.detail)
+        return item.ended("success", self.change(transaction, instance))
+
+    @abstractmethod
+    def change(self, transaction: Transaction, instance: Instance) -> str:
+        """Returns what it did, in words."""
+
+
+class Rearming(Change):
+    def objection(self, item: Item, instance: Instance) -> Item | None:
+        if engine.rearm(self.rules(instance), instance, self.runtime.now()) is None:
+            return item.foreseen("cannot", "It has no timeout that is retrying, parked or disarmed.")
+        return None
+
+    def change(self, transaction: Transaction, instance: Instance) -> str:
+        who, why = self.cause.actor, self.cause.reason
+        change_deadline(self.runtime.services, instance.uuid, None, who, why, str(self.batch.id))
+        return "Rearmed."
+
+
+class Migrating(Change):
+    def __init__(self, runtime: Runtime, batch: Batch, plan: Migrate) -> None:
+        super().__init__(runtime, batch)
+        self._migration = migration.prepare(
+            runtime.services,
+            plan.workflow,
+            plan.from_version,
+            plan.to_version,
+            plan.state_mapping,
+            exclude_states=plan.exclude_states,
+        )
+        # Its history says "migration", as for any other, and names the batch as well.
+        self.cause = engine.Trigger({"batchId": str(batch.id)}, batch.runner, batch.reason)
+
+    def objection(self, item: Item, instance: Instance) -> Item | None:
+        if why := self._migration.exclusion(instance):
+            return item.foreseen("skipped", why)
+        return item.foreseen("cannot", why) if (why := self._migration.obstacle(instance)) else None
+
+    def needs_data(self, instance: Instance) -> bool:
+        return self._migration.target.states[self._migration.destination(instance)].timeout_event is not None
+
+    def foresee(self, item: Item, instance: Instance) -> Item:
+        try:
+            with self.runtime.services.transaction() as transaction:
+                moved = self._migration.plan(transaction, instance, self.cause).instance
+        except Exception as error:
+            return item.foreseen("unknown", crashed(item, error).detail)
+        event = self._migration.target.states[moved.current_state].timeout_event
+        if event is not None and self._has_passed(moved.expires_at):
+            return item.foreseen("due", f"{quote(event.name)} would fire at once.")
+        return item.foreseen("applies")
+
+    def _has_passed(self, deadline: datetime | None) -> bool:
+        return deadline is not None and deadline <= self.runtime.now()
+
+    def change(self, transaction: Transaction, instance: Instance) -> str:
+        moved = self._migration.move(transaction, instance, self.cause).instance
+        due = ", and due at once" if self._has_passed(moved.expires_at) else ""
+        return f"Moved to {quote(moved.current_state)} on version {moved.definition_version}{due}."
+
+
+class Deleting(Change):
+    def objection(self, item: Item, instance: Instance) -> Item | None:
+        is_finished = self.rules(instance).states[instance.current_state].is_terminal
+        return None if is_finished else item.foreseen("cannot", "Its state still accepts events.")
+
+    def change(self, transaction: Transaction, instance: Instance) -> str:
+        delete_instance(self.runtime, instance.uuid)
+        audit.record(
+            self.runtime,
+            "delete",
+            {"state": instance.current_state},
+            actor=self.cause.actor,
+            reason=self.cause.reason,
+            instance=instance,
+            batch_id=str(self.batch.id),
+        )
+        return "Deleted."
+
+
+def action_for(runtime: Runtime, batch: Batch) -> Sending | Change:
+    """Raises if the plan cannot be carried out at all."""
+    match batch.plan:
+        case Send():
+            return Sending(runtime, batch, batch.plan)
+        case Rearm():
+            return Rearming(runtime, batch)
+        case Migrate():
+            return Migrating(runtime, batch, batch.plan)
+        case Delete():
+            return Deleting(runtime, batch)

@@ -1,0 +1,174 @@
+"""What a batch is: a plan, a frozen list of instances, and how far it has come."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, NamedTuple, get_args
+
+from msgspec import Meta, Struct, field
+
+from statedeck import limits
+from statedeck.data import JsonObject
+from statedeck.errors import WorkflowError
+from statedeck.operations.roles import Role
+from statedeck.store import Waiting
+
+Status = Literal[
+    "freezing",
+    "previewing",
+    "ready",
+    "trying",
+    "tried",
+    "running",
+    "paused",
+    "stopped",
+    "finished",
+    "cancelled",
+]
+PREPARING: tuple[Status, ...] = ("freezing", "previewing")
+UNDER_WAY: tuple[Status, ...] = ("trying", "running")
+AT_REST: tuple[Status, ...] = ("ready", "tried", "paused", "stopped")
+ENDED: tuple[Status, ...] = ("finished", "cancelled")
+
+# In the order in which a trial picks them. "due" applies too, and leaves a deadline that has passed.
+Forecast = Literal["applies", "due", "unknown", "rejected", "cannot", "skipped", "pending"]
+Result = Literal["success", "rejected", "error-route", "crashed", "skipped", "pending"]
+FORECASTS: tuple[Forecast, ...] = get_args(Forecast)
+RESULTS: tuple[Result, ...] = get_args(Result)
+FAILURES: tuple[Result, ...] = ("error-route", "crashed")
+
+MOST_CHOSEN = MOST_TRIED = 1_000
+FASTEST_RATE = 100_000
+# A batch stops by itself when too many of this many latest attempts have failed.
+WATCHED_ATTEMPTS = 50
+DEFAULT_STOP_AFTER = 20
+
+Version = Annotated[int, Meta(ge=1, le=limits.INTEGER)]
+
+
+class UnknownBatchError(WorkflowError):
+    http_status = 404
+
+
+class BatchConflictError(WorkflowError):
+    """The batch is not where the caller took it to be."""
+
+    http_status = 409
+
+
+class _Plan(Struct, frozen=True, rename="camel", forbid_unknown_fields=True, tag_field="action"):
+    pass
+
+
+class Send(_Plan, frozen=True, tag="send"):
+    event: str
+    subject: Any = None
+
+
+class Rearm(_Plan, frozen=True, tag="rearm"):
+    pass
+
+
+class Migrate(_Plan, frozen=True, tag="migrate"):
+    workflow: str
+    from_version: Version
+    to_version: Version
+    state_mapping: dict[str, str] = field(default_factory=dict)
+    exclude_states: list[str] = field(default_factory=list)
+
+
+class Delete(_Plan, frozen=True, tag="delete"):
+    pass
+
+
+Plan = Send | Rearm | Migrate | Delete
+
+
+def action_of(plan: Plan) -> str:
+    return str(plan.__struct_config__.tag)
+
+
+def role_for(plan: Plan) -> Role:
+    return "author" if isinstance(plan, Migrate) else "operator"
+
+
+class Selection(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """Exactly one of: the fields of a Search, chosen instances, or the failures of an earlier batch."""
+
+    search: JsonObject | None = None
+    uuids: list[str] | None = None
+    failures_of: int | None = None
+
+
+class LogEntry(Struct, frozen=True, rename="camel"):
+    """With no actor, the batch did it by itself."""
+
+    action: str
+    at: datetime
+    actor: str | None
+    reason: str | None
+    detail: JsonObject
+
+
+class Batch(Struct, rename="camel"):
+    id: int
+    plan: Plan
+    selection: Selection
+    reason: str
+    log: list[LogEntry] = field(default_factory=list)
+    status: Status = "freezing"
+    total: int = 0
+    # Each adds up to `total`.
+    forecasts: dict[Forecast, int] = field(default_factory=lambda: dict.fromkeys(FORECASTS, 0))
+    results: dict[Result, int] = field(default_factory=lambda: dict.fromkeys(RESULTS, 0))
+    # Where the frozen instances wait, which tells what handlers a worker needs.
+    places: set[Waiting] = field(default_factory=set)
+    freeze_cursor: str | None = None
+    # Whoever last set it going, who is the actor of what it does.
+    runner: str | None = None
+    rate: int | None = None
+    stop_after: int | None = DEFAULT_STOP_AFTER
+    trial_left: int = 0
+    # Whether each of the latest attempts failed, oldest first.
+    recent: list[bool] = field(default_factory=list)
+    # Set while events may have committed whose results are not recorded yet.
+    is_sending: bool = False
+    missing_handlers: list[str] = field(default_factory=list)
+    retried_as: int | None = None
+
+    @property
+    def revision(self) -> int:
+        return len(self.log)
+
+    @property
+    def left(self) -> int:
+        return self.results["pending"]
+
+    @property
+    def failures(self) -> int:
+        return sum(self.results[each] for each in FAILURES)
+
+    @property
+    def needs_worker(self) -> bool:
+        return self.is_sending or self.status in (*PREPARING, *UNDER_WAY)
+
+
+class Item(NamedTuple):
+    """One instance of a batch. `detail` explains its result or, until it has one, its forecast.
+
+    `version` is the one that the instance must still have. After an error route it is the one that the
+    event left, so that a retry can tell whether anyone else has touched the instance since.
+    """
+
+    position: int
+    uuid: str
+    key: str | None
+    state: str
+    version: int
+    forecast: Forecast = "pending"
+    result: Result = "pending"
+    detail: str = ""
+
+    def foreseen(self, forecast: Forecast, detail: str = "") -> "Item":
+        return self._replace(forecast=forecast, detail=detail)
+
+    def ended(self, result: Result, detail: str = "") -> "Item":
+        return self._replace(result=result, detail=detail)

@@ -1,0 +1,76 @@
+"""Freezes a selection and previews it. Each chunk commits with its cursor, so a crash loses only that one."""
+
+import time
+from collections.abc import Callable
+
+from statedeck.operations.batches.actions import GONE, Action, changed_since
+from statedeck.operations.batches.model import Batch, Item
+from statedeck.operations.batches.selection import read_chunk, search_of
+from statedeck.operations.batches.storage import editing, find_items, items_where
+from statedeck.records import Instance
+from statedeck.runtime import Runtime
+from statedeck.store import Waiting
+
+# Slow guards still show progress, and notice a cancellation, this often.
+_PREVIEW_SECONDS = 0.5
+
+
+def freeze_chunk(runtime: Runtime, batch: Batch, action: Action) -> Batch:
+    members, next_cursor = read_chunk(runtime, batch.selection, batch.freeze_cursor)
+    # A long freeze must not take in what was started after it was asked for.
+    members = [member for member in members if member[0].created_at <= batch.log[0].at]
+    repeats = _met_before(runtime, batch, [instance for instance, _ in members])
+    frozen = [_frozen(action, *member) for member in members if member[0].uuid not in repeats]
+    with editing(runtime, batch.id) as edit:
+        if (edit.batch.status, edit.batch.freeze_cursor) == ("freezing", batch.freeze_cursor):
+            batch = edit.batch
+            edit.add(frozen)
+            batch.places |= {
+                Waiting(i.workflow_name, i.definition_version, i.current_state) for i, _ in members
+            }
+            batch.freeze_cursor = next_cursor
+            if next_cursor is None:
+                _move_on(batch)
+    return edit.batch
+
+
+def _met_before(runtime: Runtime, batch: Batch, instances: list[Instance]) -> set[str]:
+    """A search by deadline pages in that order, so an instance whose deadline moves can come round again."""
+    search = search_of(batch.selection)
+    moved = [each.uuid for each in instances if each.timeout_retry or each.updated_at >= batch.log[0].at]
+    if not (moved and batch.total and (search.expires_from or search.expires_until)):
+        return set()
+    condition = f"batch_id = ? AND uuid IN ({', '.join('?' * len(moved))})"
+    return {item.uuid for item in items_where(runtime, condition, batch.id, *moved)}
+
+
+def _frozen(action: Action, instance: Instance, version: int) -> Item:
+    return _glance(action, Item(0, instance.uuid, instance.key, instance.current_state, version), instance)
+
+
+def _glance(action: Action, item: Item, instance: Instance) -> Item:
+    if instance.version != item.version:
+        return item.foreseen("skipped", changed_since(instance.current_state))
+    return action.glance(item, instance)
+
+
+def preview_chunk(runtime: Runtime, batch: Batch, action: Action, is_over: Callable[[], bool]) -> Batch:
+    """Reads one instance at a time, since each may hold megabytes."""
+    foreseen, deadline = [], time.monotonic() + _PREVIEW_SECONDS
+    for item in find_items(runtime, batch.id, forecast="pending"):
+        if (instance := runtime.get_instance(item.uuid)) is None:
+            foreseen.append(item.foreseen("skipped", GONE))
+        else:
+            seen = _glance(action, item, instance)
+            foreseen.append(action.foresee(item, instance) if seen.forecast == "pending" else seen)
+        if time.monotonic() > deadline or is_over():
+            break
+    with editing(runtime, batch.id) as edit:
+        if edit.batch.status == "previewing":
+            edit.update(foreseen)
+            _move_on(edit.batch)
+    return edit.batch
+
+
+def _move_on(batch: Batch) -> None:
+    batch.status = "previewing" if batch.forecasts["pending"] else "ready" if batch.total else "finished"

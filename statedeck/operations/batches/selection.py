@@ -1,0 +1,86 @@
+"""Turns a selection into instances, a chunk at a time."""
+
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from statedeck.definition import Transition
+from statedeck.errors import IncompatibleDefinitionError, InvalidArgumentError, WorkflowInstanceNotFoundError
+from statedeck.operations.batches.model import FAILURES, MOST_CHOSEN, Selection
+from statedeck.operations.batches.storage import CHUNK, find_items
+from statedeck.operations.database import sql_store
+from statedeck.operations.search import Filters, Search, find_instances
+from statedeck.records import Instance
+from statedeck.runtime import Runtime
+from statedeck.runtime.services import known_uuid
+from statedeck.store.rows import INSTANCE_COLUMNS, to_instance
+
+_COLUMNS_WITHOUT_DATA = INSTANCE_COLUMNS.replace("context, metadata", "'{}', '{}'")
+
+
+def matching(filters: Filters) -> Selection:
+    """All that pass, whichever page of them was on show."""
+    fields = msgspec.to_builtins(filters)
+    return Selection(search={name: fields[name] for name in Filters.__struct_encode_fields__ if fields[name]})
+
+
+def chosen(runtime: Runtime, uuids: list[str]) -> Selection:
+    unique = list(dict.fromkeys(map(known_uuid, uuids)))
+    if not 0 < len(unique) <= MOST_CHOSEN:
+        raise InvalidArgumentError(f"Choose from 1 to {MOST_CHOSEN:,} instances, or select by a search.")
+    found = _without_data(runtime, unique)
+    if unknown := [uuid for uuid in unique if uuid not in found]:
+        raise WorkflowInstanceNotFoundError(unknown[0])
+    return Selection(uuids=unique)
+
+
+def search_of(selection: Selection) -> Search:
+    return msgspec.convert(selection.search or {}, Search)
+
+
+class Chunk(NamedTuple):
+    """Instances without their data, each with the version that it must have when its turn comes."""
+
+    members: list[tuple[Instance, int]]
+    next_cursor: str | None
+
+
+def read_chunk(runtime: Runtime, selection: Selection, cursor: str | None) -> Chunk:
+    if selection.failures_of is not None:
+        after = int(cursor or 0)
+        lists = (find_items(runtime, selection.failures_of, result=each, after=after) for each in FAILURES)
+        failed = sorted(item for each in lists for item in each)[:CHUNK]
+        found = _without_data(runtime, [item.uuid for item in failed])
+        members = [(found[item.uuid], item.version) for item in failed if item.uuid in found]
+        return Chunk(members, str(failed[-1].position) if len(failed) == CHUNK else None)
+    if selection.uuids is not None:
+        found = _without_data(runtime, selection.uuids)
+        return Chunk([(found[uuid], found[uuid].version) for uuid in selection.uuids if uuid in found], None)
+    page = find_instances(runtime, replace(search_of(selection), limit=CHUNK, cursor=cursor))
+    return Chunk([(each, each.version) for each in page.instances], page.next_cursor)
+
+
+def _without_data(runtime: Runtime, uuids: list[str]) -> dict[str, Instance]:
+    places = ", ".join("?" * len(uuids))
+    query = f"SELECT {_COLUMNS_WITHOUT_DATA} FROM statedeck_instances WHERE uuid IN ({places})"
+    return {row[0]: to_instance(row) for row in sql_store(runtime).read(query, *uuids)} if uuids else {}
+
+
+def events_offered(runtime: Runtime, selection: Selection, first: Chunk) -> dict[str, Transition]:
+    """What the first instances accept and, if there are more, what others in the same workflows might."""
+    events: dict[str, Transition] = {}
+    samples = {
+        (each.workflow_name, each.definition_version, each.current_state): each for each, _ in first.members
+    }
+    definitions = []
+    for instance in samples.values():
+        try:
+            definitions.append(runtime.governing_definition(instance))
+        except IncompatibleDefinitionError:
+            continue
+        events |= {**definitions[-1].states[instance.current_state].events, **events}
+    if first.next_cursor and not (selection.search or {}).get("state"):
+        for state in (state for definition in definitions for state in definition.states.values()):
+            events |= {**state.events, **events}
+    return events

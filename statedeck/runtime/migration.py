@@ -1,0 +1,226 @@
+"""Moves instances to another version. Each move commits alone, so a run can be repeated or resumed."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice, pairwise
+
+from msgspec.structs import replace
+
+from statedeck import limits
+from statedeck.data import JsonObject, decode, encode, freeze
+from statedeck.definition import Definition, load_definition
+from statedeck.engine import Run, Trigger
+from statedeck.engine import migration as rule
+from statedeck.errors import InvalidArgumentError, MigrationInterruptedError, WorkflowInstanceNotFoundError
+from statedeck.records import FailedMigration, Instance, Migrated, MigrationResult, SkippedMigration
+from statedeck.runtime.arguments import as_uuid, json_object, positive_integer
+from statedeck.runtime.calls import Calls
+from statedeck.runtime.failures import describe_failure
+from statedeck.runtime.handlers import check_plain_function
+from statedeck.runtime.services import Services, known_uuid, lock_for_writing
+from statedeck.store import InstanceUpdate, Transaction
+from statedeck.text import did_you_mean, name_fault, quote, quote_all
+
+Transform = Callable[[JsonObject, Instance], JsonObject]
+
+_PAGE_SIZE = 1_000
+
+
+@dataclass(frozen=True)
+class Migration:
+    """Where instances go. Get one from `prepare`."""
+
+    services: Services = field(repr=False)
+    from_version: int
+    target: Definition
+    mapping: Mapping[str, str]
+    states: Collection[str] | None
+    exclude_states: Collection[str]
+    transform: Transform | None
+
+    def exclusion(self, instance: Instance) -> str | None:
+        """Why the instance is none of this migration's business."""
+        state = instance.current_state
+        if instance.workflow_name != self.target.name:
+            return f"It belongs to workflow {quote(instance.workflow_name)}."
+        if instance.definition_version != self.from_version:
+            return f"It is on version {instance.definition_version}, not {self.from_version}."
+        if state in self.exclude_states or (self.states is not None and state not in self.states):
+            return f"State {quote(state)} is left out of this migration."
+        return None
+
+    def destination(self, instance: Instance) -> str:
+        return rule.destination(self.mapping, instance.current_state)
+
+    def obstacle(self, instance: Instance) -> str | None:
+        """Why the instance has nowhere to go."""
+        return rule.obstacle(self.target, self.destination(instance))
+
+    def plan(self, transaction: Transaction, instance: Instance, cause: Trigger) -> Run:
+        """The move of an instance that has neither an exclusion nor an obstacle. Nothing is written."""
+        calls = Calls(self.services.options, self.services.handlers, transaction, instance, cause)
+        try:
+            state, context = self.destination(instance), self._context_for(instance)
+            is_postponed = self._is_postponed(instance)
+            return calls.completed(
+                rule.migrate(self.target, instance, state, context, cause, calls, is_postponed)
+            )
+        except Exception as error:
+            calls.failed(
+                error, rule.MIGRATED, self.target.version
+            )  # Which tells what its text must not quote.
+            raise
+
+    def move(self, transaction: Transaction, instance: Instance, cause: Trigger) -> Run:
+        """Plans and writes. The caller holds the instance's lock."""
+        transaction.running_events[instance.uuid] = None
+        try:
+            run = self.plan(transaction, instance, cause)
+        finally:
+            del transaction.running_events[instance.uuid]
+        transaction.write(InstanceUpdate(run.instance, instance.version), *run.history)
+        self.services.observers.tell_after_commit(transaction, run)
+        return run
+
+    def _context_for(self, instance: Instance) -> JsonObject:
+        if self.transform is None:
+            return instance.context
+        read_only = replace(instance, context=freeze(instance.context), metadata=freeze(instance.metadata))
+        context: object = self.transform(decode(encode(instance.context)), read_only)
+        if context is None:
+            raise InvalidArgumentError("transform_context returned None. Return the new context.")
+        return json_object(context, "The context that transform_context returned")
+
+    def _is_postponed(self, instance: Instance) -> bool:
+        """Only the audit log tells a chosen deadline from one that the old version gave."""
+        if instance.expires_at is None:
+            return False
+        return any(
+            entry.action == "postpone"
+            and entry.created_at >= instance.last_transition_at
+            and entry.detail["to"] == instance.expires_at.isoformat()
+            for entry in self.services.store.get_audit(instance.uuid, limits.INTEGER)
+        )
+
+
+def prepare(
+    services: Services,
+    workflow_name: str,
+    from_version: int,
+    to_version: int,
+    state_mapping: Mapping[str, str] | None = None,
+    states: Collection[str] | None = None,
+    exclude_states: Collection[str] | None = None,
+    transform: Transform | None = None,
+) -> Migration:
+    from_version = positive_integer(from_version, "fromVersion")
+    if positive_integer(to_version, "toVersion") == from_version:
+        raise InvalidArgumentError(f"The versions to migrate from and to are both {from_version}.")
+    for name, names in (("states", states), ("excludeStates", exclude_states)):
+        if any(map(name_fault, _strings(names, name))):
+            raise InvalidArgumentError(f"{name} holds something that cannot be the name of a state.")
+    if states is not None and not states:
+        raise InvalidArgumentError("states is empty. Leave it out to migrate instances in any state.")
+    mapping = {} if state_mapping is None else state_mapping
+    if not isinstance(mapping, Mapping) or not all(isinstance(s, str) for p in mapping.items() for s in p):
+        raise InvalidArgumentError("stateMapping must map names of states to names of states.")
+    if transform is not None:
+        if not callable(transform):
+            raise InvalidArgumentError("transform_context must be callable.")
+        check_plain_function(transform, "transform_context")
+
+    services.catalog.ensure_initialized()
+    target = load_definition(services.catalog.version(workflow_name, int(to_version)).to_dict())
+    services.catalog.raise_clash(workflow_name)
+    for old, new in mapping.items():
+        if fault := rule.obstacle(target, new):
+            hint = "" if new in target.states else did_you_mean(new, target.states)
+            raise InvalidArgumentError(f"{quote(old)} cannot be mapped to {quote(new)}. {fault}{hint}")
+    return Migration(services, from_version, target, dict(mapping), states, exclude_states or (), transform)
+
+
+def _strings(values: object, name: str) -> list[str]:
+    if values is None:
+        return []
+    if not isinstance(values, list | tuple) or not all(isinstance(each, str) for each in values):
+        raise InvalidArgumentError(f"{name} must be a list of strings.")
+    return list(values)
+
+
+def migrate_instances(
+    migration: Migration,
+    cause: Trigger,
+    instance_uuids: Collection[str] | None,
+    limit: int | None,
+    cursor: str | None,
+    dry_run: bool,
+) -> MigrationResult:
+    limit = None if limit is None else positive_integer(limit, "limit")
+    if cursor is not None and (name_fault(cursor) or instance_uuids is not None):
+        raise InvalidArgumentError("cursor must be the one that the last call gave, with no instanceUuids.")
+    if instance_uuids is None:
+        candidates = _listed(migration, (cursor or "").lower(), min(limit or _PAGE_SIZE, _PAGE_SIZE))
+    else:
+        chosen = _strings(instance_uuids, "instanceUuids")
+        candidates = iter(dict.fromkeys(as_uuid(each) or each for each in chosen))
+
+    result = MigrationResult(bool(dry_run), [], [], [], _warnings(migration), None)
+    examined, last = 0, cursor
+    try:
+        for last in islice(candidates, limit):
+            examined += 1
+            _examine(migration, last, cause, result)
+    except Exception as error:
+        raise MigrationInterruptedError(
+            f"The migration stopped after {examined:,} instances, because listing more failed. "
+            "Resume it from the result's next_cursor.",
+            replace(result, next_cursor=last),
+        ) from error
+    return replace(result, next_cursor=last) if instance_uuids is None and examined == limit else result
+
+
+def _warnings(migration: Migration) -> list[str]:
+    missing = migration.services.handlers.missing_for(migration.target)
+    text = f"Version {migration.target.version} names handlers that are not registered: {quote_all(missing)}."
+    return [text] if missing else []
+
+
+def _listed(migration: Migration, after: str, page_size: int) -> Iterator[str]:
+    while page := migration.services.store.find_instance_uuids(
+        migration.target.name,
+        migration.from_version,
+        page_size,
+        states=migration.states,
+        exclude_states=migration.exclude_states,
+        after=after,
+    ):
+        if any(earlier >= later for earlier, later in pairwise([after, *page])):
+            raise ValueError("The store listed UUIDs that do not ascend.")
+        yield from page
+        after = page[-1]
+
+
+def _examine(migration: Migration, uuid: str, cause: Trigger, result: MigrationResult) -> None:
+    """Adds the candidate to one of the result's lists, whatever happens."""
+    services = migration.services
+    try:
+        with services.transaction() as transaction:
+            if not result.dry_run:
+                instance = lock_for_writing(transaction, known_uuid(uuid)).instance
+            elif (found := services.store.get_instance(known_uuid(uuid))) is not None:
+                instance = found
+            else:
+                raise WorkflowInstanceNotFoundError(uuid)
+            if reason := migration.exclusion(instance) or migration.obstacle(instance):
+                result.skipped.append(SkippedMigration(uuid, reason))
+                return
+            moved = (migration.plan if result.dry_run else migration.move)(
+                transaction, instance, cause
+            ).instance
+    except Exception as error:
+        if isinstance(error, WorkflowInstanceNotFoundError) and error.workflow_instance_uuid == uuid:
+            result.skipped.append(SkippedMigration(uuid, "It does not exist."))
+        else:
+            result.failed.append(FailedMigration(uuid, describe_failure(error)))
+    else:
+        result.migrated.append(Migrated(uuid, instance.current_state, moved.current_state, moved.expires_at))
