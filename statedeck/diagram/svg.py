@@ -26,6 +26,8 @@ class Badge(NamedTuple):
     text: str
     url: str | None = None
     tone: str = ""
+    # What it says in words, if its text has a symbol.
+    words: str | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,12 @@ class Marks:
     arrows: Mapping[tuple[str, str], str] = field(default_factory=dict)
     labels: Mapping[Location, str] = field(default_factory=dict)
     badges: Mapping[str, Badge] = field(default_factory=dict)
+    # A second badge, on a state's other corner, and a few words on its lower edge.
+    alerts: Mapping[str, Badge] = field(default_factory=dict)
+    notes: Mapping[str, str] = field(default_factory=dict)
+    # How often each (state, event, destination) was taken, and in what time, such as "/h".
+    traffic: Mapping[tuple[str, str, str], int] = field(default_factory=dict)
+    traffic_unit: str = ""
 
 
 def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
@@ -58,12 +66,19 @@ def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
                 element.set("data-initial", "")
             if badge := marks.badges.get(state):
                 badges.append(_badge(state, badge, shapes))
+            if alert := marks.alerts.get(state):
+                badges.append(_badge(state, alert, shapes, is_alert=True))
+            if note := marks.notes.get(state):
+                badges.append(_note(state, note, shapes))
         elif kind == "a":
             arrow = picture.arrows[int(number)]
             element.attrib = _arrow_attributes(arrow, marks)
             _name_labels(shapes, arrow.moves, marks)
             # A wide, invisible twin of the line, which is too thin to point at.
             SubElement(element, "path", {"class": "hit", "d": shapes[0].get("d", "")})
+            if times := _times_taken(arrow, marks):
+                element.set("data-load", str(min(3, 4 * times // max(marks.traffic.values()))))
+                badges.append(_traffic(element.attrib["id"], arrow, times, marks.traffic_unit, shapes))
         elif kind == "fold":
             element.set("class", "fold")
             SubElement(element, "title").text = ", ".join(picture.arrows[int(number)].sources)
@@ -103,19 +118,57 @@ def _arrow_attributes(arrow: Arrow, marks: Marks) -> dict[str, str]:
     }
 
 
-def _badge(state: str, badge: Badge, shapes: list[Element]) -> Element:
-    """A pill on the top right corner of the state's box."""
-    points = [(float(x), float(y)) for shape in shapes for x, y in _POINT.findall(shape.get("d", ""))]
-    right, top = max(x for x, _ in points), min(y for _, y in points)
-    width = max(20, 11 + 7 * len(badge.text))
-    left = right + 8 - width
-    pill = Element("g", {"id": _stable_id("badge", state), "class": f"badge {badge.tone}".rstrip()})
+def _points(shapes: list[Element]) -> list[tuple[float, float]]:
+    return [(float(x), float(y)) for shape in shapes for x, y in _POINT.findall(shape.get("d", ""))]
+
+
+def _badge(state: str, badge: Badge, shapes: list[Element], is_alert: bool = False) -> Element:
+    """A pill on the top right corner of the state's box or, for an alert, the top left."""
+    xs, ys = zip(*_points(shapes), strict=True)
+    top, width = min(ys), max(20, 11 + 7 * len(badge.text))
+    left = min(min(xs) - 8, (min(xs) + max(xs)) / 2 - 5 - width) if is_alert else max(xs) + 8 - width
+    kind = "alert" if is_alert else "badge"
+    pill = Element("g", {"id": _stable_id(kind, state), "class": f"badge {badge.tone}".rstrip()})
     if badge.url is not None:
         pill.tag = "a"
-        pill.attrib |= {"href": badge.url, "aria-label": f"{badge.text} in {state}"}
+        pill.attrib |= {"href": badge.url, "aria-label": f"{badge.words or badge.text} in {state}"}
     SubElement(pill, "rect", x=f"{left:g}", y=f"{top - 13:g}", width=str(width), height="20", rx="10")
     SubElement(pill, "text", x=f"{left + width / 2:g}", y=f"{top + 1:g}").text = badge.text
+    if badge.words:
+        SubElement(pill, "title").text = badge.words
     return pill
+
+
+def _note(state: str, text: str, shapes: list[Element]) -> Element:
+    xs, ys = zip(*_points(shapes), strict=True)
+    width = 8 + 4.8 * len(text)
+    left, bottom = max(xs) + 6 - width, max(ys)
+    note = Element("g", {"id": _stable_id("note", state), "class": "note"})
+    SubElement(note, "rect", x=f"{left:g}", y=f"{bottom - 4:g}", width=f"{width:g}", height="13", rx="6.5")
+    SubElement(note, "text", x=f"{left + width / 2:g}", y=f"{bottom + 5.7:g}").text = text
+    return note
+
+
+def _times_taken(arrow: Arrow, marks: Marks) -> int:
+    events = {move.transition.name for move in arrow.moves}
+    return sum(marks.traffic.get((s, event, arrow.target), 0) for s in arrow.sources for event in events)
+
+
+def _traffic(arrow_id: str, arrow: Arrow, times: int, unit: str, shapes: list[Element]) -> Element:
+    """One more line under the arrow's label."""
+    last = [shape for shape in shapes if shape.tag == "text"][-1]
+    place = {"x": last.attrib["x"], "y": f"{float(last.attrib['y']) + 11:g}"}
+    line = Element("text", {"id": f"{arrow_id}-traffic", "class": "traffic", **place})
+    line.text = _compact(times) + unit
+    SubElement(line, "title").text = f"Taken {times:,} time{'s' * (times > 1)}, to {arrow.target}"
+    return line
+
+
+def _compact(number: int) -> str:
+    for size, suffix in ((10**6, "M"), (10**3, "k")):
+        if number >= size * 0.9995:
+            return f"{number / size:.{2 if number < 10 * size else 3}g}{suffix}"
+    return str(number)
 
 
 def _stable_id(kind: str, *names: str) -> str:

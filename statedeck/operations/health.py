@@ -1,15 +1,15 @@
 """Whether anything is firing timeouts."""
 
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from statedeck.operations.database import sql_store
+from statedeck.operations.monitor.attention import OVERDUE_AFTER
 from statedeck.runtime import Runtime
 from statedeck.runtime.worker import HEARTBEAT_SECONDS
 from statedeck.store.rows import to_micros
 
 _SILENT_AFTER = timedelta(seconds=HEARTBEAT_SECONDS * 5)
-_OVERDUE_AFTER = timedelta(seconds=5)
 MOST_OVERDUE_COUNTED = 10_000
 
 
@@ -19,13 +19,33 @@ class WorkerHealth(NamedTuple):
     overdue: int
 
 
+class WorkerStatus(NamedTuple):
+    name: str
+    seen_at: datetime
+    # A silent one did not say that it was stopping: it crashed, hangs or has lost the database.
+    status: Literal["running", "stopped", "silent"]
+
+
+def list_workers(runtime: Runtime) -> list[WorkerStatus]:
+    """Every worker of the last day, the latest seen first."""
+    silent_before = runtime.now() - _SILENT_AFTER
+    return [
+        WorkerStatus(
+            beat.worker,
+            beat.seen_at,
+            "stopped" if beat.stopped else "running" if beat.seen_at > silent_before else "silent",
+        )
+        for beat in runtime.store.list_heartbeats()
+    ]
+
+
 def worker_health(runtime: Runtime) -> WorkerHealth:
     now = runtime.now()
-    heartbeats = runtime.store.list_heartbeats()
-    running = sum(not beat.stopped and now - beat.seen_at < _SILENT_AFTER for beat in heartbeats)
+    workers = list_workers(runtime)
+    running = sum(worker.status == "running" for worker in workers)
     ((overdue,),) = sql_store(runtime).read(
         "SELECT count(*) FROM (SELECT 1 FROM statedeck_instances WHERE due_at <= ? LIMIT ?) AS overdue",
-        to_micros(now - _OVERDUE_AFTER if running else now),
+        to_micros(now - OVERDUE_AFTER if running else now),
         MOST_OVERDUE_COUNTED,
     )
-    return WorkerHealth(running, heartbeats[0].seen_at if heartbeats else None, overdue)
+    return WorkerHealth(running, workers[0].seen_at if workers else None, overdue)

@@ -4,7 +4,7 @@ The statements of an event are written out, with `?` for each value, because bui
 through SQLAlchemy's expression layer costs more than the database's own work.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -101,7 +101,7 @@ _INTO_LOG = {
 _INTO_AUDIT = "statedeck_audit (instance_uuid, created_at, record, action, actor, workflow_name)"
 
 
-def _changing_values(instance: Instance, troubles: Sequence[Trouble]) -> Row:
+def _changing_values(instance: Instance, troubles: list[Trouble] | None) -> Row:
     retry, due = instance.timeout_retry, due_at(instance)
     return (
         instance.current_state,
@@ -143,14 +143,14 @@ class Batch:
     def __bool__(self) -> bool:
         return bool(self.inserts or self.updates)
 
-    def add(self, records: Sequence[Write], troubles: Sequence[Sequence[Trouble]]) -> None:
-        """`troubles` pairs up with the records."""
-        for record, its_troubles in zip(records, troubles, strict=True):
+    def add(self, records: Sequence[Write], troubles: Mapping[str, list[Trouble]]) -> None:
+        """`troubles` is by UUID, and need not name the instances that have none."""
+        for record in records:
             if isinstance(record, InstanceUpdate):
-                changing = _changing_values(record.instance, its_troubles)
+                changing = _changing_values(record.instance, troubles.get(record.instance.uuid))
                 self.updates.append((*changing, record.instance.uuid, record.read_version))
             else:
-                for into, row in _inserts(record, its_troubles):
+                for into, row in _inserts(record, troubles):
                     self.inserts.setdefault(into, []).append(row)
 
     def extend(self, other: "Batch") -> None:
@@ -161,7 +161,7 @@ class Batch:
 
 def _inserts(
     record: NewInstance | HistoryRecord | Receipt | FailedAttempt | AuditEntry | StoredDefinition,
-    troubles: Sequence[Trouble],
+    troubles: Mapping[str, list[Trouble]],
 ) -> list[tuple[str, Row]]:
     match record:
         case HistoryRecord() | FailedAttempt():
@@ -174,7 +174,7 @@ def _inserts(
         case NewInstance(new, creation):
             fixed = (new.uuid, new.key, new.workflow_name, to_micros(new.created_at), _json(new.metadata))
             return [
-                (_INTO_INSTANCES, (*_changing_values(new, troubles), *fixed)),
+                (_INTO_INSTANCES, (*_changing_values(new, troubles.get(new.uuid)), *fixed)),
                 ("statedeck_creations (instance_uuid, record)", (new.uuid, _json(creation))),
             ]
         case Receipt():

@@ -19,8 +19,6 @@ from statedeck.store.types import InstanceUpdate, Locked, NewInstance, Write
 
 log = logging.getLogger("statedeck")
 
-_INSTANCE_WRITES = (InstanceUpdate, NewInstance)
-
 Rules = Callable[[str, int], Definition | None]
 
 
@@ -33,6 +31,7 @@ class SqlTransaction(Transaction):
         self._rules = rules
         # Each locked instance as it was read, with its troubles.
         self._locked: dict[str, tuple[Instance, str | None]] = {}
+        self._has_locked_stuck = False
         self._pending = Batch()
         self._connection: LentConnection | None = None
         self._lent = False
@@ -95,21 +94,18 @@ class SqlTransaction(Transaction):
 
     def write(self, *records: Write) -> None:
         self.require_open()
+        is_routine = not self._has_locked_stuck and not any(map(_went_wrong, records))
         # Worked out first, since reading a definition sends what is pending.
-        troubles = [
-            self._troubles_of(each.instance, records) if isinstance(each, _INSTANCE_WRITES) else ()
-            for each in records
-        ]
+        troubles = {} if is_routine else self._troubles_in(records)
         self._pending.add(records, troubles)
 
-    def _troubles_of(self, instance: Instance, records: Sequence[Write]) -> Sequence[Trouble]:
-        before, troubles = self._locked.get(instance.uuid) or (instance, None)
-        if troubles is None and instance.timeout_retry is None and not any(map(_went_wrong, records)):
-            return ()
-        definition = self._rules(instance.workflow_name, instance.definition_version)
-        if definition is None:
-            return ()
-        return troubles_after(read_troubles(troubles), before, instance, records, definition)
+    def _troubles_in(self, records: Sequence[Write]) -> dict[str, list[Trouble]]:
+        found = {}
+        for after in (each.instance for each in records if isinstance(each, InstanceUpdate | NewInstance)):
+            before, stored = self._locked.get(after.uuid) or (after, None)
+            if definition := self._rules(after.workflow_name, after.definition_version):
+                found[after.uuid] = troubles_after(read_troubles(stored), before, after, records, definition)
+        return found
 
     def _note_locked(self, rows: Sequence[Sequence[Any]]) -> Locked | None:
         """Takes what SELECT_TO_LOCK gave."""
@@ -117,6 +113,7 @@ class SqlTransaction(Transaction):
             return None
         instance = to_instance(rows[0])
         self._locked[instance.uuid] = instance, rows[0][-2]
+        self._has_locked_stuck |= rows[0][-2] is not None
         return Locked(instance, rows[0][-1] or 0)
 
     def connection(self) -> Connection:
@@ -222,7 +219,11 @@ class SqlTransaction(Transaction):
 
 
 def _went_wrong(record: Write) -> bool:
-    return record.outcome != "success" if type(record) is HistoryRecord else type(record) is FailedAttempt
+    if type(record) is HistoryRecord:
+        return record.outcome != "success"
+    if type(record) is InstanceUpdate:
+        return record.instance.timeout_retry is not None
+    return type(record) is FailedAttempt
 
 
 def _ended_by_borrower() -> WorkflowError:

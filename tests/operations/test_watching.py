@@ -1,8 +1,6 @@
 """Counts, the worker's health and an instance's timeline."""
 
-import itertools
 from datetime import timedelta
-from types import SimpleNamespace
 
 import pytest
 
@@ -31,19 +29,6 @@ def test_counts_keep_versions_apart(runtime):
         counted.total(active=False),
         counted.total(active=True, version=1),
     ] == [2, 1, 0]
-
-
-@pytest.mark.parametrize(("seconds_taken", "seen"), [(0.001, 1), (1, 0)])
-def test_only_a_slow_count_is_shared_and_only_for_a_while(runtime, monkeypatch, seconds_taken, seen):
-    ticks = itertools.count(step=seconds_taken)
-    monkeypatch.setattr(counts, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
-    shared = counts.SharedCounts(runtime)
-    shared.of("shop")
-    runtime.create_instance("shop")
-
-    totals = [shared.of("shop").total(active=True) for _ in range(25)]
-
-    assert (totals[0], totals[-1]) == (seen, 1)
 
 
 def test_a_worker_that_falls_silent_no_longer_counts_as_running(runtime, clock):

@@ -54,7 +54,7 @@ def test_a_stranger_is_sent_to_sign_in_or_told_to_bring_a_token(app):
         if role == "public":
             continue
         response = stranger.open(url, method=method)
-        if url.startswith("/api/"):
+        if url.startswith(("/api/", "/metrics")):
             assert (response.json["statusCode"], response.www_authenticate.type) == (401, "bearer"), url
         else:
             assert (response.status_code, response.location.split("?")[0]) == (303, "/sign-in"), url
@@ -76,7 +76,7 @@ def test_a_role_is_let_into_its_own_routes_and_refused_the_rest(app, runtime, ro
         if needed == "public":
             continue
         responses = [browser.open(url, method=method, headers=form_token)]
-        if url.startswith("/api/"):
+        if url.startswith(("/api/", "/metrics")):
             responses.append(program.open(url, method=method, headers=bearer))
         for response in responses:
             if ROLES.index(role) >= ROLES.index(needed):

@@ -134,7 +134,13 @@ def test_the_home_page_counts_active_and_finished_instances(client, runtime, ord
     runtime.create_instance("shop")
     runtime.trigger_event(runtime.create_instance("shop").uuid, "Pay")
 
-    assert [words(cell) for cell in client.page("/").all("tbody/tr/td")][:4] == ["shop v1", "5", "2", "1"]
+    assert [words(cell) for cell in client.page("/").all("tbody/tr/td")][:5] == [
+        "shop v1",
+        "2",
+        "0",
+        "2",
+        "1",
+    ]
 
 
 def test_the_examples_are_offered_only_where_they_can_run(client, runtime):

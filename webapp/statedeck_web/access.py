@@ -48,7 +48,9 @@ def actor() -> str:
 
 
 def is_api_request() -> bool:
-    return request.path.startswith(f"{current_mount().url_prefix}/api/")
+    """Whether a program is asking, which may bring a token and cannot be sent to sign in."""
+    prefix = current_mount().url_prefix
+    return request.path.startswith(f"{prefix}/api/") or request.path == f"{prefix}/metrics"
 
 
 def check_request() -> None:

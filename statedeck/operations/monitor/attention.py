@@ -1,10 +1,12 @@
 """Stuck instances, grouped by cause. Each is in exactly one group.
 
 A cause that a write brings is stored with the instance (see `store/troubles.py`). An instance that has none
-is stuck if its timeout is overdue. A group's id spells out its cause, so it still has words when it is empty.
+is stuck if its timeout is overdue. A group's id spells out its cause if it can, so that it still has words
+when it is empty.
 """
 
 import base64
+import re
 from collections import defaultdict
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -12,6 +14,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
+from statedeck import limits
 from statedeck.definition import Definition, Transition
 from statedeck.errors import InvalidArgumentError
 from statedeck.operations.database import sql_store
@@ -26,6 +29,8 @@ OVERDUE_AFTER = timedelta(seconds=5)
 
 Condition = tuple[str, tuple[object, ...]]
 
+_NOTHING: Condition = ("1 = 0", ())
+_DIGEST = re.compile(r"[0-9a-f]{20}")
 _OVERDUE = "due_at <= ? AND cause IS NULL"
 # Up to here, overdue instances are found by their deadline. More are soon met along any other index.
 _FEW_OVERDUE = 5_000
@@ -72,7 +77,8 @@ def cause_conditions(runtime: Runtime, cause: str) -> list[Condition]:
     if cause == ANY:
         stored: list[Condition] = [("cause IS NOT NULL AND workflow_name = ?", (name,)) for name in versions]
         return [*stored, _overdue(runtime, "1 = 1")]
-    chosen = _read_id(cause)
+    if (chosen := _read_id(runtime, cause)) is None:
+        return [_NOTHING]
     if chosen.kind not in ("overdue", "unhandled"):
         return [("cause = ?", (chosen.digest,))]
     stored_versions = versions.get(chosen.workflow, [])
@@ -82,7 +88,7 @@ def cause_conditions(runtime: Runtime, cause: str) -> list[Condition]:
         if _late(runtime, chosen.workflow, version, stored_versions[-1], chosen.state or "")[0] == chosen
     ]
     if not alike:
-        return [("1 = 0", ())]
+        return [_NOTHING]
     place = f"workflow_name || '' = ? AND current_state = ? AND definition_version IN ({', '.join(alike)})"
     return [_overdue(runtime, place, chosen.workflow, chosen.state)]
 
@@ -96,7 +102,9 @@ def _overdue(runtime: Runtime, place: str, *values: object) -> Condition:
 
 
 def describe_cause(runtime: Runtime, cause: str) -> str:
-    return "needs attention" if cause == ANY else _words(_read_id(cause))
+    if cause == ANY:
+        return "needs attention"
+    return _words(chosen) if (chosen := _read_id(runtime, cause)) else "a cause that has ended"
 
 
 def cause_of(runtime: Runtime, instance: Instance) -> Diagnosis | None:
@@ -229,10 +237,27 @@ def _commands_run_by(event: Transition, definition: Definition) -> set[str]:
 
 
 def _id_of(cause: Cause) -> str:
-    return base64.urlsafe_b64encode(msgspec.json.encode(cause)).decode().rstrip("=")
+    spelled = base64.urlsafe_b64encode(msgspec.json.encode(cause)).decode().rstrip("=")
+    return spelled if len(spelled) <= limits.NAME_LENGTH else cause.digest
 
 
-def _read_id(text: str) -> Cause:
+def _with_digest(runtime: Runtime, digest: str) -> Cause | None:
+    """For a cause with names too long to spell out in a URL."""
+    query = "SELECT troubles FROM statedeck_instances WHERE cause = ? LIMIT 1"
+    if rows := sql_store(runtime).read(query, digest):
+        return read_troubles(rows[0][0])[0].cause
+    late = (
+        _late(runtime, name, version, versions[-1], state)[0]
+        for name, versions in runtime.store.list_versions().items()
+        for version in versions
+        for state in runtime.get_definition(name, version).active_states
+    )
+    return next((cause for cause in late if cause.digest == digest), None)
+
+
+def _read_id(runtime: Runtime, text: str) -> Cause | None:
+    if _DIGEST.fullmatch(text):
+        return _with_digest(runtime, text)
     try:
         cause = msgspec.json.decode(base64.urlsafe_b64decode(text + "=="), type=Cause)
         if _id_of(cause) == text and not any(map(name_fault, {cause.workflow, cause.state} - {None})):

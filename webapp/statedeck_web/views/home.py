@@ -1,12 +1,17 @@
-"""The list of workflows."""
+"""The overview of all workflows."""
 
 from flask import Blueprint, abort
 from flask.typing import ResponseReturnValue
 
-from statedeck import load_definition
+from statedeck import Runtime, load_definition
+from statedeck.errors import DefinitionConflictError
 from statedeck.examples import EXAMPLES
+from statedeck.operations.counts import Census
 from statedeck.operations.drafts import Drafts
+from statedeck.operations.monitor.activity import added_up, last_hour
+from statedeck.text import quote, quote_all
 from statedeck_web.access import actor, requires
+from statedeck_web.figures import summary
 from statedeck_web.mount import current_mount, current_runtime, link
 from statedeck_web.rendering import Notice, go_to, render_page
 
@@ -19,7 +24,8 @@ def overview() -> str:
     runtime = current_runtime()
     runtime.catalog.ensure_initialized()
     names = sorted(runtime.store.list_versions(), key=str.casefold)
-    workflows = [(runtime.get_definition(name), current_mount().counts.of(name)) for name in names]
+    census, minutes = current_mount().counts.census(), last_hour(runtime, names)
+    workflows = [(runtime.get_definition(name), census.of(name), minutes[name]) for name in names]
     # An application's own runtime lacks the examples' handlers, and could not run them.
     examples = [load_definition(path) for name, path in EXAMPLES.items() if name not in names]
     runnable = [example for example in examples if not runtime.handlers.missing_for(example)]
@@ -28,8 +34,27 @@ def overview() -> str:
         drafts=Drafts(runtime).all(),
         workflows=workflows,
         examples=runnable,
-        problems=runtime.catalog.problems(),
+        problems=_problems(runtime, census),
+        **summary(census.of(None), added_up(list(minutes.values()))) if names else {},
     )
+
+
+def _problems(runtime: Runtime, census: Census) -> list[str]:
+    """As `catalog.problems`, but told from the census, since that may have to read every instance."""
+    problems = []
+    for name, versions in runtime.store.list_versions().items():
+        try:
+            runtime.catalog.raise_clash(name)
+        except DefinitionConflictError as clash:
+            problems.append(str(clash))
+        in_use = {tally.version for tally in census.of(name).tallies if tally.is_active}
+        for version in sorted({runtime.catalog.rules_for(name, v, versions[-1]).version for v in in_use}):
+            if missing := runtime.handlers.missing_for(runtime.get_definition(name, version)):
+                problems.append(
+                    f"Version {version} of {quote(name)} has active instances, but these handlers are not "
+                    f"registered: {quote_all(missing)}. Its timeouts wait for a worker that has them."
+                )
+    return problems
 
 
 @pages.post("/examples/<name>")
