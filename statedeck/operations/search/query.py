@@ -13,7 +13,6 @@ from statedeck.operations.dates import read_moment, read_zone
 from statedeck.operations.search.sql import ANY, Condition, listed
 from statedeck.operations.search.terms import Term, read_terms
 from statedeck.runtime import Runtime
-from statedeck.runtime.arguments import check_name
 from statedeck.store.rows import to_micros
 from statedeck.text import did_you_mean, quote
 
@@ -146,7 +145,6 @@ def _causes(runtime: Runtime, cause: str) -> list[Condition]:
     # Imported late, because the monitor lists instances through this package.
     from statedeck.operations.monitor.attention import cause_conditions
 
-    check_name(cause, "The cause")
     return [Condition(f"({sql})", tuple(values)) for sql, values in cause_conditions(runtime, cause)]
 
 

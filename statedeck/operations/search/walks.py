@@ -133,8 +133,8 @@ class Walk:
         """Whether the order's index has more to read than a source that goes on as densely as it begins."""
         size = len(sample) * sample[0] // (sample[0] - sample[-1] + 1)
         span = self._span(order, None)
-        query = f"SELECT 1 FROM statedeck_instances WHERE {span.sql} ORDER BY {order.columns} LIMIT 1 OFFSET {size}"
-        return size <= _MOST_COMPARED and bool(self._store.read(query, *span.values))
+        query = f"SELECT 1 FROM statedeck_instances WHERE {span.sql} ORDER BY {order.columns} LIMIT 1"
+        return size <= _MOST_COMPARED and bool(self._store.read(f"{query} OFFSET {size}", *span.values))
 
     def _is_narrowed(self) -> bool:
         """Whether there is a filter that the order's own index does not cover."""
@@ -240,7 +240,7 @@ class Walk:
             due = query.due._replace(start=after[1]) if after else query.due
             span = Condition("due_at IS NOT NULL") & due.condition("due_at")
             if len(workflows := {group.workflow for group in query.groups}) == 1:
-                span &= Group(*workflows).condition()
+                span &= Group(workflows.pop()).condition()
         return Condition(f"({order.columns}) > (?, ?)", tuple(after[1:])) & span if after else span
 
     def _ascending(self, order: Order, after: Row | None, few: list[int] | None) -> Iterator[Row]:
