@@ -22,7 +22,10 @@ runtime.guard("isAllowed")(lambda subject, ctx: True)
 def charge(subject, ctx):
     with open("charges", "a") as charges:
         charges.write(f"{ctx.instance_uuid} {os.getpid()}\\n")
-    time.sleep(0.05)
+    with open("charges") as charges:
+        lines = charges.readlines()
+    if len(lines) > 40 and lines[0].split()[1] == str(os.getpid()):
+        time.sleep(600)  # The first worker is killed here.
 """
 
 
@@ -71,7 +74,7 @@ def test_another_process_finishes_the_batch_of_one_that_was_killed(shop, runtime
             for _ in range(2)
         ]
         shop.control(batch, "run")
-        wait_until(lambda: shop.read(batch).left <= 170)
+        wait_until(lambda: (tmp_path / "charges").exists() and len(charges()) > 40)
         (holder,) = [each for each in workers if str(each._process.pid) == charges()[0][1]]
         holder.stop(signal.SIGKILL)
         batch = wait_for(shop, batch, "finished")
@@ -110,7 +113,7 @@ def test_two_workers_on_one_batch_run_each_command_once(shop, database, open_run
 
 
 def test_slow_commands_stall_neither_other_batches_nor_a_pause(shop, runtime, gate):
-    slow = shop.freeze(Send("Note"), shop.start(20, "slow"))
+    slow = shop.freeze(Send("Note"), shop.start(100, "slow"))
     quick = shop.freeze(Send("Note"), shop.start(5))
 
     with worker(runtime):
@@ -121,9 +124,9 @@ def test_slow_commands_stall_neither_other_batches_nor_a_pause(shop, runtime, ga
         wait_for(shop, quick, "finished")
         gate.set()
         paused = wait_for(shop, slow, "paused")
-        assert paused.results["success"] == len(shop.waiting) < 20
+        assert paused.results["success"] == len(shop.waiting) < 100
         shop.control(slow, "resume")
-        assert nonzero(wait_for(shop, slow, "finished").results) == {"success": 20}
+        assert nonzero(wait_for(shop, slow, "finished").results) == {"success": 100}
 
 
 def test_an_instance_that_is_held_gets_its_turn_later(shop, runtime, gate):

@@ -122,6 +122,7 @@ class Batch(Struct, rename="camel"):
     # Where the frozen instances wait, which tells what handlers a worker needs.
     places: set[Waiting] = field(default_factory=set)
     freeze_cursor: str | None = None
+    previewed_to: int = 0
     # Whoever last set it going, who is the actor of what it does.
     runner: str | None = None
     rate: int | None = None

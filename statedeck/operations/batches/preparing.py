@@ -17,8 +17,8 @@ _PREVIEW_SECONDS = 0.5
 
 def freeze_chunk(runtime: Runtime, batch: Batch, action: Action) -> Batch:
     members, next_cursor = read_chunk(runtime, batch.selection, batch.freeze_cursor)
-    # A long freeze must not take in what was started after it was asked for.
-    members = [member for member in members if member[0].created_at <= batch.log[0].at]
+    if batch.freeze_cursor:  # A long freeze must not take in what was started after it was asked for.
+        members = [member for member in members if member[0].created_at <= batch.log[0].at]
     repeats = _met_before(runtime, batch, [instance for instance, _ in members])
     frozen = [_frozen(action, *member) for member in members if member[0].uuid not in repeats]
     with editing(runtime, batch.id) as edit:
@@ -57,7 +57,7 @@ def _glance(action: Action, item: Item, instance: Instance) -> Item:
 def preview_chunk(runtime: Runtime, batch: Batch, action: Action, is_over: Callable[[], bool]) -> Batch:
     """Reads one instance at a time, since each may hold megabytes."""
     foreseen, deadline = [], time.monotonic() + _PREVIEW_SECONDS
-    for item in find_items(runtime, batch.id, forecast="pending"):
+    for item in find_items(runtime, batch.id, forecast="pending", after=batch.previewed_to):
         if (instance := runtime.get_instance(item.uuid)) is None:
             foreseen.append(item.foreseen("skipped", GONE))
         else:
@@ -68,6 +68,7 @@ def preview_chunk(runtime: Runtime, batch: Batch, action: Action, is_over: Calla
     with editing(runtime, batch.id) as edit:
         if edit.batch.status == "previewing":
             edit.update(foreseen)
+            edit.batch.previewed_to = foreseen[-1].position if foreseen else 0
             _move_on(edit.batch)
     return edit.batch
 

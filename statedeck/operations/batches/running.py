@@ -24,7 +24,8 @@ from statedeck.runtime import Runtime
 
 CONCURRENCY = 8
 # How often results are stored, and a pause is looked for.
-_REPORT_SECONDS = 0.2
+_REPORT_SECONDS = 0.05
+_LONGEST_SLEEP_SECONDS = 0.25
 # Changes share a transaction up to here. Each is a savepoint, and PostgreSQL slows down past 64 of those.
 _MOST_TOGETHER = 50
 _LONGEST_WRITE_SECONDS = 0.05
@@ -77,7 +78,7 @@ def run_changes(runtime: Runtime, batch: Batch, action: Change, is_over: Callabl
     pace, waiting = _Pace(batch.rate), _waiting(runtime, batch)
     item = next(waiting, None)
     while item is not None and not is_over():
-        time.sleep(min(max(pace.delay(), _GAP_SECONDS), _REPORT_SECONDS))
+        time.sleep(min(max(pace.delay(), _GAP_SECONDS), _LONGEST_SLEEP_SECONDS))
         with editing(runtime, batch.id) as edit:
             if edit.batch.revision != batch.revision:
                 return
