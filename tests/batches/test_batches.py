@@ -31,7 +31,12 @@ def test_a_frozen_selection_skips_what_changed_and_touches_nothing_new(shop, run
 
 
 def test_a_preview_asks_guards_and_runs_no_command(shop, runtime):
-    uuids = [*shop.start(4), *shop.start(3, "refuse"), *shop.start(1, "puzzled"), *shop.start(2)]
+    uuids = [
+        *shop.start(4),
+        *shop.start(3, "refuse", notes="x" * 100_000),
+        *shop.start(1, "puzzled"),
+        *shop.start(2),
+    ]
     for uuid in uuids[-2:]:
         runtime.trigger_event(uuid, "Hold")
 

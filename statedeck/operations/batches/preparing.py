@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from statedeck.operations.batches.actions import GONE, Action, changed_since
 from statedeck.operations.batches.model import Batch, Item
-from statedeck.operations.batches.selection import read_chunk, search_of
+from statedeck.operations.batches.selection import read_chunk, search_of, whole_instances
 from statedeck.operations.batches.storage import editing, find_items, items_where
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
@@ -55,10 +55,10 @@ def _glance(action: Action, item: Item, instance: Instance) -> Item:
 
 
 def preview_chunk(runtime: Runtime, batch: Batch, action: Action, is_over: Callable[[], bool]) -> Batch:
-    """Reads one instance at a time, since each may hold megabytes."""
     foreseen, deadline = [], time.monotonic() + _PREVIEW_SECONDS
-    for item in find_items(runtime, batch.id, forecast="pending", after=batch.previewed_to):
-        if (instance := runtime.get_instance(item.uuid)) is None:
+    items = find_items(runtime, batch.id, forecast="pending", after=batch.previewed_to)
+    for item, instance in zip(items, whole_instances(runtime, [each.uuid for each in items]), strict=True):
+        if instance is None:
             foreseen.append(item.foreseen("skipped", GONE))
         else:
             seen = _glance(action, item, instance)

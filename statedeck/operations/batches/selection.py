@@ -1,6 +1,7 @@
 """Turns a selection into instances, a chunk at a time."""
 
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -11,12 +12,16 @@ from statedeck.operations.batches.model import FAILURES, MOST_CHOSEN, Selection
 from statedeck.operations.batches.storage import CHUNK, find_items
 from statedeck.operations.database import sql_store
 from statedeck.operations.search import Filters, Search, find_instances
+from statedeck.operations.search.sql import if_small
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.runtime.services import known_uuid
 from statedeck.store.rows import INSTANCE_COLUMNS, to_instance
 
 _COLUMNS_WITHOUT_DATA = INSTANCE_COLUMNS.replace("context, metadata", "'{}', '{}'")
+_COLUMNS_IF_SMALL = INSTANCE_COLUMNS.replace(
+    "context, metadata", f"{if_small('context')}, {if_small('metadata')}"
+)
 
 
 def matching(filters: Filters) -> Selection:
@@ -62,9 +67,18 @@ def read_chunk(runtime: Runtime, selection: Selection, cursor: str | None) -> Ch
 
 
 def _without_data(runtime: Runtime, uuids: list[str]) -> dict[str, Instance]:
-    places = ", ".join("?" * len(uuids))
-    query = f"SELECT {_COLUMNS_WITHOUT_DATA} FROM statedeck_instances WHERE uuid IN ({places})"
-    return {row[0]: to_instance(row) for row in sql_store(runtime).read(query, *uuids)} if uuids else {}
+    return {row[0]: to_instance(row) for row in _rows(runtime, _COLUMNS_WITHOUT_DATA, uuids)}
+
+
+def whole_instances(runtime: Runtime, uuids: list[str]) -> Iterator[Instance | None]:
+    """In the order given. The small ones come in one query, and any that may hold megabytes one at a time."""
+    small = {row[0]: row for row in _rows(runtime, _COLUMNS_IF_SMALL, uuids) if None not in row[9:11]}
+    return (to_instance(small[uuid]) if uuid in small else runtime.get_instance(uuid) for uuid in uuids)
+
+
+def _rows(runtime: Runtime, columns: str, uuids: list[str]) -> Sequence[Sequence[Any]]:
+    query = f"SELECT {columns} FROM statedeck_instances WHERE uuid IN ({', '.join('?' * len(uuids))})"
+    return sql_store(runtime).read(query, *uuids) if uuids else []
 
 
 def events_offered(runtime: Runtime, selection: Selection, first: Chunk) -> dict[str, Transition]:

@@ -166,8 +166,11 @@ class Edit:
         """Stores forecasts and results, and returns those stored: an item's first result is its last."""
         if not changed:
             return []
-        batch, positions = self.batch, ", ".join(str(item.position) for item in changed)
-        found = items_where(self._runtime, f"batch_id = ? AND position IN ({positions})", batch.id)
+        batch, positions = self.batch, [item.position for item in changed]
+        # Padded to a few lengths, because each connection keeps every statement that it has compiled.
+        positions += [0] * (-len(positions) % 50)
+        condition = f"batch_id = ? AND position IN ({', '.join('?' * len(positions))})"
+        found = items_where(self._runtime, condition, batch.id, *positions)
         before = {item.position: item for item in found if item.result == "pending"}
         stored = [item for item in changed if item.position in before]
         rows = []
