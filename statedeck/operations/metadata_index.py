@@ -8,9 +8,9 @@ import itertools
 import threading
 from collections import defaultdict
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, text
 
-from statedeck.data import decode
+from statedeck.data import decode, encode
 from statedeck.masking import Masker
 from statedeck.operations.chore import Chore
 from statedeck.operations.following import Rows
@@ -23,6 +23,13 @@ _INSTANCES_AT_ONCE = 1_000
 _PAUSE_SECONDS = 1
 # Lets other writers in while a large table is being caught up with.
 _BREATH_SECONDS = 0.005
+# Thousands of entries travel as one JSON value, so that they take one round trip and one short statement.
+_PAIRS = {
+    "sqlite": "SELECT json_extract(value, '$[0]') AS entry, json_extract(value, '$[1]') AS row_id "
+    "FROM json_each(:pairs)",
+    "postgresql": "SELECT CAST(value ->> 0 AS bigint) AS entry, CAST(value ->> 1 AS bigint) AS row_id "
+    "FROM json_array_elements(CAST(:pairs AS json))",
+}
 
 
 def chores(runtime: Runtime) -> list[Chore]:
@@ -42,12 +49,14 @@ def _write(masker: Masker, connection: Connection, rows: Rows) -> None:
     entries: set[tuple[int, int]] = set()
     paths: set[str] = set()
     starts = defaultdict(list)
-    for row_id, created_at, text in rows:
+    for row_id, created_at, stored in rows:
         starts[row_id // index.IDS_IN_A_SPAN].append(created_at)
         values = (
-            [] if text is None else list(itertools.islice(values_in(decode(text), masker), MOST_VALUES + 1))
+            []
+            if stored is None
+            else list(itertools.islice(values_in(decode(stored), masker), MOST_VALUES + 1))
         )
-        if text is None or len(values) > MOST_VALUES:
+        if stored is None or len(values) > MOST_VALUES:
             entries.add((index.omission_entry(), row_id))
             continue
         for path, value in values:
@@ -57,13 +66,14 @@ def _write(masker: Masker, connection: Connection, rows: Rows) -> None:
                 (index.omission_entry(path) if value is None else index.value_entry(path, value), row_id)
             )
 
-    # Only whole numbers are written into these, which is several times as fast as binding each.
-    if entries:
-        connection.exec_driver_sql(
+    connection.execute(
+        text(
             "INSERT INTO statedeck_metadata_index (entry, instance_id, instance_uuid) "
-            f"SELECT column1, id, uuid FROM (VALUES {', '.join(map(str, sorted(entries)))}) AS found "
-            "CROSS JOIN statedeck_instances WHERE id = column2 ON CONFLICT DO NOTHING"
-        )
+            f"SELECT entry, id, uuid FROM ({_PAIRS[connection.dialect.name]}) AS found "
+            "CROSS JOIN statedeck_instances WHERE id = row_id ON CONFLICT DO NOTHING"
+        ),
+        {"pairs": encode(sorted(entries)).decode()},
+    )
     if paths:
         keys = ", ".join(f"({index.key_entry(path)}, 0, '')" for path in paths)
         connection.exec_driver_sql(

@@ -168,7 +168,7 @@ def _with_terms(runtime: Runtime, rows: Iterator[Row], terms: Sequence[Term], ch
     for candidates in _chunks(rows, chunk):
         ids = among([row[0] for row in candidates])
         query = f"SELECT id, {if_small('metadata')} FROM statedeck_instances WHERE {ids.sql}"
-        texts = {row[0]: row[1] for row in sql_store(runtime).read(query)}
+        texts = {row[0]: row[1] for row in sql_store(runtime).read(query, *ids.values)}
         yield from (row for row in candidates if passes(row[0], texts.get(row[0])))
 
 

@@ -47,7 +47,8 @@ def _recent_keys(runtime: Runtime, query: Query) -> set[str]:
     rows = Walk(runtime, Query(query.groups), _SAMPLE_SIZE).rows(NEWEST, None)
     newest = among([row[0] for row, _ in zip(rows, range(_SAMPLE_SIZE), strict=False)])
     texts = sql_store(runtime).read(
-        f"SELECT metadata FROM statedeck_instances WHERE {newest.sql} AND length(metadata) <= {SMALL_JSON}"
+        f"SELECT metadata FROM statedeck_instances WHERE {newest.sql} AND length(metadata) <= {SMALL_JSON}",
+        *newest.values,
     )
     found = (pair for (text,) in texts for pair in values_in(decode(text), runtime.options.masker))
     return {path for path, value in found if value is not None}

@@ -32,7 +32,8 @@ def any_of(alternatives: Sequence[Condition]) -> Condition:
 
 
 def among(ids: Sequence[int]) -> Condition:
-    return Condition(f"id IN ({listed(ids)})") if ids else NONE
+    """As values, since each connection keeps its latest statements, and new long ones would add up."""
+    return Condition(f"id IN ({', '.join('?' * len(ids))})", tuple(ids)) if ids else NONE
 
 
 def listed(numbers: Iterable[int]) -> str:
