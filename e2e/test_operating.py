@@ -128,6 +128,9 @@ def demo_pages(page, url):
         "/instances?workflow=order",
         instance,
         "/expiring",
+        "/attention",
+        "/audit",
+        "/batches",
     ]
 
 

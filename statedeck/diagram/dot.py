@@ -30,9 +30,10 @@ _MOST_LINES = 12
 
 
 def to_dot(picture: Picture, view: View, **graph_attributes: str) -> str:
+    across, along = ("0.7", "0.75") if view.is_roomy else ("0.4", "0.34")
     graph = Digraph(
         "workflow",
-        graph_attr={"rankdir": view.direction, "nodesep": "0.4", "ranksep": "0.34", "pad": "0.2"}
+        graph_attr={"rankdir": view.direction, "nodesep": across, "ranksep": along, "pad": "0.2"}
         | graph_attributes,
         node_attr={
             "shape": "box",

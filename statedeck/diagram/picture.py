@@ -20,6 +20,8 @@ class View:
     direction: Literal["TB", "LR"] = "TB"
     show_commands: bool = False
     unfold: bool = False
+    # Leaves space for figures to be drawn over it.
+    is_roomy: bool = False
 
 
 class Box(NamedTuple):

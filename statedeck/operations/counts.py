@@ -16,6 +16,7 @@ from msgspec import Struct, field
 from statedeck.errors import WorkflowError
 from statedeck.operations.database import sql_store
 from statedeck.operations.monitor.attention import Share, count_shares, count_stuck
+from statedeck.operations.monitor.deadlines import Ahead, Horizon, KeptDeadlines, count_ahead
 from statedeck.runtime import Runtime
 from statedeck.store.rows import from_micros, to_micros
 from statedeck.store.schema import monitor
@@ -135,6 +136,7 @@ class SharedCounts:
         self._runtime = runtime
         self._kept = (0.0, Census(None))
         self._renewing = threading.Lock()
+        self._deadlines = KeptDeadlines(runtime)
 
     def census(self) -> Census:
         """Never waits for a large count, so the very first may be empty, with no `counted_at`."""
@@ -144,6 +146,9 @@ class SharedCounts:
         """Waits if nothing has ever been counted."""
         census = self.census()
         return (census if census.counted_at else take_census(self._runtime)).of(workflow_name)
+
+    def deadlines(self, horizon: Horizon) -> Ahead | None:
+        return count_ahead(self._runtime, horizon) if self._is_small() else self._deadlines.latest(horizon)
 
     def attention_total(self) -> int:
         return count_stuck(self._runtime) if self._is_small() else self._stored().of(None).stuck

@@ -1,5 +1,6 @@
 """The diagram pane that several pages share. How it is drawn is kept in the page's URL."""
 
+from dataclasses import replace
 from typing import Annotated, Literal, NamedTuple
 
 from flask import Response, abort
@@ -41,10 +42,17 @@ def read_choices() -> Choices:
 
 
 def pane_of(
-    definition: Definition, marks: Marks, focus: str | None = None, before: Definition | None = None
+    definition: Definition,
+    marks: Marks,
+    focus: str | None = None,
+    before: Definition | None = None,
+    *,
+    is_roomy: bool = False,
 ) -> Pane:
     choices = read_choices()
-    drawing = draw(definition, choices.view, choices.focus or focus, marks, before)
+    drawing = draw(
+        definition, replace(choices.view, is_roomy=is_roomy), choices.focus or focus, marks, before
+    )
     return Pane(drawing, choices.view, list(definition.states))
 
 

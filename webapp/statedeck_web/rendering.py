@@ -17,7 +17,7 @@ from statedeck.operations.health import MOST_OVERDUE_COUNTED, worker_health
 from statedeck.operations.roles import Role
 from statedeck_web.access import current_identity
 from statedeck_web.headers import style_nonce
-from statedeck_web.mount import current_runtime, link
+from statedeck_web.mount import current_mount, current_runtime, link
 
 _NOTICE_LENGTH = 600  # It may have to fit in a cookie.
 
@@ -38,9 +38,13 @@ def render_page(template: str, **values: Any) -> str:
     """A page with the navigation bar, which tells whether a worker is running."""
     if not is_htmx() and (left := session.pop("statedeck_notice", None)):
         values.setdefault("notice", Notice(*left))
-    health = worker_health(current_runtime())
+    health, stuck_total = worker_health(current_runtime()), current_mount().counts.attention_total()
     return render_template(
-        f"statedeck/{template}", health=health, most_overdue=MOST_OVERDUE_COUNTED, **values
+        f"statedeck/{template}",
+        health=health,
+        stuck_total=stuck_total,
+        most_overdue=MOST_OVERDUE_COUNTED,
+        **values,
     )
 
 

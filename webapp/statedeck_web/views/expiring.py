@@ -1,43 +1,106 @@
-"""The timeouts to come, and those that have been given up on."""
+"""The timeouts to come, and those that are late, failing or off."""
 
-from flask import Blueprint
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
 from msgspec import Struct
 
 from statedeck.definition import Transition
-from statedeck.operations.search import PAGE_SIZE, find_expiring
+from statedeck.operations.counts import Counts
+from statedeck.operations.monitor.attention import OVERDUE_AFTER, Group, groups_of
+from statedeck.operations.monitor.deadlines import HORIZONS, Horizon
+from statedeck.operations.search import Search, find_instances
 from statedeck.records import Instance, due_at
 from statedeck_web.access import requires
-from statedeck_web.mount import current_runtime
+from statedeck_web.figures import Scope, age, counts_in
+from statedeck_web.instance_forms import carry_out, new_form_key
+from statedeck_web.mount import current_mount, current_runtime
 from statedeck_web.parsing import read_query
-from statedeck_web.rendering import render_page
+from statedeck_web.rendering import go_to, is_htmx, render_page, this_page
 
 pages = Blueprint("expiring", __name__)
 
+_MOST_GROUPS, _ROWS_PER_GROUP = 6, 3
+_STATUSES = {"unhandled": "overdue", "raised": "retrying", "missing": "retrying"}
 
-class _Filter(Struct):
+
+class _Query(Struct):
     workflow: str | None = None
+    ahead: Horizon = "1h"
     cursor: str | None = None
+
+
+class _Row(NamedTuple):
+    instance: Instance
+    event: Transition | None
+
+    @property
+    def due_at(self) -> datetime | None:
+        return due_at(self.instance)
 
 
 @pages.get("/expiring")
 @requires("viewer")
-def upcoming() -> str:
-    runtime, chosen = current_runtime(), read_query(_Filter)
-    page = find_expiring(runtime, chosen.workflow, chosen.cursor)
-    versions = runtime.store.list_versions()
+def upcoming(**answer: Any) -> str:
+    runtime, query = current_runtime(), read_query(_Query)
+    counts, versions = counts_in(Scope(query.workflow)), runtime.store.list_versions()
 
-    def timeout_event(instance: Instance) -> Transition | None:
-        name = instance.workflow_name
-        rules = runtime.catalog.rules_for(name, instance.definition_version, versions[name][-1])
-        state = rules.states.get(instance.current_state)
-        return state.timeout_event if state else None
+    def rows(instances: list[Instance]) -> list[_Row]:
+        return [
+            _Row(each, _timeout_of(each.workflow_name, each.definition_version, each.current_state, versions))
+            for each in instances
+        ]
 
-    parked = [] if chosen.cursor else runtime.find_parked_timeouts(PAGE_SIZE, chosen.workflow)
+    on_time = (runtime.now() - OVERDUE_AFTER).isoformat()
+    page = find_instances(runtime, Search(query.workflow, expires_from=on_time, cursor=query.cursor))
+    groups = [] if query.cursor else _groups_about_timeouts(counts, versions)
+    trouble = [
+        (
+            group,
+            _STATUSES.get(group.cause.kind, group.cause.kind),
+            rows(find_instances(runtime, Search(cause=group.id, limit=_ROWS_PER_GROUP)).instances),
+        )
+        for group in groups[:_MOST_GROUPS]
+    ]
+    ahead = current_mount().counts.deadlines(query.ahead)
     return render_page(
         "expiring.html",
-        rows=[(each, timeout_event(each), due_at(each)) for each in page.instances],
-        parked=[(each, timeout_event(each), None) for each in parked],
+        query=query,
+        rows=rows(page.instances),
         next_cursor=page.next_cursor,
+        trouble=trouble,
+        more_groups=len(groups) - len(trouble),
+        ahead=ahead,
+        horizons=HORIZONS,
+        age=age,
         workflows=list(versions),
-        now=runtime.now(),
+        form_key=new_form_key(),
+        **answer,
     )
+
+
+@pages.post("/expiring")
+@requires("operator")
+def act() -> ResponseReturnValue:
+    notice, status, _ = carry_out(request.form["uuid"])
+    if status == 200 and not is_htmx():
+        return go_to(this_page(), notice)
+    return upcoming(notice=notice, refused=None if status == 200 else request.form), status
+
+
+def _timeout_of(name: str, version: int, state: str, versions: dict[str, list[int]]) -> Transition | None:
+    rules = current_runtime().catalog.rules_for(name, version, versions.get(name, [version])[-1])
+    return rules.states[state].timeout_event if state in rules.states else None
+
+
+def _groups_about_timeouts(counts: Counts, versions: dict[str, list[int]]) -> list[Group]:
+    causes = {
+        share.cause
+        for share in counts.shares
+        if share.cause.kind != "failed"
+        and (event := _timeout_of(share.cause.workflow, share.version, share.state, versions))
+        and share.cause.event in (None, event.name)
+    }
+    return groups_of(current_runtime(), [share for share in counts.shares if share.cause in causes])

@@ -65,7 +65,7 @@ def detail(name: str) -> str:
         "workflow.html",
         definition=definition,
         chosen=chosen,
-        pane=pane_of(definition, _marks(states, activity, window)),
+        pane=pane_of(definition, _marks(states, activity, window), is_roomy=True),
         all_counts=all_counts,
         states=states,
         expiring=_next_to_expire(name, numbers[-1], all_counts),

@@ -1,0 +1,69 @@
+"""The Expiring page: its chart agrees with the lists behind it, and troubled timeouts stand apart."""
+
+import pytest
+
+from statedeck.operations import counts
+from statedeck_web import create_app
+from tests.support.server import eventually
+from tests.web.support import browser_on, words
+
+
+def waiting(name, **event):
+    lapse = {"timeout": {"afterMinutes": 10}, "targetState": "b", **event}
+    return {"name": name, "initialState": "a", "states": {"a": {"events": {"Lapse": lapse}}, "b": {}}}
+
+
+@pytest.fixture
+def runtime(database_url, open_runtime):
+    runtime = open_runtime(database_url, timeout_retry={"max_attempts": 2})
+    runtime.command("crash")(lambda subject, ctx: 1 / 0)
+    runtime.publish(waiting("plain"))
+    runtime.publish(waiting("crashing", commands=[{"name": "crash"}]))
+    runtime.publish(waiting("guarded", guard={"name": "no", "when": "has(context, 'x')"}))
+    return runtime
+
+
+@pytest.fixture
+def client(runtime):
+    return browser_on(create_app(runtime, open_to_hosts=[]))
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_each_bar_counts_the_list_that_it_leads_to(client, runtime, clock, monkeypatch, is_large):
+    for name, number in (("plain", 3), ("crashing", 5), ("plain", 1), ("plain", 2)):
+        for _ in range(number):
+            runtime.create_instance(name)
+        clock.advance(minutes=2)  # Exactly a bar's length, so that each deadline is on an edge.
+    monkeypatch.setattr(counts, "SMALL_DATABASE", 0 if is_large else 1_000)
+
+    bars = eventually(lambda: client.page("/expiring?workflow=plain").all("a[@class='bar']"))
+
+    assert [int(bar.get("aria-label").split()[0]) for bar in bars] == [3, 1, 2]
+    assert [len(client.page(bar.get("href")).all("tbody/tr")) for bar in bars] == [3, 1, 2]
+
+
+def test_late_failing_parked_and_disarmed_timeouts_are_each_listed_as_such(client, runtime, clock):
+    def start_and_wait(*names, minutes=10, sweep=True):
+        for name in names:
+            runtime.create_instance(name)
+        clock.advance(minutes=minutes)
+        if sweep:
+            runtime.process_expired_workflows()
+
+    start_and_wait("crashing", "guarded")
+    start_and_wait("crashing", "crashing")
+    start_and_wait("plain", "plain", "plain", minutes=10.5, sweep=False)
+    runtime.create_instance("plain", key="on time")
+
+    page = client.page("/expiring")
+
+    headings = [words(card.find("div")) for card in page.all("div[@id='trouble']/section")]
+    assert sorted((text.split()[0], text.split(" instance")[0].split()[-1]) for text in headings) == [
+        ("Disarmed", "1"),
+        ("Overdue", "3"),
+        ("Parked", "1"),
+        ("Retrying", "2"),
+    ]
+    assert [words(link) for link in page.all("section[@id='upcoming']//a[@class='strong key ']")] == [
+        "on time"
+    ]
