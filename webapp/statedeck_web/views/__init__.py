@@ -3,7 +3,7 @@
 from importlib import import_module
 
 _MODULES = (
-    *("home", "workflow", "versions", "designer", "draft_changes", "importing"),
+    *("home", "workflow", "versions", "designer", "draft_changes", "importing", "simulator", "impact"),
     *("start", "instances", "instance", "expiring", "attention", "batches", "migration", "audit"),
     *("health", "metrics"),
 )
