@@ -44,7 +44,7 @@ def to_dot(picture: Picture, view: View, **graph_attributes: str) -> str:
             "fillcolor": PALETTE["surface"],
             "margin": "0.2,0.08",
             "height": "0.5",
-            "width": "1.1",
+            "width": "1.7" if view.is_roomy else "1.1",
         },
         edge_attr={"fontname": FONT, "fontsize": "11", "color": PALETTE["line"], "arrowsize": "0.7"},
     )
