@@ -7,7 +7,7 @@ columns beside it repeat what is searched by.
 
 from statedeck.store.schema import batches, monitor, search
 from statedeck.store.schema.core import audit, instances, metadata, workers
-from statedeck.store.schema.people import draft_steps, drafts, settings, tokens, users
+from statedeck.store.schema.people import draft_steps, drafts, scenarios, settings, tokens, users
 
 __all__ = [
     "audit",
@@ -17,6 +17,7 @@ __all__ = [
     "instances",
     "metadata",
     "monitor",
+    "scenarios",
     "search",
     "settings",
     "tokens",

@@ -1,4 +1,4 @@
-"""Accounts, tokens and drafts."""
+"""Accounts, tokens, drafts and saved scenarios."""
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Table, Text
 
@@ -50,4 +50,14 @@ draft_steps = Table(
     Column("is_drawable", Boolean, nullable=False),
     Column("created_at", BigInteger, nullable=False),
     Column("text", Text, nullable=False),
+)
+
+# `shelf` names the workflow or the draft that a saved scenario belongs to.
+scenarios = Table(
+    "statedeck_scenarios",
+    metadata,
+    Column("shelf", Name, primary_key=True),
+    Column("name", Name, primary_key=True),
+    Column("saved_at", BigInteger, nullable=False),
+    Column("scenario", Text, nullable=False),
 )

@@ -141,3 +141,10 @@ def _create_drafts() -> None:
         Column("created_at", BigInteger, nullable=False),
         Column("text", Text, nullable=False),
     )
+    op.create_table(
+        "statedeck_scenarios",
+        Column("shelf", Name, primary_key=True),
+        Column("name", Name, primary_key=True),
+        Column("saved_at", BigInteger, nullable=False),
+        Column("scenario", Text, nullable=False),
+    )

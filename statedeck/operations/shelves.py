@@ -1,0 +1,55 @@
+"""Where saved scenarios are kept.
+
+A published workflow has a shelf, and so has each draft. A draft sees both. Its own holds what was saved
+before there was a workflow, and the copies that follow its renames, which the published rules do not have
+yet. Publishing moves them to the workflow's shelf, and discarding drops them.
+"""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from statedeck.data import JsonObject
+from statedeck.store.schema import scenarios
+from statedeck.store.sql import SqlStore
+
+
+class Shelved(NamedTuple):
+    name: str
+    saved_at: int
+    scenario: JsonObject
+
+
+def of_workflow(name: str | None) -> str:
+    return f"workflow:{name or ''}"
+
+
+def of_draft(draft_id: str) -> str:
+    return f"draft:{draft_id}"
+
+
+def seen_by(store: SqlStore, draft_id: str, workflow_name: str | None) -> list[Shelved]:
+    """By name. Of two with one name the later counts, and of two as late, the draft's."""
+    rows = store.read(
+        "SELECT name, saved_at, scenario FROM statedeck_scenarios WHERE shelf IN (?, ?) "
+        "ORDER BY name, saved_at, shelf DESC",
+        *(of_draft(draft_id), of_workflow(workflow_name)),
+    )
+    return list({name: Shelved(name, at, json.loads(text)) for name, at, text in rows}.values())
+
+
+def put(connection: Connection, shelf: str, entries: Iterable[Shelved]) -> None:
+    for name, saved_at, scenario in entries:
+        remove(connection, shelf, name)
+        row = {"shelf": shelf, "name": name, "saved_at": saved_at, "scenario": json.dumps(scenario)}
+        connection.execute(scenarios.insert(), row)
+
+
+def remove(connection: Connection, shelf: str, name: str) -> None:
+    connection.execute(scenarios.delete().where(scenarios.c.shelf == shelf, scenarios.c.name == name))
+
+
+def clear(connection: Connection, shelf: str) -> None:
+    connection.execute(scenarios.delete().where(scenarios.c.shelf == shelf))
