@@ -1,0 +1,131 @@
+"""Fills a database for the monitor's benchmark: 500 instances driven through the runtime, then copied by SQL.
+
+Every size has the same mix, so a hundred times the instances is also a hundred times the stuck ones.
+"""
+
+import hashlib
+import logging
+from contextlib import closing, suppress
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import text
+
+from statedeck import RetryPolicy, Runtime
+from statedeck.examples import register_handlers
+from statedeck.operations import audit
+from statedeck.store import schema
+from statedeck.testing import FakeClock
+
+DRIVEN = 500
+HOURS = 30 * 24
+_TABLES = ("instances", "creations", "history", "failed_attempts", "audit")
+_CHARGE = {"commands": [{"name": "example.charge"}], "targetState": "paid"}
+
+ORDER = {
+    "name": "order",
+    "initialState": "pending",
+    "events": {"Note": {"commands": [{"name": "example.notify"}]}},
+    "states": {
+        "pending": {
+            "events": {
+                "Pay": _CHARGE | {"errorState": "declined"},
+                # Just longer than the oldest has lived, so that deadlines lie ahead and none fires.
+                "Expire": {"timeout": {"afterHours": HOURS + 3}, "targetState": "cancelled"},
+            }
+        },
+        "declined": {"events": {"Retry": {"targetState": "pending"}}},
+        "paid": {"events": {"Ship": {"commands": [{"name": "example.ship"}], "targetState": "shipped"}}},
+        "shipped": {},
+        "cancelled": {},
+    },
+}
+RENEWAL = {
+    "name": "renewal",
+    "initialState": "due",
+    "states": {
+        "due": {
+            "events": {
+                "Renew": _CHARGE
+                | {
+                    "timeout": {"afterMinutes": 1},
+                    "guard": {"name": "example.withinLimit", "metadata": {"limit": 500}},
+                }
+            }
+        },
+        "paid": {},
+    },
+}
+
+
+def fill(url, size):
+    """Starts are spread over the 30 days up to now."""
+    start = datetime.now(UTC).replace(minute=0, second=0, microsecond=0) - timedelta(hours=HOURS)
+    clock = FakeClock(start)
+    with closing(Runtime(url, clock=clock, timeout_retry=RetryPolicy(max_attempts=1))) as runtime:
+        _drive(runtime, clock)
+        _multiply(runtime.store, start, size // DRIVEN)
+
+
+def _drive(runtime, clock):
+    """Within one hour: 59% finish, 20% wait for a deadline, and 1.4% get stuck in four ways."""
+    logging.getLogger("statedeck").setLevel(logging.CRITICAL)  # The failures are meant.
+    register_handlers(runtime)
+    runtime.publish(ORDER)
+    runtime.publish(RENEWAL)
+    for number in range(DRIVEN):
+        clock.advance(seconds=6)
+        if number == DRIVEN // 2:
+            runtime.publish(ORDER | {"description": "The second version."})
+        card = {7: "timeout", 50: "timeout", 107: "timeout", 207: "timeout", 307: "declined", 407: "declined"}
+        context = {"amount": 900 if number == 100 else 40, "card": card.get(number, "visa"), "cvv": "123"}
+        metadata = {"customerId": f"c0-{number // 4}", "address": {"country": ("DE", "JP", "US")[number % 3]}}
+        name = "order" if number % 50 else "renewal"
+        instance = runtime.create_instance(name, context, metadata, key=f"K0-{number}")
+        if name == "order" and number % 5 != 1:
+            with suppress(TimeoutError):
+                if runtime.trigger_event(instance.uuid, "Pay").to_state == "paid" and number % 5 != 3:
+                    runtime.trigger_event(instance.uuid, "Ship")
+        if number % 100 == 1:
+            audit.record(runtime, "rearm", {}, actor="ada", reason="A benchmark.", instance=instance)
+    clock.advance(minutes=2)
+    runtime.process_expired_workflows()
+
+
+def _multiply(store, start, copies):
+    statements = []
+    for table in (schema.metadata.tables[f"statedeck_{name}"] for name in _TABLES):
+        columns = [column.name for column in table.columns if column.name != "id"]
+        values = ", ".join(_copied(table, name) for name in columns)
+        order = "ORDER BY id" if "id" in table.columns else ""
+        with store.writing() as connection:
+            connection.exec_driver_sql(f"CREATE TABLE seed_{table.name} AS SELECT * FROM {table.name}")
+        into = f"{table.name} ({', '.join(columns)})"
+        statements.append(text(f"INSERT INTO {into} SELECT {values} FROM seed_{table.name} {order}"))
+    for first in range(1, copies, 50):
+        with store.writing() as connection:
+            for copy in range(first, min(first + 50, copies)):
+                later = timedelta(hours=copy * (HOURS - 1) // (copies - 1))
+                values = {
+                    "copy": str(copy),
+                    "uuid_start": hashlib.sha256(str(copy).encode()).hexdigest()[:8],
+                    "later": later // timedelta(microseconds=1),
+                    "old_hour": f"{start:%Y-%m-%dT%H}",
+                    "new_hour": f"{start + later:%Y-%m-%dT%H}",
+                }
+                for statement in statements:
+                    connection.execute(statement, values)
+
+
+def _copied(table, column):
+    """SQL for a column of a copy, which has its own UUID, key, customer and times."""
+    owner = "uuid" if "uuid" in table.columns else "instance_uuid"
+    uuid = f"(CAST(:uuid_start AS TEXT) || substr({owner}, 9))"
+    if column == owner:
+        return uuid
+    if column.endswith("_at"):
+        return f"{column} + :later"
+    if column in ("business_key", "metadata"):
+        return f"replace({column}, '0-', CAST(:copy AS TEXT) || '-')"
+    if column in ("record", "troubles", "timeout_retry"):
+        return f"replace(replace({column}, {owner}, {uuid}), :old_hour, :new_hour)"
+    return column
