@@ -221,6 +221,7 @@ def main():
     parser.add_argument(
         "--batch-seconds", type=int, default=300, help="The limit for each part of the batch."
     )
+    parser.add_argument("--pages-only", action="store_true", help="Leave out the downloads and the batch.")
     options = parser.parse_args()
     if any(size <= 0 or size % 5_000 for size in options.sizes):
         parser.error("Each size must be a multiple of 5,000.")
@@ -231,8 +232,9 @@ def main():
                 prepare(url, size)
             print()
             time_pages(*urls)
-            print()
-            watch_memory(urls[1], options.sizes[1], options.batch_seconds)
+            if not options.pages_only:
+                print()
+                watch_memory(urls[1], options.sizes[1], options.batch_seconds)
 
 
 if __name__ == "__main__":

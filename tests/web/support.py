@@ -9,6 +9,7 @@ from flask.testing import FlaskClient
 
 from statedeck import CommandResult
 from statedeck.operations.accounts import Accounts
+from statedeck.store.rows import INSTANCE_COLUMNS
 
 PASSWORD = "correct horse"
 NOBODY = "00000000-0000-4000-8000-000000000000"
@@ -59,9 +60,13 @@ def segment(name):
 
 
 def everything_stored(runtime):
-    """For showing that a refusal changed nothing."""
-    tables = ("definitions", "instances", "history", "receipts", "users", "tokens", "drafts")
-    return [sorted(map(repr, runtime.store.read(f"SELECT * FROM statedeck_{table}"))) for table in tables]
+    """For showing that a refusal changed nothing. That an attempt failed is recorded, and is left out."""
+    columns = dict.fromkeys(("definitions", "history", "receipts", "users", "tokens", "drafts"), "*")
+    queries = (
+        f"SELECT {names} FROM statedeck_{table}"
+        for table, names in (columns | {"instances": INSTANCE_COLUMNS}).items()
+    )
+    return [sorted(map(repr, runtime.store.read(query))) for query in queries]
 
 
 class Page(HTMLParser):

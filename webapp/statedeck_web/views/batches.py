@@ -35,7 +35,7 @@ from statedeck_web.rendering import Notice, go_to, is_htmx, render_page, this_pa
 
 pages = Blueprint("batches", __name__, url_prefix="/batches")
 
-_MOST_COUNTED = 100_000
+_MOST_COUNTED = 5_000
 
 
 class _Draft(Search, frozen=True):
