@@ -54,6 +54,11 @@ class Catalog:
             message = f"Workflow {quote(definition.name)} is already registered with this runtime."
             raise WorkflowDefinitionError(definition.name, message)
 
+    @property
+    def registered(self) -> list[Definition]:
+        """The definitions given in code, which are known without asking the database."""
+        return list(self._registered.values())
+
     def ensure_initialized(self) -> None:
         """Stores the registered definitions once. A clash refuses only that workflow's new instances."""
         if self._initialized == len(self._registered):

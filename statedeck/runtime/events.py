@@ -19,7 +19,7 @@ from statedeck.errors import (
     StaleInstanceError,
 )
 from statedeck.records import Creation, Instance, Receipt, TriggerResult
-from statedeck.runtime.calls import Calls, new_uuid
+from statedeck.runtime.calls import new_uuid
 from statedeck.runtime.services import Services, lock_for_writing
 from statedeck.store import InstanceUpdate, NewInstance, Transaction
 from statedeck.text import quote
@@ -42,7 +42,7 @@ def create_instance(
         now, state, version = services.options.now(), definition.initial_state, definition.version
         seed = Instance(uuid, key, name, state, 0, version, None, None, now, context, metadata, now, now)
         seed = engine.begin(definition, seed)
-        calls = Calls(services.options, services.handlers, transaction, seed, cause)
+        calls = services.calls(services.options, services.handlers, transaction, seed, cause)
         transaction.running_events[uuid] = None
         if key is not None:
             transaction.running_creations[name, key] = uuid
@@ -92,7 +92,7 @@ def trigger_event(
         event = engine.find_event(definition, instance, event_name)
         engine.check_input(event, subject)
 
-        calls = Calls(services.options, services.handlers, transaction, instance, cause, subject)
+        calls = services.calls(services.options, services.handlers, transaction, instance, cause, subject)
         transaction.running_events[uuid] = idempotency and idempotency.key
         try:
             run = calls.completed(engine.trigger(definition, instance, event, cause, calls))

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -56,6 +57,8 @@ H = TypeVar("H", bound=Handler)
 L = TypeVar("L", bound=SubjectLoader)
 F = TypeVar("F", bound=ObserverFunction)
 
+_stand_in: ContextVar["tuple[Runtime, Services] | None"] = ContextVar("statedeck_stand_in", default=None)
+
 
 class Runtime:
     """Runs workflows on one database. It is safe to share between threads, and starts none of its own."""
@@ -75,7 +78,7 @@ class Runtime:
         record_subjects: bool = True,
         secret_words: Iterable[str] = SECRET_WORDS,
     ) -> None:
-        self.options = Options(
+        options = Options(
             clock=SystemClock() if clock is None else clock,
             max_on_enter_depth=max_on_enter_depth,
             timeout_retry=retry_policy(timeout_retry, RetryPolicy(), "timeout_retry"),
@@ -87,11 +90,30 @@ class Runtime:
             record_subjects=record_subjects,
             masker=masker_for(secret_words),
         )
-        listeners = Observers(observers, on_observer_error, self.options.masker)
-        self.store = open_store(database)
-        self.handlers = Handlers()
-        self.catalog = Catalog(self.store, self.options, self.handlers)
-        self.services = Services(self.store, self.options, self.handlers, self.catalog, listeners)
+        listeners = Observers(observers, on_observer_error, options.masker)
+        store, handlers = open_store(database), Handlers()
+        self._services = Services(store, options, handlers, Catalog(store, options, handlers), listeners)
+
+    @property
+    def services(self) -> Services:
+        stand_in = _stand_in.get()
+        return stand_in[1] if stand_in and stand_in[0] is self else self._services
+
+    @property
+    def store(self) -> Store:
+        return self.services.store
+
+    @property
+    def options(self) -> Options:
+        return self.services.options
+
+    @property
+    def handlers(self) -> Handlers:
+        return self.services.handlers
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.services.catalog
 
     def now(self) -> datetime:
         return self.options.now()
@@ -328,6 +350,16 @@ class Runtime:
                 "after_commit needs an open transaction. Call it in a command or transaction()."
             )
         transaction.after_commit(callback)
+
+
+@contextmanager
+def standing_in(services: Services, runtime: Runtime) -> Iterator[None]:
+    """Has `runtime` work on `services` in this thread, so that a handler under test may call it."""
+    token = _stand_in.set((runtime, services))
+    try:
+        yield
+    finally:
+        _stand_in.reset(token)
 
 
 def _decorator(register: Callable[[Any], None]) -> Callable[[Any], Any]:

@@ -1,12 +1,14 @@
 """The parts of a runtime that creating, triggering and sweeping all need."""
 
 import logging
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 
 from statedeck.errors import WorkflowError, WorkflowInstanceNotFoundError
 from statedeck.records import FailedAttempt, Instance
 from statedeck.runtime.arguments import as_uuid
+from statedeck.runtime.calls import Calls
 from statedeck.runtime.catalog import Catalog
 from statedeck.runtime.handlers import Handlers
 from statedeck.runtime.observers import Observers
@@ -28,6 +30,9 @@ class Services:
     handlers: Handlers
     catalog: Catalog
     observers: Observers
+    # The test kit replaces these two: it answers with mocks, and a mock's failure is no news for the log.
+    calls: Callable[..., Calls] = Calls
+    timeout_log: logging.Logger = log
 
     def transaction(self) -> AbstractContextManager[Transaction]:
         return self.store.transaction(self.options.lock_seconds)

@@ -191,7 +191,7 @@ def _lock_if_due(services: Services, transaction: Transaction, uuid: str) -> Loc
 
 
 def _calls(services: Services, transaction: Transaction, instance: Instance) -> Calls:
-    return Calls(services.options, services.handlers, transaction, instance, engine.TIMEOUT_TRIGGER)
+    return services.calls(services.options, services.handlers, transaction, instance, engine.TIMEOUT_TRIGGER)
 
 
 def _attempt(services: Services, transaction: Transaction, locked: Locked) -> Run | _Failure:
@@ -224,7 +224,7 @@ def _record(services: Services, transaction: Transaction, instance: Instance, fa
     retry = engine.note_failure(instance, text, services.options.timeout_retry, services.options.now())
     update = InstanceUpdate(replace(instance, timeout_retry=retry), instance.version)
     transaction.write(update, *([failure.attempt] if failure.attempt else []))
-    transaction.after_commit(lambda: _log_failure(instance.uuid, failure.error))
+    transaction.after_commit(lambda: _log_failure(services, instance.uuid, failure.error))
     return Fired(instance.uuid, error=text, retry=retry)
 
 
@@ -238,12 +238,14 @@ def _record_apart(services: Services, uuid: str, locked: Locked | None, failure:
                     return _record(services, transaction, again.instance, failure)
     except Exception as error:
         log.warning("The failure of a timeout was not recorded: %s", error, extra={"instance_uuid": uuid})
-    _log_failure(uuid, failure.error)
+    _log_failure(services, uuid, failure.error)
     return Fired(uuid, error=describe_failure(failure.error))
 
 
-def _log_failure(uuid: str, error: Exception) -> None:
-    log.warning("The timeout of %s failed:\n%s", uuid, format_failure(error), extra={"instance_uuid": uuid})
+def _log_failure(services: Services, uuid: str, error: Exception) -> None:
+    services.timeout_log.warning(
+        "The timeout of %s failed:\n%s", uuid, format_failure(error), extra={"instance_uuid": uuid}
+    )
 
 
 def _summarize(fired: list[Fired]) -> SweepResult:

@@ -2,5 +2,18 @@
 
 from statedeck.testing.clock import FakeClock
 from statedeck.testing.conformance import STORE_CHECKS, check_store
+from statedeck.testing.harness import Harness, TestRun
+from statedeck.testing.mocks import RecordingObserver, Spy
+from statedeck.testing.simulation import Simulation, simulate
 
-__all__ = ["STORE_CHECKS", "FakeClock", "check_store"]
+__all__ = [
+    "STORE_CHECKS",
+    "FakeClock",
+    "Harness",
+    "RecordingObserver",
+    "Simulation",
+    "Spy",
+    "TestRun",
+    "check_store",
+    "simulate",
+]

@@ -1,0 +1,204 @@
+"""The scenario format: what may stand where, and what the values mean."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Any, get_args
+
+from statedeck import limits
+from statedeck.data import JsonObject, json_faults, snapshot
+from statedeck.data.strict import NotJsonError
+from statedeck.definition import Finding
+from statedeck.definition.checker import Check, Checker
+from statedeck.errors import InvalidArgumentError
+from statedeck.records import Outcome
+from statedeck.runtime.arguments import utc_time
+from statedeck.text import Location, describe_type, quote, quote_all
+
+MOST_STEPS = 1_000
+NEXT_DEADLINE = "deadline"
+
+_UNITS = ("weeks", "days", "hours", "minutes", "seconds")
+_LONGEST = timedelta(days=limits.DURATION_YEARS * 365.25)
+
+
+class ScenarioError(InvalidArgumentError):
+    """A scenario that cannot be run. `findings` says what is wrong where."""
+
+    def __init__(self, findings: list[Finding]) -> None:
+        super().__init__("The scenario is not valid:" + "".join(f"\n- {each}" for each in findings[:20]))
+        self.findings = findings
+
+
+def read_scenario(scenario: object) -> JsonObject:
+    """An independent copy, with its times as datetimes and its durations as timedeltas."""
+    try:
+        copy = snapshot(scenario)[1]
+    except NotJsonError as error:
+        faults = json_faults(scenario, 20) or [error]
+        raise ScenarioError([Finding(each.location, f"This {each.fault}.") for each in faults]) from None
+    check = ScenarioCheck()
+    sound = check.scenario(copy, ())
+    if check.errors:
+        raise ScenarioError(check.errors)
+    return sound
+
+
+class ScenarioCheck(Checker):
+    def __init__(self) -> None:
+        super().__init__(is_json=True)
+
+    def collection(self, document: JsonObject) -> None:
+        """The top of a file that holds several scenarios, which are checked one by one."""
+        checks: dict[str, Check] = {"definition": self._definition, "scenarios": self._scenarios}
+        self._object(document, (), checks)
+
+    def _scenarios(self, scenarios: Any, at: Location) -> None:
+        if self._is(list, "a list", scenarios, at) and not scenarios:
+            self._report(at, "There is no scenario here, so nothing would be tested.")
+
+    def scenario(self, scenario: Any, at: Location) -> JsonObject:
+        checks: dict[str, Check] = {
+            "name": self._name,
+            "description": self._text,
+            "definition": self._definition,
+            "start": self._start,
+            "mocks": self._mocks,
+            "steps": self._steps,
+            "expect": self._expect,
+        }
+        return self._object(scenario, at, checks) or {}
+
+    def _definition(self, definition: Any, at: Location) -> None:
+        if not isinstance(definition, str):
+            self._is(dict, "a definition or the path of one", definition, at)
+
+    def _start(self, start: Any, at: Location) -> JsonObject | None:
+        checks: dict[str, Check] = {
+            "key": self._name,
+            "context": self._free_form,
+            "metadata": self._free_form,
+            "at": self._time,
+            "state": self._name,
+            "expiresAt": self._time,
+            "mocks": self._mocks,
+            "expect": self._expect,
+        }
+        return self._with_nulls(start, at, checks, "key", "expiresAt")
+
+    def _steps(self, steps: Any, at: Location) -> list[JsonObject] | None:
+        if isinstance(steps, list) and len(steps) > MOST_STEPS:
+            self._report(at, f"There are {len(steps):,} steps, over the limit of {MOST_STEPS:,}.")
+            return None
+        return self._list(steps, at, self._step)
+
+    def _step(self, step: Any, at: Location) -> JsonObject | None:
+        if isinstance(step, str):
+            self._report(at, f"A step is an object. Write {{send: {quote(step)}}}.")
+            return None
+        checks: dict[str, Check] = {
+            "send": self._name,
+            "subject": lambda subject, _: subject,
+            "advance": self._advance,
+            "mocks": self._mocks,
+            "expect": self._expect,
+        }
+        sound = self._object(step, at, checks)
+        if sound is not None and step.keys() <= checks.keys():
+            if ("send" in step) == ("advance" in step):
+                self._report(at, 'A step has either "send" or "advance".')
+            elif "advance" in step and "subject" in step:
+                self._report((*at, "subject"), 'Only a step with "send" has a subject.')
+        return sound
+
+    def _advance(self, advance: Any, at: Location) -> timedelta | str | None:
+        if advance == NEXT_DEADLINE:
+            return NEXT_DEADLINE
+        if not self._is(dict, f"{quote(NEXT_DEADLINE)} or a duration such as {{hours: 2}}", advance, at):
+            return None
+        amounts = self._object(advance, at, dict.fromkeys(_UNITS, self._amount)) or {}
+        try:
+            if (duration := timedelta(**amounts)) <= _LONGEST:
+                return duration
+        except OverflowError:
+            pass
+        self._report(at, f"This is longer than the limit of {limits.DURATION_YEARS} years.")
+        return None
+
+    def _amount(self, amount: Any, at: Location) -> float | None:
+        if isinstance(amount, bool) or not isinstance(amount, int | float):
+            self._report(at, f"This must be a number, not {describe_type(amount)}.")
+        elif amount < 0:
+            self._report(at, "This must not be negative.")
+        else:
+            return amount
+        return None
+
+    def _count(self, count: Any, at: Location) -> float | None:
+        if (amount := self._amount(count, at)) is not None and amount != int(amount):
+            self._report(at, "This must be a whole number.")
+        return amount and int(amount)
+
+    def _time(self, text: Any, at: Location) -> datetime | None:
+        try:
+            return utc_time(datetime.fromisoformat(text), "This")
+        except (TypeError, ValueError, InvalidArgumentError):
+            self._report(at, 'This must be an ISO time with a zone, such as "2030-01-01T09:00:00Z".')
+            return None
+
+    def _mocks(self, mocks: Any, at: Location) -> JsonObject | None:
+        def each_with(check: Check) -> Check:
+            return lambda named, at: self._named(named, at, lambda body, at: self._answers(body, at, check))
+
+        checks = {"commands": each_with(self._command_answer), "guards": each_with(self._guard_answer)}
+        return self._object(mocks, at, checks)
+
+    def _answers(self, body: Any, at: Location, check: Callable[[Any, Location], Any]) -> list[Any] | None:
+        if body == []:
+            self._report(at, "A mock needs at least one answer.")
+        return self._list(body, at, check) if isinstance(body, list) else [check(body, at)]
+
+    def _command_answer(self, answer: Any, at: Location) -> JsonObject | None:
+        checks: dict[str, Check] = {
+            "ok": self._boolean,
+            "code": self._text,
+            "message": self._text,
+            "metadata": self._free_form,
+            "set": self._free_form,
+            "raises": self._text,
+            "bestEffort": self._boolean,
+        }
+        sound = self._object(answer, at, checks)
+        if sound and "raises" in sound and sound.keys() & {"ok", "code", "message", "metadata"}:
+            self._report(at, 'A command that "raises" gives no result. Remove one or the other.')
+        return sound
+
+    def _guard_answer(self, answer: Any, at: Location) -> JsonObject | bool | None:
+        if isinstance(answer, dict):
+            return self._object(answer, at, {"raises": self._text}, required=["raises"])
+        return self._boolean(answer, at)
+
+    def _expect(self, expect: Any, at: Location) -> JsonObject | None:
+        checks: dict[str, Check] = {
+            "state": self._name,
+            "outcome": self._outcome,
+            "context": self._free_form,
+            "error": self._text,
+            "executed": lambda counts, at: self._named(counts, at, self._count),
+        }
+        return self._object(expect, at, checks)
+
+    def _outcome(self, outcome: Any, at: Location) -> str | None:
+        if outcome not in get_args(Outcome):
+            self._report(at, f"The outcome must be one of {quote_all(get_args(Outcome))}.")
+            return None
+        return str(outcome)
+
+    def _with_nulls(
+        self, body: Any, at: Location, checks: dict[str, Check], *nullable: str
+    ) -> JsonObject | None:
+        """An object in which those keys may be null."""
+        if not isinstance(body, dict):
+            return self._object(body, at, checks)
+        nulls = {key: None for key in nullable if key in body and body[key] is None}
+        rest = {key: value for key, value in body.items() if key not in nulls}
+        return nulls | (self._object(rest, at, checks) or {})

@@ -1,0 +1,320 @@
+"""Plays a scenario on a harness, and compares what happens with what it expects.
+
+No application code runs and no file is read, so a scenario may come from anyone who can edit a draft.
+"""
+
+import copy
+import dataclasses
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+
+from statedeck import engine, limits
+from statedeck.data import JsonObject, encode
+from statedeck.definition import Definition, DefinitionInput, Finding
+from statedeck.definition.expressions.values import Budget, equal
+from statedeck.engine import Context, Trigger
+from statedeck.errors import WorkflowError
+from statedeck.records import CommandResult, Creation, HistoryRecord, Instance, Outcome, due_at
+from statedeck.runtime import describe_failure, failure_of
+from statedeck.runtime.arguments import json_object
+from statedeck.runtime.calls import new_uuid
+from statedeck.runtime.options import Options
+from statedeck.store import InstanceUpdate, NewInstance
+from statedeck.testing.clock import START, FakeClock
+from statedeck.testing.coverage import MoveKey, covered_by
+from statedeck.testing.harness import Harness, TestRun, handler_names, no_such_handler
+from statedeck.testing.mocks import Answer, Kind, Mock
+from statedeck.testing.scenario import NEXT_DEADLINE, ScenarioError, read_scenario
+from statedeck.testing.trace import executions, in_times, matches
+from statedeck.text import Location, did_you_mean, format_path, printable, quote, shorten
+
+MOST_TIMEOUTS = 1_000
+MOST_SECONDS = 10
+# Every step keeps its context, for stepping back.
+MOST_CONTEXT_BYTES = 64 * limits.MEGABYTE
+
+_KINDS: dict[str, Kind] = {"commands": "command", "guards": "guard"}
+
+
+@dataclass
+class SimulatedStep:
+    """The instance after one step. If it could not be started, it has no `state`.
+
+    After an advance, `outcome` is that of the last timeout that ran, and `error` of the last that raised.
+    """
+
+    state: str | None
+    context: JsonObject
+    now: datetime
+    due_at: datetime | None
+    history: list[HistoryRecord]
+    outcome: Outcome | None
+    error: str | None
+    failures: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Simulation:
+    """`steps[0]` is the start. `findings` are the failures, each with its place in the scenario."""
+
+    steps: list[SimulatedStep]
+    findings: list[Finding]
+    failures: list[str]
+    unmocked: list[str]
+    covered: set[MoveKey]
+    run: TestRun | None
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+
+def simulate(
+    definition: DefinitionInput, scenario: Mapping[str, Any], *, options: Options | None = None
+) -> Simulation:
+    """A malformed scenario, or one past a limit, raises. Its own "definition" is ignored.
+
+    `options` are a runtime's, for its retry policy, depth limit and secret words.
+    """
+    sound = read_scenario(dict(scenario) if isinstance(scenario, Mapping) else scenario)
+    return _Player(definition, sound, options).play()
+
+
+class _Player:
+    def __init__(self, definition: DefinitionInput, scenario: JsonObject, options: Options | None) -> None:
+        self.scenario = scenario
+        self.start: JsonObject = scenario.get("start", {})
+        self.harness = Harness(clock=FakeClock(self.start.get("at", START)), options=options)
+        self.definition = self.harness.register(definition)
+        self.names = {kind: handler_names(self.definition, kind) for kind in _KINDS.values()}
+        self.run: TestRun | None = None
+        self.result = Simulation([], [], [], [], set(), None)
+        # What the step being played has come to so far.
+        self.outcome: Outcome | None = None
+        self.error: str | None = None
+        self.timeouts_fired = self.context_bytes = 0
+        self.give_up_at = time.monotonic() + MOST_SECONDS
+
+    def play(self) -> Simulation:
+        self._check_start()
+        mocks = self._mocks(self.scenario, ())
+        steps: list[tuple[Location, JsonObject]] = [(("start",), self.start)]
+        steps += [(("steps", index), step) for index, step in enumerate(self.scenario.get("steps", ()))]
+        final: JsonObject = self.scenario.get("expect", {})
+        for number, (at, step) in enumerate(steps):
+            self.harness.runtime.mocks = mocks | self._mocks(step, at)
+            played = self._play(step, at)
+            expect = step.get("expect", {})
+            is_last = number == len(steps) - 1
+            wrong = list(self._unmet(expect, played, (*at, "expect")))
+            if played.error is not None and "error" not in expect and not (is_last and "error" in final):
+                wrong.insert(0, Finding(at, f"Expected no error, but got: {played.error}"))
+            elif self.run is None and not is_last:
+                wrong.append(Finding(at, "The instance was not started, so no step could run."))
+            played.failures = [finding.message for finding in wrong]
+            self._fail(_title(number, step), wrong)
+            if self.run is None:
+                break
+        self._fail("At the end", list(self._unmet(final, self.result.steps[-1], ("expect",))))
+        history = [record for step in self.result.steps for record in step.history]
+        covered = covered_by(self.definition, history)
+        return dataclasses.replace(self.result, unmocked=self.harness.unmocked, covered=covered, run=self.run)
+
+    def _check_start(self) -> None:
+        states = self.definition.states
+        if (name := self.start.get("state")) is not None and name not in states:
+            message = f"{quote(name)} is not a state.{did_you_mean(name, states)}"
+            raise ScenarioError([Finding(("start", "state"), message)])
+
+    def _fail(self, title: str, findings: list[Finding]) -> None:
+        self.result.findings += findings
+        self.result.failures += [f"{title}: {finding.message}" for finding in findings]
+
+    def _mocks(self, owner: JsonObject, at: Location) -> dict[tuple[Kind, str], Mock]:
+        """A mock of nothing is a failure and not a refusal, since the definition may be what has changed."""
+        mocks = {}
+        for key, kind in _KINDS.items():
+            for name, answers in owner.get("mocks", {}).get(key, {}).items():
+                if name not in self.names[kind]:
+                    self._fail("Mocks", [Finding((*at, "mocks", key, name), self._no_such(kind, name))])
+                best_effort = kind == "command" and any(each.get("bestEffort") for each in answers)
+                mocks[kind, name] = Mock(kind, name, [_as_answer(each) for each in answers], best_effort)
+        return mocks
+
+    def _no_such(self, kind: Kind, name: str) -> str:
+        # A suggestion compares against every name, so a scenario full of mistakes gets only the first few.
+        self._check_limits(())
+        return no_such_handler(kind, name, self.names[kind] if len(self.result.findings) < 20 else ())
+
+    # Acting
+
+    def _play(self, step: JsonObject, at: Location) -> SimulatedStep:
+        self.outcome = self.error = None
+        act: Callable[[], None] = self._begin
+        if self.run is not None:
+            act = partial(self._send if "send" in step else self._advance, self.run, step, at)
+        try:
+            act()
+        except ScenarioError:
+            raise
+        except OverflowError:
+            raise ScenarioError([Finding(at, "This takes the clock past the year 9999.")]) from None
+        except Exception as error:
+            if not isinstance(error, WorkflowError) and failure_of(error) is None:
+                raise  # Neither a refusal nor a mock's doing.
+            self.error = describe_failure(error)
+        now, instance = self.harness.clock.now(), self.run.instance if self.run else None
+        if instance is None:
+            played = SimulatedStep(None, self.start.get("context", {}), now, None, [], None, self.error)
+        else:
+            history = self._new_history(instance.uuid)
+            state, context = instance.current_state, instance.context
+            played = SimulatedStep(state, context, now, due_at(instance), history, self.outcome, self.error)
+        self.result.steps.append(played)
+        self._check_limits(at, played.context)
+        return played
+
+    def _begin(self) -> None:
+        given = {key: self.start.get(key) for key in ("key", "context", "metadata")}
+        if "state" in self.start:
+            self.run = self._begin_midway(**given)
+        else:
+            self.run = self.harness.start(**given)
+            if "expiresAt" in self.start:
+                instance = self._with_given_deadline(self.run.instance)
+                with self.harness.store.transaction() as transaction:
+                    transaction.write(InstanceUpdate(instance, instance.version))
+        self.outcome = "failure" if any(s.outcome == "failure" for s in self.run.history()) else "success"
+
+    def _begin_midway(self, key: Any, context: Any, metadata: Any) -> TestRun:
+        """Creates the instance under a definition that begins in that state, and has no onEnter there."""
+        state = dataclasses.replace(self.definition.states[self.start["state"]], on_enter=None)
+        states = {**self.definition.states, state.name: state}
+        rules: Definition = dataclasses.replace(self.definition, initial_state=state.name, states=states)
+        services, now, cause = self.harness.runtime.services, self.harness.clock.now(), Trigger({})
+        data = json_object(context, "context"), json_object(metadata, "metadata")
+        seed = Instance(
+            new_uuid(), key, rules.name, state.name, 0, rules.version, None, None, now, *data, now, now
+        )
+        instance = engine.begin(rules, seed)
+        services.catalog.ensure_initialized()
+        with services.transaction() as transaction:
+            if "expiresAt" in self.start:
+                instance = self._with_given_deadline(instance)
+            else:
+                calls = services.calls(services.options, services.handlers, transaction, instance, cause)
+                instance = engine.create(rules, instance, cause, calls).instance
+            creation = Creation(instance.uuid, rules.version, state.name, data[0], {}, now)
+            transaction.write(NewInstance(instance, creation))
+        return TestRun(self.harness, instance.uuid)
+
+    def _with_given_deadline(self, instance: Instance) -> Instance:
+        has_timeout = self.definition.states[instance.current_state].timeout_event is not None
+        return replace(instance, expires_at=self.start["expiresAt"] if has_timeout else None)
+
+    def _send(self, run: TestRun, step: JsonObject, at: Location) -> None:
+        self.outcome = run.send(step["send"], step.get("subject")).outcome
+
+    def _advance(self, run: TestRun, step: JsonObject, at: Location) -> None:
+        now = self.harness.clock.now()
+        if step["advance"] != NEXT_DEADLINE:
+            until = now + step["advance"]
+        elif (due := run.due_at) is not None:
+            until = max(due, now)
+        else:
+            raise WorkflowError(f"There is no deadline to advance to in state {quote(run.state)}.")
+        for fired in self.harness.timeouts_until(until):
+            self.timeouts_fired += 1
+            self._check_limits(at)
+            if fired.run is None:
+                self.error = fired.error
+            elif fired.run.history:
+                self.outcome = fired.run.result().outcome
+
+    def _new_history(self, uuid: str) -> list[HistoryRecord]:
+        """The store gives the newest first, so this reads back only as far as the last step."""
+        last = next((step.history[-1] for step in reversed(self.result.steps) if step.history), None)
+        records: list[HistoryRecord] = []
+        while (page := self.harness.store.get_history(uuid, 1, len(records))) and page[0] != last:
+            records += page
+        return records[::-1]
+
+    def _check_limits(self, at: Location, kept: JsonObject | None = None) -> None:
+        entries = self.harness.observer.events
+        self.context_bytes += sum(len(encode(entry.context)) for entry in entries) + len(encode(kept))
+        entries.clear()
+        if self.timeouts_fired > MOST_TIMEOUTS:
+            message = f"This takes the scenario over the limit of {MOST_TIMEOUTS:,} timeouts. Advance less."
+        elif self.context_bytes > MOST_CONTEXT_BYTES:
+            message = (
+                f"The steps' contexts add up to over the limit of {limits.in_megabytes(MOST_CONTEXT_BYTES)}."
+            )
+        elif time.monotonic() > self.give_up_at:
+            message = f"The scenario has run for longer than the limit of {MOST_SECONDS} seconds. Split it."
+        else:
+            return
+        raise ScenarioError([Finding(at, message)])
+
+    # Comparing
+
+    def _unmet(self, expect: JsonObject, step: SimulatedStep, at: Location) -> Iterator[Finding]:
+        for key, actual in (("state", step.state), ("outcome", step.outcome)):
+            if key in expect and expect[key] != actual:
+                found = f"it is {quote(actual)}" if actual else "there is none"
+                yield Finding((*at, key), f"Expected {key} {quote(expect[key])}, but {found}.")
+        if "error" in expect and (step.error is None or not matches(expect["error"], step.error)):
+            found = "there was none." if step.error is None else f"got: {step.error}"
+            yield Finding((*at, "error"), f"Expected an error with {quote(expect['error'])}, but {found}")
+        for path, wanted, found in _differences(expect.get("context", {}), step.context, ("context",)):
+            yield Finding((*at, *path), f"Expected {format_path(path)} to be {wanted}, but it is {found}.")
+        for name, times in expect.get("executed", {}).items():
+            if name not in self.names["command"]:
+                yield Finding((*at, "executed", name), self._no_such("command", name))
+            elif (count := executions(self.harness.runtime.trace, name)) != times:
+                message = (
+                    f"Expected {quote(name)} to have run {in_times(times)}, but it ran {in_times(count)}."
+                )
+                yield Finding((*at, "executed", name), message)
+
+
+def _title(number: int, step: JsonObject) -> str:
+    if number == 0:
+        return "At the start"
+    return f"Step {number} ({'send ' + quote(step['send']) if 'send' in step else 'advance'})"
+
+
+def _as_answer(answer: JsonObject | bool) -> Answer:
+    if isinstance(answer, bool):
+        return answer
+
+    def handler(subject: object, ctx: Context) -> CommandResult:
+        if "set" in answer:
+            ctx.context.update(copy.deepcopy(answer["set"]))
+        if "raises" in answer:
+            raise RuntimeError(answer["raises"])
+        return CommandResult(answer.get("ok", True), *map(answer.get, ("code", "message", "metadata")))
+
+    return handler
+
+
+def _differences(
+    expected: JsonObject, actual: JsonObject, at: Location
+) -> Iterator[tuple[Location, str, str]]:
+    """An object may have more keys than expected, at any depth. Anything else must be equal."""
+    for key, wanted in expected.items():
+        if key not in actual:
+            yield (*at, key), _show(wanted), "missing"
+        elif isinstance(wanted, dict) and isinstance(actual[key], dict):
+            yield from _differences(wanted, actual[key], (*at, key))
+        elif not equal(wanted, actual[key], Budget(limits.INTEGER)):
+            yield (*at, key), _show(wanted), _show(actual[key])
+
+
+def _show(value: object) -> str:
+    return printable(shorten(encode(value).decode()))
