@@ -1,0 +1,135 @@
+"""A run as one JSON document with its secrets redacted, which is all that a replay needs."""
+
+import functools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+
+from statedeck import limits
+from statedeck.data import JsonObject, decode, encode
+from statedeck.errors import InvalidArgumentError, WorkflowInstanceNotFoundError
+from statedeck.masking import MASK, SECRET_WORDS, Masker
+from statedeck.records import Creation, HistoryRecord, Instance, Record
+from statedeck.runtime import Runtime
+
+MOST_STEPS = 100_000
+
+
+class DeadlineChange(Record, frozen=True):
+    """An operator's postponement or rearm, which writes no history."""
+
+    action: Literal["postpone", "rearm"]
+    created_at: datetime
+    was: datetime | None
+    to: datetime | None
+
+
+class RunRecord(Record, frozen=True):
+    """`definitions` holds each version that the run followed, by its number. Lists are oldest first."""
+
+    record_format: Literal[1]
+    exported_at: datetime
+    max_on_enter_depth: int
+    instance: Instance
+    creation: Creation
+    history: list[HistoryRecord]
+    deadline_changes: list[DeadlineChange]
+    definitions: dict[str, JsonObject]
+
+
+def export_record(runtime: Runtime, uuid: str, exclude: Iterable[str] = ()) -> JsonObject:
+    """The instance's run so far, without the runtime's secrets or the values under the keys in `exclude`."""
+    now, store = runtime.now(), runtime.store
+    instance = runtime.get_instance(uuid)
+    creation = store.get_creation(instance.uuid) if instance else None
+    if instance is None or creation is None:
+        raise WorkflowInstanceNotFoundError(uuid)
+    steps = store.get_history(instance.uuid, MOST_STEPS + 1)
+    if len(steps) > MOST_STEPS:
+        raise InvalidArgumentError(f"The history is over the limit of {MOST_STEPS:,} steps for a record.")
+    # No lock is held, so what was written after the instance was read is left out.
+    history = [step for step in reversed(steps) if step.details.instance_version <= instance.version]
+    changes = [
+        DeadlineChange(
+            "rearm" if entry.action == "rearm" else "postpone",
+            entry.created_at,
+            *(entry.detail[side] and datetime.fromisoformat(entry.detail[side]) for side in ("from", "to")),
+        )
+        for entry in reversed(store.get_audit(instance.uuid, limits.INTEGER))
+        if entry.action in ("postpone", "rearm") and entry.created_at <= instance.updated_at
+    ]
+    versions = {each.definition_version for each in (creation, *history)}
+    definitions = {
+        str(version): runtime.catalog.version(instance.workflow_name, version).to_dict()
+        for version in sorted(versions)
+    }
+    depth = runtime.options.max_on_enter_depth
+    record = RunRecord(1, now, depth, instance, creation, history, changes, definitions)
+    document = _redacted(record, runtime.options.masker)
+    return sanitize_record(document, exclude) if exclude else document
+
+
+def sanitize_record(record: Mapping[str, Any], exclude: Iterable[str] = ()) -> JsonObject:
+    """A copy with secrets redacted, and the keys in `exclude` too, which match as secret words do."""
+    words = [exclude] if isinstance(exclude, str) else exclude
+    return _redacted(read_record(record), Masker([*SECRET_WORDS, *words]))
+
+
+def read_record(record: object) -> RunRecord:
+    try:
+        return msgspec.convert(record, RunRecord)
+    except msgspec.ValidationError as error:
+        raise not_a_record(str(error)) from None
+
+
+def not_a_record(why: str) -> InvalidArgumentError:
+    return InvalidArgumentError(f"This is not the record of a run: {why}. Export it again.")
+
+
+def _redacted(record: RunRecord, masker: Masker) -> JsonObject:
+    """Masks all the data in one go, since any text may quote a secret from any other part."""
+    document: JsonObject = decode(encode(record))
+    quoted = [secret for step in document["history"] for secret in step.pop("quotedSecrets", ())]
+    places = [place for place in _data_in(document) if place[1] in place[0]]
+    wrapped = [
+        functools.reduce(lambda value, step: {step: value}, reversed(path), holder[key])
+        for holder, key, path in places
+    ]
+    for (holder, key, path), masked in zip(places, masker.mask(wrapped, quoted), strict=True):
+        holder[key] = functools.reduce(
+            lambda value, step: MASK if value == MASK else value[step], path, masked
+        )
+    for change in _changes_in(document):
+        # A secret is masked whole, so a change inside one has to become a change of it.
+        path = change["path"]
+        if depth := next((n for n, step in enumerate(path[:-1], 1) if masker.is_secret(step)), 0):
+            change.update(path=path[:depth], value=MASK)
+    return document
+
+
+def _data_in(document: JsonObject) -> Iterator[tuple[JsonObject, str, Sequence[str | int]]]:
+    """Each field that may hold users' data, and the keys that say what it is. The rest is structure."""
+    instance, creation = document["instance"], document["creation"]
+    yield from ((instance, key, []) for key in ("context", "metadata"))
+    yield instance, "key", ["key"]
+    yield instance["timeoutRetry"] or {}, "lastError", ["error"]
+    yield from ((creation, key, []) for key in ("context", "triggerMetadata"))
+    yield creation, "actor", ["actor"]
+    for step in document["history"]:
+        if step["triggerMetadata"] not in ({"source": "timeout"}, {"source": "onEnter"}):
+            yield step, "triggerMetadata", []
+        yield step["details"], "subject", []
+        yield from ((step, key, [key]) for key in ("errorMessage", "reason", "actor"))
+        for result in step["commandResultsJson"]:
+            yield result, "metadata", []
+            yield from ((result, key, [key]) for key in ("code", "message", "error"))
+    yield from ((change, "value", change["path"]) for change in _changes_in(document))
+
+
+def _changes_in(document: JsonObject) -> Iterator[JsonObject]:
+    for step in document["history"]:
+        for command in step["details"].get("commands", ()):
+            yield from command.get("changes", ())
+        yield from step["details"].get("entryChanges", ())

@@ -1,0 +1,114 @@
+"""Puts into words how a replayed step, context or deadline differs from the recorded one."""
+
+import functools
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from statedeck.data import JsonObject, changes_between, encode
+from statedeck.definition import ON_ENTER, Definition
+from statedeck.records import HistoryRecord
+from statedeck.testing.replaying.effects import has_mask
+from statedeck.testing.replaying.results import Finding
+from statedeck.text import Location, format_path, quote, quote_all
+
+
+def subject_of(row: HistoryRecord) -> str:
+    if row.event_name == ON_ENTER:
+        return f"Entering {quote(row.from_state)}"
+    return f"{quote(row.event_name)} in {quote(row.from_state)}"
+
+
+def _ending(row: HistoryRecord) -> str:
+    if row.outcome == "guard-rejected":
+        return f"is rejected by {quote(row.rejected_by)}"
+    if row.outcome == "failure":
+        return f"fails to {quote(row.to_state)}"
+    return "stays there" if row.to_state == row.from_state else f"goes to {quote(row.to_state)}"
+
+
+def compare_paths(
+    old: HistoryRecord | None, new: HistoryRecord | None, names: Mapping[str, str]
+) -> Finding | None:
+    """Either is None where its chain had already ended. `names` gives renamed states their new names."""
+    if old is None:
+        assert new is not None
+        return Finding(
+            "state", f"{subject_of(new)} now takes a step, which {_ending(new)}.", None, new.to_state
+        )
+    if new is None:
+        return Finding(
+            "state", f"{subject_of(old)} no longer takes the step that {_ending(old)}.", old.to_state
+        )
+    if new.event_name != old.event_name:
+        message = f"The timeout of {quote(old.from_state)} is now {quote(new.event_name)}"
+        return Finding("timeout", f"{message}, not {quote(old.event_name)}.", old.event_name, new.event_name)
+    if new.outcome == old.outcome and new.to_state == names.get(old.to_state, old.to_state):
+        return None
+    message = f"{subject_of(old)} now {_ending(new)}; in the record it {_ending(old)}."
+    if new.outcome != old.outcome:
+        return Finding("outcome", message, old.outcome, new.outcome)
+    return Finding("state", message, old.to_state, new.to_state)
+
+
+def compare_commands(
+    old: HistoryRecord, new: HistoryRecord, old_rules: Definition, new_rules: Definition
+) -> Finding | None:
+    """A built-in command counts only by what it writes."""
+    was, now = _called(old, old_rules), _called(new, new_rules)
+    if was == now:
+        return None
+    return Finding("commands", f"{subject_of(old)} now runs {_listed(now)}, not {_listed(was)}.", was, now)
+
+
+def _called(row: HistoryRecord, rules: Definition) -> list[str]:
+    pairs = zip(row.details.commands, row.command_results, strict=True)
+    return [
+        run.name + ("" if result.ok else " (failing)")
+        for run, result in pairs
+        if run.name in rules.command_names
+    ]
+
+
+def _listed(commands: list[str]) -> str:
+    return quote_all(commands) or "no command"
+
+
+def compare_contexts(expected: JsonObject, actual: JsonObject) -> dict[Location, Finding]:
+    findings = {}
+    for change in changes_between(encode(expected), encode(actual)):
+        was, path = _value_at(expected, change.path), format_path(["context", *change.path])
+        if change.is_removal:
+            finding = Finding("context", f"{path} is no longer set.", was)
+        elif has_mask([was, change.value]):
+            finding = Finding("cannot-tell", f"{path} is redacted, so it cannot be compared.")
+        else:
+            finding = Finding("context", f"{path} gets another value.", was, change.value)
+        findings[change.path] = finding
+    return findings
+
+
+def _value_at(context: JsonObject, path: Location) -> Any:
+    try:
+        return functools.reduce(lambda value, step: value[step], path, context)  # type: ignore[index]
+    except LookupError:
+        return None
+
+
+def compare_deadlines(
+    state: str, old: datetime | None, new: datetime | None, then: datetime, ending: str | None
+) -> Finding | None:
+    """`ending` words what ended the wait at `then`; it is None if the timeout itself did.
+
+    From `old` to `then` no worker took the timeout, so none would have taken one due in that time either.
+    """
+    timeout = f"The timeout of {quote(state)}"
+    if ending is None and (new is None or new > then):
+        why = "would not have fired" if new is None else "was not yet due when it fired"
+        return Finding("timeout", f"{timeout} {why}.", old, new)
+    if new is None or new > then or (old is not None and old <= new):
+        return None
+    if ending is not None and old is not None and old <= then:
+        message = f"{timeout} is due sooner, but it was already overdue and had not fired {ending}."
+        return Finding("cannot-tell", message, old, new)
+    return Finding("timeout", f"{timeout} would have fired {ending or 'sooner than it did'}.", old, new)

@@ -1,0 +1,286 @@
+"""Takes the engine through a record's moments, and compares each run with the recorded one.
+
+The given definition takes the place of the rules that the instance followed since its last migration.
+What came before that migration is history: it is taken as recorded, under its own versions.
+"""
+
+import time
+from collections.abc import Mapping
+from datetime import datetime
+from itertools import zip_longest
+from typing import Any
+
+from msgspec.structs import replace
+
+from statedeck import engine
+from statedeck.data import EMPTY, JsonObject, decode, encode
+from statedeck.definition import Definition, DefinitionInput, load_definition
+from statedeck.engine import Run, migration
+from statedeck.errors import CommandFailureError, InvalidArgumentError, InvalidInputError, WorkflowError
+from statedeck.records import CommandResult, HistoryRecord
+from statedeck.testing.records import DeadlineChange, RunRecord, not_a_record, read_record
+from statedeck.testing.replaying import comparing
+from statedeck.testing.replaying.correspondence import correspond
+from statedeck.testing.replaying.effects import Doubt, RecordedEffects, Substitutes, has_mask, repeat_changes
+from statedeck.testing.replaying.moments import Moment, moments_of, versions_in
+from statedeck.testing.replaying.results import Discrepancy, Finding, Replay, RunResult, Verdict
+from statedeck.testing.replaying.track import Track
+from statedeck.text import Location, did_you_mean, quote
+
+_AS_RECORDED = Substitutes(EMPTY, EMPTY)
+_MOST_DISCREPANCIES = 100
+
+
+def replay(
+    record: Mapping[str, Any],
+    definition: DefinitionInput | None = None,
+    *,
+    commands: Mapping[str, CommandResult | Exception] = EMPTY,
+    guards: Mapping[str, bool] = EMPTY,
+    renamed: Mapping[str, str] = EMPTY,
+    seconds: float | None = None,
+) -> Replay:
+    """Replays on `definition`, or else on the versions in the record.
+
+    `commands` and `guards` substitute outcomes by name. `renamed` gives states their new names, where the
+    comparison of the two definitions cannot tell. A replay that takes over `seconds` cannot tell the rest.
+    """
+    given = definition if isinstance(definition, Definition | None) else load_definition(definition)
+    replayer = _Replayer(read_record(record), given, Substitutes(commands, guards), renamed)
+    return replayer.run(None if seconds is None else time.monotonic() + seconds)
+
+
+class _StopError(Exception):
+    """The replay has left the recorded path, or cannot tell whether it has."""
+
+
+class _Replayer:
+    def __init__(
+        self,
+        record: RunRecord,
+        given: Definition | None,
+        substitutes: Substitutes,
+        renamed: Mapping[str, str],
+    ) -> None:
+        versions = versions_in(record)
+        self.record, self.given, self.substitutes, self.renamed = record, given, substitutes, renamed
+        self.moments = moments_of(record, versions)
+        if any(substitutes) or renamed:
+            _check_names(substitutes, renamed, [*([given] if given else []), *versions.values()])
+        self.track = Track(record)
+        # The recorded deadlines are not in the history. Where they may differ, a second track derives them.
+        is_retimed = given and any(correspond(each, given, renamed).is_retimed for each in versions.values())
+        self.shadow = Track(record) if is_retimed else None
+        self.history: list[HistoryRecord] = []
+        self.discrepancies: list[Discrepancy] = []
+        self.differing: set[Location] = set()
+        # Where the record has got to.
+        self.step, self.state, self.since = 0, record.creation.state, record.creation.created_at
+        self.event: str | None = None
+        self.context: JsonObject = {}
+
+    def run(self, stop_at: float | None) -> Replay:
+        record = self.record
+        migrations = [n for n, row in enumerate(record.history) if row.event_name == migration.MIGRATED]
+        rules = recorded_rules = None
+        try:
+            for moment in self.moments:
+                if stop_at is not None and time.monotonic() > stop_at:
+                    raise self._stop(Finding("cannot-tell", "The replay ran out of time."))
+                if isinstance(moment, DeadlineChange):
+                    assert rules is not None and recorded_rules is not None
+                    self._change_deadline(moment, rules, recorded_rules)
+                    continue
+                is_history = bool(migrations) and (moment.kind == "start" or moment.done < migrations[-1])
+                recorded_rules = moment.rules
+                rules = self.given if self.given and not is_history else recorded_rules
+                self._follow(moment, rules, is_history)
+            self.event = None
+            self._check_deadline(record.exported_at, "by now")
+            self._check_end()
+        except _StopError:
+            pass
+        found, reached = self.discrepancies, self.track.instance
+        differs = found and any(each.kind != "cannot-tell" for each in found)
+        verdict: Verdict = "differs" if differs else "cannot-tell" if found else "matched"
+        expected = RunResult(record.instance.current_state, record.instance.context, record.history)
+        return Replay(
+            verdict, expected, RunResult(reached.current_state, reached.context, self.history), found
+        )
+
+    def _note(self, finding: Finding) -> None:
+        if len(self.discrepancies) < _MOST_DISCREPANCIES:
+            kind, *rest = finding
+            self.discrepancies.append(Discrepancy(kind, self.step, self.state, self.event, *rest))
+
+    def _stop(self, finding: Finding) -> _StopError:
+        self._note(finding)
+        return _StopError()
+
+    def _change_deadline(self, change: DeadlineChange, rules: Definition, recorded_rules: Definition) -> None:
+        self.event = None
+        self._check_deadline(change.created_at, f"before it was {change.action.removesuffix('e')}ed")
+        self.track.change_deadline(change, rules)
+        if self.shadow:
+            self.shadow.change_deadline(change, recorded_rules)
+        self.since = change.created_at
+
+    def _check_deadline(self, then: datetime, ending: str | None) -> None:
+        if self.shadow is None:
+            return
+        # A deadline that had passed when it was set is due from that moment.
+        old, new = (
+            at and max(at, self.since) for at in (t.instance.expires_at for t in (self.shadow, self.track))
+        )
+        if ending is None and (old is None or old > then):
+            return  # Someone sent the event by hand, with a timeout's trigger metadata.
+        if finding := comparing.compare_deadlines(self.state, old, new, then, ending):
+            raise self._stop(finding)
+
+    def _follow(self, moment: Moment, rules: Definition, is_history: bool) -> None:
+        names = EMPTY if rules is moment.rules else correspond(moment.rules, rules, self.renamed).names
+        if moment.kind == "start":
+            self._check_start(moment, rules, names)
+        else:
+            self.step, self.event = moment.done + 1, moment.rows[0].event_name
+            self._check_arrival(moment, rules)
+        depth = self.record.max_on_enter_depth
+        effects = RecordedEffects(moment, depth, _AS_RECORDED if is_history else self.substitutes, is_history)
+        try:
+            run = self.track.take(moment, rules, names, effects)
+        except Exception as error:
+            if effects.doubt:
+                raise self._stop(Finding("cannot-tell", effects.doubt.message)) from None
+            if not isinstance(error, WorkflowError) and error not in self.substitutes.commands.values():
+                raise
+            raise self._stop(self._failure(error)) from None
+        self._adopt(run, effects.doubt, moment)
+        if moment.kind != "migration":
+            self._compare_steps(moment, run, rules, names, effects.doubt)
+        if effects.doubt:
+            raise self._stop(Finding("cannot-tell", effects.doubt.message))
+        self._advance_record(moment)
+        self._compare_context()
+
+    def _check_start(self, moment: Moment, rules: Definition, names: Mapping[str, str]) -> None:
+        if self.state != moment.rules.initial_state:
+            raise self._stop(Finding("cannot-tell", "The run is a simulation that was started midway."))
+        if rules.initial_state != names.get(self.state, self.state):
+            message = f"It now starts in {quote(rules.initial_state)}, not {quote(self.state)}."
+            self.track.instance = replace(self.track.instance, current_state=rules.initial_state)
+            raise self._stop(Finding("state", message, self.state, rules.initial_state))
+        self.context = engine.begin(moment.rules, self.track.instance).context
+
+    def _check_arrival(self, moment: Moment, rules: Definition) -> None:
+        """Whether the instance would still be waiting for this event, and would take it."""
+        row, here = moment.rows[0], self.track.instance.current_state
+        if self.shadow:
+            endings = {"timeout": None, "migration": "before the migration"}
+            self._check_deadline(moment.at, endings.get(moment.kind, f"before {quote(row.event_name)} came"))
+        if moment.kind == "migration":
+            return
+        if here not in rules.states:
+            raise self._stop(Finding("state", f"There is no state {quote(here)} any more.", here))
+        if moment.kind == "timeout":
+            if rules.states[here].timeout_event is None:
+                raise self._stop(Finding("timeout", f"{quote(self.state)} no longer has a timeout."))
+            return
+        if (event := rules.states[here].events.get(row.event_name)) is None:
+            message = f"{quote(self.state)} no longer accepts {quote(row.event_name)}."
+            raise self._stop(Finding("refused", message))
+        if event.input is None or event.input == moment.transition(row).input:
+            return
+        subject, changed = row.details.subject, f"The input of {quote(row.event_name)} has changed"
+        if subject is None or has_mask(subject):
+            why = "was not recorded" if subject is None else "is partly redacted"
+            raise self._stop(Finding("cannot-tell", f"{changed}, and the subject {why}."))
+        try:
+            engine.check_input(event, subject)
+        except InvalidInputError as error:
+            message = f"{changed}, and refuses the subject."
+            raise self._stop(Finding("refused", message, actual=str(error))) from None
+
+    def _failure(self, error: Exception) -> Finding:
+        what = "Starting" if self.event is None else f"{quote(self.event)} in {quote(self.state)}"
+        if isinstance(error, CommandFailureError):  # Its own text quotes the result.
+            why = f"Command {quote(error.command_name)} fails where there is no error state."
+        else:
+            why = (
+                str(error)
+                if isinstance(error, WorkflowError)
+                else f"A command raises {type(error).__name__}."
+            )
+        return Finding("error", f"{what} now rolls back. {why}", actual=str(error))
+
+    def _adopt(self, run: Run, doubt: Doubt | None, moment: Moment) -> None:
+        if doubt is None:
+            self.track.instance = run.instance
+            self.history += run.history
+        elif known := run.entries[: doubt.steps + (moment.kind == "start")]:
+            state, context = known[-1].to_state, decode(known[-1].context)
+            self.track.instance = replace(self.track.instance, current_state=state, context=context)
+            self.history += run.history[: doubt.steps]
+
+    def _compare_steps(
+        self, moment: Moment, run: Run, rules: Definition, names: Mapping[str, str], doubt: Doubt | None
+    ) -> None:
+        for index, (old, new) in enumerate(zip_longest(moment.rows, run.history)):
+            if old is not None:
+                self.step, self.state, self.event = moment.done + index + 1, old.from_state, old.event_name
+            if doubt and index >= doubt.steps:
+                return
+            if finding := comparing.compare_paths(old, new, names):
+                raise self._stop(finding)
+            if finding := comparing.compare_commands(old, new, moment.rules, rules):
+                self._note(finding)
+
+    def _advance_record(self, moment: Moment) -> None:
+        for row in moment.rows:
+            details = row.details
+            for changes in (*[each.changes for each in details.commands], details.entry_changes):
+                if changes and not repeat_changes(self.context, changes):
+                    raise not_a_record(f"the changes of step {row.uuid} do not fit its context")
+            if details.entry_changes and moment.kind != "migration" and row.to_state in moment.rules.states:
+                # A definition is never masked, so what a state wrote is known even under a secret key.
+                self.context.update(decode(encode(moment.rules.states[row.to_state].context)))
+            self.state, self.since = row.to_state, row.created_at
+        if self.shadow:
+            effects = RecordedEffects(
+                moment, self.record.max_on_enter_depth, _AS_RECORDED, trusts_record=True
+            )
+            self.shadow.instance = self.shadow.take(moment, moment.rules, EMPTY, effects).instance
+            if effects.doubt:
+                raise self._stop(Finding("cannot-tell", effects.doubt.message))
+
+    def _compare_context(self) -> None:
+        """Each place is reported once, and the replay goes on: the path may still be the same."""
+        for path, finding in comparing.compare_contexts(self.context, self.track.instance.context).items():
+            if path not in self.differing:
+                self.differing.add(path)
+                self._note(finding)
+
+    def _check_end(self) -> None:
+        """The steps must also add up to the instance as it was stored."""
+        stored = self.record.instance
+        if stored.current_state != self.state:
+            message = (
+                f"The steps end in {quote(self.state)}, but the instance is in {quote(stored.current_state)}."
+            )
+            self._note(Finding("state", message, stored.current_state, self.state))
+        for finding in comparing.compare_contexts(stored.context, self.context).values():
+            if finding.kind != "cannot-tell":
+                self._note(finding)
+
+
+def _check_names(substitutes: Substitutes, renamed: Mapping[str, str], rules: list[Definition]) -> None:
+    """A misspelt name would change nothing, and so pass for a match."""
+    steps = [step for each in rules for _, step in each.declared_transitions()]
+    for kind, names, known in (
+        ("command", substitutes.commands, {ref.name for step in steps for ref in step.commands}),
+        ("guard", substitutes.guards, {ref.name for step in steps for ref in step.guards}),
+        ("state", renamed.values(), set(rules[0].states)),
+    ):
+        for name in set(names) - known:
+            raise InvalidArgumentError(f"There is no {kind} {quote(name)}.{did_you_mean(name, known)}")
+    if not all(isinstance(each, CommandResult | Exception) for each in substitutes.commands.values()):
+        raise InvalidArgumentError("A command's substitute must be a CommandResult or an exception.")

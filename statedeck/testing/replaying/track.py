@@ -1,0 +1,69 @@
+"""An instance that the engine takes through a record's moments."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from statedeck import engine
+from statedeck.data import decode, encode
+from statedeck.definition import Definition
+from statedeck.engine import Run, Trigger, migration
+from statedeck.errors import InvalidArgumentError
+from statedeck.records import Instance
+from statedeck.testing.records import DeadlineChange, RunRecord
+from statedeck.testing.replaying.effects import RecordedEffects, repeat_changes
+from statedeck.testing.replaying.moments import Moment
+
+
+class Track:
+    def __init__(self, record: RunRecord) -> None:
+        now, context = record.creation.created_at, record.creation.context
+        self.instance: Instance = replace(
+            record.instance,
+            current_state=record.creation.state,
+            version=0,
+            definition_version=record.creation.definition_version,
+            expires_at=None,
+            timeout_retry=None,
+            last_transition_at=now,
+            updated_at=now,
+            context=context,
+        )
+        self._creation = record.creation
+        self._postponed_to: datetime | None = None
+
+    def take(
+        self, moment: Moment, rules: Definition, names: Mapping[str, str], effects: RecordedEffects
+    ) -> Run:
+        instance = self.instance
+        if moment.kind == "start":
+            seed = replace(instance, current_state=rules.initial_state, definition_version=rules.version)
+            cause = Trigger(self._creation.trigger_metadata, self._creation.actor)
+            return engine.create(rules, engine.begin(rules, seed), cause, effects)
+        if moment.kind == "timeout":
+            return engine.expire(rules, instance, effects)
+        row = moment.rows[0]
+        cause = Trigger(row.trigger_metadata, row.actor, row.reason)
+        if moment.kind == "event":
+            return engine.trigger(
+                rules, instance, engine.find_event(rules, instance, row.event_name), cause, effects
+            )
+        state, context = names.get(row.to_state, row.to_state), decode(encode(instance.context))
+        if obstacle := migration.obstacle(rules, state):
+            raise InvalidArgumentError(obstacle)
+        repeat_changes(context, row.details.entry_changes)
+        if row.from_state == row.to_state:  # A rename by the given definition is no move.
+            instance = replace(instance, current_state=state)
+        is_postponed = self._postponed_to is not None and self._postponed_to == instance.expires_at
+        return migration.migrate(rules, instance, state, context, cause, effects, is_postponed)
+
+    def change_deadline(self, change: DeadlineChange, rules: Definition) -> None:
+        instance, now = self.instance, change.created_at
+        if rules.states[instance.current_state].timeout_event is None:
+            return
+        # Rearming a timeout that keeps failing leaves its deadline.
+        keeps = change.action == "rearm" and (change.was or instance.expires_at)
+        if until := instance.expires_at if keeps else change.to:
+            self.instance = engine.postpone(rules, instance, until, now)
+        self._postponed_to = change.to if change.action == "postpone" else self._postponed_to
