@@ -22,8 +22,8 @@ from statedeck_web.rendering import render_page
 
 pages = Blueprint("instances", __name__)
 
-# The page polls, so it counts only as far as is cheap. Each match of a metadata term has to be decoded.
-MOST_COUNTED, MOST_COUNTED_BY_METADATA = 5_000, 500
+# The page polls, so it counts only as far as is cheap: less far where no one index settles a match.
+MOST_COUNTED, MOST_COUNTED_ROW_BY_ROW = 5_000, 500
 _WHOLE_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
 
@@ -69,7 +69,11 @@ def search() -> ResponseReturnValue:
 
 def _results(runtime: Runtime, search: Search) -> Results:
     instances, next_cursor = find_instances(runtime, search)
-    most = MOST_COUNTED_BY_METADATA if search.metadata or ":" in (search.q or "") else MOST_COUNTED
+    has_two_indexes = (search.q or search.expires_from or search.expires_until) and (
+        search.state or search.cause
+    )
+    has_terms = search.metadata or ":" in (search.q or "")
+    most = MOST_COUNTED_ROW_BY_ROW if has_terms or has_two_indexes else MOST_COUNTED
     matching = count_matching(runtime, search, most + 1) if next_cursor or search.cursor else len(instances)
     rows = [
         Row(
