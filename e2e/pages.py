@@ -117,3 +117,39 @@ class Designer:
         self.page.get_by_label("Note").fill(note)
         self.page.get_by_role("button", name="Publish").click()
         expect(self.page.get_by_text(re.compile("Published .* as version"))).to_be_visible()
+
+
+class Simulator:
+    def __init__(self, page):
+        self.page = page
+        self.next = page.get_by_role("complementary", name="Next step")
+        self.context = page.get_by_role("region", name="Context")
+        self.scenarios = page.get_by_role("region", name="Scenarios")
+        self.steps = page.get_by_role("list", name="Steps").get_by_role("button")
+
+    def settle(self):
+        expect(self.page.locator("body[data-selecting]")).to_have_count(0)
+
+    def event(self, name):
+        return self.page.get_by_role("form", name=name, exact=True)
+
+    def press(self, button):
+        self.page.get_by_role("button", name=button, exact=True).click()
+        self.settle()
+
+    def click_arrow(self, label):
+        self.page.locator("#canvas text.available", has_text=label).first.click()
+        self.settle()
+
+    def start_with(self, context):
+        self.page.locator("summary", has_text="Starting data").click()
+        self.page.get_by_role("textbox", name="Context").fill(json.dumps(context))
+        self.press("Apply")
+
+    def save(self, name):
+        self.page.get_by_label("Scenario name").fill(name)
+        self.press("Save scenario")
+
+    def expect_state(self, state):
+        self.settle()
+        expect(node(self.page, state)).to_have_class(re.compile("current"))

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from e2e.pages import Designer, download, drawn_states, node, send
+from e2e.pages import Designer, Simulator, download, drawn_states, node, send
 
 REFUND = {
     "name": "refund",
@@ -36,7 +36,7 @@ REFUND = {
 }
 
 
-def test_a_refund_workflow_is_drawn_published_and_run(server, api, context, page, designer, snap):
+def test_a_refund_workflow_is_drawn_simulated_published_and_run(server, api, context, page, designer, snap):
     page.goto(server.url)
     page.get_by_role("link", name="New workflow").click()
     page.get_by_label("Name of the blank workflow").fill("refund")
@@ -117,6 +117,20 @@ def test_a_refund_workflow_is_drawn_published_and_run(server, api, context, page
     page.get_by_role("link", name="refund").click()
     expect(page).to_have_url(address.partition("?")[0])
     assert designer.document() == REFUND
+
+    designer.tab("Simulate")
+    simulator = Simulator(page)
+    simulator.start_with({"amount": 900})
+    simulator.click_arrow("Submit")
+    simulator.expect_state("in review")
+    simulator.event("Approve").get_by_label("approver").fill("Grace")
+    simulator.click_arrow("Approve")
+    expect(simulator.next).to_contain_text("Approve was rejected by withinLimit")
+    simulator.press("Jump to the deadline")
+    simulator.expect_state("escalated")
+    expect(simulator.next).to_contain_text("2d after the start")
+    simulator.save("A large refund is escalated")
+    expect(simulator.scenarios).to_contain_text("1 passing")
     assert download(page, "Export", "PNG").startswith(b"\x89PNG")
 
     designer.publish("First version")
@@ -128,6 +142,9 @@ def test_a_refund_workflow_is_drawn_published_and_run(server, api, context, page
     expect(node(page, "in review")).to_have_class(re.compile("current"))
     send(page, "Approve", approver="Grace")
     expect(node(page, "paying")).to_have_class(re.compile("current"))
+
+    page.goto(f"{server.url}/workflows/refund/design?tab=simulate")
+    expect(simulator.scenarios).to_contain_text("A large refund is escalated")
 
 
 def test_the_keyboard_alone_adds_duplicates_renames_and_deletes(server, page, designer):

@@ -3,6 +3,6 @@
 from statedeck.diagram.drawing import FORMATS, Drawing, draw, export
 from statedeck.diagram.layout import LayoutError
 from statedeck.diagram.picture import View
-from statedeck.diagram.svg import Badge, Marks
+from statedeck.diagram.svg import Badge, Marks, label_key
 
-__all__ = ["FORMATS", "Badge", "Drawing", "LayoutError", "Marks", "View", "draw", "export"]
+__all__ = ["FORMATS", "Badge", "Drawing", "LayoutError", "Marks", "View", "draw", "export", "label_key"]

@@ -44,6 +44,12 @@ class Marks:
     # How often each (state, event, destination) was taken, and in what time, such as "/h".
     traffic: Mapping[tuple[str, str, str], int] = field(default_factory=dict)
     traffic_unit: str = ""
+    # Attributes for the label of one move, by `label_key`. A "class" adds to the label's own.
+    moves: Mapping[tuple[str, str | None, str], Mapping[str, str]] = field(default_factory=dict)
+
+
+def label_key(move: Move) -> tuple[str, str | None, str]:
+    return move.source, move.target, move.label()
 
 
 def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
@@ -59,7 +65,7 @@ def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
         kind, number = re.findall(r"(\D+)(\d*)", group.attrib["id"])[0]
         if kind == "s":
             state, _, inside, _ = picture.boxes[int(number)]
-            _name_labels(shapes, inside, marks, skip=1)
+            _name_labels(shapes, inside, [state], marks, skip=1)
             classes = f"node {marks.states.get(state, '')}".rstrip()
             element.attrib = {"id": _stable_id("state", state), "class": classes, "data-state": state}
             if state == picture.initial_state:
@@ -73,7 +79,7 @@ def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
         elif kind == "a":
             arrow = picture.arrows[int(number)]
             element.attrib = _arrow_attributes(arrow, marks)
-            _name_labels(shapes, arrow.moves, marks)
+            _name_labels(shapes, arrow.moves, arrow.sources, marks)
             # A wide, invisible twin of the line, which is too thin to point at.
             SubElement(element, "path", {"class": "hit", "d": shapes[0].get("d", "")})
             if times := _times_taken(arrow, marks):
@@ -98,13 +104,19 @@ def _themed(shape: Element) -> Element:
     return shape
 
 
-def _name_labels(shapes: list[Element], moves: list[Move], marks: Marks, skip: int = 0) -> None:
+def _name_labels(
+    shapes: list[Element], moves: list[Move], sources: list[str], marks: Marks, skip: int = 0
+) -> None:
     """Each move is one line of text, which gets the place in the definition that it comes from."""
     lines = [shape for shape in shapes if shape.tag == "text"][skip:]
     for line, move in zip(lines, moves, strict=False):
         line.set("data-at", json.dumps(move.location, ensure_ascii=False))
-        if mark := marks.labels.get(move.location):
-            line.set("class", f"{line.get('class')} {mark}")
+        classes = [line.get("class", ""), marks.labels.get(move.location, "")]
+        for source in sources if marks.moves else ():
+            attributes = marks.moves.get(label_key(move._replace(source=source)), {})
+            line.attrib.update(attributes)
+            classes += attributes.get("class", "").split()
+        line.set("class", " ".join(dict.fromkeys(filter(None, classes))))
 
 
 def _arrow_attributes(arrow: Arrow, marks: Marks) -> dict[str, str]:

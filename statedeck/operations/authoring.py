@@ -19,6 +19,11 @@ def inspect_draft(runtime: Runtime, draft: Draft) -> Inspection:
     return inspect_source(draft.source, runtime.handlers.commands, runtime.handlers.guards)
 
 
+def can_run(inspection: Inspection) -> bool:
+    """Valid, but for handlers that this server does not have."""
+    return all(error.code == "unknown-handler" for error in inspection.result.errors)
+
+
 def document_of(draft: Draft) -> Any:
     """The draft's data, provided that writing it out again would lose nothing."""
     if errors := draft.source.errors:
@@ -28,12 +33,11 @@ def document_of(draft: Draft) -> Any:
 
 def exportable_formats(draft: Draft, inspection: Inspection) -> list[str]:
     """The formats that can give the draft without misstating it. A picture may be of a part, as on screen."""
-    result, drawn = inspection
+    drawn = inspection.sound_part
     texts: list[str] = [syntax_of(draft.text)] if draft.source.errors else list(WRITERS)
     if drawn is None or drawn.initial_state not in drawn.states:
         return texts
-    is_whole = all(error.code == "unknown-handler" for error in result.errors)
-    return [*texts, *(["mermaid"] if is_whole else []), *diagram.FORMATS]
+    return [*texts, *(["mermaid"] if can_run(inspection) else []), *diagram.FORMATS]
 
 
 def edit_draft(runtime: Runtime, draft: Draft, edit: Edit, actor: str) -> tuple[Draft, Location | None]:
@@ -100,7 +104,7 @@ def publish_draft(
     """Publishes and removes the draft together. `reviewed` is the version it was compared with, or 0."""
     runtime.catalog.ensure_initialized()
     with runtime.transaction():
-        Drafts(runtime).discard(draft)
+        Drafts(runtime).discard(draft, is_published=True)
         review = review_draft(runtime, draft)
         latest = review.current.version if review.current else 0
         if review.clash:

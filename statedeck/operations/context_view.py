@@ -89,15 +89,31 @@ def view_of_step(runtime: Runtime, instance: Instance, step: str, reveal: bool) 
     event_name, state, before, after = context_as_of(runtime, instance, step)
     secrets = secrets_of(runtime, instance) | runtime.options.masker.secrets_in(before, after)
     show = _Shower(runtime, secrets, reveal)
+    return _view_of_change(show, before, after, instance.metadata, state, event_name)
+
+
+def view_of_simulated(
+    runtime: Runtime, before: JsonObject, after: JsonObject, metadata: JsonObject, state: str
+) -> DataView:
+    """Not masked: the data is what the viewer typed, or was masked when it was copied from an instance."""
+    return _view_of_change(_Shower(runtime, (), reveal=True), before, after, metadata, state, "simulated")
+
+
+def _view_of_change(
+    show: _Shower,
+    before: JsonObject,
+    after: JsonObject,
+    metadata: JsonObject,
+    state: str,
+    event_name: str | None,
+) -> DataView:
     paths = [change.path for change in changes_between(encode(before), encode(after))] if event_name else []
     changes = (
         ShownChange(format_path(at), show.value(before, at), show.value(after, at))
         for at in paths[:_MOST_CHANGES]
     )
     more = max(len(paths) - _MOST_CHANGES, 0)
-    return DataView(
-        show.excerpt(after), show.excerpt(instance.metadata), state, event_name, tuple(changes), more
-    )
+    return DataView(show.excerpt(after), show.excerpt(metadata), state, event_name, tuple(changes), more)
 
 
 def step_document(runtime: Runtime, instance: Instance, step: str, reveal: bool) -> JsonObject:

@@ -24,7 +24,9 @@ from statedeck.design.document import members, value_at
 from statedeck.errors import InvalidArgumentError, WorkflowError
 from statedeck.examples import STARTER
 from statedeck.formats import to_json
+from statedeck.operations import shelves
 from statedeck.operations.database import sql_store
+from statedeck.operations.scenario_renames import follow_rename
 from statedeck.records import Record
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_name
@@ -53,6 +55,8 @@ class Draft(Record, frozen=True):
     revision: str
     name: str | None
     base_version: int | None = None
+    # The workflow that `base_version` is of, which the draft may no longer be named after.
+    base_name: str | None = None
     position: int = 0
     updated_at: datetime | None = None
     updated_by: str | None = None
@@ -129,7 +133,9 @@ class Drafts:
         else:
             document = self._runtime.get_definition(name, version).to_dict()
             document.pop("version", None)  # So that publishing takes the next number.
-        return Draft(draft_id, f"v{version or 0}", name, version, text=to_json(document))
+        return Draft(
+            draft_id, f"v{version or 0}", name, version, name if version else None, text=to_json(document)
+        )
 
     def from_example(self, draft_id: str) -> Draft:
         check_name(draft_id, "The draft's id")
@@ -161,9 +167,25 @@ class Drafts:
             self._add_step(
                 connection, draft.id, position, label, text, started if position == draft.position else None
             )
-            return self._write(
-                connection, replace(draft, position=position, name=_name_in(text) or draft.name), actor
-            )
+            return self._move(connection, draft, replace(draft, position=position, text=text), actor)
+
+    def keep(self, draft: Draft, actor: str) -> Draft:
+        """Stores a draft that has had no change yet."""
+        with self._changing(draft) as connection:
+            if draft.updated_at is not None:
+                return draft
+            self._add_step(connection, draft.id, 0, "start", draft.text)
+            return self._write(connection, draft, actor)
+
+    def _move(self, connection: Connection, before: Draft, after: Draft, actor: str) -> Draft:
+        """Takes a draft to another text, and its scenarios with it."""
+        name = _name_in(after.text) or before.name
+        leaves_its_workflow = before.name == before.base_name != name
+        for entry in shelves.seen_by(self._store, before.id, before.name):
+            followed = follow_rename(entry.scenario, before.source.data, after.source.data)
+            if leaves_its_workflow or followed != entry.scenario:
+                shelves.put(connection, shelves.of_draft(before.id), [entry._replace(scenario=followed)])
+        return self._write(connection, replace(after, name=name), actor)
 
     def _can_join(self, draft: Draft, text: str) -> bool:
         # The last text that could be drawn is kept as its own step, for the diagram to go on showing.
@@ -184,14 +206,18 @@ class Drafts:
         with self._changing(draft) as connection:
             moved = self._with_steps(replace(draft, position=position))
             assert moved is not None
-            return self._write(connection, replace(moved, name=_name_in(moved.text) or draft.name), actor)
+            return self._move(connection, draft, moved, actor)
 
     def dismiss_report(self, draft: Draft, actor: str) -> Draft:
         with self._changing(draft) as connection:
             return self._write(connection, replace(draft, report=[]), actor) if draft.report else draft
 
-    def discard(self, draft: Draft) -> None:
+    def discard(self, draft: Draft, *, is_published: bool = False) -> None:
         with self._changing(draft) as connection:
+            if is_published:
+                scenarios = shelves.seen_by(self._store, draft.id, draft.name)
+                shelves.put(connection, shelves.of_workflow(draft.name), scenarios)
+            shelves.clear(connection, shelves.of_draft(draft.id))
             connection.execute(draft_steps.delete().where(draft_steps.c.draft_id == draft.id))
             connection.execute(drafts.delete().where(drafts.c.id == draft.id))
 

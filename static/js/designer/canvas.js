@@ -98,7 +98,7 @@ document.addEventListener("dblclick", ({ target }) => {
 });
 
 document.addEventListener("statefound", (event) => {
-  if (event.target.closest(".review")) return;
+  if (event.target.closest(".review, .simulate")) return;
   event.preventDefault();
   select(["states", event.detail]);
 });

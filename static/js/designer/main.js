@@ -3,6 +3,7 @@ import "../page.js";
 import "./canvas.js";
 import "./inspector.js";
 import "./shortcuts.js";
+import "./simulator.js";
 import "./typeahead.js";
 
 if (document.getElementById("editor")) await import("./source.js");

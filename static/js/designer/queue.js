@@ -82,7 +82,7 @@ async function issue(request) {
     },
   });
   document.removeEventListener("htmx:after:swap", done);
-  if (values) refusedChange = !isDone;
+  if (values && !request.isNavigation) refusedChange = !isDone;
   request.finish?.(isDone);
   return isDone;
 }

@@ -1,6 +1,16 @@
 """The JSON API. Importing a module of routes adds them to `routes`, and to the OpenAPI document."""
 
-from statedeck_web.api import batches, definitions, drafts, instances, monitor, openapi, operating, search
+from statedeck_web.api import (
+    batches,
+    definitions,
+    drafts,
+    instances,
+    monitor,
+    openapi,
+    operating,
+    scenarios,
+    search,
+)
 from statedeck_web.api.routing import routes
 
 __all__ = [
@@ -12,5 +22,6 @@ __all__ = [
     "openapi",
     "operating",
     "routes",
+    "scenarios",
     "search",
 ]

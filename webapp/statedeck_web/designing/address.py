@@ -12,7 +12,7 @@ from statedeck.text import Location
 from statedeck_web.mount import current_runtime, link
 from statedeck_web.parsing import read_query
 
-Tab = Literal["design", "source", "table", "review"]
+Tab = Literal["design", "source", "simulate", "table", "review"]
 _VIEW_CHOICES = ("direction", "commands", "unfold")
 
 

@@ -17,11 +17,12 @@ from statedeck.definition.source import syntax_of
 from statedeck.design import document as doc
 from statedeck.design.edits import plain_arrows_into
 from statedeck.diagram import Badge, Marks
-from statedeck.operations.authoring import exportable_formats, inspect_draft, review_draft
+from statedeck.operations.authoring import can_run, exportable_formats, inspect_draft, review_draft
 from statedeck.operations.drafts import Draft, Drafts
 from statedeck.operations.exports import FORMATS
 from statedeck.text import Location
 from statedeck_web.designing.address import Address
+from statedeck_web.designing.simulation import simulation_values
 from statedeck_web.designing.tree import Node, Problem, problems_of
 from statedeck_web.diagrams import pane_of, pane_of_changes
 from statedeck_web.mount import current_mount, current_runtime
@@ -49,6 +50,12 @@ def render_workspace(draft: Draft, selection: Location | None = None, **extra: A
     }
     if address.tab == "review":
         return render_page("designer/review.html", **values, **_review(draft, inspection))
+
+    if address.tab == "simulate":
+        shown = (
+            simulation_values(draft, extra.get("run"), extra.get("results")) if can_run(inspection) else {}
+        )
+        return render_page("designer/simulate.html", **values | shown)
 
     drawn, is_outdated = _drawable(draft, inspection)
     if address.tab == "table":
@@ -119,7 +126,7 @@ def _summaries(functions: Mapping[str, object]) -> dict[str, str]:
 
 
 def _review(draft: Draft, inspection: Inspection) -> dict[str, Any]:
-    if any(error.code != "unknown-handler" for error in inspection.result.errors):
+    if not can_run(inspection):
         return {"review": None}
     review = review_draft(current_runtime(), draft)
     definition, comparison = review.definition, review.comparison

@@ -1,5 +1,74 @@
-"""The designer's Simulate view."""
+"""The designer's Simulate tab. Each request brings the whole run, and gets the page that it leads to."""
 
-from flask import Blueprint
+from flask import Blueprint, Response, request
+from msgspec.structs import replace
 
-pages = Blueprint("simulator", __name__)
+from statedeck.operations import scenarios
+from statedeck.operations.simulating import run_on, with_expectations
+from statedeck_web.access import actor, requires
+from statedeck_web.designing.address import open_draft
+from statedeck_web.designing.runs import Run, after_action, read_run
+from statedeck_web.designing.workspace import render_workspace
+from statedeck_web.mount import current_runtime
+from statedeck_web.rendering import download
+
+pages = Blueprint("simulator", __name__, url_prefix="/drafts/<draft_id>")
+
+
+def _sent_run() -> Run:
+    return read_run(current_runtime(), request.form.get("run", ""))
+
+
+@pages.post("/simulation")
+@requires("author")
+def show(draft_id: str) -> str:
+    draft, run = open_draft(draft_id), _sent_run()
+    if (position := request.form.get("position", type=int)) is not None:
+        run = replace(run, position=min(max(position, 0), len(run.steps)))
+    return render_workspace(draft, run=run)
+
+
+@pages.post("/simulation/act")
+@requires("author")
+def act(draft_id: str) -> str:
+    draft = open_draft(draft_id)
+    run = after_action(current_runtime(), draft, _sent_run(), request.form)
+    # Run here, so that what cannot be run is refused and the browser keeps the run that it had.
+    return render_workspace(draft, run=run, results=run_on(draft, run.scenario()).steps)
+
+
+@pages.post("/scenarios/save")
+@requires("author")
+def save(draft_id: str) -> str:
+    draft, run, name = open_draft(draft_id), _sent_run(), request.form["name"].strip()
+    scenario = with_expectations(draft, run.so_far().scenario())
+    may_replace = name == run.name or "replace" in request.form
+    draft = scenarios.save_scenario(
+        current_runtime(), draft, name, scenario, actor(), may_replace=may_replace
+    )
+    return render_workspace(draft, run=Run.of(scenario | {"name": name}))
+
+
+@pages.post("/scenarios/accept")
+@requires("author")
+def accept(draft_id: str) -> str:
+    runtime, draft, run, name = current_runtime(), open_draft(draft_id), _sent_run(), request.form["name"]
+    scenario = with_expectations(draft, scenarios.get_scenario(runtime, draft, name))
+    draft = scenarios.save_scenario(runtime, draft, name, scenario, actor())
+    return render_workspace(draft, run=Run.of(scenario) if run.name == name else run)
+
+
+@pages.post("/scenarios/delete")
+@requires("author")
+def delete(draft_id: str) -> str:
+    draft, run = open_draft(draft_id), _sent_run()
+    scenarios.delete_scenario(current_runtime(), draft, request.form["name"])
+    return render_workspace(draft, run=run)
+
+
+@pages.get("/scenarios.yaml")
+@requires("author")
+def file(draft_id: str) -> Response:
+    draft = open_draft(draft_id)
+    text = scenarios.scenario_file(current_runtime(), draft)
+    return download(text.encode(), f"{draft.name}-scenarios", "yaml", "application/yaml")

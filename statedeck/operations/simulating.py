@@ -1,0 +1,109 @@
+"""Runs scenarios on a draft. The application's handlers are never handed to the simulator."""
+
+import functools
+from typing import cast
+
+from statedeck.data import JsonObject, encode
+from statedeck.definition import Definition, load_definition, read_text
+from statedeck.design.document import copy_of, members
+from statedeck.errors import InvalidArgumentError
+from statedeck.operations.documents import format_time, to_document
+from statedeck.operations.drafts import Draft
+from statedeck.runtime import Runtime
+from statedeck.runtime.arguments import as_uuid
+from statedeck.testing import Simulation, simulate
+from statedeck.testing.harness import handler_names
+from statedeck.testing.mocks import Kind
+from statedeck.testing.scenario import read_scenario
+from statedeck.testing.simulation import SimulatedStep
+from statedeck.testing.trace import executions
+from statedeck.text import name_fault, quote
+
+# Of an error's text, this much is expected again. The rest tends to hold names and values that change.
+_EXPECTED_ERROR_LENGTH = 120
+
+
+def runnable(draft: Draft) -> Definition:
+    """The draft must be valid, but for unknown handlers."""
+    return definition_in(draft.text)
+
+
+@functools.lru_cache(maxsize=4)
+def definition_in(text: str) -> Definition:
+    return load_definition(read_text(text))
+
+
+def run_on(draft: Draft, scenario: JsonObject) -> Simulation:
+    if "definition" in scenario:
+        raise InvalidArgumentError('A scenario runs on the draft here, so leave out its "definition".')
+    return simulate(runnable(draft), scenario)
+
+
+def fresh_start(runtime: Runtime) -> JsonObject:
+    """The time is written down, so that the run comes out the same on any day."""
+    return {"at": format_time(runtime.now().replace(second=0, microsecond=0))}
+
+
+def start_from_instance(runtime: Runtime, draft: Draft, reference: str) -> JsonObject:
+    """A scenario's `start` with the state, deadline and masked data of the instance with this key or UUID."""
+    workflow = draft.base_name or draft.name or ""
+    instance = None if name_fault(reference) or not workflow else runtime.find_by_key(workflow, reference)
+    if instance is None and as_uuid(reference):
+        instance = runtime.get_instance(reference)
+    if instance is None:
+        raise InvalidArgumentError(f"No instance of {quote(workflow)} has the key or id {quote(reference)}.")
+    if instance.current_state not in runnable(draft).states:
+        raise InvalidArgumentError(
+            f"That instance is in {quote(instance.current_state)}, and the draft has no such state."
+        )
+    masked = to_document(runtime, instance)
+    start = {
+        "key": instance.key,
+        "state": instance.current_state,
+        "context": masked["context"],
+        "metadata": masked["metadata"],
+        "at": format_time(runtime.now()),
+        "expiresAt": instance.expires_at and format_time(instance.expires_at),
+    }
+    return {key: value for key, value in start.items() if value}
+
+
+def with_expectations(draft: Draft, scenario: JsonObject) -> JsonObject:
+    """The scenario, expecting at each step what the draft does there now."""
+    read_scenario(scenario)
+    definition, scenario = runnable(draft), copy_of(scenario)
+    steps = [scenario.setdefault("start", {}), *scenario.get("steps", ())]
+    for owner in (scenario, *steps):
+        _drop_mocks_of_nothing(owner, definition)
+    simulation = run_on(draft, scenario)
+    if len(simulation.steps) < len(steps):
+        raise InvalidArgumentError(f"The run does not start. {simulation.steps[0].error}")
+    before = steps[0].get("context", {})
+    for step, result in zip(steps, simulation.steps, strict=True):
+        step["expect"] = _expectation(result, before)
+        before = result.context
+    scenario.pop("expect", None)
+    trace = simulation.run.harness.runtime.trace if simulation.run else []
+    counts = {name: executions(trace, name) for name in sorted(definition.command_names)}
+    if executed := {name: times for name, times in counts.items() if times}:
+        scenario["expect"] = {"executed": executed}
+    return scenario
+
+
+def _drop_mocks_of_nothing(owner: JsonObject, definition: Definition) -> None:
+    for key, kind in (("commands", "command"), ("guards", "guard")):
+        mocks = members(owner, ("mocks", key))
+        for name in [name for name in mocks if name not in handler_names(definition, cast(Kind, kind))]:
+            del mocks[name]
+
+
+def _expectation(result: SimulatedStep, before: JsonObject) -> JsonObject:
+    """Of the context, only the keys that the step changed, so that a failure points at its cause."""
+    changed = {
+        key: value
+        for key, value in result.context.items()
+        if key not in before or encode(before[key]) != encode(value)
+    }
+    error = result.error and result.error[:_EXPECTED_ERROR_LENGTH]
+    expected = {"state": result.state, "outcome": result.outcome, "context": changed, "error": error}
+    return {key: value for key, value in expected.items() if value}

@@ -1,0 +1,136 @@
+"""Routes that simulate a draft, and keep its workflow's scenarios."""
+
+from datetime import datetime
+from typing import Annotated
+
+from flask import Response
+from msgspec import Meta
+
+from statedeck.data import JsonObject
+from statedeck.definition.moves import Move
+from statedeck.operations import scenarios, simulating
+from statedeck.operations.documents import to_document
+from statedeck.operations.drafts import Draft, Drafts
+from statedeck.records import Outcome
+from statedeck_web.access import actor
+from statedeck_web.api.routing import Shape, route
+from statedeck_web.mount import current_runtime
+from statedeck_web.rendering import download
+
+Scenario = Annotated[JsonObject, Meta(description="As in a scenario file, without its definition.")]
+
+
+class Simulating(Shape):
+    scenario: Scenario
+
+
+class SavingScenario(Simulating):
+    accept: Annotated[bool, Meta(description="Expect whatever the draft does now.")] = False
+
+
+class SimulatedStep(Shape):
+    state: str | None
+    context: JsonObject
+    now: datetime
+    due_at: datetime | None
+    outcome: Outcome | None
+    error: str | None
+    failures: list[str]
+    history: list[JsonObject]
+
+
+class Simulated(Shape):
+    passed: bool
+    failures: list[str]
+    unmocked: list[str]
+    steps: Annotated[list[SimulatedStep], Meta(description="The first is the start.")]
+
+
+class CheckedScenario(Shape):
+    scenario: Scenario
+    passed: bool
+    failures: list[str]
+
+
+class UncoveredMove(Shape):
+    source: str
+    target: str | None
+    label: str
+
+
+class CheckedScenarios(Shape):
+    items: list[CheckedScenario]
+    uncovered: list[UncoveredMove]
+
+
+class LiveInstance(Shape):
+    instance: Annotated[str, Meta(description="Its key or UUID.")]
+
+
+def _draft(draft_id: str) -> Draft:
+    return Drafts(current_runtime()).get(draft_id)
+
+
+def _move_document(move: Move) -> JsonObject:
+    return {"source": move.source, "target": move.target, "label": move.label()}
+
+
+@route("POST", "/drafts/{draft}/simulate", "author", Simulated)
+def simulate_draft(draft: str, body: Simulating) -> JsonObject:
+    """Run a scenario on a draft, calling no application code"""
+    simulation = simulating.run_on(_draft(draft), body.scenario)
+    names = list(zip(SimulatedStep.__struct_encode_fields__, SimulatedStep.__struct_fields__, strict=True))
+    steps = [
+        {key: getattr(step, field) for key, field in names}
+        # The data is the caller's own, so there is nothing to hide from them.
+        | {"history": [to_document(current_runtime(), record, reveal=True) for record in step.history]}
+        for step in simulation.steps
+    ]
+    return {
+        "passed": simulation.passed,
+        "failures": simulation.failures,
+        "unmocked": simulation.unmocked,
+        "steps": steps,
+    }
+
+
+@route("GET", "/drafts/{draft}/scenario-start", "author", JsonObject)
+def get_scenario_start(draft: str, query: LiveInstance) -> JsonObject:
+    """Make a scenario's start from a live instance's masked data"""
+    return simulating.start_from_instance(current_runtime(), _draft(draft), query.instance)
+
+
+@route("GET", "/drafts/{draft}/scenarios", "author", CheckedScenarios)
+def list_scenarios(draft: str) -> JsonObject:
+    """Run the saved scenarios on a draft, and list what they leave uncovered"""
+    verdicts, uncovered = scenarios.check_scenarios(current_runtime(), _draft(draft))
+    return {
+        "items": [
+            {"scenario": each.scenario, "passed": not each.failures, "failures": each.failures}
+            for each in verdicts
+        ],
+        "uncovered": [_move_document(move) for move in uncovered],
+    }
+
+
+@route("PUT", "/drafts/{draft}/scenarios/{name}", "author", Scenario)
+def save_scenario(draft: str, name: str, body: SavingScenario) -> JsonObject:
+    """Save or replace a scenario"""
+    runtime, found = current_runtime(), _draft(draft)
+    scenario = simulating.with_expectations(found, body.scenario) if body.accept else body.scenario
+    scenarios.save_scenario(runtime, found, name, scenario, actor())
+    return scenarios.get_scenario(runtime, found, name)
+
+
+@route("DELETE", "/drafts/{draft}/scenarios/{name}", "author", Scenario)
+def delete_scenario(draft: str, name: str) -> JsonObject:
+    """Delete a saved scenario"""
+    return scenarios.delete_scenario(current_runtime(), _draft(draft), name)
+
+
+@route("GET", "/drafts/{draft}/scenarios.yaml", "author", str)
+def download_scenarios(draft: str) -> Response:
+    """Download the saved scenarios as a file for `statedeck test`"""
+    found = _draft(draft)
+    text = scenarios.scenario_file(current_runtime(), found)
+    return download(text.encode(), f"{found.name}-scenarios", "yaml", "application/yaml")

@@ -1,0 +1,87 @@
+"""A run in the simulator, which the browser keeps and sends with each click, and what a click does to it."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from statedeck import InvalidArgumentError, Runtime
+from statedeck.data import JsonObject
+from statedeck.design.values import parse_value, read_number
+from statedeck.operations.drafts import Draft
+from statedeck.operations.scenarios import get_scenario
+from statedeck.operations.simulating import fresh_start, start_from_instance
+from statedeck.text import quote
+from statedeck_web.designing.outcomes import mocks_from, object_from
+from statedeck_web.input_form import subject_from
+
+
+class Run(Struct, frozen=True):
+    """`position` is how many of the steps are taken. The rest were stepped back over."""
+
+    start: JsonObject
+    steps: list[JsonObject] = []
+    position: Annotated[int, Meta(ge=0)] = 0
+    # These come from a saved scenario that was opened.
+    name: str | None = None
+    mocks: JsonObject = {}
+    expect: JsonObject = {}
+
+    @classmethod
+    def of(cls, scenario: JsonObject) -> "Run":
+        parts = {key: value for key, value in scenario.items() if value is not None}
+        return msgspec.convert({"start": {}, **parts, "position": len(parts.get("steps", ()))}, cls)
+
+    def scenario(self) -> JsonObject:
+        parts = {"mocks": self.mocks, "start": self.start, "steps": self.steps, "expect": self.expect}
+        return {key: value for key, value in parts.items() if value}
+
+    def so_far(self) -> "Run":
+        return replace(self, steps=self.steps[: self.position], expect={})
+
+    def then(self, step: JsonObject, form: Mapping[str, str]) -> "Run":
+        mocks = mocks_from(form)
+        steps = [*self.steps[: self.position], step | ({"mocks": mocks} if mocks else {})]
+        return replace(self.so_far(), steps=steps, position=len(steps))
+
+
+def read_run(runtime: Runtime, text: str) -> Run:
+    try:
+        run = msgspec.convert(parse_value(text, "The run") or {"start": fresh_start(runtime)}, Run)
+    except msgspec.ValidationError as error:
+        raise InvalidArgumentError(f"This is not a run. {error}.") from error
+    return replace(run, position=min(run.position, len(run.steps)))
+
+
+def after_action(runtime: Runtime, draft: Draft, run: Run, form: Mapping[str, str]) -> Run:
+    match action := form.get("action", ""):
+        case "send":
+            subject = subject_from(form)
+            return run.then({"send": form["event"]} | ({} if subject is None else {"subject": subject}), form)
+        case "deadline":
+            return run.then({"advance": "deadline"}, form)
+        case "advance":
+            return run.then({"advance": {form["unit"]: read_number(form["amount"])}}, form)
+        case "start":
+            return replace(run, start=_changed_start(run.start, form))
+        case "instance":
+            return Run(start_from_instance(runtime, draft, form["instance"].strip()))
+        case "open":
+            return Run.of(get_scenario(runtime, draft, form["name"]))
+        case "restart":
+            return Run({key: value for key, value in run.start.items() if key != "expect"}, mocks=run.mocks)
+        case "clear":
+            return Run(fresh_start(runtime))
+    raise InvalidArgumentError(f"The simulator has no action {quote(action)}.")
+
+
+def _changed_start(start: JsonObject, form: Mapping[str, str]) -> JsonObject:
+    typed = {
+        "key": form["key"].strip(),
+        "context": object_from(form["context"], "Context"),
+        "metadata": object_from(form["metadata"], "Metadata"),
+        "mocks": mocks_from(form),
+    }
+    return {key: value for key, value in (start | typed).items() if value}

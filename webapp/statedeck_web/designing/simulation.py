@@ -1,0 +1,87 @@
+"""What the Simulate tab shows of a run."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from statedeck import Definition, InvalidArgumentError
+from statedeck.definition.moves import Move, moves_from
+from statedeck.diagram import Marks, label_key
+from statedeck.operations.context_view import view_of_simulated
+from statedeck.operations.documents import to_json
+from statedeck.operations.drafts import Draft
+from statedeck.operations.scenarios import check_scenarios
+from statedeck.operations.simulating import run_on, runnable
+from statedeck.testing.simulation import SimulatedStep
+from statedeck.text import format_duration
+from statedeck_web.designing.outcomes import choices_leading_along, fields_from, handlers_met
+from statedeck_web.designing.runs import Run, read_run
+from statedeck_web.diagrams import pane_of
+from statedeck_web.input_form import input_fields
+from statedeck_web.mount import current_runtime
+
+
+def simulation_values(
+    draft: Draft, run: Run | None, results: Sequence[SimulatedStep] | None = None
+) -> dict[str, Any]:
+    """With no `run`, the page shows a new one, until the browser has sent the one that it kept."""
+    runtime, definition = current_runtime(), runnable(draft)
+    standing = check_scenarios(runtime, draft)
+    values: dict[str, Any] = {"run_text": run and msgspec.json.encode(run).decode(), "standing": standing}
+    run = run or read_run(runtime, "")
+    try:
+        results = results or run_on(draft, run.scenario()).steps
+    except InvalidArgumentError as error:  # The draft has changed under it.
+        return values | {"pane": pane_of(definition, Marks()), "unrunnable": str(error)}
+
+    position = min(run.position, len(results) - 1)
+    so_far = results[: position + 1]
+    here = so_far[-1]
+    state = definition.states.get(here.state or "")
+    contexts = [run.start.get("context", {}), *(each.context for each in so_far)]
+    return values | {
+        "definition": definition,
+        "run": run,
+        "results": results,
+        "position": position,
+        "here": here,
+        "state": state,
+        "data": state
+        and view_of_simulated(runtime, contexts[-2], contexts[-1], run.start.get("metadata", {}), state.name),
+        "pane": pane_of(definition, _marks(definition, so_far, standing.uncovered), here.state),
+        "handlers_met": handlers_met,
+        "fields_from": fields_from,
+        "input_fields": input_fields,
+        "duration": format_duration,
+    }
+
+
+def _marks(definition: Definition, so_far: Sequence[SimulatedStep], uncovered: list[Move]) -> Marks:
+    here = so_far[-1]
+    history = [record for result in so_far for record in result.history]
+    passed = [so_far[0].state, *(name for record in history for name in (record.from_state, record.to_state))]
+    states = {name: "current" if name == here.state else "visited" for name in passed if name}
+    arrows: dict[tuple[str, str], set[str]] = defaultdict(set)
+    labels: dict[tuple[str, str | None, str], dict[str, str]] = defaultdict(dict)
+
+    def mark(move: Move, name: str) -> None:
+        label = labels[label_key(move)]
+        label["class"] = f"{label.get('class', '')} {name}"
+        if move.target:
+            arrows[move.source, move.target].add(name)
+
+    for record in history:
+        if record.outcome != "guard-rejected":
+            arrows[record.from_state, record.to_state].add("taken")
+    for move in uncovered:
+        mark(move, "uncovered")
+    for move in moves_from(definition.states[here.state]) if here.state else ():
+        if not move.is_automatic:
+            mark(move, "available")
+            labels[label_key(move)] |= {
+                "data-send": move.transition.name,
+                "data-choices": to_json(choices_leading_along(move)),
+            }
+    return Marks(states, {pair: " ".join(sorted(names)) for pair, names in arrows.items()}, moves=labels)
