@@ -1,45 +1,61 @@
 """Durable state machines. Start with `Runtime`."""
 
-from statedeck.definition import Definition, Finding, ValidationResult, load_definition, validate
-from statedeck.engine import Context, RetryPolicy
-from statedeck.errors import (
-    CommandFailureError,
-    DatabaseUnavailableError,
-    DefinitionConflictError,
-    DuplicateKeyError,
-    ExecutionLeaseLostError,
-    ExpressionError,
-    IdempotencyConflictError,
-    IdempotencyInProgressError,
-    IncompatibleDefinitionError,
-    InvalidArgumentError,
-    InvalidEventError,
-    InvalidInputError,
-    MigrationInterruptedError,
-    OnEnterDepthExceededError,
-    StaleInstanceError,
-    UnknownWorkflowError,
-    WorkflowDefinitionError,
-    WorkflowError,
-    WorkflowInstanceBusyError,
-    WorkflowInstanceNotFoundError,
-)
-from statedeck.masking import SECRET_WORDS
-from statedeck.records import (
-    AvailableEvent,
-    CommandResult,
-    DefinitionVersion,
-    FailedAttempt,
-    HistoryRecord,
-    Instance,
-    MigrationResult,
-    ObserverEvent,
-    SweepResult,
-    TimeoutRetry,
-    TriggerResult,
-)
-from statedeck.runtime import Clock, Handle, Observer, Runtime, Worker
-from statedeck.store import MemoryStore, Store
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from statedeck.definition import Definition, Finding, ValidationResult, load_definition, validate
+    from statedeck.engine import Context, RetryPolicy
+    from statedeck.errors import (
+        CommandFailureError,
+        DatabaseUnavailableError,
+        DefinitionConflictError,
+        DuplicateKeyError,
+        ExecutionLeaseLostError,
+        ExpressionError,
+        IdempotencyConflictError,
+        IdempotencyInProgressError,
+        IncompatibleDefinitionError,
+        InvalidArgumentError,
+        InvalidEventError,
+        InvalidInputError,
+        MigrationInterruptedError,
+        OnEnterDepthExceededError,
+        StaleInstanceError,
+        UnknownWorkflowError,
+        WorkflowDefinitionError,
+        WorkflowError,
+        WorkflowInstanceBusyError,
+        WorkflowInstanceNotFoundError,
+    )
+    from statedeck.masking import SECRET_WORDS
+    from statedeck.records import (
+        AvailableEvent,
+        CommandResult,
+        DefinitionVersion,
+        FailedAttempt,
+        HistoryRecord,
+        Instance,
+        MigrationResult,
+        ObserverEvent,
+        SweepResult,
+        TimeoutRetry,
+        TriggerResult,
+    )
+    from statedeck.runtime import Clock, Handle, Observer, Runtime, Worker
+    from statedeck.store import MemoryStore, Store
+else:
+    # On first use, because every pytest run on the machine imports this package for its plugin.
+    def __getattr__(name):
+        homes = ("errors", "records", "masking", "definition", "engine", "store", "runtime")
+        for home in homes if name in __all__ else ():
+            if name in (found := vars(import_module(f"{__name__}.{home}"))):
+                return globals().setdefault(name, found[name])
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "SECRET_WORDS",

@@ -75,8 +75,7 @@ class Harness(Assertions):
         metadata: Mapping[str, Any] | None = None,
     ) -> "TestRun":
         """Creates an instance. The workflow's name is needed only if the harness has several."""
-        with self.runtime.in_place_of_lender():
-            instance = self.runtime.create_instance(self._workflow(workflow), context, metadata, key=key)
+        instance = self.runtime.create_instance(self._workflow(workflow), context, metadata, key=key)
         self._latest = TestRun(self, instance.uuid)
         return self._latest
 
@@ -142,9 +141,7 @@ class Harness(Assertions):
                         f"and it is due again in state {quote(TestRun(self, uuid).state)}. "
                         'Look for a loop of timeouts whose "at" is in the past.'
                     )
-                with self.runtime.in_place_of_lender():
-                    fired = fire(self.runtime.services, uuid)
-                yield from fired
+                yield from fire(self.runtime.services, uuid)
         self.clock.set(max(moment, self.clock.now()))
 
     # Handlers
@@ -265,8 +262,7 @@ class TestRun(Assertions):
 
     def send(self, event: str, subject: object = None, **options: Any) -> TriggerResult:
         """Takes the options of `Runtime.trigger_event`, and raises what it raises."""
-        with self.harness.runtime.in_place_of_lender():
-            return self.harness.runtime.trigger_event(self.uuid, event, subject, **options)
+        return self.harness.runtime.trigger_event(self.uuid, event, subject, **options)
 
     def export_record(self) -> JsonObject:
         """The run as JSON with its secrets redacted, for `replay`."""

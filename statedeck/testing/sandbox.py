@@ -3,7 +3,8 @@
 import dataclasses
 import logging
 from collections import Counter
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,8 @@ from statedeck.runtime.observers import Observers
 from statedeck.runtime.options import Options
 from statedeck.runtime.runtime import standing_in
 from statedeck.runtime.services import Services
-from statedeck.store import MemoryStore
+from statedeck.store import MemoryStore, Transaction
+from statedeck.store.base import DEFAULT_LOCK_SECONDS
 from statedeck.testing.mocks import Call, Kind, Mock, Spy
 from statedeck.testing.trace import TraceKind, TraceRecord
 from statedeck.text import error_text, quote
@@ -37,7 +39,7 @@ class Sandbox(Runtime):
     """With a `lender` it has that runtime's handlers. With none, a handler that nobody gave succeeds."""
 
     def __init__(self, options: Options, lender: Runtime | None) -> None:
-        store, handlers = MemoryStore(), Handlers()
+        store, handlers = MemoryStore() if lender is None else _StandInStore(self, lender), Handlers()
         catalog, observers = Catalog(store, options, handlers), Observers((), None, options.masker)
         self._services = Services(
             store, options, handlers, catalog, observers, partial(_WatchedCalls, self), _UNHEARD
@@ -55,10 +57,6 @@ class Sandbox(Runtime):
             handlers.guards.update(lender.handlers.guards)
             handlers.subject_loaders.update(lender.handlers.subject_loaders)
 
-    def in_place_of_lender(self) -> AbstractContextManager[None]:
-        """A borrowed handler may call the runtime that it was written for, and must reach this one."""
-        return standing_in(self.services, self.lender) if self.lender else nullcontext()
-
     def commands_after(self, ref: HandlerRef, instance: Instance) -> tuple[HandlerRef, ...]:
         """The commands that run only if `ref` lets them."""
         if id(ref) not in self._followers:
@@ -73,6 +71,23 @@ class Sandbox(Runtime):
             self._followers |= {id(ref): (ref, commands[n:]) for n, ref in enumerate(commands, 1)}
             if transition.guard is not None:
                 self._followers[id(transition.guard)] = transition.guard, commands
+
+
+class _StandInStore(MemoryStore):
+    """A borrowed handler may call the runtime that it was written for, and must reach the sandbox.
+
+    Every handler, subject loader and after-commit callback runs within `transaction`.
+    """
+
+    def __init__(self, sandbox: Sandbox, lender: Runtime) -> None:
+        super().__init__()
+        self._sandbox = sandbox
+        self._lender = lender
+
+    @contextmanager
+    def transaction(self, lock_seconds: float = DEFAULT_LOCK_SECONDS) -> Iterator[Transaction]:
+        with standing_in(self._sandbox.services, self._lender), super().transaction(lock_seconds) as opened:
+            yield opened
 
 
 class _WatchedCalls(Calls):
