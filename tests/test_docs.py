@@ -4,6 +4,8 @@ import doctest
 import inspect
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ import statedeck
 from statedeck import limits
 from statedeck.definition import read_text
 from statedeck.definition.expressions import FUNCTIONS, Budget, Scope, parse
+from statedeck.testing import scenario, simulation
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -26,9 +29,16 @@ def blocks(name, language):
     return found
 
 
-@pytest.mark.parametrize("name", ["definitions.md", "expressions.md", "runtime.md"])
+def write_files_of(name):
+    """A block that opens with a file's name in a comment is that file."""
+    for text, file in re.findall(r"^```\w+\n(# (\S+\.\w+)\n.*?)^```", page(name), re.MULTILINE | re.DOTALL):
+        Path(file).write_text(text, encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["definitions.md", "expressions.md", "runtime.md", "testing.md"])
 def test_the_python_examples_print_what_the_page_shows(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    write_files_of(name)
     assert all(block.startswith(">>> ") for block in blocks(name, "python"))
     session = doctest.DocTestParser().get_doctest(page(name), {}, name, str(DOCS / name), 0)
     report = []
@@ -84,3 +94,26 @@ def test_the_limits_listed_are_the_real_ones():
         f"{limits.INPUT_STEPS:,} steps",
     ):
         assert f"| {limit} |" in page("definitions.md")
+
+
+def test_the_testing_pages_command_and_pytest_file_do_as_it_shows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_files_of("testing.md")
+    (shown,) = blocks("testing.md", "console")
+    command, output = shown.removeprefix("$ ").split("\n", 1)
+
+    def run(*arguments):
+        return subprocess.check_output([sys.executable, "-m", *arguments], text=True)
+
+    assert run(*command.split()) == output
+    assert "1 passed" in run("pytest", "-q")
+
+
+def test_the_limits_of_scenarios_are_the_real_ones():
+    for limit in (
+        f"{scenario.MOST_STEPS:,} steps",
+        f"{simulation.MOST_TIMEOUTS:,} timeouts",
+        f"{simulation.MOST_SECONDS} seconds",
+        limits.in_megabytes(simulation.MOST_CONTEXT_BYTES),
+    ):
+        assert f"| {limit} |" in page("testing.md")

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from statedeck.cli import access, convert, definitions, instances, listing, migrate, serve
+from statedeck.cli import access, convert, definitions, instances, listing, migrate, serve, testing
 from statedeck.operations.failures import explain
 from statedeck.text import printable
 
@@ -34,6 +34,7 @@ for _command in (
     *(serve.serve, serve.worker),
     *(definitions.validate, definitions.diagram, convert.convert, definitions.publish),
     *(instances.start, instances.send, instances.show, listing.list_instances, migrate.migrate),
+    testing.run_scenarios,
     *(access.user, access.token),
 ):
     main.add_command(_command)

@@ -3,34 +3,10 @@
 import pytest
 
 from statedeck import CommandFailureError, MemoryStore, load_definition, validate
-from statedeck.definition.moves import moves_of
 from statedeck.examples import EXAMPLES, STARTER, register_handlers
 from statedeck.examples.traffic import Traffic
 from statedeck.operations.counts import take_census
-
-WAIT = "wait for the timeout"
-DECLINED = {"card": "declined"}
-# Each is a starting context, the events to send, and the state that they end in.
-JOURNEYS = {
-    "order": [
-        ({}, ["Pay", "Ship", "Deliver"], "delivered"),
-        ({}, ["Pay", "Refund"], "refunded"),
-        ({}, [WAIT], "cancelled"),
-        (DECLINED, ["Pay", "Retry", "Cancel"], "cancelled"),
-        (DECLINED, ["Pay", WAIT], "cancelled"),
-    ],
-    "approval": [
-        ({}, ["AddNote", "Approve"], "approved"),
-        ({}, ["Reject"], "rejected"),
-        ({"amount": 501}, ["Approve", WAIT, WAIT, "Approve"], "approved"),
-        ({}, [WAIT, "Reject"], "rejected"),
-    ],
-    "subscription": [
-        ({}, ["Cancel"], "cancelled"),
-        ({}, [WAIT, WAIT, "Cancel"], "cancelled"),
-        (DECLINED, [WAIT, "Retry", WAIT], "lapsed"),
-    ],
-}
+from statedeck.testing import Harness
 
 
 @pytest.fixture
@@ -40,24 +16,22 @@ def runtime(open_runtime):
     return runtime
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_an_example_runs_through_every_transition(runtime, clock, name):
-    definition, taken = runtime.publish(EXAMPLES[name]).definition, set()
-    for context, events, end in JOURNEYS[name]:
-        uuid = runtime.create_instance(name, context).uuid
-        for event in events:
-            if event == WAIT:
-                clock.advance(minutes=31)
-                runtime.process_expired_workflows()
-            else:
-                runtime.trigger_event(uuid, event, {"note": "Checked"})
-        assert runtime.get_instance(uuid).current_state == end
-        steps = [step for step in runtime.get_history(uuid) if step.outcome != "guard-rejected"]
-        taken |= {(step.from_state, step.event_name, step.to_state) for step in steps}
+def test_the_shipped_scenarios_pass_and_cover_every_transition(statedeck):
+    files = [path.with_suffix(".scenarios.yaml") for path in EXAMPLES.values()]
 
-    assert taken == {
-        (move.source, move.transition.name, move.target or move.source) for move in moves_of(definition)
-    }
+    assert statedeck("test", *files, "--require-coverage").output.count("transitions covered") == 3
+
+
+def test_the_data_decides_what_the_handlers_answer(runtime):
+    harness = Harness(runtime, *EXAMPLES.values())
+
+    assert "tracking" in harness.run(["Pay", "Ship"], "order").context
+    harness.run(["Pay"], "order", context={"card": "declined"}).assert_state("payment failed")
+    with pytest.raises(TimeoutError):
+        harness.run([("Pay", {"card": "timeout"})], "order")
+    harness.run(["Approve"], "approval", context={"amount": 501}).assert_state("in review")
+    approved = harness.run([("AddNote", {"note": "Checked"}), "Approve"], "approval")
+    assert (approved.state, approved.context["notes"]) == ("approved", ["Checked"])
 
 
 def test_a_refund_gives_back_the_charge_and_a_note_needs_text(runtime):
