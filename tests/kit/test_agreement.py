@@ -113,6 +113,15 @@ def rows(history, replayed=False):
     return [msgspec.json.encode(row).decode() for row in found]
 
 
+def is_beyond_the_record(doubt, definition, state):
+    """A record cannot tell no subject from one that was not kept, and an onEnter that only asks its
+    branches' guards and stays writes no row for their verdicts.
+    """
+    on_enter = definition["states"][state].get("onEnter")
+    leaves_no_row = on_enter and not on_enter["commands"] and "targetState" not in on_enter
+    return "reads the subject" in doubt or (leaves_no_row and "has no recorded outcome" in doubt)
+
+
 def test_the_sql_runtime_simulate_and_replay_agree(database_url, open_runtime, clock, caplog):
     caplog.set_level("ERROR", "statedeck")
     live, names, seen = Live(open_runtime(database_url), clock), count(), Counter()
@@ -136,9 +145,8 @@ def test_the_sql_runtime_simulate_and_replay_agree(database_url, open_runtime, c
             replayed, recorded = replay(each, definition), rows(history, replayed=True)
             derived = rows(replayed.actual.history, replayed=True)
             if replayed.verdict == "cannot-tell":
-                # A record cannot tell an event that had no subject from one whose subject was not kept.
                 (doubt,) = replayed.discrepancies
-                assert "reads the subject" in doubt.message
+                assert is_beyond_the_record(doubt.message, definition, replayed.actual.state)
                 assert derived == recorded[: len(derived)]
             else:
                 assert replayed.matched
