@@ -4,6 +4,8 @@ from statedeck.testing.clock import FakeClock
 from statedeck.testing.conformance import STORE_CHECKS, check_store
 from statedeck.testing.harness import Harness, TestRun
 from statedeck.testing.mocks import RecordingObserver, Spy
+from statedeck.testing.records import export_record, sanitize_record
+from statedeck.testing.replaying import replay
 from statedeck.testing.simulation import Simulation, simulate
 
 __all__ = [
@@ -15,5 +17,8 @@ __all__ = [
     "Spy",
     "TestRun",
     "check_store",
+    "export_record",
+    "replay",
+    "sanitize_record",
     "simulate",
 ]
