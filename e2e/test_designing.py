@@ -41,7 +41,7 @@ def test_a_refund_workflow_is_drawn_simulated_published_and_run(server, api, con
     page.get_by_role("link", name="New workflow").click()
     page.get_by_label("Name of the blank workflow").fill("refund")
     page.get_by_role("button", name="Create blank workflow").click()
-    expect(page).to_have_url(f"{server.url}/workflows/refund/design")
+    page.wait_for_url(f"{server.url}/workflows/refund/design")
     designer.select("start")
     designer.fill("Name", "requested")
     snap("design-01-blank")

@@ -23,9 +23,9 @@ def simulator(server, api, page):
 
 def test_a_run_is_steered_mended_stepped_through_and_outlives_its_page(page, designer, simulator, snap):
     snap("simulate-01-new")
-    expect(page.locator("#canvas text.available")).to_have_text(["Apply", "Withdraw"])
-    simulator.click_arrow("Apply")
-    expect(simulator.event("Apply").get_by_label("applicant")).to_be_focused()
+    expect(page.locator("#canvas text.available")).to_have_text(["Submit", "Withdraw"])
+    simulator.click_arrow("Submit")
+    expect(simulator.event("Submit").get_by_label("applicant")).to_be_focused()
     page.keyboard.type("Ada\n")
     simulator.expect_state("review")
     expect(simulator.context).to_contain_text('+ applicant: "Ada"')
@@ -54,8 +54,12 @@ def test_a_run_is_steered_mended_stepped_through_and_outlives_its_page(page, des
     designer.tab("Design")
     designer.select("stuck")
     designer.fill("Name", "unpaid")
+    designer.select_event("Approve")
+    designer.fill("Name", "Grant")
     designer.tab("Simulate")
     simulator.expect_state("unpaid")
+    expect(simulator.steps.last).to_contain_text("Grant → unpaid")
+    designer.press("Undo")
     designer.press("Undo")
     simulator.expect_state("stuck")
 
@@ -85,8 +89,8 @@ def test_saved_runs_are_checked_against_the_draft_and_run_in_ci(
     simulator.expect_state("withdrawn")
     simulator.save("Gives up")
     simulator.press("Restart")
-    simulator.event("Apply").get_by_label("applicant").fill("Ada")
-    simulator.press("Send Apply")
+    simulator.event("Submit").get_by_label("applicant").fill("Ada")
+    simulator.press("Send Submit")
     simulator.press("Jump to the deadline")
     page.get_by_label("Scenario name").fill("Gives up")
     simulator.press("Save scenario")
@@ -127,3 +131,33 @@ def test_saved_runs_are_checked_against_the_draft_and_run_in_ci(
     page.get_by_label("More for Gives up").click()
     simulator.press("Delete…")
     expect(simulator.scenarios).to_contain_text("1 passing")
+
+
+def test_a_run_starts_from_a_live_instance_and_takes_any_name(server, api, page, snap):
+    odd = 'Go "on" <b> 50%'
+    stay = {"commands": [{"name": "set", "set": {"n": "1"}}]}
+    states = {
+        "a #1": {"events": {odd: {"targetState": "b.c"}}},
+        "b.c": {"events": {"Stay": stay, "End": {"targetState": "end"}}},
+        "end": {},
+    }
+    api.post("/definitions", json={"name": "odd", "initialState": "a #1", "states": states})
+    api.post("/workflows", json={"workflowName": "odd", "key": "K-1", "context": {"token": "hunter22"}})
+    page.goto(f"{server.url}/workflows/odd/design?tab=simulate")
+    simulator = Simulator(page)
+
+    page.locator("summary", has_text="Starting data").click()
+    page.get_by_label("start from a live instance").fill("K-1")
+    page.keyboard.press("Enter")
+    expect(simulator.context).to_contain_text('"token": "••••"')
+    expect(page.get_by_role("button", name=f"Send {odd}")).to_be_focused()
+    page.locator("#canvas text.available").dblclick()
+    simulator.expect_state("b.c")
+    simulator.click_arrow("Stay")
+    expect(simulator.steps).to_have_count(3)
+    snap("simulate-07-live")
+
+    page.locator("summary", has_text="Starting data").click()
+    expect(page.get_by_label("Key", exact=True)).to_have_value("K-1")
+    simulator.press("New run")
+    expect(simulator.context).to_contain_text("Empty")

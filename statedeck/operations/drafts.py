@@ -11,6 +11,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from typing import Any
 
 import msgspec
 from msgspec import field
@@ -26,7 +27,7 @@ from statedeck.examples import STARTER
 from statedeck.formats import to_json
 from statedeck.operations import shelves
 from statedeck.operations.database import sql_store
-from statedeck.operations.scenario_renames import follow_rename
+from statedeck.operations.scenario_renames import follow_rename, has_rename
 from statedeck.records import Record
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_name
@@ -38,6 +39,7 @@ _TYPING = "typing"
 _TYPING_STEP = timedelta(seconds=10)
 # Undo goes back this many steps, or fewer where they would take more than this room.
 _MOST_STEPS, _ROOM_FOR_STEPS = 200, 40 * limits.MEGABYTE
+_MOST_STEPS_RETRACED = 30
 
 
 class DraftNotFoundError(WorkflowError):
@@ -181,10 +183,12 @@ class Drafts:
         """Takes a draft to another text, and its scenarios with it."""
         name = _name_in(after.text) or before.name
         leaves_its_workflow = before.name == before.base_name != name
-        for entry in shelves.seen_by(self._store, before.id, before.name):
-            followed = follow_rename(entry.scenario, before.source.data, after.source.data)
-            if leaves_its_workflow or followed != entry.scenario:
-                shelves.put(connection, shelves.of_draft(before.id), [entry._replace(scenario=followed)])
+        documents = before.source.data, after.source.data
+        if leaves_its_workflow or has_rename(*documents):
+            for entry in shelves.seen_by(self._store, before.id, before.name):
+                followed = follow_rename(entry.scenario, *documents)
+                if leaves_its_workflow or followed != entry.scenario:
+                    shelves.put(connection, shelves.of_draft(before.id), [entry._replace(scenario=followed)])
         return self._write(connection, replace(after, name=name), actor)
 
     def _can_join(self, draft: Draft, text: str) -> bool:
@@ -228,6 +232,17 @@ class Drafts:
             *(draft.id, draft.position),
         )
         return _read(json.loads(rows[0][0])) if rows else None
+
+    def documents_since(self, draft: Draft, position: int) -> list[Any]:
+        """The data of the last few texts that could be drawn, on the way from `position` to the draft's."""
+        if position == draft.position:
+            return []
+        rows = self._store.read(
+            "SELECT text FROM statedeck_draft_steps WHERE draft_id = ? AND position BETWEEN ? AND ? "
+            "AND is_drawable ORDER BY abs(position - ?) LIMIT ?",
+            *(draft.id, *sorted((position, draft.position)), draft.position, _MOST_STEPS_RETRACED),
+        )
+        return [_read(json.loads(text)).data for (text,) in reversed(rows)]
 
     @contextmanager
     def _changing(self, draft: Draft) -> Iterator[Connection]:

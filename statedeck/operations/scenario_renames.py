@@ -1,5 +1,6 @@
 """Carries a scenario over a change to a draft that renames a state or an event."""
 
+import copy
 from typing import Any
 
 from statedeck.data import JsonObject
@@ -7,9 +8,14 @@ from statedeck.design import document as doc
 from statedeck.text import Location
 
 
+def has_rename(before: Any, after: Any) -> bool:
+    places = [("states",), *map(doc.events_of, (*doc.members(before, ("states",)), None))]
+    return any(_renamed_key(before, after, at) for at in places)
+
+
 def follow_rename(scenario: JsonObject, before: Any, after: Any) -> JsonObject:
     """The scenario in the names of the document `after`."""
-    scenario = doc.copy_of(scenario)
+    scenario = copy.deepcopy(scenario)
     if renamed := _renamed_key(before, after, ("states",)):
         parts = [scenario, scenario.get("start"), *doc.items(scenario, ("steps",))]
         for holder in (doc.members(scenario, ("start",)), *(doc.members(p, ("expect",)) for p in parts)):
@@ -21,7 +27,7 @@ def follow_rename(scenario: JsonObject, before: Any, after: Any) -> JsonObject:
     start = doc.members(scenario, ("start",))
     state = _expected_state(start) or start.get("state") or doc.value_at(before, ("initialState",))
     for step in doc.items(scenario, ("steps",)):
-        if "send" in step:
+        if isinstance(doc.value_at(step, ("send",)), str):
             step["send"] = _new_event_name(step["send"], state, before, after)
         state = _expected_state(step)
     return scenario

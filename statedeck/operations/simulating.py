@@ -1,11 +1,12 @@
 """Runs scenarios on a draft. The application's handlers are never handed to the simulator."""
 
+import copy
 import functools
 from typing import cast
 
 from statedeck.data import JsonObject, encode
 from statedeck.definition import Definition, load_definition, read_text
-from statedeck.design.document import copy_of, members
+from statedeck.design.document import members
 from statedeck.errors import InvalidArgumentError
 from statedeck.operations.documents import format_time, to_document
 from statedeck.operations.drafts import Draft
@@ -63,15 +64,19 @@ def start_from_instance(runtime: Runtime, draft: Draft, reference: str) -> JsonO
         "context": masked["context"],
         "metadata": masked["metadata"],
         "at": format_time(runtime.now()),
-        "expiresAt": instance.expires_at and format_time(instance.expires_at),
     }
-    return {key: value for key, value in start.items() if value}
+    start = {key: value for key, value in start.items() if value}
+    rules = runtime.get_definition(instance.workflow_name, instance.definition_version)
+    # A disarmed timeout stays so. One that only the draft has starts now.
+    if rules.states[instance.current_state].timeout_event:
+        start["expiresAt"] = instance.expires_at and format_time(instance.expires_at)
+    return start
 
 
 def with_expectations(draft: Draft, scenario: JsonObject) -> JsonObject:
     """The scenario, expecting at each step what the draft does there now."""
     read_scenario(scenario)
-    definition, scenario = runnable(draft), copy_of(scenario)
+    definition, scenario = runnable(draft), copy.deepcopy(scenario)
     steps = [scenario.setdefault("start", {}), *scenario.get("steps", ())]
     for owner in (scenario, *steps):
         _drop_mocks_of_nothing(owner, definition)

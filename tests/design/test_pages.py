@@ -22,7 +22,7 @@ PLACES = [
     "state=open&event=Lapse",
     "event=Cancel",
 ]
-TABS = ["tab=source", "tab=table", "tab=review"]
+TABS = ["tab=source", "tab=simulate", "tab=table", "tab=review"]
 
 
 @pytest.fixture

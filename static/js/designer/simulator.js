@@ -43,12 +43,14 @@ function followDefaults() {
   }
 }
 
-function showResult(usedKeyboard) {
+function showResult(form, usedKeyboard) {
+  if (form.closest("#start") && document.getElementById("context")) document.getElementById("start").open = false;
   const current = document.querySelector("#canvas .node.current");
   if (current) reveal(current);
   document.querySelector("#steps [aria-current]")?.scrollIntoView({ block: "nearest" });
-  document.getElementById("next")?.scrollTo(0, 0);
-  if (usedKeyboard && document.activeElement === document.body) (document.querySelector("#events button") ?? document.getElementById("step-back"))?.focus();
+  document.getElementById("choices")?.scrollTo(0, 0);
+  const hasLostFocus = document.activeElement === document.body || !document.activeElement.checkVisibility();
+  if (usedKeyboard && hasLostFocus) (document.querySelector("#events button") ?? document.getElementById("step-back"))?.focus();
 }
 
 document.addEventListener("submit", (event) => {
@@ -62,7 +64,7 @@ document.addEventListener("submit", (event) => {
   if (submitter?.name) fields[submitter.name] = submitter.value;
   const values = () => (by ? { position: (JSON.parse(run)?.position ?? 0) + Number(by) } : fields);
   const usedKeyboard = Boolean(form.querySelector(":focus-visible"));
-  post(submitter?.getAttribute("formaction") ?? form.getAttribute("action"), values, (isDone) => isDone && showResult(usedKeyboard));
+  post(submitter?.getAttribute("formaction") ?? form.getAttribute("action"), values, (isDone) => isDone && showResult(form, usedKeyboard));
 });
 
 function follow(label) {

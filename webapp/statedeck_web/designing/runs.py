@@ -1,16 +1,18 @@
 """A run in the simulator, which the browser keeps and sends with each click, and what a click does to it."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from statedeck import InvalidArgumentError, Runtime
+from statedeck import InvalidArgumentError, Runtime, limits
 from statedeck.data import JsonObject
 from statedeck.design.values import parse_value, read_number
-from statedeck.operations.drafts import Draft
+from statedeck.operations.drafts import Draft, Drafts
+from statedeck.operations.scenario_renames import follow_rename
 from statedeck.operations.scenarios import get_scenario
 from statedeck.operations.simulating import fresh_start, start_from_instance
 from statedeck.text import quote
@@ -24,8 +26,11 @@ class Run(Struct, frozen=True):
     start: JsonObject
     steps: list[JsonObject] = []
     position: Annotated[int, Meta(ge=0)] = 0
+    # Where the draft was in its undo history when the run was last shown.
+    draft_position: Annotated[int, Meta(ge=0, le=limits.INTEGER)] | None = None
     # These come from a saved scenario that was opened.
     name: str | None = None
+    description: str | None = None
     mocks: JsonObject = {}
     expect: JsonObject = {}
 
@@ -35,8 +40,8 @@ class Run(Struct, frozen=True):
         return msgspec.convert({"start": {}, **parts, "position": len(parts.get("steps", ()))}, cls)
 
     def scenario(self) -> JsonObject:
-        parts = {"mocks": self.mocks, "start": self.start, "steps": self.steps, "expect": self.expect}
-        return {key: value for key, value in parts.items() if value}
+        keys = ("description", "mocks", "start", "steps", "expect")
+        return {key: value for key in keys if (value := getattr(self, key))}
 
     def so_far(self) -> "Run":
         return replace(self, steps=self.steps[: self.position], expect={})
@@ -47,11 +52,15 @@ class Run(Struct, frozen=True):
         return replace(self.so_far(), steps=steps, position=len(steps))
 
 
-def read_run(runtime: Runtime, text: str) -> Run:
+def read_run(runtime: Runtime, draft: Draft, text: str) -> Run:
+    """The run that a browser kept, in the names that the draft has now. Blank text is a new run."""
     try:
         run = msgspec.convert(parse_value(text, "The run") or {"start": fresh_start(runtime)}, Run)
     except msgspec.ValidationError as error:
         raise InvalidArgumentError(f"This is not a run. {error}.") from error
+    since = draft.position if run.draft_position is None else run.draft_position
+    for before, after in pairwise(Drafts(runtime).documents_since(draft, since)):
+        run = replace(run, **follow_rename(run.scenario(), before, after))
     return replace(run, position=min(run.position, len(run.steps)))
 
 
@@ -84,4 +93,4 @@ def _changed_start(start: JsonObject, form: Mapping[str, str]) -> JsonObject:
         "metadata": object_from(form["metadata"], "Metadata"),
         "mocks": mocks_from(form),
     }
-    return {key: value for key, value in (start | typed).items() if value}
+    return {key: value for key, value in (start | typed).items() if value or key not in typed}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from statedeck import Definition, InvalidArgumentError
 from statedeck.definition.moves import Move, moves_from
@@ -29,8 +30,9 @@ def simulation_values(
     """With no `run`, the page shows a new one, until the browser has sent the one that it kept."""
     runtime, definition = current_runtime(), runnable(draft)
     standing = check_scenarios(runtime, draft)
-    values: dict[str, Any] = {"run_text": run and msgspec.json.encode(run).decode(), "standing": standing}
-    run = run or read_run(runtime, "")
+    kept = run and msgspec.json.encode(replace(run, draft_position=draft.position)).decode()
+    values: dict[str, Any] = {"run_text": kept, "standing": standing}
+    run = run or read_run(runtime, draft, "")
     try:
         results = results or run_on(draft, run.scenario()).steps
     except InvalidArgumentError as error:  # The draft has changed under it.

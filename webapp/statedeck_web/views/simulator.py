@@ -4,6 +4,7 @@ from flask import Blueprint, Response, request
 from msgspec.structs import replace
 
 from statedeck.operations import scenarios
+from statedeck.operations.drafts import Draft
 from statedeck.operations.simulating import run_on, with_expectations
 from statedeck_web.access import actor, requires
 from statedeck_web.designing.address import open_draft
@@ -15,14 +16,15 @@ from statedeck_web.rendering import download
 pages = Blueprint("simulator", __name__, url_prefix="/drafts/<draft_id>")
 
 
-def _sent_run() -> Run:
-    return read_run(current_runtime(), request.form.get("run", ""))
+def _sent_run(draft: Draft) -> Run:
+    return read_run(current_runtime(), draft, request.form.get("run", ""))
 
 
 @pages.post("/simulation")
 @requires("author")
 def show(draft_id: str) -> str:
-    draft, run = open_draft(draft_id), _sent_run()
+    draft = open_draft(draft_id)
+    run = _sent_run(draft)
     if (position := request.form.get("position", type=int)) is not None:
         run = replace(run, position=min(max(position, 0), len(run.steps)))
     return render_workspace(draft, run=run)
@@ -32,7 +34,7 @@ def show(draft_id: str) -> str:
 @requires("author")
 def act(draft_id: str) -> str:
     draft = open_draft(draft_id)
-    run = after_action(current_runtime(), draft, _sent_run(), request.form)
+    run = after_action(current_runtime(), draft, _sent_run(draft), request.form)
     # Run here, so that what cannot be run is refused and the browser keeps the run that it had.
     return render_workspace(draft, run=run, results=run_on(draft, run.scenario()).steps)
 
@@ -40,7 +42,8 @@ def act(draft_id: str) -> str:
 @pages.post("/scenarios/save")
 @requires("author")
 def save(draft_id: str) -> str:
-    draft, run, name = open_draft(draft_id), _sent_run(), request.form["name"].strip()
+    draft = open_draft(draft_id)
+    run, name = _sent_run(draft), request.form["name"].strip()
     scenario = with_expectations(draft, run.so_far().scenario())
     may_replace = name == run.name or "replace" in request.form
     draft = scenarios.save_scenario(
@@ -52,7 +55,8 @@ def save(draft_id: str) -> str:
 @pages.post("/scenarios/accept")
 @requires("author")
 def accept(draft_id: str) -> str:
-    runtime, draft, run, name = current_runtime(), open_draft(draft_id), _sent_run(), request.form["name"]
+    runtime, draft, name = current_runtime(), open_draft(draft_id), request.form["name"]
+    run = _sent_run(draft)
     scenario = with_expectations(draft, scenarios.get_scenario(runtime, draft, name))
     draft = scenarios.save_scenario(runtime, draft, name, scenario, actor())
     return render_workspace(draft, run=Run.of(scenario) if run.name == name else run)
@@ -61,7 +65,8 @@ def accept(draft_id: str) -> str:
 @pages.post("/scenarios/delete")
 @requires("author")
 def delete(draft_id: str) -> str:
-    draft, run = open_draft(draft_id), _sent_run()
+    draft = open_draft(draft_id)
+    run = _sent_run(draft)
     scenarios.delete_scenario(current_runtime(), draft, request.form["name"])
     return render_workspace(draft, run=run)
 
