@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -48,6 +47,7 @@ from statedeck.runtime.options import Clock, Options, SystemClock, masker_for, r
 from statedeck.runtime.services import Services, known_uuid
 from statedeck.runtime.sweep import sweep
 from statedeck.store import Store, open_store
+from statedeck.store.blocks import block
 from statedeck.text import name_fault
 
 if TYPE_CHECKING:
@@ -335,7 +335,7 @@ class Runtime:
 
     # Transactions
 
-    @contextmanager
+    @block
     def transaction(self) -> Iterator["Connection | None"]:
         """Commits the calls inside it together, with whatever is written on the connection it gives."""
         with self.services.transaction() as transaction:
@@ -352,7 +352,7 @@ class Runtime:
         transaction.after_commit(callback)
 
 
-@contextmanager
+@block
 def standing_in(services: Services, runtime: Runtime) -> Iterator[None]:
     """Has `runtime` work on `services` in this thread, so that a handler under test may call it."""
     token = _stand_in.set((runtime, services))

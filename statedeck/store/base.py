@@ -4,7 +4,6 @@ import logging
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Iterator, Mapping
-from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime
 from types import MappingProxyType
@@ -19,6 +18,7 @@ from statedeck.records import (
     Receipt,
     StoredDefinition,
 )
+from statedeck.store.blocks import block
 from statedeck.store.transaction import Transaction
 from statedeck.store.types import Due, Waiting
 
@@ -36,7 +36,7 @@ if hasattr(os, "register_at_fork"):
 class Store(ABC):
     """Reads take no lock, return independent copies, and see the caller's open transaction."""
 
-    @contextmanager
+    @block
     def transaction(self, lock_seconds: float = DEFAULT_LOCK_SECONDS) -> Iterator[Transaction]:
         """Commits when the block ends and rolls back when it raises. Inside another, it is a savepoint."""
         if (outer := self.current_transaction()) is not None:

@@ -3,7 +3,6 @@
 import threading
 from abc import abstractmethod
 from collections.abc import Collection, Hashable, Iterator, Sequence
-from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -25,6 +24,7 @@ from statedeck.records import (
 )
 from statedeck.store import schema
 from statedeck.store.base import Store
+from statedeck.store.blocks import block
 from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.rows import CURRENT_VERSION, INSTANCE_COLUMNS, Row, from_micros, to_instance, to_micros
 from statedeck.store.sql_transaction import SqlTransaction
@@ -83,7 +83,7 @@ class SqlStore(Store):
         with self.errors:
             return self._read_committed(sql, values)
 
-    @contextmanager
+    @block
     def reading(self) -> Iterator[Connection]:
         """A connection for queries that go beyond running a workflow."""
         self.identity()
@@ -94,7 +94,7 @@ class SqlStore(Store):
                 with self.engine.connect() as connection:
                     yield connection
 
-    @contextmanager
+    @block
     def writing(self, lock: str | None = None) -> Iterator[Connection]:
         """A connection in a transaction; writers that name the same `lock` take turns."""
         with self.transaction() as transaction, self.errors:

@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from statedeck.errors import WorkflowError, WorkflowInstanceBusyError
+from statedeck.store.blocks import block
 from statedeck.store.types import Locked, Write
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Transaction(ABC):
         """Runs once the outermost transaction has ended, whichever way."""
         self._after_end.append(callback)
 
-    @contextmanager
+    @block
     def savepoint(self, eager: bool = False) -> Iterator[None]:
         """Undoes the block's writes if it raises. Unless `eager`, it costs nothing until something writes."""
         callbacks = len(self._after_commit)

@@ -1,11 +1,15 @@
 """The family of errors."""
 
 import pickle
+import traceback
+from contextlib import nullcontext
+from dataclasses import dataclass
 
 import pytest
 
 import statedeck
 from statedeck import CommandFailureError, CommandResult, WorkflowError
+from tests.runtime.support import accepts, step, workflow
 
 STATUSES = {
     400: ["InvalidArgument", "InvalidInput"],
@@ -48,3 +52,28 @@ def test_a_database_that_cannot_be_opened_is_reported_with_its_cause_and_tried_a
 
     assert refusal.value.cause is not None
     assert runtime.create_instance("order").current_state == "new"
+
+
+@dataclass(frozen=True)
+class FrozenError(Exception):
+    code: str
+
+
+@pytest.mark.parametrize("kind", [FrozenError, StopIteration])
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_the_caller_gets_the_very_exception_that_a_handler_raised(runtime, kind, is_nested):
+    error = kind("declined")
+
+    @runtime.command("charge")
+    def charge(subject, ctx):
+        raise error
+
+    runtime.publish(workflow({"new": accepts(Pay=step("charge", to="paid"))}))
+    uuid = runtime.create_instance("order").uuid
+
+    with pytest.raises(kind) as caught, runtime.transaction() if is_nested else nullcontext():
+        runtime.trigger_event(uuid, "Pay")
+
+    assert caught.value is error
+    assert traceback.extract_tb(error.__traceback__)[-1].name == "charge"
+    assert [attempt.error_type for attempt in runtime.store.get_failed_attempts(uuid, 5)] == [kind.__name__]

@@ -1,7 +1,6 @@
 """Reads and writes batches. An item and the totals that count it always commit together."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import msgspec
@@ -24,6 +23,7 @@ from statedeck.operations.batches.model import (
 )
 from statedeck.operations.database import sql_store
 from statedeck.runtime import Runtime
+from statedeck.store.blocks import block
 from statedeck.store.locks import lock_number
 from statedeck.store.schema.batches import batches, items
 from statedeck.store.sql_transaction import SqlTransaction
@@ -190,7 +190,7 @@ class Edit:
         self._connection.execute(_SAVE_BATCH, row)
 
 
-@contextmanager
+@block
 def editing(runtime: Runtime, batch_id: int) -> Iterator[Edit]:
     with sql_store(runtime).writing() as connection:
         edit = Edit(runtime, connection, _decode(connection.scalars(_LOCK_BATCH, {"number": batch_id}).one()))
@@ -211,7 +211,7 @@ def insert(runtime: Runtime, batch: Batch, key: str | None, actor: str | None, d
     return batch
 
 
-@contextmanager
+@block
 def holding(runtime: Runtime, batch_id: int) -> Iterator[bool]:
     """Gives whether the caller now has the batch to itself. A crash lets go at once, so there is no lease.
 
