@@ -5,10 +5,11 @@ travels with the lock and COMMIT with the write, so an event takes two round tri
 takes one. An application's engine is used the plain way, since its hooks may rely on that.
 """
 
+import select
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Engine, event
+from sqlalchemy import Connection, Engine, event, exc
 
 from statedeck.errors import WorkflowError, WorkflowInstanceBusyError
 from statedeck.store import migrations
@@ -39,6 +40,8 @@ class PostgresStore(SqlStore):
         )
         if self.begins_by_hand:
             event.listen(engine, "checkin", _let_the_driver_begin_again)
+        if owns_engine and hasattr(select, "poll"):
+            event.listen(engine, "checkout", _replace_if_hung_up)
 
     def _prepare(self) -> Hashable:
         with self.engine.begin() as connection:
@@ -65,6 +68,14 @@ class PostgresStore(SqlStore):
 def _let_the_driver_begin_again(driver: Any, _record: object) -> None:
     if driver is not None and driver.autocommit:
         driver.autocommit = False
+
+
+def _replace_if_hung_up(driver: Any, _record: object, _proxy: object) -> None:
+    """A server writes to an idle connection as it closes it. Looking sends nothing, unlike a ping."""
+    socket = select.poll()
+    socket.register(driver.fileno(), select.POLLIN)
+    if socket.poll(0):
+        raise exc.DisconnectionError("The server closed the connection.")
 
 
 def _status(connection: Connection) -> int:

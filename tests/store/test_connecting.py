@@ -139,9 +139,6 @@ def test_postgres_outages_are_reported_and_recovered_from(own_postgres, open_sho
         fill_the_pool(shop)
         own_postgres.stop()
         own_postgres.start()
-        # The first call finds its connection dead, and takes all the others of its age with it.
-        with pytest.raises(DatabaseUnavailableError):
-            call()
         assert call() is not None
 
 
