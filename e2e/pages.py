@@ -61,12 +61,18 @@ class Designer:
         self.page.keyboard.type(f"{name}\n")
         self.settle()
 
+    def _click_on_diagram(self, shape):
+        """A new page draws its diagram a moment before its scripts listen to it."""
+        shape.wait_for()
+        self.page.wait_for_load_state()
+        shape.click()
+
     def select(self, state):
-        node(self.page, state).locator("text").first.click()
+        self._click_on_diagram(node(self.page, state).locator("text").first)
         expect(node(self.page, state)).to_have_class(re.compile("selected"))
 
     def select_event(self, label):
-        self.page.locator("#canvas text[data-at]", has_text=label).first.click()
+        self._click_on_diagram(self.page.locator("#canvas text[data-at]", has_text=label).first)
         expect(self.page.locator("#canvas text.selected", has_text=label).first).to_be_visible()
 
     def open_section(self, title):
