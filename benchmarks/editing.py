@@ -75,9 +75,8 @@ def main():
     documents = [json.loads(path.read_bytes()) for path in parser.parse_args().files] + [
         chain(n) for n in (10, 200, 2000)
     ]
-    print(
-        "| Definition | States | Picture changes | Picture stays | Bare layout | Ratio |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print("| Definition | States | Picture changes | Picture stays | Bare layout | Ratio |")
+    print("|---|--:|--:|--:|--:|--:|")
     with (
         tempfile.TemporaryDirectory() as folder,
         Server(folder, "--no-auth") as server,

@@ -14,7 +14,9 @@ STATEDECK = (sys.executable, "-m", "statedeck")
 
 
 def clean_environment(**extra):
-    kept = {name: value for name, value in os.environ.items() if name not in ("STATEDECK_DB", "STATEDECK_APP")}
+    kept = {
+        name: value for name, value in os.environ.items() if name not in ("STATEDECK_DB", "STATEDECK_APP")
+    }
     return kept | extra
 
 
@@ -49,8 +51,14 @@ class Process:
             stderr=self._errors,
             text=True,
         )
-        lines = queue.Queue()
-        threading.Thread(target=lambda out: [*map(lines.put, out), lines.put(None)], args=[self._process.stdout], daemon=True).start()
+        lines, output = queue.Queue(), self._process.stdout
+
+        def read_output():
+            for line in output:
+                lines.put(line)
+            lines.put(None)
+
+        threading.Thread(target=read_output, daemon=True).start()
         while (line := lines.get(timeout=60)) is not None:
             if match := re.search(self.ready, line):
                 return match
