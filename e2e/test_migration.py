@@ -1,10 +1,13 @@
+import json
+import re
 from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
 from e2e.batching import check_usable, expect_status, expect_tallies, press
+from e2e.pages import node
 from statedeck import Runtime
-from statedeck.testing import FakeClock
+from statedeck.testing import FakeClock, replay
 from tests.runtime.support import accepts, step, workflow
 from tests.support.server import eventually
 
@@ -14,17 +17,10 @@ V1 = {
     "faxed": accepts(Receive=step(to="done")),
     "escalated": accepts(Decide=step(to="done")),
 }
-# One state is renamed, one added and one removed, and the timeout is shorter.
-V2 = {
-    "new": accepts(Submit=step(to="checking"), Hold=step(to="held")),
-    "checking": accepts(Approve=step(to="done"), Escalate=step(to="escalated", hours=24)),
-    "held": accepts(Release=step(to="new")),
-    "escalated": accepts(Decide=step(to="done")),
-}
 
 
-def test_an_author_plans_a_migration_moves_fifty_and_then_the_rest(
-    open_server, page, snap, tmp_path, expected_errors
+def test_an_author_ships_a_new_version_over_live_instances_and_then_takes_it_back(
+    open_server, page, designer, snap, tmp_path, expected_errors
 ):
     expected_errors.append("Content Security Policy")  # Which axe causes.
     clock = FakeClock(datetime.now(UTC) - timedelta(hours=30))
@@ -41,9 +37,46 @@ def test_an_author_plans_a_migration_moves_fifty_and_then_the_rest(
     overdue = start(12, "Submit")
     clock.advance(hours=29)
     start(80, "Submit"), start(30), start(7, "Fax"), start(3, "Submit", "Approve")
-    runtime.publish(workflow(V2, name="refund"))
 
-    page.goto(f"{open_server('--no-auth').url}/workflows/refund/migrate")
+    url = open_server("--no-auth").url
+    page.goto(f"{url}/workflows/refund/design")
+    designer.select("review")
+    designer.fill("Name", "checking")
+    designer.select("new")
+    designer.add_event("Hold", "held")
+    designer.select("held")
+    designer.add_event("Release", "new")
+    designer.select("faxed")
+    designer.press("Delete")
+    designer.select_event("Escalate")
+    designer.open_section("Timeout")
+    designer.fill("Wait", "24")
+
+    designer.tab("Review & publish")
+    changes = page.get_by_role("list", name="Changes").get_by_role("listitem")
+    shortened = changes.filter(has_text="from 48 hours to 24 hours")
+    expect(changes.filter(has_text='Renamed from "review"')).to_contain_text("92 active in review")
+    expect(changes.filter(has_text="State removed")).to_contain_text("7 active in faxed")
+    expect(shortened).to_contain_text("12 already waiting longer")
+    expect(node(page, "held")).to_have_class(re.compile("added"))
+    replays = page.get_by_role("region", name="Recent runs")
+    expect(replays).to_contain_text("113 the same 19 would differ 0 cannot tell")
+    designer.press("Undo")
+    expect(replays).to_contain_text("125 the same 7 would differ")
+    designer.press("Redo")
+    expect(replays.get_by_role("listitem")).to_contain_text(
+        ['12 runs The timeout of "review" would have fired by now.', '7 runs "new" no longer accepts "Fax".']
+    )
+    assert replays.get_by_role("link").first.get_attribute("href") == f"/instances/{overdue[-1]}"
+    expect(page.get_by_role("region", name="After publishing")).to_contain_text("7 in faxed")
+    snap("impact-changes")
+    page.get_by_role("button", name="Go on to migration").scroll_into_view_if_needed()
+    snap("impact-replays")
+    check_usable(page)
+    page.get_by_label("Note").fill("Escalate within a day")
+    press(page, "Go on to migration")
+
+    expect(page.get_by_text('Published "refund" as version 2.')).to_be_visible()
     expect(page.get_by_label("review goes to")).to_have_value("checking")
     expect(page.get_by_role("row", name="review")).to_contain_text("92")
     expect(page.get_by_role("row", name="faxed")).to_contain_text("Not in v2")
@@ -79,4 +112,17 @@ def test_an_author_plans_a_migration_moves_fifty_and_then_the_rest(
     eventually(lambda: all(runtime.get_instance(uuid).current_state == "escalated" for uuid in overdue))
     for uuid in overdue:
         assert [each.event_name for each in runtime.get_history(uuid)] == ["Escalate", "$migrated", "Submit"]
+
+    page.goto(f"{url}/instances/{overdue[0]}")
+    with page.expect_download() as started:
+        page.get_by_role("link", name="Record for replay").click()
+    assert replay(json.loads(started.value.path().read_bytes())).matched
+    snap("migrated-instance")
+
+    page.goto(f"{url}/workflows/refund")
+    page.get_by_role("link", name="Compare and restore").click()
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Restore v1")
+    expect(page.get_by_text("v1's rules are published as v3.")).to_be_visible()
+    assert runtime.get_definition("refund").same_rules_as(runtime.get_definition("refund", 1))
     runtime.close()

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from statedeck.cli import access, convert, definitions, instances, listing, migrate, serve, testing
+from statedeck.cli import access, convert, definitions, instances, listing, migrate, replay, serve, testing
 from statedeck.operations.failures import explain
 from statedeck.text import printable
 
@@ -35,6 +35,7 @@ for _command in (
     *(definitions.validate, definitions.diagram, convert.convert, definitions.publish),
     *(instances.start, instances.send, instances.show, listing.list_instances, migrate.migrate),
     testing.run_scenarios,
+    *(replay.record, replay.replay),
     *(access.user, access.token),
 ):
     main.add_command(_command)

@@ -60,7 +60,7 @@ def export_record(runtime: Runtime, uuid: str, exclude: Iterable[str] = ()) -> J
         for entry in reversed(store.get_audit(instance.uuid, limits.INTEGER))
         if entry.action in ("postpone", "rearm") and entry.created_at <= instance.updated_at
     ]
-    versions = {each.definition_version for each in (creation, *history)}
+    versions = {creation.definition_version, *(step.definition_version for step in history)}
     definitions = {
         str(version): runtime.catalog.version(instance.workflow_name, version).to_dict()
         for version in sorted(versions)

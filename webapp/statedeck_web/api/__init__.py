@@ -9,6 +9,7 @@ from statedeck_web.api import (
     openapi,
     operating,
     scenarios,
+    replay,
     search,
 )
 from statedeck_web.api.routing import routes
@@ -21,6 +22,7 @@ __all__ = [
     "monitor",
     "openapi",
     "operating",
+    "replay",
     "routes",
     "scenarios",
     "search",

@@ -2,8 +2,9 @@
 
 from flask import Blueprint, Response, after_this_request, request
 from flask.typing import ResponseReturnValue
+from markupsafe import Markup
 
-from statedeck import WorkflowError
+from statedeck import Definition, WorkflowError
 from statedeck.definition.source import Syntax
 from statedeck.design import parse_edit
 from statedeck.design.document import counterpart
@@ -15,10 +16,12 @@ from statedeck_web.access import actor, requires
 from statedeck_web.designing.address import Address, open_draft
 from statedeck_web.designing.workspace import render_workspace
 from statedeck_web.errors import form_refusal
-from statedeck_web.mount import current_runtime, link
+from statedeck_web.mount import current_mount, current_runtime, link
 from statedeck_web.rendering import Notice, go_to
 
 pages = Blueprint("draft_changes", __name__, url_prefix="/drafts/<draft_id>")
+
+_LONGEST_LINK = 400  # A long notice is cut short, which must not happen inside a tag.
 
 
 def _draft_as_shown(draft_id: str) -> Draft:
@@ -110,4 +113,18 @@ def publish(draft_id: str) -> ResponseReturnValue:
         if created
         else f"Version {version} already has these rules."
     )
-    return go_to(link("workflow.detail", name=definition.name), Notice("success", title))
+    if form.get("then") == "migrate":
+        return go_to(link("migration.plan", name=definition.name), Notice("success", title))
+    offer = _migration_offer(definition)
+    return go_to(link("workflow.detail", name=definition.name), Notice("success", title, offer))
+
+
+def _migration_offer(definition: Definition) -> str:
+    counts = current_mount().counts.of(definition.name)
+    behind = counts.total(active=True) - counts.total(active=True, version=definition.version)
+    if not behind or definition.version_policy == "latest":
+        return ""
+    text, url = f"Active on older versions: {behind:,}.", link("migration.plan", name=definition.name)
+    if len(url) > _LONGEST_LINK:
+        return text
+    return Markup('{} <a class="button small" href="{}">Plan a migration</a>').format(text, url)

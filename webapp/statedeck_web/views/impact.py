@@ -1,5 +1,39 @@
-"""What publishing a draft would change."""
+"""What publishing a draft would change, and the records that a replay reads."""
 
-from flask import Blueprint
+from flask import Blueprint, Response, render_template, request
+
+from statedeck.operations.authoring import review_draft
+from statedeck.operations.by_hand import existing
+from statedeck.operations.documents import to_json
+from statedeck.operations.impact import impact_of
+from statedeck.testing.records import export_record
+from statedeck_web.access import requires
+from statedeck_web.designing.address import open_draft
+from statedeck_web.mount import current_mount, current_runtime
+from statedeck_web.rendering import download
 
 pages = Blueprint("impact", __name__)
+
+
+@pages.get("/drafts/<draft_id>/impact")
+@requires("author")
+def report(draft_id: str) -> str:
+    """A fragment, since it may take seconds."""
+    runtime, draft, template = current_runtime(), open_draft(draft_id), "statedeck/designer/_impact.html"
+    if request.args.get("revision", draft.revision) != draft.revision:
+        return render_template(template, impact=None)
+    review = review_draft(runtime, draft)
+    return render_template(
+        template,
+        review=review,
+        impact=impact_of(runtime, draft, current_mount().counts.of(review.definition.name)),
+        can_publish=not (review.clash or runtime.handlers.missing_for(review.definition)),
+    )
+
+
+@pages.get("/instances/<uuid>/record.json")
+@requires("viewer")
+def record(uuid: str) -> Response:
+    instance = existing(current_runtime(), uuid)
+    text = to_json(export_record(current_runtime(), uuid), indent=2)
+    return download(text.encode(), instance.key or instance.uuid, "record.json", "application/json")
