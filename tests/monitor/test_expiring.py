@@ -5,7 +5,7 @@ import pytest
 from statedeck.operations import counts
 from statedeck_web import create_app
 from tests.support.server import eventually
-from tests.web.support import browser_on, words
+from tests.web.support import Page, browser_on, words
 
 
 def waiting(name, **event):
@@ -61,9 +61,33 @@ def test_late_failing_parked_and_disarmed_timeouts_are_each_listed_as_such(clien
     assert sorted((text.split()[0], text.split(" instance")[0].split()[-1]) for text in headings) == [
         ("Disarmed", "1"),
         ("Overdue", "3"),
+        ("Overdue", "5"),  # In all: the two that are retrying are late too.
         ("Parked", "1"),
         ("Retrying", "2"),
     ]
     assert [words(link) for link in page.all("section[@id='upcoming']//a[@class='strong key ']")] == [
         "on time"
     ]
+
+
+def test_an_overdue_timeout_is_listed_though_its_instance_is_stuck_for_another_reason(client, runtime, clock):
+    runtime.publish({**waiting("busy"), "events": {"Note": {"commands": [{"name": "crash"}]}}})
+    stuck, *_ = [runtime.create_instance("busy", key=key).uuid for key in ("stuck", "late", "later")]
+    with pytest.raises(ZeroDivisionError):
+        runtime.trigger_event(stuck, "Note")
+    clock.advance(minutes=11)
+
+    page = client.page("/expiring")
+
+    (link,) = page.all("section[@id='overdue']/div/a")
+    assert (words(link), "stuck" in page.text("overdue")) == ("3 instances", True)
+    assert len(client.page(link.get("href")).all("tbody/tr")) == 3
+
+
+def test_a_timeout_that_crashes_when_fired_by_hand_is_named_and_not_called_retrying(client, runtime):
+    runtime.create_instance("crashing", key="C-7")
+
+    page = Page(client.press(client.page("/expiring"), "Fire Lapse now", action="send"))
+
+    assert page.text("answer").startswith('C-7: "Lapse" crashed')
+    assert page.text("trouble").startswith("Failed crash raised ZeroDivisionError")

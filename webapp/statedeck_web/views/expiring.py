@@ -11,7 +11,7 @@ from statedeck.definition import Transition
 from statedeck.operations.counts import Counts
 from statedeck.operations.monitor.attention import OVERDUE_AFTER, Group, groups_of
 from statedeck.operations.monitor.deadlines import HORIZONS, Horizon
-from statedeck.operations.search import Search, find_instances
+from statedeck.operations.search import Search, count_matching, find_instances
 from statedeck.records import Instance, due_at
 from statedeck_web.access import requires
 from statedeck_web.figures import Scope, age, counts_in
@@ -23,7 +23,7 @@ from statedeck_web.rendering import go_to, is_htmx, render_page, this_page
 pages = Blueprint("expiring", __name__)
 
 _MOST_GROUPS, _ROWS_PER_GROUP = 6, 3
-_STATUSES = {"unhandled": "overdue", "raised": "retrying", "missing": "retrying"}
+_MOST_COUNTED = 5_000
 
 
 class _Query(Struct):
@@ -56,14 +56,14 @@ def upcoming(**answer: Any) -> str:
     on_time = (runtime.now() - OVERDUE_AFTER).isoformat()
     page = find_instances(runtime, Search(query.workflow, expires_from=on_time, cursor=query.cursor))
     groups = [] if query.cursor else _groups_about_timeouts(counts, versions)
-    trouble = [
-        (
-            group,
-            _STATUSES.get(group.cause.kind, group.cause.kind),
-            rows(find_instances(runtime, Search(cause=group.id, limit=_ROWS_PER_GROUP)).instances),
-        )
-        for group in groups[:_MOST_GROUPS]
-    ]
+    trouble = []
+    for group in groups[:_MOST_GROUPS]:
+        sample = find_instances(runtime, Search(cause=group.id, limit=_ROWS_PER_GROUP)).instances
+        trouble.append((group, _status(group, sample), rows(sample)))
+    # An instance has one cause, so one that is stuck for another reason is in no group of the overdue.
+    late = Search(query.workflow, expires_until=on_time, limit=_ROWS_PER_GROUP)
+    overdue = 0 if query.cursor else count_matching(runtime, late, _MOST_COUNTED)
+    grouped = sum(group.instances for group, status, _ in trouble if status == "overdue")
     ahead = current_mount().counts.deadlines(query.ahead)
     return render_page(
         "expiring.html",
@@ -72,6 +72,10 @@ def upcoming(**answer: Any) -> str:
         next_cursor=page.next_cursor,
         trouble=trouble,
         more_groups=len(groups) - len(trouble),
+        overdue=overdue,
+        most_counted=_MOST_COUNTED,
+        on_time=on_time,
+        oldest_overdue=rows(find_instances(runtime, late).instances) if overdue > grouped else [],
         ahead=ahead,
         horizons=HORIZONS,
         age=age,
@@ -85,9 +89,17 @@ def upcoming(**answer: Any) -> str:
 @requires("operator")
 def act() -> ResponseReturnValue:
     notice, status, _ = carry_out(request.form["uuid"])
+    if instance := current_runtime().get_instance(request.form["uuid"]):  # Its row may have left the list.
+        notice = notice._replace(title=f"{instance.key or instance.uuid[-12:]}: {notice.title}")
     if status == 200 and not is_htmx():
         return go_to(this_page(), notice)
     return upcoming(notice=notice, refused=None if status == 200 else request.form), status
+
+
+def _status(group: Group, sample: list[Instance]) -> str:
+    if group.cause.kind in ("raised", "missing"):  # Nothing retries a timeout that was fired by hand.
+        return "retrying" if any(each.timeout_retry for each in sample) else "failed"
+    return "overdue" if group.cause.kind == "unhandled" else group.cause.kind
 
 
 def _timeout_of(name: str, version: int, state: str, versions: dict[str, list[int]]) -> Transition | None:
