@@ -118,3 +118,17 @@ def test_deleting_says_what_it_will_touch_and_asks_first(shop, server, page, sna
 
     expect_status(page, "Finished")
     assert [shop.runtime.get_instance(uuid) is None for uuid in (finished, active)] == [True, False]
+
+
+def test_choosing_another_event_by_keyboard_keeps_the_reason_and_previews_that_event(shop, server, page):
+    shop.start(2)
+    page.goto(f"{server.url}/batches/new?workflow=order&event=Pay")
+    page.get_by_label("Reason").fill("Goodwill, ticket 7")
+
+    page.get_by_label("Event", exact=True).press("h")
+
+    expect(page).to_have_url(f"{server.url}/batches/new?workflow=order&event=Hold")
+    expect(page.get_by_label("Event", exact=True)).to_be_focused()
+    expect(page.get_by_label("Reason")).to_have_value("Goodwill, ticket 7")
+    press(page, "Preview")
+    expect(page.get_by_role("heading", name="Send Hold")).to_be_visible()

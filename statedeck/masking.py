@@ -31,7 +31,7 @@ _ERROR_WORDS = ("error", "errors", "exception", "message", "reason", "stack", "c
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_a-zA-Z]+")
 _LONGEST_CACHED_KEY = 200
 # A shorter secret is hidden only where it stands alone, or a CVV would eat into every number.
-_DISTINCTIVE_LENGTH = 6
+DISTINCTIVE_LENGTH = 6
 _SCALARS = (str, int, float, type(None))
 
 
@@ -134,7 +134,7 @@ def _spellings(secret: str) -> Iterator[str]:
 def scrub(text: str, secrets: Collection[str]) -> str:
     """`text` with each of `secrets` hidden."""
     for secret in sorted((secret for secret in secrets if secret in text), key=len, reverse=True):
-        if len(secret) >= _DISTINCTIVE_LENGTH:
+        if len(secret) >= DISTINCTIVE_LENGTH:
             text = text.replace(secret, MASK)
         else:
             text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", MASK, text)

@@ -9,6 +9,7 @@ from statedeck.operations import audit
 from statedeck.records import Instance, TriggerResult
 from statedeck.runtime import Runtime, failure_of
 from statedeck.runtime.services import known_uuid, lock_for_writing
+from statedeck.text import quote
 
 SEND = "send"
 _LONGEST_POSTPONEMENT = timedelta(days=limits.DURATION_YEARS * 365.25)
@@ -16,8 +17,17 @@ _LONGEST_POSTPONEMENT = timedelta(days=limits.DURATION_YEARS * 365.25)
 
 def existing(runtime: Runtime, uuid: str) -> Instance:
     if (instance := runtime.get_instance(uuid)) is None:
-        raise WorkflowInstanceNotFoundError(uuid)
+        raise WorkflowInstanceNotFoundError(uuid, _obituary(runtime, uuid))
     return instance
+
+
+def _obituary(runtime: Runtime, uuid: str) -> str | None:
+    """The audit log and the results of batches outlive an instance, and still link to it."""
+    for entry in runtime.store.get_audit(known_uuid(uuid), audit.PAGE_SIZE):
+        if entry.action == "delete":
+            who = f"{entry.actor} in batch {entry.batch_id}"
+            return f"Instance {quote(entry.key or uuid)} was deleted by {who}: {entry.reason}"
+    return None
 
 
 def send_event(

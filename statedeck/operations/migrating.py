@@ -6,6 +6,7 @@ from statedeck.definition import Definition
 from statedeck.design import compare
 from statedeck.engine.migration import obstacle
 from statedeck.operations import audit
+from statedeck.operations.batches.selection import without_secrets
 from statedeck.records import MigrationResult
 from statedeck.runtime import Runtime
 
@@ -36,5 +37,6 @@ def migrate(
     result = runtime.migrate_instances(name, from_version, to_version, actor=actor, reason=reason, **options)
     if result.migrated and not result.dry_run:
         detail = {"fromVersion": from_version, "toVersion": to_version, "migrated": len(result.migrated)}
+        reason = reason and without_secrets(runtime, reason, [each.uuid for each in result.migrated])
         audit.record(runtime, "migrate", detail, actor=actor, reason=reason, workflow_name=name)
     return result

@@ -14,6 +14,7 @@ from statedeck.operations.documents import history_documents
 from statedeck.records import AuditEntry, Creation, FailedAttempt, HistoryRecord, Instance
 from statedeck.runtime import Runtime
 from statedeck.store.rows import to_micros
+from statedeck.store.troubles import MIGRATED
 from statedeck.text import quote
 
 PAGE_SIZE = 50
@@ -75,12 +76,12 @@ def timeline_of(runtime: Runtime, instance: Instance, offset: int = 0, *, reveal
     if older is None and (creation := store.get_creation(uuid)):
         records.append(replace(creation, context={}))
 
-    moves = {(step.from_state, step.to_state) for step in steps if step.outcome != "guard-rejected"}
+    taken = [step for step in steps if step.outcome != "guard-rejected"]
     documents = history_documents(runtime, instance, records, reveal=reveal)
     return Timeline(
         entries=[(_KINDS[type(record)], each) for record, each in zip(records, documents, strict=True)],
-        visited={state for move in moves for state in move},
-        moves=moves,
+        visited={state for step in taken for state in (step.from_state, step.to_state)},
+        moves={(step.from_state, step.to_state) for step in taken if step.event_name != MIGRATED},
         newer_offset=max(offset - PAGE_SIZE, 0) if offset else None,
         older_offset=offset + PAGE_SIZE if older else None,
     )
@@ -121,7 +122,7 @@ def last_change(runtime: Runtime, instance: Instance) -> str:
         return f"{audited.actor or 'The application'} changed its timeout. It is in {state}."
     if step is None:
         return f"It is in {state}."
-    if step.event_name == "$migrated":
+    if step.event_name == MIGRATED:
         return f"{step.actor or 'The application'} migrated it to version {step.definition_version}."
     is_timeout = step.trigger_metadata.get("source") == "timeout"
     who = step.actor or ("Its timeout" if is_timeout else "The application")

@@ -38,6 +38,17 @@ document.addEventListener("click", (event) => {
   showAddress();
 });
 
+// So does a form of choices, as soon as one changes.
+for (const type of ["change", "submit"]) {
+  document.addEventListener(type, (event) => {
+    const form = event.target.closest("form[data-in-place]");
+    if (!form) return;
+    event.preventDefault();
+    history.replaceState(null, "", `?${new URLSearchParams([...new FormData(form)].filter(([, value]) => value))}`);
+    showAddress();
+  });
+}
+
 function showAddress() {
   htmx.trigger("#page", "htmx:abort");
   htmx.ajax("GET", location.href, { source: "#main", target: "#page", select: "#page", swap: "outerMorph", keepsForms: true });

@@ -28,7 +28,12 @@ from statedeck.operations.batches.model import (
     Send,
     Status,
 )
-from statedeck.operations.batches.selection import events_offered, read_chunk
+from statedeck.operations.batches.selection import (
+    SEARCHED_FOR_SECRETS,
+    events_offered,
+    read_chunk,
+    without_secrets,
+)
 from statedeck.operations.batches.working import take_turn
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_attribution, check_idempotency, check_name
@@ -90,6 +95,7 @@ def _create(
     batch = Batch(0, plan, selection, reason.strip())
     action_for(runtime, batch)
     first = read_chunk(runtime, selection, None)  # Which refuses a search that makes no sense.
+    batch.reason = without_secrets(runtime, batch.reason, [each.uuid for each, _ in first.members])
     detail: JsonObject = msgspec.to_builtins(plan)
     if isinstance(plan, Send):
         del detail["subject"]
@@ -97,7 +103,8 @@ def _create(
         _check_subject(runtime, plan, events_offered(runtime, selection, first).get(plan.event))
     if selection.failures_of is not None:
         detail["retries"] = selection.failures_of
-    return storage.insert(runtime, batch, key, actor, detail)
+    workflows = {each.workflow_name for each, _ in first.members}
+    return storage.insert(runtime, batch, key, actor, detail, workflows)
 
 
 def _check_subject(runtime: Runtime, plan: Send, event: Transition | None) -> None:
@@ -122,6 +129,7 @@ def _prepared(runtime: Runtime, batch_id: int) -> Batch:
 def control_batch(runtime: Runtime, batch_id: int, control: Control, order: Order, *, actor: str) -> Batch:
     """A worker notices within a moment. Commands that are running when it pauses or cancels still finish."""
     check_attribution(actor, order.reason)
+    note = _note(runtime, batch_id, order.reason)
     with storage.editing(runtime, storage.get_batch(runtime, batch_id).id) as edit:
         batch = edit.batch
         if batch.status == _ALREADY.get(control) or _is_repeat(batch, control, order, actor):
@@ -135,8 +143,15 @@ def control_batch(runtime: Runtime, batch_id: int, control: Control, order: Orde
             batch.status = _ALREADY[control]
         else:
             detail |= _set_going(batch, control, order, actor)
-        edit.log(control, actor, (order.reason or "").strip() or None, detail)
+        edit.log(control, actor, note, detail)
     return batch
+
+
+def _note(runtime: Runtime, batch_id: int, text: str | None) -> str | None:
+    if not (text := (text or "").strip()):
+        return None
+    first = storage.find_items(runtime, storage.get_batch(runtime, batch_id).id, limit=SEARCHED_FOR_SECRETS)
+    return without_secrets(runtime, text, [item.uuid for item in first])
 
 
 def _is_repeat(batch: Batch, control: Control, order: Order, actor: str) -> bool:
@@ -167,6 +182,8 @@ def _set_going(batch: Batch, control: Control, order: Order, actor: str) -> Json
 
 def retry_failures(runtime: Runtime, batch_id: int, *, actor: str, reason: str | None = None) -> Batch:
     """A new batch of those that crashed or took an error route. Asking twice gives the same one."""
+    check_attribution(actor, reason)
+    reason = _note(runtime, batch_id, reason)
     with storage.editing(runtime, storage.get_batch(runtime, batch_id).id) as edit:
         batch = edit.batch
         if batch.retried_as is None or storage.get_batch(runtime, batch.retried_as).status == "cancelled":
@@ -174,7 +191,6 @@ def retry_failures(runtime: Runtime, batch_id: int, *, actor: str, reason: str |
                 raise BatchConflictError(f"Batch {batch.id} has not ended. Let it finish, or cancel it.")
             if not batch.failures:
                 raise BatchConflictError(f"Batch {batch.id} has no failures to retry.")
-            reason = (reason or "").strip() or None
             failures = Selection(failures_of=batch.id)
             batch.retried_as = _create(runtime, batch.plan, failures, actor, reason or batch.reason, None).id
             edit.log("retry", actor, reason, {"count": batch.failures, "as": batch.retried_as})

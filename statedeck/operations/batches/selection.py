@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from statedeck.definition import Transition
 from statedeck.errors import IncompatibleDefinitionError, InvalidArgumentError, WorkflowInstanceNotFoundError
+from statedeck.masking import DISTINCTIVE_LENGTH, scrub
 from statedeck.operations.batches.model import FAILURES, MOST_CHOSEN, Selection
 from statedeck.operations.batches.storage import CHUNK, find_items
 from statedeck.operations.database import sql_store
@@ -17,6 +18,8 @@ from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.runtime.services import known_uuid
 from statedeck.store.rows import INSTANCE_COLUMNS, to_instance
+
+SEARCHED_FOR_SECRETS = 100
 
 _COLUMNS_WITHOUT_DATA = INSTANCE_COLUMNS.replace("context, metadata", "'{}', '{}'")
 _COLUMNS_IF_SMALL = INSTANCE_COLUMNS.replace(
@@ -74,6 +77,17 @@ def whole_instances(runtime: Runtime, uuids: list[str]) -> Iterator[Instance | N
     """In the order given. The small ones come in one query, and any that may hold megabytes one at a time."""
     small = {row[0]: row for row in _rows(runtime, _COLUMNS_IF_SMALL, uuids) if None not in row[9:11]}
     return (to_instance(small[uuid]) if uuid in small else runtime.get_instance(uuid) for uuid in uuids)
+
+
+def without_secrets(runtime: Runtime, reason: str, uuids: list[str]) -> str:
+    """A reason that covers many instances, without the secrets of the first of them.
+
+    Short values stay: among so many, some CVV would be the number of the ticket.
+    """
+    for instance in filter(None, whole_instances(runtime, uuids[:SEARCHED_FOR_SECRETS])):
+        secrets = runtime.options.masker.secrets_in(instance.context, instance.metadata)
+        reason = scrub(reason, [each for each in secrets if len(each) >= DISTINCTIVE_LENGTH])
+    return reason
 
 
 def _rows(runtime: Runtime, columns: str, uuids: list[str]) -> Sequence[Sequence[Any]]:

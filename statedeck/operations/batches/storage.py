@@ -1,6 +1,6 @@
 """Reads and writes batches. An item and the totals that count it always commit together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -130,10 +130,14 @@ class Edit:
         actor: str | None = None,
         reason: str | None = None,
         detail: JsonObject | None = None,
+        expected: Collection[str] = (),
     ) -> None:
-        """Notes an action on the batch's own page and in the audit log."""
+        """Notes an action on the batch's own page and in the audit log.
+
+        `expected` stands in for the batch's workflows until it has been frozen.
+        """
         batch, runtime = self.batch, self._runtime
-        workflows = {place.workflow_name for place in batch.places}
+        workflows = {place.workflow_name for place in batch.places} or set(expected)
         if isinstance(batch.plan, Migrate):
             workflows = {batch.plan.workflow}
         elif named := (batch.selection.search or {}).get("workflow"):
@@ -198,7 +202,14 @@ def editing(runtime: Runtime, batch_id: int) -> Iterator[Edit]:
         edit.save()
 
 
-def insert(runtime: Runtime, batch: Batch, key: str | None, actor: str | None, detail: JsonObject) -> Batch:
+def insert(
+    runtime: Runtime,
+    batch: Batch,
+    key: str | None,
+    actor: str | None,
+    detail: JsonObject,
+    workflows: Collection[str],
+) -> Batch:
     """Numbers and stores a new batch or, if `key` has been used, returns the one that it made."""
     with sql_store(runtime).writing(lock="The list of batches") as connection:
         if key is not None and (earlier := _batches(runtime, "idempotency_key = ?", key)):
@@ -206,7 +217,7 @@ def insert(runtime: Runtime, batch: Batch, key: str | None, actor: str | None, d
         row = {"idempotency_key": key, "needs_worker": True, "record": ""}
         batch.id = connection.scalars(batches.insert().returning(batches.c.id), row).one()
         edit = Edit(runtime, connection, batch)
-        edit.log("create", actor, batch.reason, detail)
+        edit.log("create", actor, batch.reason, detail, workflows)
         edit.save()
     return batch
 
