@@ -121,7 +121,7 @@ class Designer:
         if "tab=review" not in self.page.url:
             self.tab("Review & publish")
         self.page.get_by_label("Note").fill(note)
-        self.page.get_by_role("button", name="Publish").click()
+        self.page.get_by_role("button", name="Publish", exact=True).click()
         expect(self.page.get_by_text(re.compile("Published .* as version"))).to_be_visible()
 
 

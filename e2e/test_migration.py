@@ -70,11 +70,11 @@ def test_an_author_ships_a_new_version_over_live_instances_and_then_takes_it_bac
     assert replays.get_by_role("link").first.get_attribute("href") == f"/instances/{overdue[-1]}"
     expect(page.get_by_role("region", name="After publishing")).to_contain_text("7 in faxed")
     snap("impact-changes")
-    page.get_by_role("button", name="Go on to migration").scroll_into_view_if_needed()
+    page.get_by_role("button", name="Publish and plan migration").scroll_into_view_if_needed()
     snap("impact-replays")
     check_usable(page)
     page.get_by_label("Note").fill("Escalate within a day")
-    press(page, "Go on to migration")
+    press(page, "Publish and plan migration")
 
     expect(page.get_by_text('Published "refund" as version 2.')).to_be_visible()
     expect(page.get_by_label("review goes to")).to_have_value("checking")

@@ -84,6 +84,18 @@ def test_the_report_groups_runs_by_first_difference_and_says_what_it_left_out(da
     assert (hurried["recent"], hurried["replayed"]) == (7, 1)
 
 
+def test_each_count_in_the_report_links_to_the_instances_it_counts(live):
+    live.start("Submit", 30, key="LONG-WAIT")
+    live.start("Submit", key="SHORT-WAIT")
+    client = client_of(live)
+
+    links = client.page(f"/drafts/{draft_of(live, waiting(24))}/impact").links()
+
+    listed = {url: client.page(url).text() for url in links}
+    (longer,) = [text for url, text in listed.items() if "olderThan" in url]
+    assert "LONG-WAIT" in longer and "SHORT-WAIT" not in longer
+
+
 def test_the_report_runs_the_saved_scenarios_on_the_draft(live, monkeypatch):
     steps = [{"send": "Submit"}, {"advance": {"hours": 30}}]
     saved = [{"name": name, "steps": steps, "expect": {"state": name}} for name in ("review", "escalated")]

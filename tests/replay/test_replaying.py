@@ -95,6 +95,14 @@ def test_a_changed_set_command_is_reported_once_with_both_values(live):
     assert result.actual.state == "paid"
 
 
+def test_no_longer_setting_a_secret_is_not_taken_for_a_match(live):
+    rotating = edited({"review.events.Note.commands": [{"name": "rotate", "set": {"token": "now"}}]})
+    record = live.start("Submit", "Note", definition=rotating, token="first")
+    changed = edited({"review.events.Note.commands": [{"name": "rotate", "set": {"amount": "120"}}]})
+
+    assert replay(record, changed).verdict == "cannot-tell"
+
+
 def test_a_rename_that_cannot_be_guessed_can_be_given(live):
     record = live.start("Submit")
     draft = renamed(edited({"review.events": {"Other": step(to="paying")}}), "review", "checking")

@@ -57,8 +57,15 @@ def compare_commands(
     """A built-in command counts only by what it writes."""
     was, now = _called(old, old_rules), _called(new, new_rules)
     if was == now:
+        if old_rules is not new_rules and _sets_secret(old, old_rules):
+            # Were it no longer set, one mask would be compared with another and look the same.
+            return Finding("cannot-tell", f"{subject_of(old)} set a value that is redacted.")
         return None
     return Finding("commands", f"{subject_of(old)} now runs {_listed(now)}, not {_listed(was)}.", was, now)
+
+
+def _sets_secret(row: HistoryRecord, rules: Definition) -> bool:
+    return any(run.name not in rules.command_names and has_mask(run.changes) for run in row.details.commands)
 
 
 def _called(row: HistoryRecord, rules: Definition) -> list[str]:
