@@ -132,3 +132,12 @@ def test_choosing_another_event_by_keyboard_keeps_the_reason_and_previews_that_e
     expect(page.get_by_label("Reason")).to_have_value("Goodwill, ticket 7")
     press(page, "Preview")
     expect(page.get_by_role("heading", name="Send Hold")).to_be_visible()
+
+
+def test_the_first_choice_of_an_event_brings_its_form(shop, server, page):
+    shop.start(2)
+    page.goto(f"{server.url}/batches/new?workflow=order")
+
+    page.get_by_label("Event", exact=True).select_option("Refund")
+
+    expect(page.get_by_label("Amount")).to_be_visible(timeout=4000)

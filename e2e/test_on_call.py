@@ -127,6 +127,7 @@ def test_the_cause_is_found_and_every_order_recovered(outage, open_server, page,
     page.get_by_role("link", name="Attention 3,999").click()
     page.get_by_role("link", name="Review: charge raised").click()
     page.get_by_role("link", name="Act on all 3,809 matching").click()
+    page.wait_for_url("**/batches/new?*")  # And for its scripts, which act on the choice.
     page.get_by_label("Event", exact=True).select_option("Pay")
     page.get_by_label("Reason").fill("Gateway outage, ticket 88")
     press(page, "Preview")

@@ -1,6 +1,5 @@
 """Batches: the list, setting one up, and the page that runs it and records who did what."""
 
-import secrets
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
@@ -29,6 +28,7 @@ from statedeck_web.api.batches import batch_to_change
 from statedeck_web.batch_forms import create_from_form, filter_words
 from statedeck_web.errors import form_refusal
 from statedeck_web.input_form import input_fields, subject_from
+from statedeck_web.instance_forms import new_form_key
 from statedeck_web.mount import current_runtime, link
 from statedeck_web.parsing import read_query
 from statedeck_web.rendering import Notice, go_to, is_htmx, render_page, this_page
@@ -83,7 +83,7 @@ def new(**answer: Any) -> str:
         event=events.get(draft.event or only or ""),
         unknown_event=draft.event if draft.event not in events else None,
         input_fields=input_fields,
-        form_key=secrets.token_urlsafe(16),
+        form_key=new_form_key(),
         **answer,
     )
 
