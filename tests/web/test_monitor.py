@@ -123,11 +123,12 @@ def test_expiring_lists_the_soonest_first_and_the_parked_apart(database, open_ru
     runtime.process_expired_workflows()
     client = browser_on(create_app(runtime, open_to_hosts=[]))
 
-    page = client.page("/expiring")
+    def keys(url, list_id):
+        return [words(link) for link in client.page(url).all(f"div[@id='{list_id}']//li/span[2]/a")]
 
-    assert first_cells(page) == ["SOON", "LATER", "STUCK"]
-    assert "1 failed attempt The gateway is on fire." in page.text("parked")
-    assert first_cells(client.page("/expiring?workflow=flaky")) == ["STUCK"]
+    assert (keys("/expiring", "next"), keys("/expiring", "trouble")) == (["SOON", "LATER"], ["STUCK"])
+    assert "1 failed attempt" in client.page("/expiring").text("trouble")
+    assert [keys("/expiring?workflow=flaky", each) for each in ("next", "trouble")] == [[], ["STUCK"]]
 
 
 def test_the_home_page_counts_active_and_finished_instances(client, runtime, order):
