@@ -48,6 +48,11 @@ def test_the_python_examples_print_what_the_page_shows(name, tmp_path, monkeypat
     assert outcome.failed == 0, "".join(report)
 
 
+def test_the_replay_pages_example_holds():
+    for block in blocks("replay.md", "python"):
+        exec(block, {})
+
+
 def test_the_yaml_examples_are_valid_without_warnings():
     for block in blocks("definitions.md", "yaml"):
         result = statedeck.validate(read_text(block))

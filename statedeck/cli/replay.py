@@ -1,5 +1,6 @@
 """Exports the record of a run, and replays records or recent instances."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -113,8 +114,11 @@ def _of_files(files: tuple[Path, ...], definition: Definition | None, options: d
     from statedeck import testing
 
     for path in files:
+        content = path.read_bytes()
         try:
-            yield str(path), testing.replay(decode(path.read_bytes()), definition, **options)
+            # Windows editors and shells add a byte order mark, or write UTF-16.
+            document = decode(content.decode(json.detect_encoding(content)))
+            yield str(path), testing.replay(document, definition, **options)
         except (WorkflowError, msgspec.DecodeError, RecursionError, UnicodeError) as error:
             raise WorkflowError(f"{path}: {error}") from None
 

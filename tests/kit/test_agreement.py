@@ -113,15 +113,6 @@ def rows(history, replayed=False):
     return [msgspec.json.encode(row).decode() for row in found]
 
 
-def is_beyond_the_record(doubt, definition, state):
-    """A record cannot tell no subject from one that was not kept, and an onEnter that only asks its
-    branches' guards and stays writes no row for their verdicts.
-    """
-    on_enter = definition["states"][state].get("onEnter")
-    leaves_no_row = on_enter and not on_enter["commands"] and "targetState" not in on_enter
-    return "reads the subject" in doubt or (leaves_no_row and "has no recorded outcome" in doubt)
-
-
 def test_the_sql_runtime_simulate_and_replay_agree(database_url, open_runtime, clock, caplog):
     caplog.set_level("ERROR", "statedeck")
     live, names, seen = Live(open_runtime(database_url), clock), count(), Counter()
@@ -146,12 +137,15 @@ def test_the_sql_runtime_simulate_and_replay_agree(database_url, open_runtime, c
             derived = rows(replayed.actual.history, replayed=True)
             if replayed.verdict == "cannot-tell":
                 (doubt,) = replayed.discrepancies
-                assert is_beyond_the_record(doubt.message, definition, replayed.actual.state)
+                # A record cannot tell no subject from one that was not kept.
+                assert "reads the subject" in doubt.message
                 assert derived == recorded[: len(derived)]
             else:
                 assert replayed.matched
                 assert (replayed.actual.state, replayed.actual.context) == standings[-1][:2]
                 assert derived == recorded
+        # Any change makes the replay follow the recorded rules too, on a second track.
+        assert replay(record, definition | {"name": "other"}).verdict == replayed.verdict
         seen[replayed.verdict] += 1
 
         seen.update(row.outcome for row in history)

@@ -235,3 +235,50 @@ def test_what_is_not_a_record_is_refused(live):
             replay(broken)
     with pytest.raises(WorkflowInstanceNotFoundError):
         export_record(live.runtime, NO_SUCH_UUID)
+
+
+def test_a_deadline_past_the_calendar_is_refused(live):
+    record = live.start("Submit")
+    record["history"][0]["createdAt"] = "9999-12-31T23:59:59Z"
+
+    with pytest.raises(InvalidArgumentError, match="not the record of a run"):
+        replay(record)
+
+
+def branch(guard, to):
+    return {"branches": [{"guard": {"name": guard}, "targetState": to}]}
+
+
+def test_an_on_enter_that_stayed_without_a_row_had_no_guard_pass(live):
+    staying = edited({"review.onEnter": branch("never", "paid"), "new.onEnter": branch("never", "paid")})
+    record = live.start("Submit", ("Note", {"text": "x"}), definition=staying)
+
+    def verdict(changes):
+        return replay(record, edited(changes, staying)).verdict
+
+    assert replay(record).matched
+    assert verdict({"review.events.Escalate.timeout.afterHours": 1}) == "matched"
+    assert verdict({"review.onEnter.targetState": "paid"}) == "differs"
+    assert verdict({"review.onEnter": branch("always", "paid")}) == "cannot-tell"
+    # The note did not enter the state, so nothing was asked then.
+    assert verdict({"review.events.Note.targetState": "review"}) == "cannot-tell"
+
+
+def test_a_verdict_given_after_a_command_does_not_answer_before_it(live):
+    after = edited({"new.events.Submit": step("charge", to="failed") | branch("always", "review")})
+    before = edited({"new.events.Submit": step("charge", to="review", guard="always")})
+
+    assert replay(live.start("Submit", definition=after), before).verdict == "cannot-tell"
+    assert replay(live.start("Submit", definition=before), after).verdict == "cannot-tell"
+
+
+def test_a_value_that_a_command_is_given_counts_though_it_is_overwritten_later(live):
+    def with_fee(fee):
+        return edited({"paying.context": {"fee": fee}, "paid.context": {"fee": 0}})
+
+    record = live.start("Submit", "Approve", definition=with_fee(1))
+
+    assert told(replay(record, with_fee(2))) == (
+        "differs",
+        'When "charge" is called, context.fee gets another value.',
+    )

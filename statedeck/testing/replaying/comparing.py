@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from statedeck.data import JsonObject, changes_between, encode
+from statedeck.data import JsonObject, changes_between, decode, encode
 from statedeck.definition import ON_ENTER, Definition
 from statedeck.records import HistoryRecord
-from statedeck.testing.replaying.effects import has_mask
+from statedeck.testing.replaying.effects import Seen, has_mask
 from statedeck.testing.replaying.results import Finding
 from statedeck.text import Location, format_path, quote, quote_all
 
@@ -92,6 +92,18 @@ def compare_contexts(expected: JsonObject, actual: JsonObject) -> dict[Location,
         else:
             finding = Finding("context", f"{path} gets another value.", was, change.value)
         findings[change.path] = finding
+    return findings
+
+
+def compare_seen(old: Seen, new: Seen) -> dict[Location, Finding]:
+    """A value that is overwritten later in the run was still given to the handlers before that."""
+    findings: dict[Location, Finding] = {}
+    for (step, name), contexts in old.items():
+        for was, now in zip(contexts, new.get((step, name), ()), strict=False):
+            if was != now:
+                for path, finding in compare_contexts(decode(was), decode(now)).items():
+                    message = f"When {quote(name)} is called, {finding.message}"
+                    findings.setdefault(path, finding._replace(message=message))
     return findings
 
 

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from statedeck.data import Change, apply_changes, encode
-from statedeck.definition import HandlerRef
+from statedeck.definition import Definition, HandlerRef
 from statedeck.definition.expressions import Expression
 from statedeck.engine import BuiltIns, Command, Context
 from statedeck.errors import ExpressionError, WorkflowError
@@ -22,6 +22,7 @@ from statedeck.testing.replaying.moments import Moment
 from statedeck.text import describe_type, quote
 
 T = TypeVar("T")
+Seen = dict[tuple[int, str], list[bytes]]
 
 _PLAIN_SUCCESS = CommandResult(ok=True)
 _ENCODED_MASK = MASK.encode()
@@ -74,26 +75,47 @@ def repeat_changes(context: dict[str, Any], changes: list[Change]) -> bool:
 
 
 class RecordedEffects:
-    """For one run. With `trusts_record`, built-ins too give their recorded outcomes."""
+    """For one run under `rules`. With `trusts_record`, built-ins too give their recorded outcomes.
 
-    def __init__(self, moment: Moment, depth: int, substitutes: Substitutes, trusts_record: bool) -> None:
+    `seen` gets the context that each of the application's handlers is given, by step and name.
+    """
+
+    def __init__(
+        self,
+        moment: Moment,
+        rules: Definition,
+        depth: int,
+        substitutes: Substitutes,
+        trusts_record: bool,
+        seen: Seen | None = None,
+    ) -> None:
         self.max_on_enter_depth = depth
         self.doubt: Doubt | None = None
         self._moment = moment
+        self._rules = rules
         self._substitutes = substitutes
         self._trusts_record = trusts_record
+        self._seen = seen
         # The engine reads the clock as an event starts, and then once as each step ends.
         self._steps_ended = 0 if moment.kind == "start" else -1
-        self._verdicts: list[tuple[HandlerRef, bool]] = []
         self._outcomes: list[tuple[HandlerRef, tuple[CommandRun, CommandResult]]] = []
         for row in moment.rows:
-            details = row.details
-            if details.guards:
-                verdicts = [guard.passed for guard in details.guards]
-                self._verdicts += zip(moment.transition(row).guards, verdicts, strict=False)
-            if details.commands:
-                outcomes = zip(details.commands, row.command_results, strict=True)
+            if row.details.commands:
+                outcomes = zip(row.details.commands, row.command_results, strict=True)
                 self._outcomes += zip(moment.transition(row).commands, outcomes, strict=False)
+
+    @cached_property
+    def _verdicts(self) -> dict[tuple[int, bool], list[tuple[HandlerRef, bool]]]:
+        """By step, and by whether it guards the event: after a command it may answer otherwise."""
+        moment = self._moment
+        verdicts = {(len(moment.rows), False): [(guard, False) for guard in moment.unrecorded_branches()]}
+        for index, row in enumerate(moment.rows):
+            if row.details.guards:
+                transition = moment.transition(row)
+                for guard, verdict in zip(transition.guards, row.details.guards, strict=False):
+                    place = (index, guard is transition.guard)
+                    verdicts.setdefault(place, []).append((guard, verdict.passed))
+        return verdicts
 
     @cached_property
     def built_ins(self) -> BuiltIns:
@@ -119,7 +141,11 @@ class RecordedEffects:
             return self._substitutes.guards[guard.name]
         if guard.when is not None and not self._trusts_record:
             return self.built_ins.ask(guard, ctx)
-        if (verdict := _take(self._verdicts, guard)) is None:
+        if guard.when is None:
+            self._note_seen(guard, ctx)
+        state = self._rules.states.get(ctx.from_state or "")
+        guards_event = state is not None and any(event.guard is guard for event in state.events.values())
+        if (verdict := _take(self._verdicts.get((self._steps_ended, guards_event), []), guard)) is None:
             self._note_doubt(f"Guard {quote(guard.name)} {_NEVER_RECORDED}.")
         return verdict is not False
 
@@ -131,6 +157,8 @@ class RecordedEffects:
         answer = substitute or recorded
 
         def call(ctx: Context) -> CommandResult | None:
+            if command.assignments is None:
+                self._note_seen(command, ctx)
             if isinstance(answer, Exception):
                 raise answer
             if answer is None:
@@ -143,6 +171,10 @@ class RecordedEffects:
             return None if answer == _PLAIN_SUCCESS else answer
 
         return Command(call, run is not None and run.best_effort)
+
+    def _note_seen(self, handler: HandlerRef, ctx: Context) -> None:
+        if self._seen is not None:
+            self._seen.setdefault((self._steps_ended, handler.name), []).append(encode(ctx.context))
 
     def _note_doubt(self, message: str) -> None:
         self.doubt = self.doubt or Doubt(max(self._steps_ended, 0), message)

@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from statedeck.data import decode, encode
-from statedeck.definition import ON_ENTER, Definition, Transition, load_definition
+from statedeck.definition import ON_ENTER, Definition, HandlerRef, Transition, load_definition
 from statedeck.engine import TIMEOUT_TRIGGER
 from statedeck.engine.migration import MIGRATED
 from statedeck.records import HistoryRecord
@@ -34,6 +34,28 @@ class Moment(Struct):
         if found is None:
             raise not_a_record(f"version {self.rules.version} has no step that fits {row.uuid}")
         return found
+
+    def unrecorded_branches(self) -> list[HandlerRef]:
+        """The guards of an onEnter that only asked them and stayed, which writes no row. None passed."""
+        if self.kind == "start" and not self.rows:
+            name = self.rules.initial_state
+        elif self._entered(self.rows[-1]):
+            name = self.rows[-1].to_state
+        else:
+            return []
+        on_enter = self.rules.states[name].on_enter if name in self.rules.states else None
+        if on_enter is None or on_enter.commands or on_enter.target_state is not None:
+            return []
+        return [branch.guard for branch in on_enter.branches]
+
+    def _entered(self, row: HistoryRecord) -> bool:
+        if row.event_name == MIGRATED or row.outcome == "guard-rejected":
+            return False
+        if row.from_state != row.to_state or row.outcome == "failure":
+            return True
+        transition = self.transition(row)
+        branches = row.details.guards[transition.guard is not None :]
+        return transition.target_state is not None or any(each.passed for each in branches)
 
 
 @functools.lru_cache(maxsize=32)

@@ -20,8 +20,15 @@ from statedeck.errors import CommandFailureError, InvalidArgumentError, InvalidI
 from statedeck.records import CommandResult, HistoryRecord
 from statedeck.testing.records import DeadlineChange, RunRecord, not_a_record, read_record
 from statedeck.testing.replaying import comparing
-from statedeck.testing.replaying.correspondence import correspond
-from statedeck.testing.replaying.effects import Doubt, RecordedEffects, Substitutes, has_mask, repeat_changes
+from statedeck.testing.replaying.correspondence import new_names
+from statedeck.testing.replaying.effects import (
+    Doubt,
+    RecordedEffects,
+    Seen,
+    Substitutes,
+    has_mask,
+    repeat_changes,
+)
 from statedeck.testing.replaying.moments import Moment, moments_of, versions_in
 from statedeck.testing.replaying.results import Discrepancy, Finding, Replay, RunResult, Verdict
 from statedeck.testing.replaying.track import Track
@@ -68,9 +75,10 @@ class _Replayer:
         if any(substitutes) or renamed:
             _check_names(substitutes, renamed, [*([given] if given else []), *versions.values()])
         self.track = Track(record)
-        # The recorded deadlines are not in the history. Where they may differ, a second track derives them.
-        is_retimed = given and any(correspond(each, given, renamed).is_retimed for each in versions.values())
-        self.shadow = Track(record) if is_retimed else None
+        # Deadlines, and the contexts that handlers were given, are not in the history. Where they may differ,
+        # a second track derives them.
+        is_changed = given and any(each.content_hash != given.content_hash for each in versions.values())
+        self.shadow = Track(record) if is_changed else None
         self.history: list[HistoryRecord] = []
         self.discrepancies: list[Discrepancy] = []
         self.differing: set[Location] = set()
@@ -100,6 +108,8 @@ class _Replayer:
             self._check_end()
         except _StopError:
             pass
+        except OverflowError:
+            raise not_a_record("a deadline falls after the year 9999") from None
         found, reached = self.discrepancies, self.track.instance
         differs = found and any(each.kind != "cannot-tell" for each in found)
         verdict: Verdict = "differs" if differs else "cannot-tell" if found else "matched"
@@ -138,14 +148,17 @@ class _Replayer:
             raise self._stop(finding)
 
     def _follow(self, moment: Moment, rules: Definition, is_history: bool) -> None:
-        names = EMPTY if rules is moment.rules else correspond(moment.rules, rules, self.renamed).names
+        names = EMPTY if rules is moment.rules else new_names(moment.rules, rules, self.renamed)
         if moment.kind == "start":
             self._check_start(moment, rules, names)
         else:
             self.step, self.event = moment.done + 1, moment.rows[0].event_name
             self._check_arrival(moment, rules)
-        depth = self.record.max_on_enter_depth
-        effects = RecordedEffects(moment, depth, _AS_RECORDED if is_history else self.substitutes, is_history)
+        depth, substitutes = self.record.max_on_enter_depth, _AS_RECORDED if is_history else self.substitutes
+        seen: Seen = {}
+        effects = RecordedEffects(
+            moment, rules, depth, substitutes, is_history, seen if self.shadow else None
+        )
         try:
             run = self.track.take(moment, rules, names, effects)
         except Exception as error:
@@ -160,7 +173,9 @@ class _Replayer:
         if effects.doubt:
             raise self._stop(Finding("cannot-tell", effects.doubt.message))
         self._advance_record(moment)
-        self._compare_context()
+        self._note_once(comparing.compare_contexts(self.context, self.track.instance.context))
+        if self.shadow:
+            self._note_once(comparing.compare_seen(self._advance_shadow(self.shadow, moment), seen))
 
     def _check_start(self, moment: Moment, rules: Definition, names: Mapping[str, str]) -> None:
         if self.state != moment.rules.initial_state:
@@ -244,17 +259,19 @@ class _Replayer:
                 # A definition is never masked, so what a state wrote is known even under a secret key.
                 self.context.update(decode(encode(moment.rules.states[row.to_state].context)))
             self.state, self.since = row.to_state, row.created_at
-        if self.shadow:
-            effects = RecordedEffects(
-                moment, self.record.max_on_enter_depth, _AS_RECORDED, trusts_record=True
-            )
-            self.shadow.instance = self.shadow.take(moment, moment.rules, EMPTY, effects).instance
-            if effects.doubt:
-                raise self._stop(Finding("cannot-tell", effects.doubt.message))
 
-    def _compare_context(self) -> None:
-        """Each place is reported once, and the replay goes on: the path may still be the same."""
-        for path, finding in comparing.compare_contexts(self.context, self.track.instance.context).items():
+    def _advance_shadow(self, shadow: Track, moment: Moment) -> Seen:
+        seen: Seen = {}
+        depth = self.record.max_on_enter_depth
+        effects = RecordedEffects(moment, moment.rules, depth, _AS_RECORDED, trusts_record=True, seen=seen)
+        shadow.instance = shadow.take(moment, moment.rules, EMPTY, effects).instance
+        if effects.doubt:
+            raise self._stop(Finding("cannot-tell", effects.doubt.message))
+        return seen
+
+    def _note_once(self, findings: Mapping[Location, Finding]) -> None:
+        """Each place in the context is reported once, and the replay goes on: the path may be the same."""
+        for path, finding in findings.items():
             if path not in self.differing:
                 self.differing.add(path)
                 self._note(finding)
