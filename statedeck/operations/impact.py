@@ -3,29 +3,29 @@
 import time
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from statedeck import limits
 from statedeck.definition import Definition
 from statedeck.design import Comparison, Difference
-from statedeck.errors import WorkflowError, WorkflowInstanceNotFoundError
+from statedeck.errors import WorkflowInstanceNotFoundError
 from statedeck.operations.authoring import review_draft
 from statedeck.operations.counts import Counts
 from statedeck.operations.database import sql_store
 from statedeck.operations.drafts import Draft
 from statedeck.operations.migrating import suggested_mapping
-from statedeck.operations.scenarios import saved_scenarios
+from statedeck.operations.scenarios import Status, check_scenarios
 from statedeck.records import Record
 from statedeck.runtime import Runtime
 from statedeck.store.rows import to_micros
-from statedeck.testing import export_record, replay, simulate
+from statedeck.testing import export_record, replay
 from statedeck.testing.replaying import Replay, Verdict
 from statedeck.text import format_path
 
 RECENT_RUNS = 1_000
 # A run past either of these is left out, so that one history cannot take the server's memory.
 MOST_STEPS, MOST_BYTES = 5_000, 16 * limits.MEGABYTE
-REPLAY_SECONDS, SECONDS_PER_RUN, SCENARIO_SECONDS = 10.0, 2.0, 5.0
+REPLAY_SECONDS, SECONDS_PER_RUN = 10.0, 2.0
 _EXAMPLES, _MOST_GROUPS = 3, 50
 
 
@@ -47,7 +47,7 @@ class TouchedChange(Record, frozen=True):
 
 class ScenarioResult(Record, frozen=True):
     name: str
-    status: Literal["passed", "failed", "not-run"]
+    status: Status
     failures: list[str]
 
 
@@ -96,9 +96,10 @@ class Impact(Record, frozen=True):
 def impact_of(runtime: Runtime, draft: Draft, counts: Counts) -> Impact:
     """`counts` are those of the draft's workflow. The draft must be valid, but for unknown handlers."""
     definition, current, comparison, *_ = review_draft(runtime, draft)
+    verdicts = check_scenarios(runtime, draft).verdicts
     return Impact(
         list(_touched(runtime, current, definition, comparison, counts)) if current and comparison else [],
-        list(_scenario_results(runtime, draft, definition)),
+        [ScenarioResult(each.scenario["name"], each.status, each.failures) for each in verdicts],
         _replays(runtime, definition),
         counts.total(active=True),
         _stranded(runtime, definition, counts),
@@ -148,19 +149,6 @@ def _stranded(runtime: Runtime, draft: Definition, counts: Counts) -> list[Stran
         for number, version in versions.items()
     }
     return [Stranded(t.version, t.state, t.instances) for t in tallies if t.state not in places[t.version]]
-
-
-def _scenario_results(runtime: Runtime, draft: Draft, definition: Definition) -> Iterator[ScenarioResult]:
-    stop_at = time.monotonic() + SCENARIO_SECONDS
-    for scenario in saved_scenarios(runtime, draft):
-        if time.monotonic() > stop_at:
-            yield ScenarioResult(scenario["name"], "not-run", [])
-            continue
-        try:
-            failures = simulate(definition, scenario, options=runtime.options).failures
-        except WorkflowError as error:  # It names something that the draft no longer has.
-            failures = [str(error)]
-        yield ScenarioResult(scenario["name"], "failed" if failures else "passed", failures)
 
 
 class RecentRun(NamedTuple):

@@ -2,7 +2,8 @@
 
 import functools
 import json
-from typing import NamedTuple
+import time
+from typing import Literal, NamedTuple
 
 from statedeck import limits
 from statedeck.data import JsonObject, encode
@@ -23,6 +24,10 @@ from statedeck.text import quote
 
 MOST_SCENARIOS = 200
 SCENARIO_BYTES = limits.MEGABYTE
+# When all are checked, none is started after this long.
+CHECK_SECONDS = 5.0
+
+Status = Literal["passed", "failed", "not-run"]
 
 
 class ScenarioNotFoundError(WorkflowError):
@@ -33,6 +38,7 @@ class Verdict(NamedTuple):
     """A scenario that cannot be run at all has the reason as its one failure."""
 
     scenario: JsonObject
+    status: Status
     failures: list[str]
     covered: set[MoveKey]
 
@@ -96,22 +102,28 @@ def delete_scenario(runtime: Runtime, draft: Draft, name: str) -> JsonObject:
 def check_scenarios(runtime: Runtime, draft: Draft) -> Standing:
     definition = runnable(draft)
     verdicts = _verdicts(draft.text, json.dumps(saved_scenarios(runtime, draft)))
-    covered = {key for verdict in verdicts if not verdict.failures for key in verdict.covered}
+    covered = {key for verdict in verdicts if verdict.status == "passed" for key in verdict.covered}
     return Standing(verdicts, uncovered(definition, covered))
 
 
 # The simulator shows these at every click, and they change only with the draft or the scenarios.
 @functools.lru_cache(maxsize=4)
 def _verdicts(text: str, scenarios: str) -> list[Verdict]:
-    return [_verdict(definition_in(text), scenario) for scenario in json.loads(scenarios)]
+    definition, stop_at = definition_in(text), time.monotonic() + CHECK_SECONDS
+    return [
+        _verdict(definition, each) if time.monotonic() < stop_at else Verdict(each, "not-run", [], set())
+        for each in json.loads(scenarios)
+    ]
 
 
 def _verdict(definition: Definition, scenario: JsonObject) -> Verdict:
     try:
         simulation = simulate(definition, scenario)
     except InvalidArgumentError as error:
-        return Verdict(scenario, [str(error)], set())
-    return Verdict(scenario, simulation.failures, simulation.covered)
+        return Verdict(scenario, "failed", [str(error)], set())
+    return Verdict(
+        scenario, "passed" if simulation.passed else "failed", simulation.failures, simulation.covered
+    )
 
 
 def scenario_file(runtime: Runtime, draft: Draft) -> str:

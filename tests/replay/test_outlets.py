@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from statedeck.operations import impact
+from statedeck.operations import impact, scenarios
 from statedeck.operations.drafts import Drafts
 from statedeck.testing import replay
 from statedeck_web import create_app
@@ -44,6 +44,14 @@ def test_the_command_line_exports_a_record_and_exits_with_1_on_a_difference(live
     run("replay", "run.json", "--definition", "unknown.json", "--strict", exits=1)
     assert "strict.json: This is not the record" in run("replay", "strict.json", exits=1).output
     run("replay", exits=2)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_record_saved_on_windows_is_read(live, run, tmp_path, encoding):
+    text = json.dumps(live.start("Submit"), indent=2)
+    (tmp_path / "run.json").write_text(text, encoding=encoding, newline="\r\n")
+
+    assert "1 matched" in run("replay", "run.json").output
 
 
 def test_the_api_gives_a_redacted_record(live):
@@ -99,7 +107,7 @@ def test_each_count_in_the_report_links_to_the_instances_it_counts(live):
 def test_the_report_runs_the_saved_scenarios_on_the_draft(live, monkeypatch):
     steps = [{"send": "Submit"}, {"advance": {"hours": 30}}]
     saved = [{"name": name, "steps": steps, "expect": {"state": name}} for name in ("review", "escalated")]
-    monkeypatch.setattr(impact, "saved_scenarios", lambda *_: saved)
+    monkeypatch.setattr(scenarios, "saved_scenarios", lambda *_: saved)
 
     page = client_of(live).page(f"/drafts/{draft_of(live, waiting(24))}/impact")
 

@@ -127,6 +127,19 @@ def test_a_changed_rule_fails_until_its_result_is_accepted(runtime, author_of, t
     assert author.results() == {"Forced": True}
 
 
+def test_scenarios_left_when_the_time_is_up_neither_pass_nor_cover(author_of, client, tab, monkeypatch):
+    monkeypatch.setattr(scenarios, "CHECK_SECONDS", 0)
+    author = author_of("loan")
+    author.save("Never started")
+    tab.restore()
+    draft_id = client.post("/api/drafts", json=LOAN).json["id"]
+    listing = client.get(f"/api/drafts/{draft_id}/scenarios").json
+
+    assert listing["items"][0]["passed"] is None
+    assert "Submit" in [move["label"] for move in listing["uncovered"]]
+    assert "1 of 1 not run" in tab.page.text("scenarios")
+
+
 def test_a_workflow_holds_only_so_many(author_of, monkeypatch):
     monkeypatch.setattr(scenarios, "MOST_SCENARIOS", 1)
     author = author_of("loan")

@@ -48,7 +48,7 @@ class Simulated(Shape):
 
 class CheckedScenario(Shape):
     scenario: Scenario
-    passed: bool
+    passed: Annotated[bool | None, Meta(description="Null if the time was up before it was started.")]
     failures: list[str]
 
 
@@ -106,7 +106,11 @@ def list_scenarios(draft: str) -> JsonObject:
     verdicts, uncovered = scenarios.check_scenarios(current_runtime(), _draft(draft))
     return {
         "items": [
-            {"scenario": each.scenario, "passed": not each.failures, "failures": each.failures}
+            {
+                "scenario": each.scenario,
+                "passed": None if each.status == "not-run" else each.status == "passed",
+                "failures": each.failures,
+            }
             for each in verdicts
         ],
         "uncovered": [_move_document(move) for move in uncovered],
