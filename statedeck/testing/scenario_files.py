@@ -112,6 +112,10 @@ class _ScenarioFile:
             if result.definition is None:
                 raise self._refusal('"definition" is required: the path of a workflow, from this file.', at)
             simulation = simulate(result.definition, scenario)
+            if given.keys().isdisjoint(("start", "steps", "expect")):
+                raise self._refusal(
+                    'There is no "start", "steps" or "expect", so nothing would be tested.', at
+                )
         except _Unusable as unusable:
             result.errors = unusable.findings
         except ScenarioError as error:

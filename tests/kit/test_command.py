@@ -102,6 +102,7 @@ def test_another_definition_can_be_put_to_the_same_scenarios(run, order):
         ("steps: [\n", "flows/s.yaml:2:1: This is not valid YAML"),
         ("- send: Pay", "flows/s.yaml:1:1: Write one scenario"),
         ("steps: []", '"definition" is required'),
+        ("definition: order.json", "so nothing would be tested"),
         ("states: {}", "This is a definition."),
         ("definition: order.json\nscenarios: []", "s.yaml:2:1: scenarios: There is no scenario here"),
         ("definition: order.json\nscenarios: [1]", "s.yaml:2:13: scenarios[0]: This must be an object"),
