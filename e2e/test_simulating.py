@@ -39,6 +39,8 @@ def test_a_run_is_steered_mended_stepped_through_and_outlives_its_page(page, des
     expect(simulator.next).to_contain_text("Approve was rejected by isSmall")
 
     simulator.press("Step back")
+    expect(page.get_by_role("button", name="Save up to here")).to_be_visible()
+    assert page.get_by_label("Scenario name").bounding_box()["width"] >= 130
     approve = simulator.event("Approve")
     approve.get_by_label("guard isSmall").select_option("passes")
     approve.get_by_text("on enter (2)").click()
