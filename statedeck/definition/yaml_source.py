@@ -41,6 +41,8 @@ def read_yaml(text: str) -> Source:
         line, column = _position(error.problem_mark)
         has_tab = text.split("\n")[line - 1 : line] and "\t" in text.split("\n")[line - 1][:column]
         problem = "indent with spaces, not tabs" if has_tab else error.problem
+        if problem == "found unexpected ':'":
+            problem = "inside brackets, put a value that holds a colon in quotes"
         return Source.unreadable(f"This is not valid YAML: {problem}.", line, column)
     except ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1

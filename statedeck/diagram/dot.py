@@ -30,7 +30,7 @@ _MOST_LINES = 12
 
 
 def to_dot(picture: Picture, view: View, **graph_attributes: str) -> str:
-    across, along = ("0.7", "0.75") if view.is_roomy else ("0.4", "0.34")
+    across, along = ("0.7", "0.6") if view.is_roomy else ("0.4", "0.34")
     graph = Digraph(
         "workflow",
         graph_attr={"rankdir": view.direction, "nodesep": across, "ranksep": along, "pad": "0.2"}

@@ -4,7 +4,6 @@ import dataclasses
 import logging
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +23,7 @@ from statedeck.runtime.runtime import standing_in
 from statedeck.runtime.services import Services
 from statedeck.store import MemoryStore, Transaction
 from statedeck.store.base import DEFAULT_LOCK_SECONDS
+from statedeck.store.blocks import block
 from statedeck.testing.mocks import Call, Kind, Mock, Spy
 from statedeck.testing.trace import TraceKind, TraceRecord
 from statedeck.text import error_text, quote
@@ -84,7 +84,7 @@ class _StandInStore(MemoryStore):
         self._sandbox = sandbox
         self._lender = lender
 
-    @contextmanager
+    @block
     def transaction(self, lock_seconds: float = DEFAULT_LOCK_SECONDS) -> Iterator[Transaction]:
         with standing_in(self._sandbox.services, self._lender), super().transaction(lock_seconds) as opened:
             yield opened
