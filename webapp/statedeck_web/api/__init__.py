@@ -8,8 +8,8 @@ from statedeck_web.api import (
     monitor,
     openapi,
     operating,
-    scenarios,
     replay,
+    scenarios,
     search,
 )
 from statedeck_web.api.routing import routes
