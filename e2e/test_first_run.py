@@ -27,7 +27,7 @@ def test_from_the_printed_link_to_a_timeout_that_fires_and_a_restart(
     mine = (
         STARTER.read_text()
         .replace('"request"', '"leave"')
-        .replace('"afterMinutes": 0.5', '"afterSeconds": 6')
+        .replace('"afterMinutes": 0.5', '"afterSeconds": 9')
     )
     designer.paste(mine.replace('"approved": {}', '"granted": {}'))
     expect(designer.problems).to_contain_text('"approved" is not a state')
