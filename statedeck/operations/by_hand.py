@@ -1,15 +1,23 @@
 """What an operator does to one instance. Each is audited."""
 
+import logging
 from datetime import datetime, timedelta
 from typing import Any
 
 from statedeck import limits
-from statedeck.errors import InvalidArgumentError, StaleInstanceError, WorkflowInstanceNotFoundError
+from statedeck.errors import (
+    InvalidArgumentError,
+    StaleInstanceError,
+    WorkflowError,
+    WorkflowInstanceNotFoundError,
+)
 from statedeck.operations import audit
 from statedeck.records import Instance, TriggerResult
 from statedeck.runtime import Runtime, failure_of
 from statedeck.runtime.services import known_uuid, lock_for_writing
 from statedeck.text import quote
+
+log = logging.getLogger("statedeck")
 
 SEND = "send"
 _LONGEST_POSTPONEMENT = timedelta(days=limits.DURATION_YEARS * 365.25)
@@ -43,6 +51,12 @@ def send_event(
     """The audit entry follows the event's own commit, so that a slow command holds no other lock."""
 
     def note(**detail: Any) -> None:
+        try:
+            write_entry(detail)
+        except WorkflowError as error:  # The event has run, and its caller must still be told how it went.
+            log.error("An event sent by %s was not audited: %s", actor, error, extra={"instance_uuid": uuid})
+
+    def write_entry(detail: dict[str, Any]) -> None:
         with runtime.services.transaction() as transaction:
             transaction.lock_name(f"The audit of {uuid}")
             recent = runtime.store.get_audit(known_uuid(uuid), audit.PAGE_SIZE)

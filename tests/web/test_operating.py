@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from statedeck import WorkflowInstanceBusyError
 from statedeck.operations import audit
 from statedeck.operations.accounts import Accounts
 from tests.support.vault import SECRET, open_vault, start_in_vault
@@ -221,6 +222,20 @@ def test_the_audit_log_tells_who_did_what_and_why(app, runtime, order):
         ["olga", "Sent Pay rolled back", "ORD-1 shop", "Is it back?"],
         ["code", "Published v1", "shop", ""],
     ]
+
+
+def test_an_event_that_committed_is_reported_so_even_if_its_audit_entry_fails(
+    client, runtime, order, monkeypatch, caplog
+):
+    def busy(*_arguments, **_options):
+        raise WorkflowInstanceBusyError("", "The database is busy.")
+
+    monkeypatch.setattr(audit, "record", busy)
+
+    response = client.press(client.page(f"/instances/{order}"), "Send Pay")
+
+    assert (response.status_code, runtime.get_instance(order).current_state) == (200, "paid")
+    assert "was not audited" in caplog.text
 
 
 def test_the_audit_log_filters_and_pages_and_names_a_mistake(client, runtime, clock):
