@@ -11,6 +11,8 @@ from msgspec import Struct, field
 from statedeck.data import Change, JsonObject
 
 Outcome = Literal["success", "failure", "guard-rejected"]
+# The event name of a migration's history record.
+MIGRATED = "$migrated"
 
 
 class Record(Struct, frozen=True, rename="camel", omit_defaults=True):

@@ -9,7 +9,7 @@ from statedeck import limits
 from statedeck.cli.options import actor, json_option, print_json, print_line, print_table, with_runtime
 from statedeck.design.values import parse_value
 from statedeck.errors import InvalidArgumentError
-from statedeck.operations.documents import format_time, history_documents, to_document, to_json
+from statedeck.operations.documents import cause_in, format_time, history_documents, to_document, to_json
 from statedeck.runtime import Runtime
 from statedeck.text import quote
 
@@ -85,7 +85,7 @@ def send(
     else:
         print_line(f"{result.outcome}: {result.from_state} → {result.to_state}")
         for failed in (each for each in to_document(runtime, result)["commandResults"] if not each["ok"]):
-            print_line("  " + (": ".join(filter(None, map(failed.get, ("code", "message")))) or "failed"))
+            print_line("  " + (cause_in(failed) or "failed"))
     if result.outcome == "guard-rejected":
         raise SystemExit(1)
 

@@ -14,10 +14,8 @@ from statedeck.data import EMPTY, JsonObject, changes_between, encode, freeze
 from statedeck.definition import Definition
 from statedeck.engine.context import Context, Effects
 from statedeck.engine.step import Entry, Run, Trigger, written
-from statedeck.records import HistoryRecord, Instance, StepDetails
+from statedeck.records import MIGRATED, HistoryRecord, Instance, StepDetails
 from statedeck.text import quote
-
-MIGRATED = "$migrated"
 
 
 def obstacle(target: Definition, state: str) -> str | None:

@@ -87,6 +87,11 @@ def validation_document(result: ValidationResult) -> JsonObject:
     }
 
 
+def cause_in(result: JsonObject) -> str:
+    """The code and message in the document of a command's result. Empty if it has neither."""
+    return ": ".join(filter(None, map(result.get, ("code", "message"))))
+
+
 def finding_document(finding: Finding) -> JsonObject:
     return {"path": finding.path, "message": finding.message, "line": finding.line, "column": finding.column}
 

@@ -11,10 +11,9 @@ from statedeck.definition import ON_ENTER
 from statedeck.operations.by_hand import SEND
 from statedeck.operations.database import sql_store
 from statedeck.operations.documents import history_documents
-from statedeck.records import AuditEntry, Creation, FailedAttempt, HistoryRecord, Instance
+from statedeck.records import MIGRATED, AuditEntry, Creation, FailedAttempt, HistoryRecord, Instance
 from statedeck.runtime import Runtime
 from statedeck.store.rows import to_micros
-from statedeck.store.troubles import MIGRATED
 from statedeck.text import quote
 
 PAGE_SIZE = 50

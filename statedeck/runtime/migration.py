@@ -12,7 +12,7 @@ from statedeck.definition import Definition, load_definition
 from statedeck.engine import Run, Trigger
 from statedeck.engine import migration as rule
 from statedeck.errors import InvalidArgumentError, MigrationInterruptedError, WorkflowInstanceNotFoundError
-from statedeck.records import FailedMigration, Instance, Migrated, MigrationResult, SkippedMigration
+from statedeck.records import MIGRATED, FailedMigration, Instance, Migrated, MigrationResult, SkippedMigration
 from statedeck.runtime.arguments import as_uuid, json_object, positive_integer
 from statedeck.runtime.calls import Calls
 from statedeck.runtime.failures import describe_failure
@@ -66,9 +66,7 @@ class Migration:
                 rule.migrate(self.target, instance, state, context, cause, calls, is_postponed)
             )
         except Exception as error:
-            calls.failed(
-                error, rule.MIGRATED, self.target.version
-            )  # Which tells what its text must not quote.
+            calls.failed(error, MIGRATED, self.target.version)  # Which tells what its text must not quote.
             raise
 
     def move(self, transaction: Transaction, instance: Instance, cause: Trigger) -> Run:

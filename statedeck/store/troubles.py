@@ -16,10 +16,9 @@ from msgspec.structs import replace
 from statedeck.definition import Definition
 from statedeck.definition.model import ON_ENTER
 from statedeck.masking import scrub
-from statedeck.records import FailedAttempt, HistoryRecord, Instance
+from statedeck.records import MIGRATED, FailedAttempt, HistoryRecord, Instance
 from statedeck.text import shorten, storable
 
-MIGRATED = "$migrated"
 MISSING_HANDLER = "MissingHandler"
 """The `error_type` of an attempt that needed a command or guard which is not registered."""
 

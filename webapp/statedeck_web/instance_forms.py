@@ -15,7 +15,7 @@ from statedeck import InvalidArgumentError, StaleInstanceError, limits
 from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD
 from statedeck.design.values import read_number
 from statedeck.operations.by_hand import change_timeout, send_event
-from statedeck.operations.documents import to_document, to_json
+from statedeck.operations.documents import cause_in, to_document, to_json
 from statedeck.operations.timeline import last_change
 from statedeck.records import TriggerResult
 from statedeck.text import format_duration, quote
@@ -97,5 +97,5 @@ def _describe(name: str, result: TriggerResult) -> Notice:
         verb = "stayed in" if result.to_state == result.from_state else "moved to"
         return Notice("success", f"{name} succeeded.", f"The instance {verb} {state}.")
     failed = [each for each in to_document(current_runtime(), result)["commandResults"] if not each["ok"]]
-    cause = ": ".join(filter(None, map(failed[-1].get, ("code", "message"))))
+    cause = cause_in(failed[-1])
     return Notice("warning", f"{name} failed and took its error route, to {state}.", cause)

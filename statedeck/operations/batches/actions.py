@@ -21,7 +21,7 @@ from statedeck.masking import scrub
 from statedeck.operations import audit
 from statedeck.operations.batches.deleting import delete_instance
 from statedeck.operations.batches.model import Batch, Delete, Item, Migrate, Rearm, Send
-from statedeck.operations.documents import to_document
+from statedeck.operations.documents import cause_in, to_document
 from statedeck.operations.failures import explain, is_refusal
 from statedeck.records import Instance, TriggerResult
 from statedeck.runtime import Runtime, migration
@@ -189,7 +189,7 @@ class Sending(Action):
             )
         answers = to_document(self.runtime, result, self._secrets)["commandResults"]
         failing = [answer for answer in answers if not answer["ok"]][-1]
-        cause = ": ".join(filter(None, map(failing.get, ("code", "message")))) or "A command failed"
+        cause = cause_in(failing) or "A command failed"
         steps = self.runtime.store.get_history(item.uuid, 20)
         left_at = next(
             (s.details.instance_version for s in steps if s.uuid == result.history_uuid), item.version

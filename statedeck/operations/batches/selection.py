@@ -13,18 +13,13 @@ from statedeck.operations.batches.model import FAILURES, MOST_CHOSEN, Selection
 from statedeck.operations.batches.storage import CHUNK, find_items
 from statedeck.operations.database import sql_store
 from statedeck.operations.search import Filters, Search, find_instances
-from statedeck.operations.search.sql import if_small
+from statedeck.operations.search.sql import COLUMNS_IF_SMALL, COLUMNS_WITHOUT_DATA
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.runtime.services import known_uuid
-from statedeck.store.rows import INSTANCE_COLUMNS, to_instance
+from statedeck.store.rows import to_instance
 
 SEARCHED_FOR_SECRETS = 100
-
-_COLUMNS_WITHOUT_DATA = INSTANCE_COLUMNS.replace("context, metadata", "'{}', '{}'")
-_COLUMNS_IF_SMALL = INSTANCE_COLUMNS.replace(
-    "context, metadata", f"{if_small('context')}, {if_small('metadata')}"
-)
 
 
 def matching(filters: Filters) -> Selection:
@@ -70,12 +65,12 @@ def read_chunk(runtime: Runtime, selection: Selection, cursor: str | None) -> Ch
 
 
 def _without_data(runtime: Runtime, uuids: list[str]) -> dict[str, Instance]:
-    return {row[0]: to_instance(row) for row in _rows(runtime, _COLUMNS_WITHOUT_DATA, uuids)}
+    return {row[0]: to_instance(row) for row in _rows(runtime, COLUMNS_WITHOUT_DATA, uuids)}
 
 
 def whole_instances(runtime: Runtime, uuids: list[str]) -> Iterator[Instance | None]:
     """In the order given. The small ones come in one query, and any that may hold megabytes one at a time."""
-    small = {row[0]: row for row in _rows(runtime, _COLUMNS_IF_SMALL, uuids) if None not in row[9:11]}
+    small = {row[0]: row for row in _rows(runtime, COLUMNS_IF_SMALL, uuids) if None not in row[9:11]}
     return (to_instance(small[uuid]) if uuid in small else runtime.get_instance(uuid) for uuid in uuids)
 
 

@@ -15,10 +15,10 @@ from statedeck.definition.model import ON_ENTER
 from statedeck.operations.database import sql_store
 from statedeck.operations.following import Follower, Rows
 from statedeck.operations.monitor.histogram import bin_of
+from statedeck.records import MIGRATED
 from statedeck.runtime import Runtime
 from statedeck.store.rows import from_micros, to_micros
 from statedeck.store.schema.monitor import rollups
-from statedeck.store.troubles import MIGRATED
 
 WindowName = Literal["1h", "6h", "24h", "7d", "30d"]
 

@@ -10,7 +10,14 @@ from statedeck.operations.database import sql_store
 from statedeck.operations.documents import to_document
 from statedeck.operations.search.mistakes import refuse_misspelt_keys
 from statedeck.operations.search.query import ALWAYS, PAGE_SIZE, Filters, Query, Search, read_filters
-from statedeck.operations.search.sql import ANY, Condition, among, if_small
+from statedeck.operations.search.sql import (
+    ANY,
+    COLUMNS_IF_SMALL,
+    COLUMNS_WITHOUT_DATA,
+    Condition,
+    among,
+    if_small,
+)
 from statedeck.operations.search.terms import Term, has_terms, may_quote_a_secret, read_terms
 from statedeck.operations.search.walks import (
     BY_DEADLINE,
@@ -32,10 +39,6 @@ T = TypeVar("T")
 
 _IDS_AT_ONCE, _ROWS_AT_ONCE = 6_000, 250
 # A list on a page shows neither, and each may be megabytes.
-_WITHOUT_DATA = INSTANCE_COLUMNS.replace("context, metadata", "'{}', '{}'")
-_WITH_SMALL_DATA = INSTANCE_COLUMNS.replace(
-    "context, metadata", f"{if_small('context')}, {if_small('metadata')}"
-)
 
 
 class Page(NamedTuple):
@@ -184,7 +187,9 @@ def _page(runtime: Runtime, parts: list[_Part], cursor: str | None, limit: int, 
 def _load(runtime: Runtime, ids: list[int], with_data: bool, test: Condition = ANY) -> Iterator[Instance]:
     """In the order given, without those that are gone or fail the test."""
     condition = among(ids) & test
-    query = f"SELECT {_WITH_SMALL_DATA if with_data else _WITHOUT_DATA}, id FROM statedeck_instances WHERE"
+    query = (
+        f"SELECT {COLUMNS_IF_SMALL if with_data else COLUMNS_WITHOUT_DATA}, id FROM statedeck_instances WHERE"
+    )
     rows = {row[-1]: row for row in sql_store(runtime).read(f"{query} {condition.sql}", *condition.values)}
     for row in (rows[row_id] for row_id in ids if row_id in rows):
         context, metadata = row[9:11]

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from statedeck.store.rows import INSTANCE_COLUMNS
+
 SMALL_JSON = 16_384
 
 
@@ -51,3 +53,9 @@ def unindexed(condition: Condition) -> Condition:
 def if_small(column: str) -> str:
     """The column, or NULL where many of its size would not fit in memory together."""
     return f"CASE WHEN length({column}) <= {SMALL_JSON} THEN {column} END"
+
+
+COLUMNS_WITHOUT_DATA = INSTANCE_COLUMNS.replace("context, metadata", "'{}', '{}'")
+COLUMNS_IF_SMALL = INSTANCE_COLUMNS.replace(
+    "context, metadata", f"{if_small('context')}, {if_small('metadata')}"
+)

@@ -11,8 +11,7 @@ from msgspec import Struct
 from statedeck.data import decode, encode
 from statedeck.definition import ON_ENTER, Definition, HandlerRef, Transition, load_definition
 from statedeck.engine import TIMEOUT_TRIGGER
-from statedeck.engine.migration import MIGRATED
-from statedeck.records import HistoryRecord
+from statedeck.records import MIGRATED, HistoryRecord
 from statedeck.testing.records import DeadlineChange, RunRecord, not_a_record
 
 _HOP = {"source": "onEnter"}

@@ -15,9 +15,9 @@ from msgspec.structs import replace
 from statedeck import engine
 from statedeck.data import EMPTY, JsonObject, decode, encode
 from statedeck.definition import Definition, DefinitionInput, load_definition
-from statedeck.engine import Run, migration
+from statedeck.engine import Run
 from statedeck.errors import CommandFailureError, InvalidArgumentError, InvalidInputError, WorkflowError
-from statedeck.records import CommandResult, HistoryRecord
+from statedeck.records import MIGRATED, CommandResult, HistoryRecord
 from statedeck.testing.records import DeadlineChange, RunRecord, not_a_record, read_record
 from statedeck.testing.replaying import comparing
 from statedeck.testing.replaying.correspondence import new_names
@@ -89,7 +89,7 @@ class _Replayer:
 
     def run(self, stop_at: float | None) -> Replay:
         record = self.record
-        migrations = [n for n, row in enumerate(record.history) if row.event_name == migration.MIGRATED]
+        migrations = [n for n, row in enumerate(record.history) if row.event_name == MIGRATED]
         rules = recorded_rules = None
         try:
             for moment in self.moments:
