@@ -152,7 +152,8 @@ class Calls:
         handler = None if blames_chain else self._handler
         if isinstance(error, ExpressionError) and not raised_by_handler:
             handler = error.name  # A timeout's expression belongs to no handler that was asked for.
-        attach_failure(error, Failure(handler, raised_by_handler, secrets))
+        ids = self._instance.uuid, self._instance.workflow_name
+        attach_failure(error, Failure(handler, raised_by_handler, secrets, *ids))
         instance, reason = self._instance, self._cause.reason
         return FailedAttempt(
             workflow_instance_uuid=instance.uuid,

@@ -19,6 +19,8 @@ class Failure(NamedTuple):
     # False when the runtime raised it about a handler, as it does CommandFailureError.
     raised_by_handler: bool
     secrets: frozenset[str]
+    instance_uuid: str | None = None
+    workflow_name: str | None = None
 
 
 def attach_failure(error: BaseException, failure: Failure) -> None:

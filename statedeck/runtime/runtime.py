@@ -52,6 +52,7 @@ from statedeck.text import name_fault
 
 if TYPE_CHECKING:
     from sqlalchemy import URL, Connection, Engine
+    from sqlalchemy.orm import Session, scoped_session
 
 H = TypeVar("H", bound=Handler)
 L = TypeVar("L", bound=SubjectLoader)
@@ -340,6 +341,17 @@ class Runtime:
         """Commits the calls inside it together, with whatever is written on the connection it gives."""
         with self.services.transaction() as transaction:
             yield transaction.connection()
+
+    @block
+    def joining(self, host: "Connection | Session | scoped_session[Any]") -> Iterator[None]:
+        """Has the calls inside it commit or roll back with the application's own transaction.
+
+        The application ends that transaction. Locks last until then, and observers are told after its commit.
+        """
+        from statedeck.store.joining import joining
+
+        with joining(self.store, host, self.options.lock_seconds):
+            yield
 
     def after_commit(self, callback: Callable[[], object]) -> None:
         """Runs `callback` after the outermost commit, outside the transaction, and never after a rollback."""

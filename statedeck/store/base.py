@@ -19,7 +19,7 @@ from statedeck.records import (
     StoredDefinition,
 )
 from statedeck.store.blocks import block
-from statedeck.store.transaction import Transaction
+from statedeck.store.transaction import Callback, Transaction
 from statedeck.store.types import Due, Waiting
 
 log = logging.getLogger("statedeck")
@@ -31,6 +31,14 @@ _NONE_OPEN: Mapping[Hashable, Transaction] = MappingProxyType({})
 _open_transactions: ContextVar[Mapping[Hashable, Transaction]] = ContextVar("statedeck", default=_NONE_OPEN)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: _open_transactions.set(_NONE_OPEN))
+
+
+def run_callbacks(callbacks: list[Callback]) -> None:
+    for callback in callbacks:
+        try:
+            callback()
+        except Exception:
+            log.exception("A callback raised after its transaction had ended")
 
 
 class Store(ABC):
@@ -51,11 +59,18 @@ class Store(ABC):
             transaction.commit()
         finally:
             _open_transactions.reset(token)
-            for callback in transaction.end():
-                try:
-                    callback()
-                except Exception:
-                    log.exception("A callback raised after its transaction had ended")
+            run_callbacks(transaction.end())
+
+    @block
+    def using(self, transaction: Transaction | None) -> Iterator[None]:
+        """Has the block's calls join a transaction that someone else ends or, with None, join none."""
+        identity = self.identity()
+        others = {key: each for key, each in _open_transactions.get().items() if key != identity}
+        token = _open_transactions.set(others if transaction is None else {**others, identity: transaction})
+        try:
+            yield
+        finally:
+            _open_transactions.reset(token)
 
     def current_transaction(self) -> Transaction | None:
         transactions = _open_transactions.get()

@@ -48,10 +48,7 @@ class PostgresStore(SqlStore):
             if migrations.stored_revision(connection) != migrations.HEAD:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({lock_number('statedeck schema')})")
                 migrations.upgrade(connection)
-            names = connection.exec_driver_sql("SELECT current_database(), current_schema()").one()
-            server = driver_of(connection).info
-            # By address where the driver knows it, so that two names for one server count as one.
-            return (getattr(server, "hostaddr", "") or server.host, server.port, *names)
+            return identity_of(connection)
 
     def _read_committed(self, sql: str, values: Row) -> Sequence[Sequence[Any]]:
         # Committed rather than rolled back, which would make psycopg forget its prepared statements.
@@ -62,7 +59,14 @@ class PostgresStore(SqlStore):
         return rows
 
     def begin(self, lock_seconds: float) -> Transaction:
-        return _PostgresTransaction(self, lock_seconds)
+        return PostgresTransaction(self, lock_seconds)
+
+
+def identity_of(connection: Connection) -> Hashable:
+    names = connection.exec_driver_sql("SELECT current_database(), current_schema()").one()
+    server = driver_of(connection).info
+    # By address where the driver knows it, so that two names for one server count as one.
+    return (getattr(server, "hostaddr", "") or server.host, server.port, *names)
 
 
 def _let_the_driver_begin_again(driver: Any, _record: object) -> None:
@@ -89,7 +93,7 @@ def _refuse_once_ended(connection: Connection, *_statement: object) -> None:
         raise transaction_lost()
 
 
-class _PostgresTransaction(SqlTransaction):
+class PostgresTransaction(SqlTransaction):
     def __init__(self, store: PostgresStore, lock_seconds: float) -> None:
         super().__init__(store.errors, store.rules, lock_seconds)
         self._engine = store.engine

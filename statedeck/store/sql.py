@@ -46,6 +46,10 @@ class SqlStore(Store):
         self._preparing = threading.Lock()
         self._rules: dict[tuple[str, int], Definition] = {}
 
+    @property
+    def is_prepared(self) -> bool:
+        return self._identity is not None
+
     def identity(self) -> Hashable:
         if self._identity is None:
             with self._preparing, self.errors:

@@ -89,7 +89,7 @@ class SqliteStore(SqlStore):
             self._connections.give_back(connection)
 
     def begin(self, lock_seconds: float) -> Transaction:
-        return _SqliteTransaction(self, lock_seconds)
+        return SqliteTransaction(self, lock_seconds)
 
     def close(self) -> None:
         self._connections.close()
@@ -120,7 +120,7 @@ def _begin_writing(connection: Connection, seconds: float) -> None:
         retry_while_busy(driver, "BEGIN IMMEDIATE", seconds)
 
 
-class _SqliteTransaction(SqlTransaction):
+class SqliteTransaction(SqlTransaction):
     def __init__(self, store: SqliteStore, lock_seconds: float) -> None:
         super().__init__(store.errors, store.rules, lock_seconds)
         self._store = store
