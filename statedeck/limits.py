@@ -16,6 +16,10 @@ EXPRESSION_LENGTH = 2_000
 EXPRESSION_DIGITS = 100
 # The arrows that root events add, counted once for each state that offers them.
 SHARED_MOVES = 100_000
+HTTP_SECONDS = 300
+# The children of one `start`, and how many generations deep they may go.
+CHILDREN = 10_000
+GENERATIONS = 20
 
 # The work allowed to all the expressions of one event and its chain, and to checking one subject.
 EXPRESSION_STEPS = 1_000_000

@@ -10,8 +10,20 @@ from statedeck.definition.loading import (
     load_definition,
     validate,
 )
-from statedeck.definition.model import ON_ENTER, Branch, Definition, HandlerRef, State, Timeout, Transition
+from statedeck.definition.model import (
+    ON_ENTER,
+    Branch,
+    Definition,
+    HandlerRef,
+    HttpCall,
+    Start,
+    State,
+    Timeout,
+    Transition,
+)
+from statedeck.definition.schedule import Schedule
 from statedeck.definition.source import Source, read_file, read_json, read_text
+from statedeck.definition.templates import Secret, Template, parse_template
 
 __all__ = [
     "ON_ENTER",
@@ -20,9 +32,14 @@ __all__ = [
     "DefinitionInput",
     "Finding",
     "HandlerRef",
+    "HttpCall",
     "Inspection",
+    "Schedule",
+    "Secret",
     "Source",
+    "Start",
     "State",
+    "Template",
     "Timeout",
     "Transition",
     "ValidationResult",
@@ -30,6 +47,7 @@ __all__ = [
     "format_schema",
     "inspect_source",
     "load_definition",
+    "parse_template",
     "read_file",
     "read_json",
     "read_text",

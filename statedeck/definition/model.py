@@ -5,29 +5,65 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from types import MappingProxyType
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from statedeck.data import EMPTY, JsonObject, decode, encode, freeze
 from statedeck.definition.expressions import Expression, parse
 from statedeck.definition.hashing import content_hash
+from statedeck.definition.schedule import Schedule
+from statedeck.definition.templates import Template, parse_template, templated
 from statedeck.text import Location, format_duration
 
 ON_ENTER = "onEnter"
 SECONDS_PER_TIMEOUT_FIELD = {"afterSeconds": 1, "afterMinutes": 60, "afterHours": 3_600, "afterDays": 86_400}
+BUILT_IN_COMMAND_KEYS = ("set", "http", "start")
+HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD")
+DEFAULT_HTTP_SECONDS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class HttpCall:
+    """`json` is dicts and lists whose texts are Templates. `has_json` tells no body from `null`."""
+
+    method: str
+    url: Template
+    headers: tuple[tuple[str, Template], ...] = ()
+    json: Any = None
+    has_json: bool = False
+    timeout_seconds: float = DEFAULT_HTTP_SECONDS
+    save_as: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    """One child, or with `for_each` one for each item of a list, which `context` reads as `item`."""
+
+    workflow: str
+    context: tuple[tuple[str, Expression], ...] = ()
+    for_each: Expression | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class HandlerRef:
-    """A definition's mention of a command or guard. With `when` or `assignments`, it is built in."""
+    """A definition's mention of a command or guard. At most one key makes it built in."""
 
     name: str
     metadata: JsonObject
     when: Expression | None = None
     assignments: Mapping[str, Expression] | None = None
+    http: HttpCall | None = None
+    start: Start | None = None
+    transactional: bool = False
+
+    @property
+    def is_pure(self) -> bool:
+        """Whether it needs no Python and has no effect outside the context."""
+        return self.when is not None or self.assignments is not None
 
     @property
     def is_built_in(self) -> bool:
-        return self.when is not None or self.assignments is not None
+        """Whether it needs no Python."""
+        return self.is_pure or self.http is not None or self.start is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +85,7 @@ class Timeout:
 
 @dataclass(frozen=True, slots=True)
 class Transition:
-    """An event, or a state's onEnter, which has no guard, timeout or input. A root event `is_shared`."""
+    """An event, or a state's onEnter, which has no guard, trigger or input. A root event `is_shared`."""
 
     name: str
     guard: HandlerRef | None
@@ -62,6 +98,7 @@ class Transition:
     input: JsonObject | None = None
     description: str | None = None
     is_shared: bool = False
+    join: Literal["all", "any"] | None = None
 
     @property
     def destinations(self) -> list[str]:
@@ -83,6 +120,7 @@ class State:
     on_enter: Transition | None
     timeout_event: Transition | None
     description: str | None = None
+    join_event: Transition | None = None
 
     @property
     def is_terminal(self) -> bool:
@@ -112,6 +150,7 @@ class Definition:
     source: str
     events: Mapping[str, Transition]
     description: str | None
+    schedule: Schedule | None = None
 
     @classmethod
     def from_valid(cls, document: JsonObject) -> Self:
@@ -127,6 +166,7 @@ class Definition:
             source=encode(document).decode(),
             events=MappingProxyType(shared),
             description=document.get("description"),
+            schedule=Schedule.from_valid(document["schedule"]) if "schedule" in document else None,
         )
 
     def to_dict(self) -> JsonObject:
@@ -175,6 +215,7 @@ def _state(name: str, state: JsonObject, shared: Mapping[str, Transition]) -> St
         on_enter=_transition(ON_ENTER, state[ON_ENTER]) if ON_ENTER in state else None,
         timeout_event=next((event for event in events.values() if event.timeout is not None), None),
         description=state.get("description"),
+        join_event=next((event for event in events.values() if event.join is not None), None),
     )
 
 
@@ -193,6 +234,7 @@ def _transition(name: str, body: JsonObject, is_shared: bool = False) -> Transit
         input=freeze(body.get("input")),
         description=body.get("description"),
         is_shared=is_shared,
+        join=body.get("join"),
     )
 
 
@@ -203,6 +245,29 @@ def _handler(body: JsonObject) -> HandlerRef:
         metadata=freeze(body.get("metadata", EMPTY)),
         when=parse(body["when"]) if "when" in body else None,
         assignments=MappingProxyType(assignments) if "set" in body else None,
+        http=_http_call(body["http"]) if "http" in body else None,
+        start=_start(body["start"]) if "start" in body else None,
+        transactional=body.get("transactional", False),
+    )
+
+
+def _http_call(body: JsonObject) -> HttpCall:
+    return HttpCall(
+        method=body.get("method", "POST" if "json" in body else "GET").strip().upper(),
+        url=parse_template(body["url"].strip()),
+        headers=tuple((name, parse_template(text)) for name, text in body.get("headers", EMPTY).items()),
+        json=templated(body.get("json")),
+        has_json="json" in body,
+        timeout_seconds=float(body.get("timeoutSeconds", DEFAULT_HTTP_SECONDS)),
+        save_as=body.get("saveAs"),
+    )
+
+
+def _start(body: JsonObject) -> Start:
+    return Start(
+        workflow=body["workflow"],
+        context=tuple((key, parse(text)) for key, text in body.get("context", EMPTY).items()),
+        for_each=parse(body["forEach"]) if "forEach" in body else None,
     )
 
 

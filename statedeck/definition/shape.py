@@ -4,15 +4,21 @@ Besides findings, the check yields the part of the document that is sound, so th
 the editor's diagram can work on a definition that still has errors.
 """
 
-import math
 from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from typing import Any, cast
 
 from statedeck import limits
 from statedeck.data import JsonObject, as_integer, encode
-from statedeck.definition.checker import Check, Checker, quoted_number_code
-from statedeck.definition.expressions import Expression, Fault, Scope, parse, without_data
-from statedeck.definition.model import ON_ENTER, SECONDS_PER_TIMEOUT_FIELD, timeout_seconds
+from statedeck.definition.built_in_shape import BuiltInCheck
+from statedeck.definition.checker import Check, quoted_number_code
+from statedeck.definition.expressions import Expression
+from statedeck.definition.model import (
+    BUILT_IN_COMMAND_KEYS,
+    ON_ENTER,
+    SECONDS_PER_TIMEOUT_FIELD,
+    timeout_seconds,
+)
+from statedeck.definition.schedule import ScheduleFault, read_cron, read_zone
 from statedeck.text import Location, describe_type, name_fault, quote, quote_all
 
 _LONGEST_SECONDS = limits.DURATION_YEARS * 365.25 * 86_400
@@ -20,7 +26,7 @@ _LONGEST_SECONDS = limits.DURATION_YEARS * 365.25 * 86_400
 _UNNAMED_GUARD = {"name": "?"}
 
 
-class ShapeCheck(Checker):
+class ShapeCheck(BuiltInCheck):
     def __init__(
         self,
         known_commands: Collection[str] | None,
@@ -49,6 +55,7 @@ class ShapeCheck(Checker):
             "states": self._states,
             "description": self._text,
             "events": lambda events, at: self._named(events, at, self._shared_event),
+            "schedule": self._schedule,
         }
         sound = self._object(document, (), checks, required=("name", "initialState", "states")) or {}
         heirs = sum(bool(state.get("events")) for state in sound.get("states", {}).values())
@@ -76,11 +83,11 @@ class ShapeCheck(Checker):
             "metadata": self._free_form,
         }
         sound = self._object(state, at, checks) or {}
-        if "events" in sound:
+        for trigger in ("timeout", "join") if "events" in sound else ():
             events = state["events"].items()
-            timeouts = [name for name, event in events if isinstance(event, dict) and "timeout" in event]
-            if len(timeouts) > 1:
-                self._report(at, f"A state can have one timeout event, but this has {quote_all(timeouts)}.")
+            names = [name for name, event in events if isinstance(event, dict) and trigger in event]
+            if len(names) > 1:
+                self._report(at, f"A state can have one {trigger} event, but this has {quote_all(names)}.")
         return sound
 
     def _transition_checks(self) -> dict[str, Check]:
@@ -92,13 +99,14 @@ class ShapeCheck(Checker):
             "metadata": self._free_form,
         }
 
-    def _event(self, event: Any, at: Location, timeout: Check | None = None) -> JsonObject | None:
+    def _event(self, event: Any, at: Location, trigger: Check | None = None) -> JsonObject | None:
         if str(at[-1]).startswith("$"):
             self._report(at, 'Event names that start with "$" are reserved. Rename it.')
         checks: dict[str, Check] = {
             **self._transition_checks(),
             "guard": self._guard,
-            "timeout": timeout or self._timeout,
+            "timeout": trigger or self._timeout,
+            "join": trigger or self._join,
             "input": self._input,
             "description": self._text,
         }
@@ -110,11 +118,14 @@ class ShapeCheck(Checker):
                 'This event does nothing. Give it "targetState", "errorState", "commands" or "branches".'
             )
             self._report(at, message, "does-nothing")
+        if sound is not None and trigger is None and "join" in event and "timeout" in event:
+            message = 'An event has either "join" or "timeout". For a deadline, add a second event.'
+            self._report(at, message)
         return sound
 
     def _shared_event(self, event: Any, at: Location) -> JsonObject | None:
-        refusal = "A root event cannot have a timeout. Declare the event in each state that needs one."
-        return self._event(event, at, timeout=lambda _, at: self._report(at, refusal))
+        refusal = "A root event cannot have a {}. Declare the event in each state that needs one."
+        return self._event(event, at, trigger=lambda _, at: self._report(at, refusal.format(at[-1])))
 
     def _input(self, schema: Any, at: Location) -> Any:
         if self._free_form(schema, at) is None:
@@ -137,15 +148,31 @@ class ShapeCheck(Checker):
         return self._list(branches, at, branch)
 
     def _commands(self, commands: Any, at: Location) -> list[JsonObject] | None:
-        checks: dict[str, Check] = {"transactional": self._boolean, "set": self._assignments}
-        return self._list(commands, at, lambda ref, at: self._handler("command", ref, at, checks, "set"))
+        return self._list(commands, at, self._command)
+
+    def _command(self, command: Any, at: Location) -> JsonObject | None:
+        checks: dict[str, Check] = {
+            "transactional": self._boolean,
+            "set": self._assignments,
+            "http": self._http,
+            "start": self._start,
+        }
+        sound = self._handler("command", command, at, checks, BUILT_IN_COMMAND_KEYS)
+        if not isinstance(command, dict):
+            return sound
+        if len(keys := [key for key in BUILT_IN_COMMAND_KEYS if key in command]) > 1:
+            self._report(at, f"A command does one thing, but this has {quote_all(keys)}. Split it up.")
+        if "http" in command and command.get("transactional") is True:
+            message = "An HTTP call cannot be rolled back, so it cannot be transactional. Remove this."
+            self._report((*at, "transactional"), message)
+        return sound
 
     def _guard(self, guard: Any, at: Location) -> JsonObject | None:
         checks: dict[str, Check] = {"when": lambda text, at: self._expression(text, at, Expression.verdict)}
-        return self._handler("guard", guard, at, checks, "when")
+        return self._handler("guard", guard, at, checks, ("when",))
 
     def _handler(
-        self, kind: str, ref: Any, at: Location, extra: Mapping[str, Check], built_in_key: str
+        self, kind: str, ref: Any, at: Location, extra: Mapping[str, Check], built_in_keys: Collection[str]
     ) -> JsonObject | None:
         if isinstance(ref, str):
             self._report(at, f'A {kind} is an object. Write {{"name": {quote(ref)}}}.', "bare-handler")
@@ -155,26 +182,11 @@ class ShapeCheck(Checker):
         if sound is None or "name" not in sound:
             return None
         name, known = sound["name"], self._known[kind]
-        if known is not None and name not in known and built_in_key not in ref:
+        if known is not None and name not in known and ref.keys().isdisjoint(built_in_keys):
             message = f"No {kind} named {quote(name)} is registered."
             otherwise = " Register it in the application given to --app."
             self._unknown(at, "unknown-handler", message, name, known, otherwise)
         return sound
-
-    def _assignments(self, assignments: Any, at: Location) -> JsonObject | None:
-        return self._named(assignments, at, lambda text, at: self._expression(text, at, Expression.value))
-
-    def _expression(self, text: Any, at: Location, use: Callable[[Expression, Scope], object]) -> str | None:
-        if not self._is(str, "an expression written as text", text, at):
-            return None
-        try:
-            expression = parse(text)
-            if not expression.names:  # It would go wrong in the same way at every run.
-                use(expression, without_data())
-        except Fault as fault:
-            self._report(at, str(fault))
-            return None
-        return str(text)
 
     def _timeout(self, timeout: Any, at: Location) -> JsonObject | None:
         checks: dict[str, Check] = dict.fromkeys(SECONDS_PER_TIMEOUT_FIELD, self._duration)
@@ -192,16 +204,37 @@ class ShapeCheck(Checker):
         return sound or None
 
     def _duration(self, amount: Any, at: Location) -> float | None:
-        if isinstance(amount, bool) or not isinstance(amount, int | float):
-            message = f"This must be a number above zero, not {describe_type(amount)}."
-            self._report(at, message, quoted_number_code(amount))
-        elif not 0 < amount < math.inf:
-            self._report(at, "This must be a finite number above zero.")
-        elif amount * SECONDS_PER_TIMEOUT_FIELD[str(at[-1])] > _LONGEST_SECONDS:
+        if self._above_zero(amount, at) is None:
+            return None
+        if amount * SECONDS_PER_TIMEOUT_FIELD[str(at[-1])] > _LONGEST_SECONDS:
             self._report(at, f"This is longer than the limit of {limits.DURATION_YEARS} years.")
-        else:
-            return amount
-        return None
+            return None
+        return cast(float, amount)
+
+    def _join(self, join: Any, at: Location) -> str | None:
+        if join not in ("all", "any"):
+            message = 'A join is "all", to wait for every child, or "any", to wait for the first.'
+            self._unknown(at, "unknown-value", message, str(join), ("all", "any"))
+            return None
+        return str(join)
+
+    def _schedule(self, schedule: Any, at: Location) -> JsonObject | None:
+        def reading(read: Callable[[str], str]) -> Check:
+            def check(text: Any, at: Location) -> str | None:
+                try:
+                    return read(text) if self._is(str, "text", text, at) else None
+                except ScheduleFault as fault:
+                    self._report(at, str(fault))
+                    return None
+
+            return check
+
+        if isinstance(schedule, str):
+            self._report(at, f'A schedule is an object. Write {{"cron": {quote(schedule)}}}.')
+            return None
+        checks = {"cron": reading(read_cron), "timezone": reading(read_zone)}
+        sound = self._object(schedule, at, checks, required=("cron",))
+        return sound if sound and "cron" in sound else None
 
     def _state_reference(self, name: Any, at: Location) -> str | None:
         if not self._is(str, "the name of a state", name, at):

@@ -7,10 +7,11 @@ loops, and whatever takes time in proportion to the data is paid for from a Budg
 
 from statedeck.definition.expressions.expression import Expression, parse, without_data
 from statedeck.definition.expressions.functions import FUNCTIONS, read_time, write_time
-from statedeck.definition.expressions.values import NAMES, Budget, Fault, Scope
+from statedeck.definition.expressions.values import ITEM, NAMES, Budget, Fault, Scope
 
 __all__ = [
     "FUNCTIONS",
+    "ITEM",
     "NAMES",
     "Budget",
     "Expression",

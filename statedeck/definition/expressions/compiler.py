@@ -8,7 +8,17 @@ from statedeck import limits
 from statedeck.definition.expressions.functions import TABLE
 from statedeck.definition.expressions.operators import ARITHMETIC, COMPARISONS
 from statedeck.definition.expressions.syntax import TOO_DEEP
-from statedeck.definition.expressions.values import NAMES, Fault, Scope, admit, in_range, number, text, truth
+from statedeck.definition.expressions.values import (
+    ITEM,
+    NAMES,
+    Fault,
+    Scope,
+    admit,
+    in_range,
+    number,
+    text,
+    truth,
+)
 from statedeck.text import describe_type, did_you_mean, printable, quote, shorten, storable
 
 Code = Callable[[Scope], Any]
@@ -96,9 +106,11 @@ class Compiler:
         if name in _LITERALS:
             literal = _LITERALS[name]
             return lambda scope: literal
-        if name in NAMES:
+        if name in NAMES or name == ITEM:
             self.names.add(name)
             return lambda scope: admit(scope.read(name), name)
+        if name in ("secret", "secrets"):
+            raise Fault("A secret stands alone, as ${secret.NAME}, and only in a header of an HTTP call.")
         if name in _OTHER_SPELLINGS:
             raise Fault(f"Write {_OTHER_SPELLINGS[name]} in place of {name}.")
         if name in TABLE:

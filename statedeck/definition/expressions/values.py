@@ -9,6 +9,8 @@ from statedeck.data import json_faults
 from statedeck.text import describe_type
 
 NAMES = ("context", "metadata", "subject", "trigger", "now")
+ITEM = "item"
+"""One more name, which validation allows only in the context of a `start` with `forEach`."""
 
 _CHARACTERS_PER_STEP = 32
 _TOO_LARGE = 10**limits.EXPRESSION_DIGITS
@@ -44,7 +46,7 @@ class Budget:
 
 
 class Scope(NamedTuple):
-    """`read` gives the value of one of NAMES, and is asked only for those that are used."""
+    """`read` gives the value of one of NAMES or of ITEM, and is asked only for those that are used."""
 
     read: Callable[[str], object]
     budget: Budget
