@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from statedeck.cli.options import actor, json_option, print_json, print_line, print_table, with_runtime
-from statedeck.operations.roles import ROLES, Identity, Role
+from statedeck.operations.roles import ROLES, Role
 from statedeck.runtime import Runtime
 from statedeck.text import quote
 
@@ -22,23 +22,10 @@ def _accounts(runtime: Runtime) -> "Accounts":
     return Accounts(runtime)
 
 
-def _audit(runtime: Runtime, action: str, **detail: str) -> None:
-    from statedeck.operations import audit
-
-    audit.record(runtime, action, detail, actor=actor())
-
-
 def _ask_password() -> str:
     if sys.stdin.isatty():
         return str(click.prompt("Password", hide_input=True, confirmation_prompt=True))
-    return sys.stdin.buffer.readline().decode(errors="surrogateescape").rstrip("\r\n")
-
-
-def _print_identities(identities: list[Identity], as_json: bool) -> None:
-    if as_json:
-        print_json([identity._asdict() for identity in identities])
-    else:
-        print_table([["NAME", "ROLE"], *map(list, identities)])
+    return sys.stdin.buffer.readline().decode("utf-8-sig", errors="surrogateescape").rstrip("\r\n")
 
 
 @click.group()
@@ -52,8 +39,7 @@ def user() -> None:
 @with_runtime
 def add(runtime: Runtime, name: str, role: Role) -> None:
     """Add a user."""
-    _accounts(runtime).add_user(name, _ask_password(), role)
-    _audit(runtime, "add_user", name=name, role=role)
+    _accounts(runtime).add_user(name, _ask_password(), role, actor=actor())
     print_line(f"Added {quote(name)} as {role}.")
 
 
@@ -61,19 +47,37 @@ def add(runtime: Runtime, name: str, role: Role) -> None:
 @click.argument("name")
 @with_runtime
 def password(runtime: Runtime, name: str) -> None:
-    """Set a user's password, which signs them out everywhere."""
-    _accounts(runtime).set_password(name, _ask_password())
-    _audit(runtime, "set_password", name=name)
+    """Set a user's password, which ends their sessions and tokens."""
+    accounts = _accounts(runtime)
+    accounts.set_password(accounts.get_user(name).name, _ask_password(), actor=actor())
     print_line(f"Changed the password of {quote(name)}.")
+
+
+@user.command("role")
+@click.argument("name")
+@click.argument("role", type=click.Choice(ROLES, case_sensitive=False))
+@with_runtime
+def set_role(runtime: Runtime, name: str, role: Role) -> None:
+    """Change a user's role, which ends their sessions and tokens."""
+    _accounts(runtime).set_role(name, role, actor=actor())
+    print_line(f"{quote(name)} is now {role}.")
+
+
+@user.command("sign-out")
+@click.argument("name")
+@with_runtime
+def sign_out(runtime: Runtime, name: str) -> None:
+    """End all of a user's sessions."""
+    _accounts(runtime).end_sessions(name, actor=actor())
+    print_line(f"Signed {quote(name)} out everywhere.")
 
 
 @user.command()
 @click.argument("name")
 @with_runtime
 def remove(runtime: Runtime, name: str) -> None:
-    """Remove a user."""
-    _accounts(runtime).remove_user(name)
-    _audit(runtime, "remove_user", name=name)
+    """Remove a user, with their sessions and tokens."""
+    _accounts(runtime).remove_user(name, actor=actor())
     print_line(f"Removed {quote(name)}.")
 
 
@@ -82,7 +86,11 @@ def remove(runtime: Runtime, name: str) -> None:
 @with_runtime
 def list_users(runtime: Runtime, as_json: bool) -> None:
     """List the users."""
-    _print_identities(_accounts(runtime).users(), as_json)
+    users = _accounts(runtime).users()
+    if as_json:
+        print_json([each._asdict() for each in users])
+    else:
+        print_table([["NAME", "ROLE"], *map(list, users)])
 
 
 @click.group()
@@ -93,11 +101,11 @@ def token() -> None:
 @token.command()
 @click.argument("name")
 @role_option
+@click.option("--owner", metavar="USER", help="End it when this user goes, or gets a new role or password.")
 @with_runtime
-def create(runtime: Runtime, name: str, role: Role) -> None:
+def create(runtime: Runtime, name: str, role: Role, owner: str | None) -> None:
     """Print a new token. It cannot be shown again."""
-    print_line(_accounts(runtime).create_token(name, role))
-    _audit(runtime, "create_token", name=name, role=role)
+    print_line(_accounts(runtime).create_token(name, role, owner=owner, actor=actor()))
 
 
 @token.command()
@@ -105,8 +113,7 @@ def create(runtime: Runtime, name: str, role: Role) -> None:
 @with_runtime
 def revoke(runtime: Runtime, name: str) -> None:
     """End a token at once."""
-    _accounts(runtime).revoke_token(name)
-    _audit(runtime, "revoke_token", name=name)
+    _accounts(runtime).revoke_token(name, actor=actor())
     print_line(f"Revoked {quote(name)}.")
 
 
@@ -114,5 +121,10 @@ def revoke(runtime: Runtime, name: str) -> None:
 @json_option
 @with_runtime
 def list_tokens(runtime: Runtime, as_json: bool) -> None:
-    """List the tokens' names and roles."""
-    _print_identities(_accounts(runtime).tokens(), as_json)
+    """List the tokens' names, roles and owners."""
+    tokens = _accounts(runtime).tokens()
+    if as_json:
+        print_json([each.document() for each in tokens])
+    else:
+        rows = [[each.name, each.role, each.owner or ""] for each in tokens]
+        print_table([["NAME", "ROLE", "OWNER"], *rows])

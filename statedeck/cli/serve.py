@@ -1,24 +1,26 @@
-"""The two subcommands that keep running."""
+"""The two subcommands that keep running, and the one that checks on them."""
 
 import ipaddress
-import logging
 import math
 import signal
 import socket
 import threading
 import time
 from contextlib import ExitStack
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import click
 from click.core import ParameterSource
 
 from statedeck import limits
+from statedeck.cli.https import https_options
+from statedeck.cli.logs import Logs, log_options
 from statedeck.cli.options import app_option, database_option, open_runtime, with_runtime
 from statedeck.runtime import Runtime
 from statedeck.runtime.worker import DEFAULT_CONCURRENCY
 
-log = logging.getLogger("statedeck")
+if TYPE_CHECKING:
+    from statedeck_web import Https
 
 # Requests wait on commands and locks more than they compute.
 _REQUEST_THREADS = 16
@@ -50,10 +52,20 @@ class _Requests:
 @click.option("--no-auth", is_flag=True, help="Skip sign-in. Only on a loopback address.")
 @click.option("--no-worker", is_flag=True, help="Leave timeouts and batches to `statedeck worker`.")
 @click.option("--demo", is_flag=True, help="A throwaway database with examples, live traffic and no sign-in.")
+@https_options
 @database_option
 @app_option
+@log_options
 def serve(
-    host: str, port: int, no_auth: bool, no_worker: bool, demo: bool, db: str | None, app: str | None
+    host: str,
+    port: int,
+    no_auth: bool,
+    no_worker: bool,
+    demo: bool,
+    https: "Https",
+    db: str | None,
+    app: str | None,
+    logs: Logs,
 ) -> None:
     """Run the web app, the API and a worker."""
     from waitress.server import create_server
@@ -68,20 +80,21 @@ def serve(
         raise click.UsageError("--demo uses a throwaway database, so it takes neither --db nor --app.")
     is_open = no_auth or demo
     listener = _listen(host, port, loopback_only="--demo" if demo else "--no-auth" if no_auth else None)
-    _log_to_standard_error()
     runtime = open_runtime("sqlite://", None) if demo else open_runtime(db, app)
+    logs.follow(runtime)
     runtime.catalog.ensure_initialized()
 
     address, port = listener.getsockname()[:2]
     shown_host = "localhost" if ipaddress.ip_address(address).is_unspecified else host
     shown_host = f"[{shown_host}]" if ":" in shown_host else shown_host
     server = create_server(
-        create_app(runtime, open_to_hosts=[shown_host] if is_open else None),
+        create_app(runtime, open_to_hosts=[shown_host] if is_open else None, https=https),
         sockets=[listener],
         threads=_REQUEST_THREADS,
         # Up to here the app refuses a request itself, with a message that names the limit.
         max_request_body_size=limits.REQUEST_BYTES * 8,
         asyncore_use_poll=True,
+        clear_untrusted_proxy_headers=False,  # The app decides whose to believe.
         ident="statedeck",
     )
     stopping = _stop_signal()
@@ -108,17 +121,31 @@ def serve(
     show_default=True,
     help="How many timeouts may run at once.",
 )
+@log_options
 @with_runtime
-def worker(runtime: Runtime, concurrency: int) -> None:
+def worker(runtime: Runtime, concurrency: int, logs: Logs) -> None:
     """Fire timeouts, run batches and keep the monitor current. Any number of workers may run."""
     from statedeck.operations.background import Background
 
-    _log_to_standard_error()
+    logs.follow(runtime)
     stopping = _stop_signal()
     with ExitStack() as running:
         _run(Background(runtime, concurrency), running)
         click.echo("The worker is running.")
         _wait_for(stopping)
+
+
+@click.command()
+@click.option("--worker", "needs_worker", is_flag=True, help="Also require a running worker on this machine.")
+@with_runtime
+def health(runtime: Runtime, needs_worker: bool) -> None:
+    """Exit with 0 if the database answers and its schema is current, and otherwise with 1."""
+    from statedeck.operations.health import check_database, has_local_worker
+
+    check_database(runtime)
+    if needs_worker and not has_local_worker(runtime):
+        raise click.ClickException("No worker on this machine has reported lately. Look at its log.")
+    click.echo("ok")
 
 
 def _run(service: _Service, running: ExitStack) -> None:
@@ -161,8 +188,3 @@ def _wait_for(stopping: threading.Event) -> None:
     # Not Event.wait, whose lock the signal's handler would need too, on this same thread.
     while not stopping.is_set():
         time.sleep(0.1)
-
-
-def _log_to_standard_error() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns of every request that waits.

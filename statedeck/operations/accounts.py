@@ -1,138 +1,208 @@
-"""Who may sign in or call the API, and in which role."""
+"""Who may sign in or call the API, and in which role. Each change commits with its audit entry."""
 
-import functools
-import hashlib
 import hmac
 import secrets
+from datetime import datetime
 from typing import NamedTuple
 
-from werkzeug.security import check_password_hash, generate_password_hash
+from msgspec import Struct, to_builtins
+from sqlalchemy import Connection
 
-from statedeck.data import snapshot
+from statedeck.data import JsonObject
 from statedeck.errors import InvalidArgumentError
+from statedeck.operations import audit, backoff
+from statedeck.operations.credentials import digest, fold, hash_password
 from statedeck.operations.database import sql_store
+from statedeck.operations.documents import format_time
 from statedeck.operations.roles import Identity, Role
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_name
-from statedeck.store import schema
-from statedeck.store.rows import to_micros
+from statedeck.store.rows import from_micros, to_micros
+from statedeck.store.schema.people import sessions, settings, tokens, users
 from statedeck.text import name_fault, quote
 
-SHORTEST_PASSWORD, LONGEST_PASSWORD = 8, 1_000
+LOCK = "The accounts"
 # Leaves room for the prefix that marks a token in history.
 _NAME_LENGTH = 100
-_LOCK = "The accounts"
+
+
+class NoSuchAccountError(InvalidArgumentError):
+    http_status = 404
+
+
+class AccountConflictError(InvalidArgumentError):
+    http_status = 409
 
 
 class Account(NamedTuple):
-    """`stamp` changes with the password, which ends the sessions that hold the old one."""
+    name: str
+    role: Role
+    password_hash: str
 
-    identity: Identity
-    stamp: str
+
+class Token(Struct, rename="camel"):
+    """One with an owner ends when that user is removed, or gets another role or password."""
+
+    name: str
+    role: Role
+    owner: str | None
+    created_by: str | None
+    created_at: datetime
+
+    def document(self) -> JsonObject:
+        return {**to_builtins(self), "createdAt": format_time(self.created_at)}
 
 
 class Accounts:
     def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
         self._store = sql_store(runtime)
-        self._now = runtime.now
 
     def session_key(self) -> str:
-        """Made once and kept in the database, so that sessions work across restarts and processes."""
-        with self._store.writing(_LOCK) as connection:
+        """Made once and kept in the database, so that cookies work across restarts and processes."""
+        with self._store.writing(LOCK) as connection:
             if rows := self._store.read("SELECT value FROM statedeck_settings WHERE name = 'session_key'"):
                 return str(rows[0][0])
             key = secrets.token_urlsafe(32)
-            connection.execute(schema.settings.insert(), {"name": "session_key", "value": key})
+            connection.execute(settings.insert(), {"name": "session_key", "value": key})
             return key
+
+    def has_users(self) -> bool:
+        return bool(self._store.read("SELECT 1 FROM statedeck_users LIMIT 1"))
 
     def setup_code(self) -> str | None:
         """The secret in the link that creates the first admin. There is none once an account exists."""
-        if self._store.read("SELECT 1 FROM statedeck_users LIMIT 1"):
+        if self.has_users():
             return None
         return hmac.new(self.session_key().encode(), b"setup", "sha256").hexdigest()[:32]
 
-    def add_user(self, name: str, password: str, role: Role, *, only_if_first: bool = False) -> Account:
-        name = _checked_name(name, "The user name")
-        row = {
-            "folded_name": name.casefold(),
-            "name": name,
-            "role": role,
-            "password_hash": _hash_password(password),
-            "created_at": to_micros(self._now()),
-        }
-        with self._store.writing(_LOCK) as connection:
-            if only_if_first and self.setup_code() is None:
-                raise InvalidArgumentError("An account already exists. Sign in instead.")
-            if self._user(name):
-                raise InvalidArgumentError(f"There is already a user named {quote(name)}.")
-            connection.execute(schema.users.insert(), row)
-        return Account(Identity(name, role), _digest(str(row["password_hash"])))
-
-    def set_password(self, name: str, password: str) -> None:
-        change = schema.users.update().values(password_hash=_hash_password(password))
-        with self._store.writing(_LOCK) as connection:
-            connection.execute(change.where(schema.users.c.folded_name == self._existing(name)))
-
-    def remove_user(self, name: str) -> None:
-        with self._store.writing(_LOCK) as connection:
-            connection.execute(
-                schema.users.delete().where(schema.users.c.folded_name == self._existing(name))
-            )
-
     def users(self) -> list[Identity]:
-        return [
-            Identity(*row) for row in self._store.read("SELECT name, role FROM statedeck_users ORDER BY 1")
-        ]
+        rows = self._store.read("SELECT name, role FROM statedeck_users ORDER BY folded_name")
+        return [Identity(*row) for row in rows]
 
     def find_user(self, name: str) -> Account | None:
-        user = self._user(name)
-        return user and Account(user[0], _digest(user[1]))
-
-    def sign_in(self, name: str, password: str) -> Account | None:
-        user = self._user(name)
-        # An unknown name costs the same work, so that the time taken does not tell which names exist.
-        matches = check_password_hash(user[1] if user else _decoy_hash(), password[: LONGEST_PASSWORD + 1])
-        return Account(user[0], _digest(user[1])) if user and matches else None
-
-    def _user(self, name: str) -> tuple[Identity, str] | None:
         if name_fault(name):
             return None
         query = "SELECT name, role, password_hash FROM statedeck_users WHERE folded_name = ?"
-        rows = self._store.read(query, name.strip().casefold())
-        return (Identity(*rows[0][:2]), rows[0][2]) if rows else None
+        rows = self._store.read(query, fold(name))
+        return Account(*rows[0]) if rows else None
 
-    def _existing(self, name: str) -> str:
-        if self._user(name) is None:
-            raise InvalidArgumentError(f"There is no user named {quote(name)}.")
-        return name.strip().casefold()
+    def add_user(
+        self, name: str, password: str, role: Role, *, actor: str | None = None, only_if_first: bool = False
+    ) -> Account:
+        user = Account(_checked_name(name, "The user name"), role, hash_password(password))
+        with self._store.writing(LOCK) as connection:
+            if only_if_first and self.has_users():
+                raise AccountConflictError("An account already exists. Sign in instead.")
+            if self.find_user(name):
+                raise AccountConflictError(f"There is already a user named {quote(user.name)}.")
+            row = {"folded_name": fold(name), "created_at": to_micros(self._runtime.now())}
+            connection.execute(users.insert(), row | user._asdict())
+            audit.record(self._runtime, "add_user", {"name": user.name, "role": role}, actor=actor)
+        return user
 
-    def create_token(self, name: str, role: Role) -> str:
+    def set_role(self, name: str, role: Role, *, actor: str | None = None) -> Identity:
+        with self._store.writing(LOCK) as connection:
+            user = self.get_user(name)
+            if role != user.role:
+                self._keep_an_admin(user)
+                connection.execute(users.update().where(users.c.folded_name == fold(name)).values(role=role))
+                detail = {"name": user.name, "from": user.role, "to": role}
+                audit.record(self._runtime, "set_role", detail, actor=actor)
+                self._end_access(connection, user, actor, "Its owner's role changed.")
+        return Identity(user.name, role)
+
+    def set_password(self, name: str, password: str, *, actor: str | None = None) -> Account:
+        """Also lifts any wait on signing in under that name."""
+        return self.set_password_hash(name, hash_password(password), actor=actor)
+
+    def set_password_hash(self, name: str, password_hash: str, *, actor: str | None) -> Account:
+        with self._store.writing(LOCK) as connection:
+            user = self.get_user(name)
+            change = users.update().where(users.c.folded_name == fold(name))
+            connection.execute(change.values(password_hash=password_hash))
+            action = "change_password" if actor == user.name else "reset_password"
+            audit.record(self._runtime, action, {"name": user.name}, actor=actor)
+            self._end_access(connection, user, actor, "Its owner's password changed.")
+            backoff.forget_name(self._runtime, name)
+        return user._replace(password_hash=password_hash)
+
+    def remove_user(self, name: str, *, actor: str | None = None) -> None:
+        with self._store.writing(LOCK) as connection:
+            user = self.get_user(name)
+            self._keep_an_admin(user)
+            connection.execute(users.delete().where(users.c.folded_name == fold(name)))
+            audit.record(self._runtime, "remove_user", {"name": user.name}, actor=actor)
+            self._end_access(connection, user, actor, "Its owner was removed.")
+
+    def end_sessions(self, name: str, *, actor: str | None = None) -> None:
+        with self._store.writing(LOCK) as connection:
+            user = self.get_user(name)
+            _delete_sessions(connection, user)
+            audit.record(self._runtime, "end_sessions", {"name": user.name}, actor=actor)
+
+    def get_user(self, name: str) -> Account:
+        if (user := self.find_user(name)) is None:
+            raise NoSuchAccountError(f"There is no user named {quote(name)}.")
+        return user
+
+    def is_last_admin(self, user: Account) -> bool:
+        return [each.name for each in self.users() if each.role == "admin"] == [user.name]
+
+    def _keep_an_admin(self, leaving: Account) -> None:
+        if self.is_last_admin(leaving):
+            raise AccountConflictError(
+                f"{quote(leaving.name)} is the last admin. Make someone else an admin first."
+            )
+
+    def _end_access(self, connection: Connection, user: Account, actor: str | None, reason: str) -> None:
+        _delete_sessions(connection, user)
+        for token in self.tokens():
+            if token.owner == user.name:
+                self.revoke_token(token.name, actor=actor, reason=reason)
+
+    def tokens(self) -> list[Token]:
+        rows = self._store.read(
+            "SELECT name, role, owner, created_by, created_at FROM statedeck_tokens ORDER BY name"
+        )
+        return [Token(name, role, owner, by, from_micros(at)) for name, role, owner, by, at in rows]
+
+    def create_token(
+        self, name: str, role: Role, *, owner: str | None = None, actor: str | None = None
+    ) -> str:
         """The token's text, which is not kept and cannot be shown again."""
         name = _checked_name(name, "The token's name")
-        token = f"sd_{secrets.token_urlsafe(32)}"
-        row = {"name": name, "token_hash": _digest(token), "role": role, "created_at": to_micros(self._now())}
-        with self._store.writing(_LOCK) as connection:
+        text = f"sd_{secrets.token_urlsafe(32)}"
+        with self._store.writing(LOCK) as connection:
             if any(existing.name == name for existing in self.tokens()):
-                raise InvalidArgumentError(f"There is already a token named {quote(name)}.")
-            connection.execute(schema.tokens.insert(), row)
-        return token
+                raise AccountConflictError(f"There is already a token named {quote(name)}.")
+            detail = {"name": name, "role": role}
+            if owner is not None:
+                user = self.get_user(owner)
+                if not Identity(user.name, user.role).can(role):
+                    raise InvalidArgumentError(
+                        f"{quote(user.name)} has the role {user.role}, so cannot own a token for {role}."
+                    )
+                detail["owner"] = user.name
+            made = {"created_by": actor, "created_at": to_micros(self._runtime.now())}
+            connection.execute(tokens.insert(), {"token_hash": digest(text), **detail, **made})
+            audit.record(self._runtime, "create_token", detail, actor=actor)
+        return text
 
-    def revoke_token(self, name: str) -> None:
-        with self._store.writing(_LOCK) as connection:
+    def revoke_token(self, name: str, *, actor: str | None = None, reason: str | None = None) -> None:
+        with self._store.writing(LOCK) as connection:
             if all(existing.name != name for existing in self.tokens()):
-                raise InvalidArgumentError(f"There is no token named {quote(name)}.")
-            connection.execute(schema.tokens.delete().where(schema.tokens.c.name == name))
-
-    def tokens(self) -> list[Identity]:
-        return [
-            Identity(*row) for row in self._store.read("SELECT name, role FROM statedeck_tokens ORDER BY 1")
-        ]
+                raise NoSuchAccountError(f"There is no token named {quote(name)}.")
+            connection.execute(tokens.delete().where(tokens.c.name == name))
+            audit.record(self._runtime, "revoke_token", {"name": name}, actor=actor, reason=reason)
 
     def token_holder(self, token: str) -> Identity | None:
-        rows = self._store.read(
-            "SELECT name, role FROM statedeck_tokens WHERE token_hash = ?", _digest(token)
-        )
+        rows = self._store.read("SELECT name, role FROM statedeck_tokens WHERE token_hash = ?", digest(token))
         return Identity(f"token:{rows[0][0]}", rows[0][1]) if rows else None
+
+
+def _delete_sessions(connection: Connection, user: Account) -> None:
+    connection.execute(sessions.delete().where(sessions.c.folded_name == fold(user.name)))
 
 
 def _checked_name(name: str, what: str) -> str:
@@ -141,22 +211,3 @@ def _checked_name(name: str, what: str) -> str:
     if len(name) > _NAME_LENGTH or ":" in name:
         raise InvalidArgumentError(f"{what} must have at most {_NAME_LENGTH} characters, and no colon.")
     return name.strip()
-
-
-def _hash_password(password: str) -> str:
-    if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
-        raise InvalidArgumentError(
-            f"The password must have from {SHORTEST_PASSWORD} to {LONGEST_PASSWORD:,} characters."
-        )
-    snapshot(password, "The password")  # Refuses what a terminal in another encoding sends.
-    return generate_password_hash(password)
-
-
-@functools.cache
-def _decoy_hash() -> str:
-    return generate_password_hash(secrets.token_hex())
-
-
-def _digest(text: str) -> str:
-    """A fast hash, which is enough for text that is long and random."""
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -11,12 +11,18 @@ from statedeck.data import JsonObject
 from statedeck.masking import scrub
 from statedeck.operations.database import sql_store
 from statedeck.operations.dates import read_moment, read_zone
+from statedeck.operations.roles import Role
 from statedeck.records import AuditEntry, Instance
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_attribution, check_name
 from statedeck.store.rows import to_micros
 
 PAGE_SIZE = 50
+# They tell who has an account and where they sign in from.
+_FOR_ADMINS = (
+    *("add_user", "remove_user", "set_role", "change_password", "reset_password", "end_sessions"),
+    *("sign_in", "sign_out", "slow_sign_in", "create_token", "revoke_token"),
+)
 
 
 def record(
@@ -63,16 +69,16 @@ class AuditPage(NamedTuple):
     next_cursor: int | None
 
 
-def actions(runtime: Runtime) -> list[str]:
-    """Those that the log holds. Each is one step along the index, however many entries it has."""
+def actions(runtime: Runtime, role: Role = "viewer") -> list[str]:
+    """Those in the log that `role` may see. Each is one step along the index, however frequent."""
     found = [""]
     query = "SELECT min(action) FROM statedeck_audit WHERE action > ?"
     while (action := sql_store(runtime).read(query, found[-1])[0][0]) is not None:
         found.append(action)
-    return found[1:]
+    return [action for action in found[1:] if role == "admin" or action not in _FOR_ADMINS]
 
 
-def find_entries(runtime: Runtime, asked: Filter) -> AuditPage:
+def find_entries(runtime: Runtime, asked: Filter, role: Role = "viewer") -> AuditPage:
     """Newest first."""
     for what, name in (("action", asked.action), ("actor", asked.actor)):
         if name is not None:
@@ -91,7 +97,8 @@ def find_entries(runtime: Runtime, asked: Filter) -> AuditPage:
     query = f"SELECT id, record FROM statedeck_audit WHERE {conditions} ORDER BY action DESC, id DESC LIMIT ?"
     rows = [
         tuple(row)
-        for each in (actions(runtime) if asked.action is None else [asked.action])
+        for each in actions(runtime, role)
+        if asked.action in (None, each)
         for row in sql_store(runtime).read(query, each, *given.values(), limit + 1)
     ]
     rows.sort(reverse=True)

@@ -11,6 +11,7 @@ from statedeck import limits
 from statedeck.examples import EXAMPLES
 from statedeck.masking import MASK
 from statedeck.operations.accounts import Accounts
+from statedeck.operations.sessions import Sessions, Visitor
 from tests.support.postgres import free_port
 from tests.support.vault import SECRET, nested
 from tests.web.support import everything_stored
@@ -281,16 +282,22 @@ def test_an_output_that_lacks_a_character_still_gets_the_result_and_whole_json(s
 
 
 def test_users_are_added_changed_listed_and_removed(statedeck, open_runtime):
-    accounts = Accounts(open_runtime("sqlite:///statedeck.db"))
+    runtime = open_runtime("sqlite:///statedeck.db")
+    accounts, sessions = Accounts(runtime), Sessions(runtime)
 
     statedeck("user", "add", "ada", "--role", "author", input="first password\n")
-    statedeck("user", "password", "ada", input="second password\r\n")
-    assert accounts.sign_in("ada", "second password")
-    assert json.loads(statedeck("user", "list", "--json").stdout) == [{"name": "ada", "role": "author"}]
+    statedeck("user", "password", "ada", input="\ufeffsecond password\r\n")
+    session = sessions.sign_in("ada", "second password", Visitor("::1"))
+    statedeck("user", "sign-out", "ada")
+    assert sessions.holder(session.secret) is None
+    statedeck("user", "role", "ada", "Admin")
+    assert "last admin" in statedeck("user", "remove", "ada", exits=1).stderr
+    assert json.loads(statedeck("user", "list", "--json").stdout) == [{"name": "ada", "role": "admin"}]
     assert "Unicode" in statedeck("user", "password", "ada", input=b"pass\xffword\n", exits=1).stderr
 
+    statedeck("user", "add", "bob", "--role", "admin", input="third password")
     statedeck("user", "remove", "ada")
-    assert accounts.users() == []
+    assert accounts.users() == [("bob", "admin")]
 
 
 def test_a_token_is_printed_once_and_can_be_revoked(statedeck, open_runtime):
@@ -298,7 +305,7 @@ def test_a_token_is_printed_once_and_can_be_revoked(statedeck, open_runtime):
 
     token = statedeck("token", "create", "ci", "--role", "operator").stdout.strip()
     assert accounts.token_holder(token) == ("token:ci", "operator")
-    assert statedeck("token", "list").stdout.split() == ["NAME", "ROLE", "ci", "operator"]
+    assert statedeck("token", "list").stdout.split() == ["NAME", "ROLE", "OWNER", "ci", "operator"]
     assert "already a token" in statedeck("token", "create", "ci", "--role", "admin", exits=1).stderr
 
     statedeck("token", "revoke", "ci")

@@ -4,8 +4,10 @@ import pytest
 
 from statedeck import InvalidArgumentError
 from statedeck.operations.accounts import Accounts
+from statedeck.operations.sessions import Sessions, Visitor, WrongPasswordError
 
 PASSWORD = "correct horse"
+HERE = Visitor("192.0.2.1")
 
 
 @pytest.fixture
@@ -13,16 +15,20 @@ def accounts(sqlite_url, open_runtime):
     return Accounts(open_runtime(sqlite_url))
 
 
-def test_neither_a_password_nor_a_token_is_stored(database_url, open_runtime):
+def test_no_password_token_or_session_secret_is_stored(database_url, open_runtime):
     runtime = open_runtime(database_url)
     accounts = Accounts(runtime)
     accounts.add_user("Ada", PASSWORD, "author")
     token = accounts.create_token("ci", "viewer")
+    session = Sessions(runtime).sign_in("ADA", PASSWORD, HERE)
+    with pytest.raises(WrongPasswordError):
+        Sessions(runtime).sign_in(PASSWORD, "Ada", HERE)
 
-    stored = repr([runtime.store.read(f"SELECT * FROM statedeck_{table}") for table in ("users", "tokens")])
+    tables = ("users", "tokens", "sessions", "guesses", "audit")
+    stored = repr([runtime.store.read(f"SELECT * FROM statedeck_{table}") for table in tables])
 
-    assert PASSWORD not in stored and token[3:] not in stored
-    assert accounts.sign_in("ADA", PASSWORD).identity == ("Ada", "author")
+    assert [secret for secret in (PASSWORD, token[3:], session.secret) if secret in stored] == []
+    assert Sessions(runtime).holder(session.secret) == ("Ada", "author")
     assert accounts.token_holder(token) == ("token:ci", "viewer")
 
 

@@ -10,6 +10,7 @@ from statedeck_web import create_app
 from tests.web.support import NOBODY, Page, browser_on, everything_stored, signed_in
 
 PUBLIC = {"/healthz", "/readyz", "/sign-in", "/setup", "/api/openapi.json", "/api/definition.schema.json"}
+OWN_ACCOUNT = {"/sign-out", "/password"}
 FOREIGN = [
     {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate"},
     {"Sec-Fetch-Site": "same-site"},
@@ -34,7 +35,7 @@ def test_every_route_declares_a_role_and_no_change_is_open_to_a_viewer(app):
 
     assert {role for *_, role in declared} <= {"public", *ROLES}
     assert {url for _, url, role in declared if role == "public"} == PUBLIC
-    assert {url for method, url, role in declared if method != "GET" and role == "viewer"} == {"/sign-out"}
+    assert {url for method, url, role in declared if method != "GET" and role == "viewer"} == OWN_ACCOUNT
     assert {
         role for method, url, role in declared if method != "GET" and re.search("defin|draft|exam", url)
     } == {"author"}

@@ -3,5 +3,6 @@
 from statedeck.operations.roles import Identity
 from statedeck_web.extension import Statedeck
 from statedeck_web.factory import create_app
+from statedeck_web.https import Https
 
-__all__ = ["Identity", "Statedeck", "create_app"]
+__all__ = ["Https", "Identity", "Statedeck", "create_app"]

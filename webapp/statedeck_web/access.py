@@ -36,15 +36,25 @@ def anyone() -> Identity:
     return Identity("local", "admin")
 
 
+def has_own_sign_in() -> bool:
+    """Not so in a host app, or with sign-in turned off."""
+    return "statedeck.sign_in.form" in current_app.view_functions
+
+
 def current_identity() -> Identity | None:
     identity: Identity | None = g.get("statedeck_identity")
     return identity
 
 
-def actor() -> str:
+def caller() -> Identity:
+    """For a view that requires a role, where there always is one."""
     identity = current_identity()
     assert identity is not None
-    return identity.name
+    return identity
+
+
+def actor() -> str:
+    return caller().name
 
 
 def is_api_request() -> bool:

@@ -4,7 +4,7 @@ import logging
 from http import HTTPStatus
 from urllib.parse import urlencode
 
-from flask import Response, current_app, make_response, redirect, render_template, request, url_for
+from flask import Response, make_response, redirect, request, url_for
 from werkzeug.exceptions import (
     BadRequestKeyError,
     HTTPException,
@@ -20,9 +20,9 @@ from statedeck.operations.documents import finding_document, to_document
 from statedeck.operations.failures import explain, status_of
 from statedeck.runtime import failure_of, format_failure
 from statedeck.text import printable, quote
-from statedeck_web.access import is_api_request
+from statedeck_web.access import has_own_sign_in, is_api_request
 from statedeck_web.mount import current_mount, current_runtime, link
-from statedeck_web.rendering import is_htmx, json_response, template_helpers
+from statedeck_web.rendering import is_htmx, json_response, render_template
 
 log = logging.getLogger("statedeck")
 
@@ -35,7 +35,15 @@ _FIXED_MESSAGES = {
 def log_if_fault(error: Exception) -> None:
     if status_of(error) >= 500:
         cause = error if status_of(error) == 503 else format_failure(error)
-        log.error("%s %s failed: %s", request.method, printable(request.path), cause)
+        log.error("%s %s failed: %s", request.method, printable(request.path), cause, extra=_ids(error))
+
+
+def _ids(error: Exception) -> dict[str, object]:
+    """Which instance a fault concerns. The path alone does not say, when it has a key or none."""
+    if (failure := failure_of(error)) and failure.instance_uuid:
+        return {"instance_uuid": failure.instance_uuid, "workflow": failure.workflow_name}
+    uuid = (request.view_args or {}).get("uuid")
+    return {"instance_uuid": printable(str(uuid))} if uuid else {}
 
 
 def form_refusal(error: Exception) -> tuple[str, int]:
@@ -66,9 +74,7 @@ def respond(error: Exception) -> Response:
     elif status == 401 and (url := _sign_in_url()):
         return make_response(redirect(url, 303))
     else:
-        page = render_template(
-            "statedeck/error.html", status=status, phrase=phrase, message=message, **template_helpers()
-        )
+        page = render_template("statedeck/error.html", status=status, phrase=phrase, message=message)
         response = Response(page, status)
     response.headers.extend(headers)
     return response
@@ -100,8 +106,7 @@ def _particulars(error: Exception) -> JsonObject:
 
 
 def _sign_in_url() -> str | None:
-    is_ours = "statedeck.sign_in.form" in current_app.view_functions
-    url = link("sign_in.form") if is_ours else current_mount().sign_in_url
+    url = link("sign_in.form") if has_own_sign_in() else current_mount().sign_in_url
     if url is None or request.method != "GET":
         return url
     # Built afresh, since request.url has lost the escapes in a name.

@@ -3,26 +3,29 @@
 import hashlib
 import re
 from collections.abc import Collection
-from datetime import timedelta
 
 from flask import Flask, request
 from werkzeug.exceptions import HTTPException, SecurityError
 
 from statedeck import Runtime
+from statedeck.operations import sessions
 from statedeck.operations.accounts import Accounts
 from statedeck.text import quote
 from statedeck_web import access, errors, headers
 from statedeck_web.extension import Statedeck
-from statedeck_web.views import sign_in
+from statedeck_web.https import Https
+from statedeck_web.views import sign_in, users
 
 _LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 
 
 class _WithSignIn(Statedeck):
-    blueprints = (*Statedeck.blueprints, sign_in.pages)
+    blueprints = (*Statedeck.blueprints, sign_in.pages, users.pages)
 
 
-def create_app(runtime: Runtime, *, open_to_hosts: Collection[str] | None = None) -> Flask:
+def create_app(
+    runtime: Runtime, *, open_to_hosts: Collection[str] | None = None, https: Https | None = None
+) -> Flask:
     """With `open_to_hosts` there is no sign-in, and only those names and loopback's are answered."""
     app = Flask("statedeck_web", static_folder=None, template_folder=None)
     key = Accounts(runtime).session_key()
@@ -31,9 +34,9 @@ def create_app(runtime: Runtime, *, open_to_hosts: Collection[str] | None = None
         # Cookies ignore the port, so two servers on one machine need two names.
         SESSION_COOKIE_NAME=f"statedeck_{hashlib.sha256(key.encode()).hexdigest()[:8]}",
         SESSION_COOKIE_SAMESITE="Lax",
-        # A poll that renewed the cookie could undo a sign-out, and would keep a session alive for ever.
+        # A poll that renewed the cookie could put an ended session back in place of a new one.
         SESSION_REFRESH_EACH_REQUEST=False,
-        PERMANENT_SESSION_LIFETIME=timedelta(days=14),
+        PERMANENT_SESSION_LIFETIME=sessions.LIFETIME,
     )
     if open_to_hosts is None:
         _WithSignIn(app, runtime, "", identify=sign_in.signed_in)
@@ -44,6 +47,7 @@ def create_app(runtime: Runtime, *, open_to_hosts: Collection[str] | None = None
     # A request that matches no route never reaches the blueprint's own hooks.
     app.register_error_handler(HTTPException, errors.respond)
     app.after_request(headers.add_headers)
+    (https or Https()).apply_to(app)
     return app
 
 

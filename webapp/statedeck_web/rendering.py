@@ -6,20 +6,24 @@ from datetime import datetime
 from io import BytesIO
 from typing import Any, Literal, NamedTuple
 
-from flask import Response, current_app, redirect, render_template, request, send_file, session, url_for
+from flask import Response, redirect, request, send_file, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
+from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from statedeck import text
 from statedeck.operations.documents import format_time, to_json
 from statedeck.operations.health import MOST_OVERDUE_COUNTED, worker_health
 from statedeck.operations.roles import Role
-from statedeck_web.access import current_identity
+from statedeck_web.access import current_identity, has_own_sign_in
 from statedeck_web.headers import style_nonce
-from statedeck_web.mount import current_mount, current_runtime, link
+from statedeck_web.mount import FILES, current_mount, current_runtime, link
 
 _NOTICE_LENGTH = 600  # It may have to fit in a cookie.
+# Not the app's: a host's Jinja settings, filters and context processors would change our pages.
+_TEMPLATES = Environment(loader=FileSystemLoader(FILES / "templates"), autoescape=True, auto_reload=False)
+_TEMPLATES.globals["request"] = request
 
 
 class Notice(NamedTuple):
@@ -32,6 +36,10 @@ class Notice(NamedTuple):
 
 def is_htmx() -> bool:
     return "HX-Request" in request.headers
+
+
+def render_template(template: str, /, **values: Any) -> str:
+    return _TEMPLATES.get_template(template).render(template_helpers() | values)
 
 
 def render_page(template: str, **values: Any) -> str:
@@ -89,7 +97,7 @@ def _can(role: Role) -> bool:
 def template_helpers() -> dict[str, Any]:
     return {
         "identity": current_identity(),
-        "has_sign_in": "statedeck.sign_in.form" in current_app.view_functions,
+        "has_sign_in": has_own_sign_in(),
         "server_now": format_time(current_runtime().now()),
         "can": _can,
         "count": _count,

@@ -1,4 +1,4 @@
-"""Accounts, tokens, drafts and saved scenarios."""
+"""Accounts, sessions, tokens, drafts and saved scenarios."""
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Table, Text
 
@@ -21,7 +21,28 @@ tokens = Table(
     Column("token_hash", Name, nullable=False),
     Column("role", Text, nullable=False),
     Column("created_at", BigInteger, nullable=False),
+    Column("owner", Name),
+    Column("created_by", Text),
     Index("statedeck_tokens_by_hash", "token_hash", unique=True),
+)
+
+sessions = Table(
+    "statedeck_sessions",
+    metadata,
+    Column("secret_hash", Name, primary_key=True),
+    Column("folded_name", Name, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+)
+
+# Recent wrong passwords. An empty `name_hash` counts all names, and an empty `source` all sources.
+guesses = Table(
+    "statedeck_guesses",
+    metadata,
+    Column("name_hash", Name, primary_key=True),
+    Column("source", Name, primary_key=True),
+    Column("failures", BigInteger, nullable=False),
+    Column("last_at", BigInteger, nullable=False),
+    Index("statedeck_guesses_by_time", "last_at"),
 )
 
 settings = Table(

@@ -1,6 +1,7 @@
 """The JSON API. Importing a module of routes adds them to `routes`, and to the OpenAPI document."""
 
 from statedeck_web.api import (
+    accounts,
     batches,
     definitions,
     drafts,
@@ -15,6 +16,7 @@ from statedeck_web.api import (
 from statedeck_web.api.routing import routes
 
 __all__ = [
+    "accounts",
     "batches",
     "definitions",
     "drafts",

@@ -12,7 +12,7 @@ from statedeck.operations.context_view import step_document
 from statedeck.operations.documents import history_documents, to_document
 from statedeck.records import AuditEntry, FailedAttempt, Instance
 from statedeck.runtime.preview import guard_verdict
-from statedeck_web.access import actor
+from statedeck_web.access import actor, caller
 from statedeck_web.api.instances import Count, Revealing
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.mount import current_runtime
@@ -102,5 +102,5 @@ def get_verdicts(uuid: str) -> list[JsonObject]:
 def get_audit_log(query: audit.Filter) -> JsonObject:
     """Read the audit log, newest first"""
     runtime = current_runtime()
-    entries, next_cursor = audit.find_entries(runtime, query)
+    entries, next_cursor = audit.find_entries(runtime, query, caller().role)
     return {"items": [to_document(runtime, entry) for entry in entries], "nextCursor": next_cursor}

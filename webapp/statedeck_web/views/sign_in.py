@@ -1,48 +1,80 @@
-"""Signing in and out, and the link that creates the first admin. A host app has its own instead."""
+"""Signing in and out, one's own password, and the link that creates the first admin.
+
+A host app has its own instead.
+"""
 
 import hmac
 import re
+from datetime import timedelta
 
-from flask import Blueprint, redirect, render_template, request, session
+from flask import Blueprint, Response, current_app, make_response, redirect, request, session
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import Forbidden
 
 from statedeck import InvalidArgumentError
-from statedeck.operations.accounts import SHORTEST_PASSWORD, Account
+from statedeck.operations.backoff import TooManyGuessesError
+from statedeck.operations.credentials import SHORTEST_PASSWORD
 from statedeck.operations.roles import Identity
-from statedeck_web.access import requires
-from statedeck_web.mount import current_mount, link
+from statedeck.operations.sessions import Session, Sessions, Visitor, WrongPasswordError
+from statedeck.text import printable, shorten
+from statedeck_web.access import actor, requires
+from statedeck_web.mount import current_mount, current_runtime, link
+from statedeck_web.rendering import Notice, go_to, render_page, render_template
 
 pages = Blueprint("sign_in", __name__)
 
 # One slash and no more: browsers read "//host" and "/\host" as another site, and skip tabs on the way.
 _LOCAL_PATH = re.compile(r"/(?![/\\])[^\x00-\x1f]*")
+_MARK_LIFETIME = timedelta(days=365)
 
 
 def signed_in() -> Identity | None:
-    name, stamp = session.get("statedeck_user", ("", ""))
-    account = current_mount().accounts.find_user(name) if name else None
-    return account.identity if account and account.stamp == stamp else None
+    secret = session.get("statedeck_session")
+    return _sessions().holder(secret) if secret else None
 
 
-def _begin_session(account: Account) -> ResponseReturnValue:
+def _sessions() -> Sessions:
+    return Sessions(current_runtime())
+
+
+def _mark_cookie() -> str:
+    return f"{current_app.config['SESSION_COOKIE_NAME']}_browser"
+
+
+def _visitor() -> Visitor:
+    address = shorten(printable(request.remote_addr or ""), 64)  # Behind a proxy it comes from a header.
+    return Visitor(address, request.cookies.get(_mark_cookie(), ""))
+
+
+def _enter(begun: Session, notice: Notice | None = None) -> Response:
     session.clear()
     session.permanent = True
-    session["statedeck_user"] = account.identity.name, account.stamp
+    session["statedeck_session"] = begun.secret
     wanted = request.args.get("next", "")
-    return redirect(wanted if _LOCAL_PATH.fullmatch(wanted) else link("home.overview"), 303)
+    response = make_response(
+        go_to(wanted if _LOCAL_PATH.fullmatch(wanted) else link("home.overview"), notice)
+    )
+    secure = current_app.session_interface.get_cookie_secure(current_app)
+    response.set_cookie(
+        _mark_cookie(), begun.mark, _MARK_LIFETIME, secure=secure, httponly=True, samesite="Strict"
+    )
+    return response
 
 
 @pages.route("/sign-in", methods=["GET", "POST"])
 @requires("public")
 def form() -> ResponseReturnValue:
-    accounts, error = current_mount().accounts, None
+    error, status, headers = None, 200, {}
     if request.method == "POST":
-        if account := accounts.sign_in(request.form.get("name", ""), request.form.get("password", "")):
-            return _begin_session(account)
-        error = "That name and password do not match an account."
-    page = render_template("statedeck/sign_in.html", error=error, has_accounts=accounts.setup_code() is None)
-    return page, 401 if error else 200
+        name, password = request.form.get("name", ""), request.form.get("password", "")
+        try:
+            return _enter(_sessions().sign_in(name, password, _visitor()))
+        except WrongPasswordError as refusal:
+            error, status = str(refusal), 401
+        except TooManyGuessesError as refusal:
+            error, status, headers = str(refusal), 429, {"Retry-After": str(refusal.seconds)}
+    has_accounts = current_mount().accounts.has_users()
+    return render_template("statedeck/sign_in.html", error=error, has_accounts=has_accounts), status, headers
 
 
 @pages.route("/setup", methods=["GET", "POST"])
@@ -56,7 +88,8 @@ def setup() -> ResponseReturnValue:
     if request.method == "POST":
         name, password = request.form.get("name", ""), request.form.get("password", "")
         try:
-            return _begin_session(accounts.add_user(name, password, "admin", only_if_first=True))
+            admin = accounts.add_user(name, password, "admin", actor=name.strip(), only_if_first=True)
+            return _enter(_sessions().begin(admin, _visitor()))
         except InvalidArgumentError as refusal:
             error = str(refusal)
     return render_template(
@@ -64,8 +97,30 @@ def setup() -> ResponseReturnValue:
     ), 400 if error else 200
 
 
+@pages.route("/password", methods=["GET", "POST"])
+@requires("viewer")
+def password() -> ResponseReturnValue:
+    error, status = None, 200
+    if request.method == "POST":
+        current, new = request.form["current"], request.form["new"]
+        try:
+            if new != request.form["again"]:
+                raise InvalidArgumentError("The two new passwords differ.")
+            begun = _sessions().change_password(actor(), current, new, _visitor())
+            return _enter(
+                begun, Notice("success", "Password changed.", "Your other sessions and tokens have ended.")
+            )
+        except WrongPasswordError:
+            error, status = "That is not your current password.", 400
+        except (InvalidArgumentError, TooManyGuessesError) as refusal:
+            error, status = str(refusal), refusal.http_status
+    owned = [token.name for token in current_mount().accounts.tokens() if token.owner == actor()]
+    return render_page("password.html", error=error, shortest=SHORTEST_PASSWORD, owned=owned), status
+
+
 @pages.post("/sign-out")
 @requires("viewer")
 def sign_out() -> ResponseReturnValue:
+    _sessions().sign_out(session["statedeck_session"])
     session.clear()
     return redirect(link("sign_in.form"), 303)
