@@ -153,6 +153,17 @@ class ExpressionError(InstanceError):
         self.expression = expression
 
 
+class HttpCallError(InstanceError):
+    """An `http` command was refused, or met a fault. `status` is the server's, if it gave one."""
+
+    http_status = 502
+
+    def __init__(self, workflow_instance_uuid: str, command_name: str, what: str, status: int | None) -> None:
+        super().__init__(workflow_instance_uuid, f"Command {quote(command_name)} {what}")
+        self.command_name = command_name
+        self.status = status
+
+
 class OnEnterDepthExceededError(InstanceError):
     http_status = 500
 

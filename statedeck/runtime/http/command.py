@@ -1,0 +1,128 @@
+"""Runs an `http` command: checks where it goes, sends it, and turns the answer into a result.
+
+A call that raises may still have reached the server, which can tell a repeat by its Idempotency-Key.
+httpx is imported at the first call, since most processes make none.
+"""
+
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import TYPE_CHECKING, Any
+
+from statedeck.data import JsonObject, NotJsonError, decode, encode, snapshot
+from statedeck.definition import HandlerRef, HttpCall
+from statedeck.engine import BuiltIns, Context
+from statedeck.errors import HttpCallError
+from statedeck.masking import Masker
+from statedeck.records import CommandResult
+from statedeck.runtime.http.filling import Filler
+from statedeck.runtime.http.hosts import DEFAULT_PORTS, Hosts, Origin
+from statedeck.runtime.http.secrets import CallFault, Secrets
+from statedeck.text import printable
+
+if TYPE_CHECKING:
+    import httpx
+
+    from statedeck.runtime.http.exchange import Answer
+
+HOSTS_VARIABLE = "STATEDECK_HTTP_HOSTS"
+
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+_WORTH_RETRYING = (408, 429, *range(500, 600))
+# The body of a failure is kept whole or not at all: a secret that was cut in two could not be masked later.
+_QUOTED_BODY_BYTES = 1_000
+
+
+@dataclass(frozen=True)
+class HttpSettings:
+    hosts: Hosts
+    secrets: Secrets
+
+    def call(self, ref: HandlerRef, ctx: Context, built_ins: BuiltIns, idempotency_key: str) -> CommandResult:
+        """Raises HttpCallError if the call cannot be made, or if trying again might go better."""
+        from statedeck.runtime.http.exchange import exchange
+
+        call = ref.http
+        assert call is not None
+        filler = Filler(lambda expression: built_ins.value(ref.name, expression, ctx))
+        what, status = "did not make its call", None
+        try:
+            origin, request = self._request(call, filler, idempotency_key)
+            what = f"failed to call {origin}"
+            answer = exchange(request, call.timeout_seconds, wants_body=call.save_as is not None)
+            what, status = f"got {_status_line(answer.status)} from {origin}", answer.status
+            return self._result(call, ctx, origin, answer)
+        except CallFault as fault:
+            why = printable(self.secrets.hide(str(fault)))
+        # Out here, so that it has no link to an exception whose text was not masked.
+        raise HttpCallError(ctx.instance_uuid, ref.name, f"{what}: {why}" if why else f"{what}.", status)
+
+    def _request(self, call: HttpCall, filler: Filler, key: str) -> "tuple[Origin, httpx.Request]":
+        import httpx
+
+        try:
+            url = httpx.URL(filler.url(call.url))
+        except (httpx.InvalidURL, UnicodeError):
+            raise CallFault("its URL is too long, or its host is malformed.") from None
+        # From the very object that is sent, so that no two parsers can disagree about the host.
+        origin = Origin(url.scheme, url.raw_host.decode().lower(), url.port or DEFAULT_PORTS[url.scheme])
+        if not self.hosts.allow(origin):
+            raise CallFault(
+                f"{origin} is not on the allow-list. If workflows may call it, add it to {HOSTS_VARIABLE}, "
+                "or to the Runtime's http_hosts."
+            )
+        headers = {
+            b"user-agent": b"Statedeck",
+            b"accept": b"application/json, */*;q=0.5",
+            b"accept-encoding": b"gzip",
+            b"idempotency-key": key.encode(),
+        }
+        if call.has_json:
+            headers[b"content-type"] = b"application/json"
+        for name, template in call.headers:
+            value = filler.header(name, template, lambda secret: self.secrets.value_for(secret, origin))
+            headers[name.lower().encode()] = value
+        usual_case = {name.title(): value for name, value in headers.items()}
+        body = filler.body(call.json) if call.has_json else None
+        return origin, httpx.Request(call.method, url, headers=usual_case, content=body)
+
+    def _result(self, call: HttpCall, ctx: Context, origin: Origin, answer: "Answer") -> CommandResult:
+        code = f"HTTP_{answer.status}"
+        metadata: JsonObject = {"status": answer.status}
+        if 200 <= answer.status < 300:
+            if call.save_as is not None:
+                ctx.context[call.save_as] = self._body_of(answer)
+            return CommandResult(ok=True, code=code, metadata=metadata)
+        body = self._short_body_of(answer)
+        if answer.status in _WORTH_RETRYING:
+            raise CallFault("" if body is None else encode(Masker().mask(body)).decode())
+        if body is not None:
+            metadata["body"] = body
+        note = " Redirects are not followed." if 300 <= answer.status < 400 else ""
+        message = f"{origin} answered {_status_line(answer.status)}.{note}"
+        return CommandResult(ok=False, code=code, message=message, metadata=metadata)
+
+    def _body_of(self, answer: "Answer") -> Any:
+        """JSON if the server says so, else text, and null if there is none."""
+        if answer.text is None:
+            raise CallFault(answer.unreadable)
+        if not answer.text.strip():
+            return None
+        if not answer.media_type.endswith(("/json", "+json")):
+            return self.secrets.hide(answer.text)
+        try:
+            return self.secrets.hide(snapshot(decode(answer.text))[1])
+        except (ValueError, RecursionError, NotJsonError):
+            raise CallFault("its body is said to be JSON, but is malformed or nested too deep.") from None
+
+    def _short_body_of(self, answer: "Answer") -> Any:
+        if answer.text is None or len(answer.text.encode(errors="replace")) > _QUOTED_BODY_BYTES:
+            return None
+        try:
+            return self._body_of(answer)
+        except CallFault:
+            return None
+
+
+def _status_line(status: int) -> str:
+    """In the standard's words and not the server's, which could be anything."""
+    return f"{status} {_PHRASES.get(status, '')}".rstrip()
