@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from flask import current_app, url_for
@@ -9,6 +10,10 @@ from flask import current_app, url_for
 from statedeck import Runtime
 from statedeck.operations.accounts import Accounts
 from statedeck.operations.counts import SharedCounts
+
+_PACKAGE = Path(__file__).parent
+# The wheel has the templates and static files inside the package; a checkout has them at its top.
+FILES = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1]
 
 Identify = Callable[[], tuple[str, str] | None]
 """Gives the signed-in name and role for the current request, or None."""

@@ -3,6 +3,7 @@
 from flask import Blueprint, Response
 
 from statedeck import WorkflowError
+from statedeck.operations.health import check_database
 from statedeck_web.access import requires
 from statedeck_web.errors import log_if_fault
 from statedeck_web.mount import current_runtime
@@ -21,7 +22,7 @@ def alive() -> Response:
 @requires("public")
 def ready() -> Response:
     try:
-        current_runtime().store.list_heartbeats()
+        check_database(current_runtime())
     except WorkflowError as error:
         log_if_fault(error)
         return json_response({"status": "unavailable"}, 503)
