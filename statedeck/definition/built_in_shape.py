@@ -68,7 +68,7 @@ class BuiltInCheck(Checker):
             return None
         if (plain := str(method).strip().upper()) not in HTTP_METHODS:
             message, otherwise = f"{quote(method)} is not a method.", f" Use {quote_all(HTTP_METHODS)}."
-            self._unknown(at, "", message, plain, HTTP_METHODS, otherwise)
+            self._unknown(at, "unknown-value", message, plain, HTTP_METHODS, otherwise)
             return None
         return plain
 

@@ -1,8 +1,16 @@
 """The format as a JSON Schema, for editors. The validator has the last word: it also follows names."""
 
+from itertools import combinations
+
 from statedeck import limits
 from statedeck.data import JsonObject, decode, encode
-from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD
+from statedeck.definition.model import (
+    BUILT_IN_COMMAND_KEYS,
+    DEFAULT_HTTP_SECONDS,
+    HTTP_METHODS,
+    JOIN_WORDS,
+    SECONDS_PER_TIMEOUT_FIELD,
+)
 
 _NAME = {
     "type": "string",
@@ -43,8 +51,9 @@ def format_schema() -> JsonObject:
             },
             "events": _events(
                 "Offered in every state that has events of its own and none of the same name.",
-                {**_ref("event"), "not": {"required": ["timeout"]}},
+                {**_ref("event"), "not": {"anyOf": [{"required": ["timeout"]}, {"required": ["join"]}]}},
             ),
+            "schedule": _schedule(),
         },
         required=["name", "initialState", "states"],
     )
@@ -68,6 +77,10 @@ def _states_and_events() -> JsonObject:
         "guard": _ref("guard", "May reject the event before anything runs."),
         **transition,
         "timeout": _ref("timeout", "Sends the event by itself. A state can have one such event."),
+        "join": {
+            "description": "Sends the event when all children, or any, have ended. A state can have one.",
+            "enum": list(JOIN_WORDS),
+        },
     }
     does_something = [
         {"required": ["targetState"]},
@@ -87,7 +100,12 @@ def _states_and_events() -> JsonObject:
     }
     return {
         "state": _object("A place where an instance can be.", state),
-        "event": _object("Something that can happen to an instance.", event, anyOf=does_something),
+        "event": _object(
+            "Something that can happen to an instance.",
+            event,
+            anyOf=does_something,
+            dependentSchemas={"join": {"not": {"required": ["timeout"]}}},
+        ),
         "branch": _object("A destination with a condition.", branch, required=list(branch)),
     }
 
@@ -100,18 +118,90 @@ def _handlers() -> JsonObject:
     when = {**_EXPRESSION, "description": "An expression that gives true or false, in place of Python."}
     command = {
         **shared,
-        "set": {
-            "description": "Context keys and an expression for each, in place of Python.",
-            "type": "object",
-            "propertyNames": _ref("name"),
-            "additionalProperties": _EXPRESSION,
+        "set": _assignments("Context keys and an expression for each, in place of Python."),
+        "http": _ref("http", "Calls a service, in place of Python."),
+        "start": _ref("start", "Starts child instances, in place of Python."),
+        "transactional": {
+            "type": "boolean",
+            "description": "In a queued event, its database writes commit together with its checkpoint.",
         },
-        "transactional": {"type": "boolean", "description": "Matters only to queued events."},
     }
+    clashes = [
+        *({"required": list(pair)} for pair in combinations(BUILT_IN_COMMAND_KEYS, 2)),
+        {"required": ["http", "transactional"], "properties": {"transactional": {"const": True}}},
+    ]
     return {
         "guard": _object("A yes-or-no question.", {**shared, "when": when}, required=["name"]),
-        "command": _object("A piece of work.", command, required=["name"]),
+        "command": _object("A piece of work.", command, required=["name"], **{"not": {"anyOf": clashes}}),
+        "http": _http(),
+        "start": _start(),
     }
+
+
+def _http() -> JsonObject:
+    keys = {
+        "method": {
+            "description": 'Left out, it is POST if there is "json", and otherwise GET.',
+            "type": "string",
+            "pattern": rf"^\s*({'|'.join(map(_in_any_case, HTTP_METHODS))})\s*$",
+            "examples": list(HTTP_METHODS),
+        },
+        "url": {
+            "description": "After the host, it may hold ${expression}.",
+            "type": "string",
+            "pattern": rf"^\s*{_in_any_case('https')}?://",
+        },
+        "headers": {
+            "description": "Values may hold ${expression} and ${secret.NAME}.",
+            "type": "object",
+            "additionalProperties": {"type": "string"},
+        },
+        "json": {"description": "The body. Its texts may hold ${expression}."},
+        "timeoutSeconds": {
+            "description": "How long the call may take.",
+            "type": "number",
+            "exclusiveMinimum": 0,
+            "maximum": limits.HTTP_SECONDS,
+            "default": DEFAULT_HTTP_SECONDS,
+        },
+        "saveAs": _ref("name", "The context key that gets the response."),
+    }
+    return _object("An HTTP call.", keys, required=["url"])
+
+
+def _start() -> JsonObject:
+    keys = {
+        "workflow": _ref("name", "The children's workflow."),
+        "forEach": {
+            **_EXPRESSION,
+            "description": "An expression that gives a list: one child for each item.",
+        },
+        "context": _assignments('A child\'s context: keys, and expressions that can read "item".'),
+    }
+    return _object("One child, or one for each item of a list.", keys, required=["workflow"])
+
+
+def _schedule() -> JsonObject:
+    text = {"type": "string", "pattern": r"\S"}
+    keys = {
+        "cron": {**text, "description": "Minute, hour, day of month, month and day of week."},
+        "timezone": {**text, "description": "Such as Europe/Berlin.", "default": "UTC"},
+    }
+    return _object("Starts one instance at each occurrence.", keys, required=["cron"])
+
+
+def _assignments(description: str) -> JsonObject:
+    return {
+        "description": description,
+        "type": "object",
+        "propertyNames": _ref("name"),
+        "additionalProperties": _EXPRESSION,
+    }
+
+
+def _in_any_case(word: str) -> str:
+    """A schema's patterns have no flags."""
+    return "".join(f"[{letter.upper()}{letter.lower()}]" for letter in word)
 
 
 def _timeout() -> JsonObject:

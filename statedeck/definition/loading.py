@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from statedeck import limits
 from statedeck.data import NotJsonError, json_faults, snapshot
+from statedeck.definition.durable_warnings import durable_warnings
 from statedeck.definition.findings import Finding, ValidationResult
 from statedeck.definition.graph import graph_errors, graph_warnings
 from statedeck.definition.model import Definition
@@ -73,7 +74,7 @@ def inspect_source(
     if "states" in sound:
         sound_part = Definition.from_valid({"name": "", "initialState": "", **sound})
         errors += graph_errors(sound_part)
-        warnings = graph_warnings(sound_part, errors)
+        warnings = graph_warnings(sound_part, errors) + durable_warnings(sound_part, errors)
     errors = source.errors + [source.locate(error) for error in errors]
     return Inspection(ValidationResult(errors, [source.locate(warning) for warning in warnings]), sound_part)
 

@@ -1,5 +1,6 @@
 """A definition in the form that the engine runs and diagrams draw. Nothing in it can be changed."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
@@ -11,7 +12,7 @@ from statedeck.data import EMPTY, JsonObject, decode, encode, freeze
 from statedeck.definition.expressions import Expression, parse
 from statedeck.definition.hashing import content_hash
 from statedeck.definition.schedule import Schedule
-from statedeck.definition.templates import Template, parse_template, templated
+from statedeck.definition.templates import Template, parse_template, templated, templates_in
 from statedeck.text import Location, format_duration
 
 ON_ENTER = "onEnter"
@@ -19,6 +20,7 @@ SECONDS_PER_TIMEOUT_FIELD = {"afterSeconds": 1, "afterMinutes": 60, "afterHours"
 BUILT_IN_COMMAND_KEYS = ("set", "http", "start")
 HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD")
 DEFAULT_HTTP_SECONDS = 30
+JOIN_WORDS = {"all": "when all children end", "any": "when any child ends"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +35,18 @@ class HttpCall:
     timeout_seconds: float = DEFAULT_HTTP_SECONDS
     save_as: str | None = None
 
+    @property
+    def host(self) -> str:
+        """With its port, if the URL gives one. Validation sees to it that this is written out."""
+        return re.split("[/?#]", self.url.text.partition("://")[2], maxsplit=1)[0]
+
+    @property
+    def templates(self) -> list[Template]:
+        return [self.url, *(value for _, value in self.headers), *templates_in(self.json)]
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.host}".rstrip()
+
 
 @dataclass(frozen=True, slots=True)
 class Start:
@@ -41,6 +55,9 @@ class Start:
     workflow: str
     context: tuple[tuple[str, Expression], ...] = ()
     for_each: Expression | None = None
+
+    def __str__(self) -> str:
+        return f"starts {self.workflow}{' for each' if self.for_each else ''}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +81,20 @@ class HandlerRef:
     def is_built_in(self) -> bool:
         """Whether it needs no Python."""
         return self.is_pure or self.http is not None or self.start is not None
+
+    @property
+    def effect(self) -> HttpCall | Start | None:
+        """What a built-in command does outside its instance."""
+        return self.http or self.start
+
+    @property
+    def expressions(self) -> list[Expression]:
+        found = [self.when, *(self.assignments or {}).values()]
+        if self.http is not None:
+            found += [each for template in self.http.templates for each in template.expressions]
+        if self.start is not None:
+            found += [self.start.for_each, *(each for _, each in self.start.context)]
+        return [each for each in found if each is not None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -222,14 +253,14 @@ def _state(name: str, state: JsonObject, shared: Mapping[str, Transition]) -> St
 def _transition(name: str, body: JsonObject, is_shared: bool = False) -> Transition:
     return Transition(
         name=name,
-        guard=_handler(body["guard"]) if "guard" in body else None,
-        commands=tuple(_handler(command) for command in body.get("commands", ())),
+        guard=handler_from(body["guard"]) if "guard" in body else None,
+        commands=tuple(handler_from(command) for command in body.get("commands", ())),
         target_state=body.get("targetState"),
         error_state=body.get("errorState"),
         timeout=_timeout(body["timeout"]) if "timeout" in body else None,
         metadata=freeze(body.get("metadata")),
         branches=tuple(
-            Branch(_handler(each["guard"]), each["targetState"]) for each in body.get("branches", ())
+            Branch(handler_from(each["guard"]), each["targetState"]) for each in body.get("branches", ())
         ),
         input=freeze(body.get("input")),
         description=body.get("description"),
@@ -238,7 +269,7 @@ def _transition(name: str, body: JsonObject, is_shared: bool = False) -> Transit
     )
 
 
-def _handler(body: JsonObject) -> HandlerRef:
+def handler_from(body: JsonObject) -> HandlerRef:
     assignments = {key: parse(text) for key, text in body.get("set", EMPTY).items()}
     return HandlerRef(
         name=body["name"],

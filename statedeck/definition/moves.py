@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-from statedeck.definition.model import Branch, Definition, State, Transition
+from statedeck.definition.model import JOIN_WORDS, Branch, Definition, State, Transition
 from statedeck.text import Location
 
-Kind = Literal["event", "timeout", "automatic", "error"]
+Kind = Literal["event", "timeout", "join", "automatic", "error"]
 
 
 class Move(NamedTuple):
@@ -27,6 +27,8 @@ class Move(NamedTuple):
             return f"{parts[0]} fails"
         if transition.timeout is not None:
             parts.append(str(transition.timeout))
+        if transition.join is not None:
+            parts.append(JOIN_WORDS[transition.join])
         if transition.guard is not None:
             parts.append(f"[{transition.guard.name}]")
         if transition.branches:
@@ -50,7 +52,7 @@ def moves_from(state: State) -> list[Move]:
     moves = []
     for transition in state.transitions:
         is_automatic = transition is state.on_enter
-        kind: Kind = "automatic" if is_automatic else "event" if transition.timeout is None else "timeout"
+        kind: Kind = "automatic" if is_automatic else _kind_of_event(transition)
         at = state.location_of(transition)
         for branch in transition.branches:
             moves.append(Move(state.name, branch.target_state, kind, transition, is_automatic, at, branch))
@@ -59,3 +61,7 @@ def moves_from(state: State) -> list[Move]:
         if transition.error_state is not None:
             moves.append(Move(state.name, transition.error_state, "error", transition, is_automatic, at))
     return moves
+
+
+def _kind_of_event(event: Transition) -> Kind:
+    return "timeout" if event.timeout else "join" if event.join else "event"

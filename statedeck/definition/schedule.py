@@ -10,7 +10,7 @@ from zoneinfo import available_timezones
 from cronsim import CronSim, CronSimError
 
 from statedeck.data import JsonObject
-from statedeck.text import did_you_mean, quote, quote_all
+from statedeck.text import nearest, quote, quote_all
 
 _SHORTHANDS = {
     "@hourly": "0 * * * *",
@@ -38,7 +38,11 @@ _SOME_MOMENT = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 class ScheduleFault(Exception):
-    """Why a cron expression or a zone cannot be used."""
+    """Why a cron expression or a zone cannot be used, and the text that was probably meant."""
+
+    def __init__(self, message: str, suggestion: str | None = None) -> None:
+        super().__init__(message)
+        self.suggestion = suggestion
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,9 +102,9 @@ def read_zone(text: str) -> str:
             'An offset does not follow daylight saving. Name a place, as in "Europe/Berlin", or write "UTC".'
         )
     city = next((zone for key, zone in zones.items() if key.endswith(f"/{wanted}")), None)
-    advice = f" Did you mean {quote(city)}?" if city else did_you_mean(text, zones.values(), cutoff=0.8)
-    advice = advice or ' Name a place, as in "America/New_York", or write "UTC".'
-    raise ScheduleFault(f"{quote(text)} is not a time zone.{advice}")
+    meant = city or nearest(text, zones.values(), cutoff=0.8)
+    advice = f"Did you mean {quote(meant)}?" if meant else 'Name a place, as in "America/New_York".'
+    raise ScheduleFault(f"{quote(text)} is not a time zone. {advice}", meant)
 
 
 @cache

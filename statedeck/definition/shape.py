@@ -12,8 +12,10 @@ from statedeck.data import JsonObject, as_integer, encode
 from statedeck.definition.built_in_shape import BuiltInCheck
 from statedeck.definition.checker import Check, quoted_number_code
 from statedeck.definition.expressions import Expression
+from statedeck.definition.findings import Finding
 from statedeck.definition.model import (
     BUILT_IN_COMMAND_KEYS,
+    JOIN_WORDS,
     ON_ENTER,
     SECONDS_PER_TIMEOUT_FIELD,
     timeout_seconds,
@@ -212,9 +214,9 @@ class ShapeCheck(BuiltInCheck):
         return cast(float, amount)
 
     def _join(self, join: Any, at: Location) -> str | None:
-        if join not in ("all", "any"):
+        if join not in list(JOIN_WORDS):
             message = 'A join is "all", to wait for every child, or "any", to wait for the first.'
-            self._unknown(at, "unknown-value", message, str(join), ("all", "any"))
+            self._unknown(at, "unknown-value", message, str(join), JOIN_WORDS)
             return None
         return str(join)
 
@@ -224,13 +226,17 @@ class ShapeCheck(BuiltInCheck):
                 try:
                     return read(text) if self._is(str, "text", text, at) else None
                 except ScheduleFault as fault:
-                    self._report(at, str(fault))
+                    self.errors.append(
+                        Finding(at, str(fault), code="unknown-value", suggestion=fault.suggestion)
+                    )
                     return None
 
             return check
 
         if isinstance(schedule, str):
-            self._report(at, f'A schedule is an object. Write {{"cron": {quote(schedule)}}}.')
+            self._report(
+                at, f'A schedule is an object. Write {{"cron": {quote(schedule)}}}.', "bare-schedule"
+            )
             return None
         checks = {"cron": reading(read_cron), "timezone": reading(read_zone)}
         sound = self._object(schedule, at, checks, required=("cron",))

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from statedeck.data import JsonObject
-from statedeck.definition import ON_ENTER, Definition
-from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD
+from statedeck.definition import ON_ENTER, Definition, Schedule
+from statedeck.definition.model import JOIN_WORDS, SECONDS_PER_TIMEOUT_FIELD, handler_from
 from statedeck.definition.moves import moves_of
 from statedeck.design import document as doc
 from statedeck.design.edits import follow_renames
@@ -23,7 +23,7 @@ _NOUNS = {
 }
 _RENAME_LIKENESS = 0.5
 _COMMON_TRAIT = 20
-_TOLD_WHOLE = ("guard", "timeout", "commands", "branches")
+_TOLD_WHOLE = ("guard", "timeout", "join", "schedule", "commands", "branches")
 
 
 class Difference(NamedTuple):
@@ -153,11 +153,16 @@ def _compare_value(old: Any, new: Any, key: str, at: Location, noun: str) -> Ite
         was, now = _tell(told_as, old[key]), _tell(told_as, new[key])
         inner = [dict(enumerate(v)) if isinstance(v, list) else v for v in (old[key], new[key])]
         # Where the short forms would read the same, or be long, name the very values that differ.
-        if all(isinstance(v, dict) for v in inner) and (told_as not in _TOLD_WHOLE or was == now):
+        is_alike = was == now or (told_as == "commands" and _names(old[key]) == _names(new[key]))
+        if all(isinstance(v, dict) for v in inner) and (told_as not in _TOLD_WHOLE or is_alike):
             for member in {**inner[0], **inner[1]}:
                 yield from _compare_value(inner[0], inner[1], member, here, format_path([noun, member]))
         else:
             yield Difference("changed", here, f"{_the(noun)} changes from {was} to {now}.")
+
+
+def _names(commands: list[JsonObject]) -> list[str]:
+    return [command["name"] for command in commands]
 
 
 def _the(noun: str) -> str:
@@ -171,7 +176,12 @@ def _tell(key: str, value: Any) -> str:
                 f" ({value['when']})" if value.get("when", value["name"]) != value["name"] else ""
             )
         case "commands":
-            return f"[{', '.join(command['name'] for command in value)}]"
+            refs = map(handler_from, value)
+            return f"[{', '.join(f'{ref.name} ({ref.effect})' if ref.effect else ref.name for ref in refs)}]"
+        case "join":
+            return quote(JOIN_WORDS[value])
+        case "schedule":
+            return f'"{Schedule.from_valid(value)}"'
         case "branches":
             return f"[{', '.join(_tell('guard', b['guard']) + ' → ' + b['targetState'] for b in value)}]"
         case "timeout":

@@ -12,7 +12,7 @@ from statedeck.errors import InvalidArgumentError
 from statedeck.text import Location, describe_type, format_path, name_fault, quote
 
 # These mean nothing when empty, so they go with their last member.
-_PRUNED = {"events", "commands", "branches", "context", "metadata", "required", ON_ENTER}
+_PRUNED = {"events", "commands", "branches", "context", "metadata", "required", "headers", ON_ENTER}
 
 
 def copy_of(value: Any) -> Any:

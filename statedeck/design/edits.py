@@ -191,7 +191,8 @@ class Duplicate(Edit, frozen=True):
             follow_renames({"states": {name: body}}, {old: name})
         else:
             name, body = doc.free_name(old, siblings, ""), doc.copy_of(original)
-            doc.remove(body, ("timeout",))  # A state can have only one.
+            for trigger in ("timeout", "join"):  # A state can have only one of each.
+                doc.remove(body, (trigger,))
         doc.insert_after(siblings, old, name, body)
         return Edited(document, f"duplicate {quote(old)}", (*self.path[:-1], name))
 

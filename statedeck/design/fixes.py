@@ -26,6 +26,10 @@ def fixes_for(finding: Finding, document: Any) -> list[Fix]:
             return [*use, Fix("Remove it", edits.Remove(at))]
         case "unknown-handler" if better:
             return [Fix(f"Use {quote(better)}", edits.Set((*at, "name"), better))]
+        case "unknown-value" | "unknown-workflow" if better:
+            return [Fix(f"Use {quote(better)}", edits.Set(at, better))]
+        case "bare-schedule":
+            return [Fix("Rewrite it", edits.Set(at, {"cron": value}))]
         case "missing-key" if at == ("initialState",) and (states := doc.members(document, ("states",))):
             first = next(iter(states))
             return [Fix(f"Start in {quote(first)}", edits.Set(at, first))]

@@ -5,12 +5,14 @@ be read as syntax.
 """
 
 import html
+import textwrap
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from graphviz import Digraph
 
 from statedeck.definition.moves import Kind, Move
-from statedeck.diagram.picture import Arrow, Box, Picture, View
+from statedeck.diagram.picture import Arrow, Box, Picture, View, lines_of
 
 # The colours of exported files. A page replaces each with a class of the same name, for its theme.
 PALETTE = {
@@ -21,12 +23,25 @@ PALETTE = {
     "sunken": "#eef0f5",
     "accent": "#4b4fd6",
     "danger": "#c22b36",
+    "outside": "#0b6e78",
 }
 FONT = "Inter"
-_LINE_STYLE: dict[Kind, str] = {"event": "solid", "timeout": "dotted", "automatic": "bold", "error": "dashed"}
-_LINE_COLOUR: dict[Kind, str] = {"event": "line", "timeout": "accent", "automatic": "line", "error": "danger"}
-_TEXT_COLOUR: dict[Kind, str] = {"event": "ink", "timeout": "accent", "automatic": "muted", "error": "danger"}
-_MOST_LINES = 12
+
+
+class _Look(NamedTuple):
+    line: str
+    text: str
+    attributes: dict[str, str]
+
+
+_LOOKS: dict[Kind, _Look] = {
+    "event": _Look("line", "ink", {"style": "solid"}),
+    "timeout": _Look("accent", "accent", {"style": "dotted", "penwidth": "1.6"}),
+    # The crow's foot stands for the many children that it gathers.
+    "join": _Look("outside", "outside", {"penwidth": "1.6", "dir": "both", "arrowtail": "crow"}),
+    "automatic": _Look("line", "muted", {"style": "bold"}),
+    "error": _Look("danger", "danger", {"style": "dashed"}),
+}
 
 
 def to_dot(picture: Picture, view: View, **graph_attributes: str) -> str:
@@ -54,7 +69,7 @@ def to_dot(picture: Picture, view: View, **graph_attributes: str) -> str:
         graph.node(
             "start", "", id="start", shape="point", width="0.16", height="0.16", color=ink, fillcolor=ink
         )
-        graph.edge("start", nodes[picture.initial_state], id="entry")
+        graph.edge("start", nodes[picture.initial_state], id="entry", **_entry_attributes(picture))
     for box in picture.boxes:
         look = {"peripheries": "2", "fillcolor": PALETTE["sunken"]} if box.is_end else {}
         graph.node(nodes[box.state], _box_label(box, view), id=nodes[box.state], **look)
@@ -68,8 +83,17 @@ def to_dot(picture: Picture, view: View, **graph_attributes: str) -> str:
     return str(graph.source)
 
 
+def _entry_attributes(picture: Picture) -> dict[str, str]:
+    if picture.schedule is None:
+        return {}
+    lines = textwrap.wrap(f"↻ {picture.schedule}", 36, max_lines=3, placeholder=" …")
+    label = _table((_row(line, "accent", size=11) for line in lines), padding=2)
+    return {"label": label, "color": PALETTE["accent"], **_LOOKS["timeout"].attributes}
+
+
 def _box_label(box: Box, view: View) -> str:
-    rows = [_row(box.state, "ink", bold=True), *_move_rows(box.inside, view, colour="muted")]
+    rows = [_row(box.state, "ink", bold=True), *(_row(text, "outside", size=11) for text in box.effects)]
+    rows += _move_rows(box.inside, view, colour="muted")
     if box.hidden_neighbours:
         rows.append(_row(f"+{box.hidden_neighbours:,} more connected", "accent", size=11))
     return _table(rows)
@@ -80,19 +104,16 @@ def _arrow_attributes(arrow: Arrow, view: View) -> dict[str, str]:
     kind = kinds.pop() if len(kinds) == 1 else "event"  # A mixed arrow's labels still tell its moves apart.
     return {
         "label": _table(_move_rows(arrow.moves, view), padding=3),
-        "style": _LINE_STYLE[kind],
-        "color": PALETTE[_LINE_COLOUR[kind]],
-        **({"penwidth": "1.6"} if kind == "timeout" else {}),
+        "color": PALETTE[_LOOKS[kind].line],
+        **_LOOKS[kind].attributes,
     }
 
 
 def _move_rows(moves: list[Move], view: View, colour: str | None = None) -> list[str]:
-    rows = [
-        _row(move.label(view.show_commands), colour or _TEXT_COLOUR[move.kind], size=11)
-        for move in moves[:_MOST_LINES]
-    ]
-    if len(moves) > _MOST_LINES:
-        rows.append(_row(f"and {len(moves) - _MOST_LINES:,} more", "muted", size=11))
+    rows = []
+    for text, role, move in lines_of(moves, view.show_commands):
+        own = "muted" if move is None else colour or _LOOKS[move.kind].text
+        rows.append(_row(text, "outside" if role == "effect" else own, size=11))
     return rows
 
 

@@ -5,12 +5,15 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from statedeck.definition import Definition
+from statedeck.definition import Definition, HttpCall, Start, Transition
 from statedeck.definition.graph import reachable
 from statedeck.definition.moves import Move, is_end, moves_of
+from statedeck.text import shorten
 
 # Many arrows into one state cross everything: unfolded, 100 of them take layout from 0.04 s to 40 s.
 _FOLD_FROM_STATES = 5
+_MOST_MOVES, _MOST_EFFECTS = 12, 3
+_SIGNS = {HttpCall: "↗", Start: "↳"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Box(NamedTuple):
     inside: list[Move]
     # How many neighbouring states a partial picture leaves out.
     hidden_neighbours: int
+    # The calls that its onEnter makes and the children that it starts.
+    effects: list[str]
 
 
 class Arrow(NamedTuple):
@@ -50,17 +55,51 @@ class Picture(NamedTuple):
     initial_state: str | None
     boxes: list[Box]
     arrows: list[Arrow]
+    # In words, if the workflow starts by itself.
+    schedule: str | None
+
+
+class Line(NamedTuple):
+    """One line of text in a box or on an arrow: a move's label, one of its effects, or a remark."""
+
+    text: str
+    role: Literal["move", "effect", "remark"]
+    move: Move | None = None
+
+
+def lines_of(moves: list[Move], show_commands: bool = False) -> list[Line]:
+    lines = []
+    for move in moves[:_MOST_MOVES]:
+        lines.append(Line(move.label(show_commands), "move", move))
+        lines += [Line(text, "effect", move) for text in _effects_on_the_way(move)]
+    if len(moves) > _MOST_MOVES:
+        lines.append(Line(f"and {len(moves) - _MOST_MOVES:,} more", "remark"))
+    return lines
+
+
+def _effects_on_the_way(move: Move) -> list[str]:
+    """Those of an onEnter are shown once, in its state's box."""
+    return [] if move.is_automatic or move.kind == "error" else _effects(move.transition)
+
+
+def _effects(transition: Transition | None) -> list[str]:
+    """These are shown even while commands are hidden, since they reach outside the instance."""
+    effects = (command.effect for command in transition.commands if command.effect) if transition else ()
+    texts = list(dict.fromkeys(f"{_SIGNS[type(each)]} {shorten(str(each), 60)}" for each in effects))
+    rest = len(texts) - _MOST_EFFECTS
+    return texts if rest < 2 else [*texts[:_MOST_EFFECTS], f"and {rest:,} more"]
 
 
 def picture_of(definition: Definition, view: View) -> Picture:
     inside: dict[str, list[Move]] = defaultdict(list)
-    alike: dict[tuple[str, str, str], list[Move]] = defaultdict(list)
+    alike: dict[tuple[str, ...], list[Move]] = defaultdict(list)
     moves = moves_of(definition)
     for move in moves:
         if move.target is None:
             inside[move.source].append(move)
         elif move.target != move.source and not move.is_automatic:
-            alike[move.target, move.transition.name, move.label(view.show_commands)].append(move)
+            texts = move.label(view.show_commands), *_effects_on_the_way(move)
+            alike[move.target, move.transition.name, *texts].append(move)
 
     folded = [] if view.unfold else [each for each in alike.items() if len(each[1]) >= _FOLD_FROM_STATES]
     in_a_fold = {id(move) for _, group in folded for move in group}
@@ -71,9 +110,13 @@ def picture_of(definition: Definition, view: View) -> Picture:
 
     arrows = [Arrow([source], target, group) for (source, target), group in between.items()]
     arrows += [Arrow([move.source for move in group], key[0], group[:1]) for key, group in folded]
-    boxes = [Box(name, is_end(state), inside[name], 0) for name, state in definition.states.items()]
+    boxes = [
+        Box(name, is_end(state), inside[name], 0, _effects(state.on_enter))
+        for name, state in definition.states.items()
+    ]
     initial = definition.initial_state if definition.initial_state in definition.states else None
-    return Picture(definition.name, initial, boxes, arrows)
+    schedule = None if definition.schedule is None else str(definition.schedule)
+    return Picture(definition.name, initial, boxes, arrows, schedule)
 
 
 def with_removed(picture: Picture, before: Picture) -> Picture:
@@ -105,7 +148,8 @@ def neighbourhood(picture: Picture, focus: str, most_states: int) -> Picture:
         if box.state in shown
     ]
     initial = picture.initial_state if picture.initial_state in shown else None
-    return Picture(picture.name, initial, boxes, _arrows_among(picture, shown, focus, most_states * 3))
+    arrows = _arrows_among(picture, shown, focus, most_states * 3)
+    return picture._replace(initial_state=initial, boxes=boxes, arrows=arrows)
 
 
 def _arrows_among(picture: Picture, shown: Collection[str], focus: str, most: int) -> list[Arrow]:

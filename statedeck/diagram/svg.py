@@ -14,7 +14,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from statedeck.definition.moves import Move
 from statedeck.diagram.dot import PALETTE
-from statedeck.diagram.picture import Arrow, Picture
+from statedeck.diagram.picture import Arrow, Picture, lines_of
 from statedeck.text import Location
 
 _COLOUR_NAMES = {colour: name for name, colour in PALETTE.items()}
@@ -64,8 +64,8 @@ def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
         element = SubElement(graph, "g")
         kind, number = re.findall(r"(\D+)(\d*)", group.attrib["id"])[0]
         if kind == "s":
-            state, _, inside, _ = picture.boxes[int(number)]
-            _name_labels(shapes, inside, [state], marks, skip=1)
+            state, _, inside, _, effects = picture.boxes[int(number)]
+            _name_labels(shapes, inside, [state], marks, skip=1 + len(effects))
             classes = f"node {marks.states.get(state, '')}".rstrip()
             element.attrib = {"id": _stable_id("state", state), "class": classes, "data-state": state}
             if state == picture.initial_state:
@@ -107,12 +107,14 @@ def _themed(shape: Element) -> Element:
 def _name_labels(
     shapes: list[Element], moves: list[Move], sources: list[str], marks: Marks, skip: int = 0
 ) -> None:
-    """Each move is one line of text, which gets the place in the definition that it comes from."""
+    """Each line of a move gets the place in the definition that it comes from."""
     lines = [shape for shape in shapes if shape.tag == "text"][skip:]
-    for line, move in zip(lines, moves, strict=False):
+    for line, (_, role, move) in zip(lines, lines_of(moves), strict=False):
+        if move is None:
+            continue
         line.set("data-at", json.dumps(move.location, ensure_ascii=False))
         classes = [line.get("class", ""), marks.labels.get(move.location, "")]
-        for source in sources if marks.moves else ():
+        for source in sources if marks.moves and role == "move" else ():
             attributes = marks.moves.get(label_key(move._replace(source=source)), {})
             line.attrib.update(attributes)
             classes += attributes.get("class", "").split()

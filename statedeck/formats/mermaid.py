@@ -139,6 +139,8 @@ class _Reader:
         target = None if label.is_internal else self._nodes[arrow.target]
         edge = Edge(label.event, arrow.at, target, delay=label.delay)
         edge.actions = [reference(name) for name in label.commands]
+        if label.join:
+            edge.extras["join"] = label.join
         guards = [reference(name) for name in label.guards]
         if guards and not label.is_otherwise:
             edge.guard = guards.pop()

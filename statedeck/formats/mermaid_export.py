@@ -21,7 +21,7 @@ _RESERVED = re.compile(
 )
 _DRAWN_KEYS = {
     *("name", "initialState", "states", "events", ON_ENTER),
-    *("guard", "branches", "targetState", "errorState", "timeout"),
+    *("guard", "branches", "targetState", "errorState", "timeout", "join"),
 }
 
 

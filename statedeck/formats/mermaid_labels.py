@@ -8,6 +8,7 @@ import re
 import sys
 from typing import NamedTuple
 
+from statedeck.definition.model import JOIN_WORDS
 from statedeck.definition.moves import Move
 from statedeck.formats.durations import parse_seconds
 
@@ -21,7 +22,7 @@ _UNSAFE = r"[^\w ,.'/?!+=@()-]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) |^ | $"
 _UNSAFE_IN_TEXT = re.compile(_UNSAFE, re.IGNORECASE)
 _UNSAFE_IN_NAME = re.compile(
     rf"{_UNSAFE}|(?<![^ ])/|/(?![^ ])|,|(?<![^ ])a(?=(?:fter|t)\b)| (?=fails$)|\((?=internal\)$)"
-    r"|^o(?=n enter$)|^e(?=lse$)|(?<=directio)n$",
+    r"|^o(?=n enter$)|^e(?=lse$)|(?<=directio)n$|(?<![^ ])w(?=hen a(?:ll|ny) child)",
     re.IGNORECASE,
 )
 _ENTITY = re.compile(r"&?#([0-9]{1,7});|[#&](\w{1,32});")
@@ -37,6 +38,7 @@ class Label(NamedTuple):
 
     event: str
     delay: float | str | None
+    join: str | None
     guards: list[str]
     is_otherwise: bool
     commands: list[str]
@@ -72,6 +74,8 @@ def write_label(move: Move, show_commands: bool) -> str:
         return parts[0] + FAILS
     if timeout := transition.timeout:
         parts.append(str(timeout) if timeout.at is None else f"at {name(str(timeout.at))}")
+    if transition.join:
+        parts.append(JOIN_WORDS[transition.join])
     if transition.guard:
         parts.append(f"[{name(transition.guard.name)}]")
     if transition.branches:
@@ -88,7 +92,7 @@ def only_runs_commands(move: Move) -> bool:
 
 
 def read_label(text: str, is_loop: bool, is_ours: bool) -> Label:
-    """`is_ours` allows `at <expression>`, which in anyone else's diagram is just part of a name."""
+    """`is_ours` allows `at <expression>` and a join, which in anyone else's diagram are part of a name."""
     text = " ".join(line.strip() for line in _LINE_BREAK.split(text)).strip()
     failing = text.removesuffix(FAILS) if text.endswith(FAILS) else None
     is_internal = is_loop and text.endswith(_INTERNAL)
@@ -96,10 +100,12 @@ def read_label(text: str, is_loop: bool, is_ours: bool) -> Label:
     text, commands = _split_commands(text, is_ours)
     text, guards = _split_guards(text)
     is_otherwise = bool(guards) and guards[-1].lower() == OTHERWISE
+    text, join = _split_join(text) if is_ours else (text, None)
     text, delay = _split_delay(text, is_ours)
     return Label(
         event="" if text == AUTOMATIC else decode(text),
         delay=delay,
+        join=join,
         guards=[decode(guard) for guard in (guards[:-1] if is_otherwise else guards)],
         is_otherwise=is_otherwise,
         commands=[decode(command) for command in commands],
@@ -132,6 +138,13 @@ def _split_guards(text: str) -> tuple[str, list[str]]:
                 break
             guards, end = [guard, *guards], index
     return text[:end].strip(), guards
+
+
+def _split_join(text: str) -> tuple[str, str | None]:
+    for join, words in JOIN_WORDS.items():
+        if text.endswith(f" {words}"):
+            return text.removesuffix(f" {words}"), join
+    return text, None
 
 
 def _split_delay(text: str, is_ours: bool) -> tuple[str, float | str | None]:

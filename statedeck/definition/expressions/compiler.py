@@ -34,7 +34,7 @@ _REFUSALS: dict[type[ast.AST], str] = {
     ast.Tuple: "Write a list in square brackets.",
     ast.Set: "Write a list in square brackets.",
     ast.JoinedStr: 'There are no f-strings. Join text with "+" and str().',
-    **dict.fromkeys((ast.ListComp, ast.GeneratorExp), "There are no loops. Use a command written in Python."),
+    **dict.fromkeys((ast.ListComp, ast.GeneratorExp), "There are no loops. Try count, where or pluck."),
 }
 
 
@@ -167,6 +167,11 @@ class Compiler:
         if name == "has" and count == 1:
             return self._has_path(node.args[0])
         arguments = [self.compile(argument) for argument in node.args]
+        if function.follows_path:
+            # A path that was worked out would be data, which a message must not quote.
+            if not (isinstance(path := node.args[1], ast.Constant) and isinstance(path.value, str)):
+                raise Fault(f"{name} is written {function.usage}, with the key in quotes.")
+            return lambda scope: function.call(scope.budget, *(argument(scope) for argument in arguments))
 
         def call(scope: Scope) -> Any:
             values = [argument(scope) for argument in arguments]

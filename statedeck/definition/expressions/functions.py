@@ -9,6 +9,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from statedeck import limits
+from statedeck.definition.expressions import lists
 from statedeck.definition.expressions.values import Fault, admit, in_range, is_number, number, text
 from statedeck.text import describe_type
 
@@ -26,6 +27,8 @@ class Function(NamedTuple):
     meaning: str
     # Whether it goes through its arguments, and so pays for their size.
     reads_all: bool = True
+    # Whether it is one of `lists`, which are handed the budget and take a path as their second argument.
+    follows_path: bool = False
 
 
 def read_time(value: object, what: str) -> datetime:
@@ -123,11 +126,18 @@ def _seconds_between(start: Any, end: Any) -> float:
     return (read_time(end, what) - read_time(start, what)).total_seconds()
 
 
+def _over_list(call: Callable[..., Any], fewest: int, usage: str, meaning: str) -> Function:
+    return Function(call, fewest, 3, usage, meaning, reads_all=False, follows_path=True)
+
+
 TABLE = {
     "len": Function(_len, 1, 1, "len(value)", "the length of a text, list or object", reads_all=False),
     "min": Function(_extreme(min), 1, None, "min(a, b, ...)", "the smallest argument, or item of one list"),
     "max": Function(_extreme(max), 1, None, "max(a, b, ...)", "the largest argument, or item of one list"),
     "sum": Function(_sum, 1, 1, "sum(list)", "the total of a list of numbers"),
+    "count": _over_list(lists.count, 3, "count(list, 'state', value)", "how many items have that value"),
+    "where": _over_list(lists.where, 3, "where(list, 'state', value)", "the items that have that value"),
+    "pluck": _over_list(lists.pluck, 2, "pluck(list, 'context.key')", "that value of each item, as a list"),
     "has": Function(_has, 1, 2, "has(context.key)", "whether the key is there"),
     "get": Function(_get, 3, 3, 'get(context, "key", default)', "the key's value, or else the default"),
     "abs": Function(
