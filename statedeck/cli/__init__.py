@@ -4,7 +4,18 @@ from typing import Any
 
 import click
 
-from statedeck.cli import access, convert, definitions, instances, listing, migrate, replay, serve, testing
+from statedeck.cli import (
+    access,
+    convert,
+    definitions,
+    instances,
+    listing,
+    migrate,
+    replay,
+    schedules,
+    serve,
+    testing,
+)
 from statedeck.operations.failures import explain
 from statedeck.text import printable
 
@@ -31,9 +42,10 @@ def main() -> None:
 
 
 for _command in (
-    *(serve.serve, serve.worker),
+    *(serve.serve, serve.worker, serve.health),
     *(definitions.validate, definitions.diagram, convert.convert, definitions.publish),
     *(instances.start, instances.send, instances.show, listing.list_instances, migrate.migrate),
+    schedules.schedule,
     testing.run_scenarios,
     *(replay.record, replay.replay),
     *(access.user, access.token),

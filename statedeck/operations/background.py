@@ -2,18 +2,18 @@
 
 from contextlib import ExitStack
 
-from statedeck.operations import batches, metadata_index, monitor
+from statedeck.operations import batches, metadata_index, monitor, schedules
 from statedeck.runtime import Runtime, Worker
 from statedeck.runtime.worker import DEFAULT_CONCURRENCY
 
 
 class Background:
-    """Fires timeouts, runs batches, and keeps the monitor's figures and the search index current."""
+    """Fires timeouts, runs batches and schedules, and keeps the monitor and the search index current."""
 
     def __init__(self, runtime: Runtime, concurrency: int = DEFAULT_CONCURRENCY) -> None:
         self._timeouts = Worker(runtime, concurrency)
         self._chores = [
-            chore for part in (batches, monitor, metadata_index) for chore in part.chores(runtime)
+            chore for part in (batches, schedules, monitor, metadata_index) for chore in part.chores(runtime)
         ]
         self._running = ExitStack()
 

@@ -5,7 +5,7 @@ in on either database. A `record` column holds the JSON of the matching class in
 columns beside it repeat what is searched by.
 """
 
-from statedeck.store.schema import batches, monitor, search
+from statedeck.store.schema import batches, durable, monitor, schedules, search
 from statedeck.store.schema.core import audit, instances, metadata, workers
 from statedeck.store.schema.people import draft_steps, drafts, scenarios, settings, tokens, users
 
@@ -14,10 +14,12 @@ __all__ = [
     "batches",
     "draft_steps",
     "drafts",
+    "durable",
     "instances",
     "metadata",
     "monitor",
     "scenarios",
+    "schedules",
     "search",
     "settings",
     "tokens",

@@ -11,6 +11,7 @@ from statedeck_web.api import (
     operating,
     replay,
     scenarios,
+    schedules,
     search,
 )
 from statedeck_web.api.routing import routes
@@ -27,5 +28,6 @@ __all__ = [
     "replay",
     "routes",
     "scenarios",
+    "schedules",
     "search",
 ]

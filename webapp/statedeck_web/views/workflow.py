@@ -17,6 +17,7 @@ from statedeck.operations.exports import FORMATS
 from statedeck.operations.monitor.activity import Activity, Stay, activity_of
 from statedeck.operations.monitor.attention import ANY
 from statedeck.operations.monitor.rollups import WINDOWS, WindowName
+from statedeck.operations.schedules import status_of
 from statedeck.operations.search import find_expiring
 from statedeck.records import Instance, due_at
 from statedeck_web.access import requires
@@ -72,6 +73,7 @@ def detail(name: str) -> str:
         numbers=numbers[::-1],
         versions=[runtime.store.get_definition(name, number) for number in numbers[:-6:-1]],
         missing=runtime.handlers.missing_for(definition),
+        schedule=runtime.get_definition(name).schedule and status_of(runtime, name),
         formats=FORMATS,
         has_draft=Drafts(runtime).latest_id(name) is not None,
         **summary(counts, minutes.points, window, activity.points),

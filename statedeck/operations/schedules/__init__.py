@@ -1,0 +1,19 @@
+"""Starts one instance for each occurrence of a workflow's schedule, and lets operators pause that."""
+
+from statedeck.operations.schedules.controls import CONTROLS, pause, resume, retry
+from statedeck.operations.schedules.running import Scheduler, chores, start_due
+from statedeck.operations.schedules.status import NoScheduleError, ScheduleStatus, list_schedules, status_of
+
+__all__ = [
+    "CONTROLS",
+    "NoScheduleError",
+    "ScheduleStatus",
+    "Scheduler",
+    "chores",
+    "list_schedules",
+    "pause",
+    "resume",
+    "retry",
+    "start_due",
+    "status_of",
+]

@@ -1,0 +1,84 @@
+"""A schedule as pages, the API and the command line show it."""
+
+from datetime import datetime, timedelta
+from itertools import islice
+from typing import Literal
+
+from msgspec import Struct, to_builtins
+
+from statedeck.data import JsonObject
+from statedeck.definition import Definition, Schedule
+from statedeck.errors import WorkflowDefinitionError
+from statedeck.operations.schedules.occurrences import occurrences
+from statedeck.operations.schedules.progress import (
+    FailedStart,
+    Pause,
+    ScheduledRun,
+    progress_of,
+    scheduled_definitions,
+)
+from statedeck.runtime import Runtime
+from statedeck.text import quote
+
+_RUNS_SHOWN = 5
+_LATE_AFTER = timedelta(minutes=1)
+
+Standing = Literal["active", "paused", "failing", "late"]
+
+
+class NoScheduleError(WorkflowDefinitionError):
+    http_status = 404
+
+
+class ScheduleStatus(Struct, frozen=True, rename="camel"):
+    """`due_at` is when a worker next tries to start an instance. `next_runs` is empty while paused."""
+
+    workflow_name: str
+    cron: str
+    timezone: str
+    description: str
+    status: Standing
+    due_at: datetime | None
+    next_runs: list[datetime]
+    last_run: ScheduledRun | None
+    pause: Pause | None
+    failure: FailedStart | None
+
+    def to_document(self) -> JsonObject:
+        document: JsonObject = to_builtins(self, builtin_types=[datetime])
+        return document
+
+
+def schedule_in(definition: Definition) -> Schedule:
+    if definition.schedule is None:
+        name = definition.name
+        raise NoScheduleError(name, f"Version {definition.version} of {quote(name)} has no schedule.")
+    return definition.schedule
+
+
+def status_of(runtime: Runtime, workflow_name: str) -> ScheduleStatus:
+    return _status(runtime, runtime.get_definition(workflow_name))
+
+
+def list_schedules(runtime: Runtime) -> list[ScheduleStatus]:
+    return [_status(runtime, definition) for definition in scheduled_definitions(runtime)]
+
+
+def _status(runtime: Runtime, definition: Definition) -> ScheduleStatus:
+    schedule, now = schedule_in(definition), runtime.now()
+    progress = progress_of(runtime, definition)
+    due_at = progress.due_at(schedule)
+    standing: Standing = "late" if due_at and now - due_at > _LATE_AFTER else "active"
+    coming = occurrences(schedule, max(now, progress.settled))
+    return ScheduleStatus(
+        definition.name,
+        schedule.cron,
+        schedule.timezone,
+        str(schedule),
+        "paused" if progress.pause else "failing" if progress.failure else standing,
+        due_at,
+        [] if progress.pause else list(islice(coming, _RUNS_SHOWN)),
+        progress.last_run,
+        progress.pause,
+        progress.failure,
+    )

@@ -1,0 +1,42 @@
+"""Routes about workflows' schedules."""
+
+from statedeck.data import JsonObject
+from statedeck.operations import schedules
+from statedeck.operations.schedules import ScheduleStatus
+from statedeck_web.access import actor
+from statedeck_web.api.routing import Shape, route
+from statedeck_web.mount import current_runtime
+
+
+class ScheduleChange(Shape):
+    reason: str | None = None
+
+
+@route("GET", "/schedules", "viewer", list[ScheduleStatus])
+def list_schedules() -> list[JsonObject]:
+    """List the schedules of all workflows"""
+    return [each.to_document() for each in schedules.list_schedules(current_runtime())]
+
+
+@route("GET", "/schedules/{name}", "viewer", ScheduleStatus)
+def get_schedule(name: str) -> JsonObject:
+    """Read a workflow's schedule, with its last run and its next five"""
+    return schedules.status_of(current_runtime(), name).to_document()
+
+
+@route("POST", "/schedules/{name}/pause", "operator", ScheduleStatus)
+def pause_schedule(name: str, body: ScheduleChange) -> JsonObject:
+    """Start no instances until the schedule is resumed"""
+    return schedules.pause(current_runtime(), name, actor=actor(), reason=body.reason).to_document()
+
+
+@route("POST", "/schedules/{name}/resume", "operator", ScheduleStatus)
+def resume_schedule(name: str, body: ScheduleChange) -> JsonObject:
+    """Go on from the next occurrence"""
+    return schedules.resume(current_runtime(), name, actor=actor(), reason=body.reason).to_document()
+
+
+@route("POST", "/schedules/{name}/retry", "operator", ScheduleStatus)
+def retry_schedule(name: str, body: ScheduleChange) -> JsonObject:
+    """Make a start that failed due now"""
+    return schedules.retry(current_runtime(), name, actor=actor(), reason=body.reason).to_document()
