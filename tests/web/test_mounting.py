@@ -1,8 +1,9 @@
 """Statedeck as a guest in another Flask app."""
 
 import pytest
-from flask import Flask, request
+from flask import Flask, render_template_string, request
 from flask_wtf import CSRFProtect
+from jinja2 import StrictUndefined
 
 from statedeck import InvalidArgumentError, MemoryStore, Runtime
 from statedeck.operations.accounts import Accounts
@@ -115,3 +116,37 @@ def test_mounting_opens_no_database(host, open_runtime, tmp_path):
     mount(host, open_runtime(f"sqlite:///{tmp_path / 'later.db'}"))
 
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_hosts_template_settings_and_ours_do_not_touch(host, runtime):
+    host.jinja_options = {"undefined": StrictUndefined, "autoescape": False, "line_statement_prefix": "<"}
+    host.context_processor(lambda: {"script": "the-hosts", "layout": "the-hosts"})
+    host.add_url_rule("/mine", "mine", lambda: render_template_string("{{ script }} {{ link is defined }}"))
+    runtime.publish(SHOP | {"name": "<b>"})
+    browser = mount(host, runtime)
+
+    ours = browser.get("/ops/flows/").text
+
+    assert ("&lt;b&gt;" in ours, "<b><" in ours, "the-hosts" in ours) == (True, False, False)
+    assert browser.get("/mine").text == "the-hosts False"
+
+
+@pytest.mark.parametrize(
+    ("given", "used"), [("", ""), ("flows/", "/flows"), ("/api", "/api"), ("/é tats/v1", "/%C3%A9%20tats/v1")]
+)
+def test_any_fixed_prefix_serves_pages_files_and_the_api(host, open_runtime, sqlite_url, given, used):
+    browser = mount(host, open_runtime(sqlite_url), url_prefix=given)
+
+    assert f"{used}/instances" in browser.page(f"{used}/").links()
+    assert browser.get(f"{used}/api/definitions/absent").json["statusCode"] == 404
+    with browser.get(f"{used}/assets/css/base.css") as sheet:
+        assert sheet.mimetype == "text/css"
+
+
+def test_a_prefix_with_a_variable_and_a_second_mount_are_refused(host, open_runtime, sqlite_url):
+    runtime = open_runtime(sqlite_url)
+    with pytest.raises(InvalidArgumentError, match="fixed, unescaped path"):
+        mount(host, runtime, url_prefix="/<tenant>/flows")
+    mount(host, runtime)
+    with pytest.raises(InvalidArgumentError, match="already mounted"):
+        mount(host, runtime, url_prefix="/again")

@@ -1,19 +1,13 @@
 """Mounts Statedeck in a Flask app. Nothing here changes how the app's own routes behave."""
 
-from pathlib import Path
-
 from flask import Blueprint, Flask
 from werkzeug.exceptions import default_exceptions
 
 from statedeck import InvalidArgumentError, Runtime
 from statedeck.operations.accounts import Accounts
 from statedeck.operations.counts import SharedCounts
-from statedeck_web import access, api, errors, headers, names, rendering, views
-from statedeck_web.mount import Identify, Mount
-
-_PACKAGE = Path(__file__).parent
-# The wheel has the templates and static files inside the package; a checkout has them at its top.
-_FILES = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1]
+from statedeck_web import access, api, errors, headers, names, views
+from statedeck_web.mount import FILES, Identify, Mount
 
 
 class Statedeck:
@@ -36,6 +30,10 @@ class Statedeck:
             raise InvalidArgumentError(
                 "Set the app's secret_key first: Statedeck's forms are signed with it."
             )
+        if "statedeck" in app.extensions:
+            raise InvalidArgumentError("Statedeck is already mounted in this app, which can have only one.")
+        if set(url_prefix) & set("<>?#%"):
+            raise InvalidArgumentError("url_prefix must be a fixed, unescaped path, such as /workflows.")
         prefix = f"/{url_prefix.strip('/')}".rstrip("/")
         app.extensions["statedeck"] = Mount(
             runtime, identify, sign_in_url, prefix, Accounts(runtime), SharedCounts(runtime)
@@ -45,8 +43,7 @@ class Statedeck:
         root = Blueprint(
             "statedeck",
             __name__,
-            template_folder=_FILES / "templates",
-            static_folder=_FILES / "static",
+            static_folder=FILES / "static",
             # Not /static, which a host mounted at its root already has.
             static_url_path="/assets",
         )
@@ -56,7 +53,6 @@ class Statedeck:
         # By status as well, because Flask prefers the host's handler for a status to our general one.
         for status in default_exceptions:
             root.register_error_handler(status, errors.respond)
-        root.context_processor(rendering.template_helpers)
         for blueprint in self.blueprints:
             root.register_blueprint(blueprint)
         app.register_blueprint(root, url_prefix=prefix)

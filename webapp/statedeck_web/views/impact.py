@@ -1,6 +1,6 @@
 """What publishing a draft would change, and the records that a replay reads."""
 
-from flask import Blueprint, Response, render_template, request
+from flask import Blueprint, Response, request
 
 from statedeck.operations.authoring import review_draft
 from statedeck.operations.by_hand import existing
@@ -10,7 +10,7 @@ from statedeck.testing.records import export_record
 from statedeck_web.access import requires
 from statedeck_web.designing.address import open_draft
 from statedeck_web.mount import current_mount, current_runtime
-from statedeck_web.rendering import download
+from statedeck_web.rendering import download, render_template
 
 pages = Blueprint("impact", __name__)
 
