@@ -4,7 +4,7 @@ NAME ?= events
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run demo test lint bench
+.PHONY: run demo test gate lint bench
 
 run: .venv/.app
 	$(BIN)/statedeck serve $(ARGS)
@@ -15,6 +15,9 @@ demo: .venv/.app
 test: .venv/.dev
 	@scripts/get-browser.sh $(BIN)/python
 	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+
+gate:
+	PYTHON=$(PYTHON) release/run.sh $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

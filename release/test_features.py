@@ -1,0 +1,151 @@
+"""One short check for each feature, through HTTP and the command line only. `make gate` runs them."""
+
+import importlib.util
+import json
+import re
+
+GO = {"events": {"Go": {"targetState": "done"}}}
+
+
+def going(**event):
+    return {"events": {"Go": {"targetState": "done", **event}}}
+
+
+def test_the_checks_cannot_import_what_they_check():
+    assert importlib.util.find_spec("statedeck") is None
+
+
+def test_probes_and_metrics(product):
+    assert (
+        product.stranger.get("/healthz").json() == product.stranger.get("/readyz").json() == {"status": "ok"}
+    )
+    assert "statedeck_" in product.program.get("/metrics").text
+    assert product.cli("health", "--worker") == "ok"
+
+
+def test_roles_and_revoked_tokens(product):
+    viewer = {"Authorization": f"Bearer {product.cli('token', 'create', 'look', '--role', 'viewer')}"}
+    assert product.stranger.get("/api/instances").status_code == 401
+    assert product.stranger.get("/api/instances", headers=viewer).status_code == 200
+    assert product.stranger.post("/api/workflows", headers=viewer).status_code == 403
+    product.cli("token", "revoke", "look")
+    assert product.stranger.get("/api/instances", headers=viewer).status_code == 401
+
+
+def test_users(product):
+    product.cli("user", "add", "vic", "--role", "viewer", input="another password\n")
+    assert [user["name"] for user in json.loads(product.cli("user", "list", "--json"))] == ["ada", "vic"]
+
+
+def test_the_apis_description(product):
+    assert "/api/definitions" in product.stranger.get("/api/openapi.json").json()["paths"]
+
+
+def test_validating_and_converting_files(product):
+    product.cli("validate", product.file("bad.json", product.definition("bad", new=GO)), exits=1)
+    good = product.file("good.json", product.definition("good", new=GO, done={}))
+    assert "initialState: new" in product.cli("convert", good, "--to", "yaml")
+    assert "new --> done" in product.cli("convert", good, "--to", "mermaid")
+
+
+def test_diagrams(product):
+    product.publish("drawn", new=GO, done={})
+    for kind, mark in {"svg": b"<svg", "png": b"\x89PNG", "pdf": b"%PDF", "dot": b"digraph"}.items():
+        assert mark in product.program.get(f"/api/definitions/drawn/export?format={kind}").content[:400]
+
+
+def test_an_instance_from_the_command_line(product):
+    product.cli("publish", product.file("typed.json", product.definition("typed", new=GO, done={})))
+    uuid = product.cli("start", "typed", "--key", "T-1")
+    product.cli("send", "T-1", "Go")
+    assert uuid in product.cli("list", "typed", "--state", "done")
+
+
+def test_keys_and_idempotent_events(product):
+    product.publish("once", new=GO, done={})
+    uuid = product.start("once", key="O-1")
+    assert product.api("POST /workflows", {"workflowName": "once", "key": "O-1"}, 409)["uuid"] == uuid
+    assert product.send(uuid, "Go", idempotencyKey="k") == product.send(uuid, "Go", idempotencyKey="k")
+    product.send(uuid, "Go", status=409)
+    assert product.events(uuid) == ["Go"]
+
+
+def test_guards_commands_and_input(product):
+    guard, double = {"name": "small", "when": "subject.n < 9"}, {"name": "x2", "set": {"n": "subject.n * 2"}}
+    product.publish("rules", new=going(guard=guard, commands=[double], input={"required": ["n"]}), done={})
+    uuid = product.start("rules")
+    product.send(uuid, "Go", status=400, subject={})
+    assert product.send(uuid, "Go", subject={"n": 9})["outcome"] == "guard-rejected"
+    product.send(uuid, "Go", subject={"n": 4})
+    assert product.api(f"GET /workflows/{uuid}")["context"] == {"n": 8}
+
+
+def test_a_crash_is_rolled_back_logged_and_shown(product):
+    product.publish("crash", new=going(commands=[{"name": "example.charge"}]), done={})
+    uuid = product.start("crash", context={"card": "timeout"})
+    product.send(uuid, "Go", status=500)
+    assert product.state(uuid) == "new"
+    assert [line["level"] for line in product.log("serve") if line.get("instance_uuid") == uuid] == ["ERROR"]
+    assert "example.charge" in product.person.get("/attention").text
+
+
+def test_search_and_masking(product):
+    product.publish("found", new=GO, done={})
+    uuid = product.start("found", metadata={"customer": 42}, context={"apiKey": "sk-live-1"})
+    product.start("found", metadata={"customer": 43})
+    items = product.api("GET /instances?workflow=found&metadata=customer:42")["items"]
+    assert [(each["uuid"], each["context"]) for each in items] == [(uuid, {"apiKey": "••••"})]
+
+
+def test_a_draft_is_published_and_instances_migrate(product):
+    product.publish("moved", new=GO, done={})
+    uuid = product.start("moved")
+    draft = product.api("POST /drafts", product.definition("moved", fresh=GO, done={}))
+    product.api(f"POST /drafts/{draft['id']}/publish", {"revision": draft["revision"]})
+    product.cli("migrate", "moved", "--from", 1, "--to", 2, "--map", "new", "fresh")
+    assert product.state(uuid) == "fresh"
+
+
+def test_the_worker_runs_a_batch(product):
+    product.publish("many", new=GO, done={})
+    uuids = [product.start("many") for _ in range(3)]
+    batch = product.api(
+        "POST /batches", {"plan": {"action": "send", "event": "Go"}, "uuids": uuids, "reason": "Gate"}
+    )
+    product.until(lambda: product.api(f"GET /batches/{batch['id']}")["status"] == "ready")
+    product.api(f"POST /batches/{batch['id']}/run", {})
+    product.until(lambda: {product.state(uuid) for uuid in uuids} == {"done"})
+
+
+def test_scenarios(product):
+    product.file("tried.json", product.definition("tried", new=GO, done={}))
+    for state, code in {"done": 0, "new": 1}.items():
+        scenario = {"name": "goes", "steps": [{"send": "Go", "expect": {"state": state}}]}
+        file = product.file("tried.scenarios.json", {"definition": "tried.json", "scenarios": [scenario]})
+        product.cli("test", file, exits=code)
+
+
+def test_record_and_replay(product):
+    product.publish("again", new=GO, done={})
+    product.send(uuid := product.start("again"), "Go")
+    product.cli("record", uuid, "-o", "run.json")
+    product.cli("replay", "run.json")
+    changed = product.file("changed.json", product.definition("again", new=going(targetState="new")))
+    assert "differ" in product.cli("replay", "run.json", "--definition", changed, exits=1)
+
+
+def test_pages_and_their_files(product):
+    product.publish("shown", new=GO, done={})
+    paths = ["/", "/instances", "/expiring", "/attention", "/batches", "/audit", "/workflows/shown"]
+    for path in [*paths, "/workflows/shown/design", f"/instances/{product.start('shown')}"]:
+        page = product.person.get(path, follow_redirects=True).raise_for_status()
+        files = re.findall(r'"(/assets/[^"#]+)', page.text)
+        assert "Sign out" in page.text
+        assert {product.stranger.get(file).status_code for file in files} == {200}, path
+
+
+def test_the_worker_fires_a_timeout_once(product):
+    product.publish("timed", new=going(timeout={"afterSeconds": 1}), done={})
+    uuid = product.start("timed")
+    product.until(lambda: any(line.get("instance_uuid") == uuid for line in product.log("worker")))
+    assert (product.state(uuid), product.events(uuid)) == ("done", ["Go"])
