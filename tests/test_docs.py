@@ -35,7 +35,9 @@ def write_files_of(name):
         Path(file).write_text(text, encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", ["definitions.md", "expressions.md", "runtime.md", "testing.md"])
+@pytest.mark.parametrize(
+    "name", ["definitions.md", "embedding.md", "expressions.md", "runtime.md", "testing.md"]
+)
 def test_the_python_examples_print_what_the_page_shows(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_files_of(name)

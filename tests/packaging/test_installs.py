@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -31,8 +32,12 @@ def pip(*arguments):
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    pip("wheel", ROOT, "--wheel-dir", folder)
+    """Built from just what the Dockerfile copies, so that these tests speak for the image too."""
+    folder, source = tmp_path_factory.mktemp("wheel"), tmp_path_factory.mktemp("source")
+    for *names, target in map(str.split, re.findall(r"^COPY (.*)", (ROOT / "Dockerfile").read_text(), re.M)):
+        for name in names:
+            (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, source / target)
+    pip("wheel", source, "--constraint", source / "constraints.txt", "--wheel-dir", folder)
     (path,) = folder.glob("*.whl")
     return path
 
