@@ -329,3 +329,37 @@ def test_on_sqlite_a_first_use_that_would_wait_for_itself_says_what_to_do(sqlite
             open_runtime(engine).joining(connection),
         ):
             pass
+
+
+@pytest.mark.parametrize("ending", ["commit", "rollback"])
+def test_new_instances_inner_transactions_and_callbacks_follow_the_host(shop, host, ending):
+    with shop.runtime.joining(host), shop.runtime.transaction() as connection:
+        write(connection, 1)
+        shop.runtime.create_instance("order", key="second")
+        shop.runtime.after_commit(lambda: shop.told.append("callback"))
+    assert shop.runtime.find_by_key("order", "second") is None
+
+    getattr(host, ending)()
+
+    is_saved = ending == "commit"
+    assert shop.outcome()[1:] == (([1], ["new", "callback"]) if is_saved else ([], []))
+    assert (shop.runtime.find_by_key("order", "second") is not None) == is_saved
+
+
+def test_a_sessions_own_bad_row_fails_before_any_command_runs(shop):
+    runs = []
+    with Session(shop.engine) as session:
+        write(session, 1)
+        session.add(Note(id=1))
+        with pytest.raises(exc.IntegrityError):
+            shop.send(session, command=runs.append)
+
+    assert (runs, shop.outcome(), shop.is_free()) == ([], ("new", [], []), True)
+
+
+def test_a_host_may_end_its_transaction_on_another_thread(shop):
+    with Session(shop.engine) as session, ThreadPoolExecutor() as elsewhere:
+        shop.send(session)
+        elsewhere.submit(session.commit).result()
+
+    assert (shop.outcome(), shop.is_free()) == (("paid", [], ["paid"]), True)
