@@ -4,6 +4,7 @@ Daylight saving is as in Debian's cron. A fixed time that is skipped runs when t
 that is repeated runs the first time. With `*` in the minute or hour, the schedule follows the clock as it is.
 """
 
+import heapq
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
@@ -13,12 +14,38 @@ from cronsim import CronSim
 
 from statedeck.definition import Schedule
 
+_YEARS_AHEAD = 50
+_MINUTE = timedelta(minutes=1)
+
 
 def occurrences(schedule: Schedule, after: datetime) -> Iterator[datetime]:
-    for local in CronSim(schedule.cron, after.astimezone(ZoneInfo(schedule.timezone))):
-        # From within a repeated hour's second pass, cronsim offers the times of its first.
-        if (moment := local.astimezone(UTC)) > after:
-            yield moment
+    """cronsim is asked only about the wall clock: given a zone that shifts by half an hour, it loses runs."""
+    zone = ZoneInfo(schedule.timezone)
+    follows_clock = any(field.startswith("*") for field in schedule.cron.split()[:2])
+    start = after.astimezone(zone).replace(tzinfo=None)
+    # In a repeated hour, times that are behind on the wall clock are still to come again.
+    start -= _moment(start, zone, fold=1) - _moment(start, zone, fold=0)
+
+    def moments(fold: int) -> Iterator[datetime]:
+        for wall in takewhile(
+            lambda wall: wall.year < start.year + _YEARS_AHEAD, CronSim(schedule.cron, start)
+        ):
+            while not follows_clock and _is_skipped(wall, zone):
+                wall += _MINUTE
+            if not _is_skipped(wall, zone):
+                yield _moment(wall, zone, fold)
+
+    for moment in heapq.merge(moments(0), moments(1)) if follows_clock else moments(0):
+        if moment > after:
+            yield (after := moment)
+
+
+def _moment(wall: datetime, zone: ZoneInfo, fold: int) -> datetime:
+    return wall.replace(tzinfo=zone, fold=fold).astimezone(UTC)
+
+
+def _is_skipped(wall: datetime, zone: ZoneInfo) -> bool:
+    return _moment(wall, zone, fold=0).astimezone(zone).replace(tzinfo=None) != wall
 
 
 def first_after(schedule: Schedule, after: datetime) -> datetime | None:
@@ -27,7 +54,7 @@ def first_after(schedule: Schedule, after: datetime) -> datetime | None:
 
 def last_between(schedule: Schedule, after: datetime, until: datetime) -> datetime | None:
     """Looks back ever further, so that a year of missed minutes is not walked through."""
-    start, reach = until, timedelta(minutes=1)
+    start, reach = until, _MINUTE
     while start > after:
         start, reach = max(after, until - reach), reach * 4
         if found := list(takewhile(lambda moment: moment <= until, occurrences(schedule, start))):
