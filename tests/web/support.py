@@ -1,7 +1,7 @@
 """A small shop to run, and a way to use pages as a person does: by their links and forms."""
 
 from html.parser import HTMLParser
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 from xml.etree.ElementTree import Element, SubElement
 
 import pytest
@@ -72,7 +72,9 @@ def everything_stored(runtime):
 class Page(HTMLParser):
     def __init__(self, response):
         super().__init__()
-        self.url = str(response.request.url)
+        # The path of request.url has lost the escapes in a name.
+        path = urlsplit(response.request.environ["REQUEST_URI"]).path
+        self.url = urlsplit(response.request.url)._replace(path=path).geturl()
         self.root = Element("page")
         self._open = [self.root]
         self.feed(response.text)
