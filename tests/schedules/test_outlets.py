@@ -57,6 +57,8 @@ def test_attention_tells_of_a_schedule_that_is_late_or_failing(runtime, client, 
     start_due(runtime)
 
     assert "gateway down" in client.page("/attention").text()
+    assert "gateway down" in client.page("/").text()
+    assert 'statedeck_schedules{status="failing",workflow="report"} 1.0' in client.get("/metrics").text
     assert "gateway down" not in client.page("/attention?workflow=plain").text()
     client.press(client.page("/workflows/report"), "Try now")
     assert status_of(runtime, "report").due_at == clock.now()

@@ -2,7 +2,13 @@
 
 from statedeck.operations.schedules.controls import CONTROLS, pause, resume, retry
 from statedeck.operations.schedules.running import Scheduler, chores, start_due
-from statedeck.operations.schedules.status import NoScheduleError, ScheduleStatus, list_schedules, status_of
+from statedeck.operations.schedules.status import (
+    NoScheduleError,
+    ScheduleStatus,
+    list_schedules,
+    status_of,
+    troubled_schedules,
+)
 
 __all__ = [
     "CONTROLS",
@@ -16,4 +22,5 @@ __all__ = [
     "retry",
     "start_due",
     "status_of",
+    "troubled_schedules",
 ]

@@ -64,6 +64,12 @@ def list_schedules(runtime: Runtime) -> list[ScheduleStatus]:
     return [_status(runtime, definition) for definition in scheduled_definitions(runtime)]
 
 
+def troubled_schedules(runtime: Runtime, workflow_name: str | None = None) -> list[ScheduleStatus]:
+    """Those that need a person: of one workflow, or of all."""
+    troubled = (each for each in list_schedules(runtime) if each.status in ("failing", "late"))
+    return [each for each in troubled if workflow_name in (None, each.workflow_name)]
+
+
 def _status(runtime: Runtime, definition: Definition) -> ScheduleStatus:
     schedule, now = schedule_in(definition), runtime.now()
     progress = progress_of(runtime, definition)

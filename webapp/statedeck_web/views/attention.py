@@ -3,7 +3,7 @@
 from flask import Blueprint
 
 from statedeck.operations.monitor.attention import groups_of
-from statedeck.operations.schedules import list_schedules
+from statedeck.operations.schedules import troubled_schedules
 from statedeck_web.access import requires
 from statedeck_web.figures import Scope, counts_in
 from statedeck_web.mount import current_runtime
@@ -26,6 +26,6 @@ def groups() -> str:
         counts=counts,
         groups=groups_of(runtime, counts.shares, _MOST_GROUPS),
         causes=len({share.cause for share in counts.shares}),
-        schedules=[each for each in list_schedules(runtime) if chosen.workflow in (None, each.workflow_name)],
+        schedules=troubled_schedules(runtime, chosen.workflow),
         workflows=list(runtime.store.list_versions()),
     )

@@ -9,6 +9,7 @@ from statedeck.examples import EXAMPLES
 from statedeck.operations.counts import Census
 from statedeck.operations.drafts import Drafts
 from statedeck.operations.monitor.activity import added_up, last_hour
+from statedeck.operations.schedules import troubled_schedules
 from statedeck.text import quote, quote_all
 from statedeck_web.access import actor, requires
 from statedeck_web.figures import summary
@@ -34,6 +35,7 @@ def overview() -> str:
         drafts=Drafts(runtime).all(),
         workflows=workflows,
         examples=runnable,
+        schedules=troubled_schedules(runtime),
         problems=_problems(runtime, census),
         **summary(census.of(None), added_up(list(minutes.values()))) if names else {},
     )

@@ -15,6 +15,7 @@ from statedeck.operations.counts import Census
 from statedeck.operations.health import worker_health
 from statedeck.operations.monitor.activity import activity_of, all_time, traffic_in
 from statedeck.operations.monitor.rollups import WINDOWS, waiting_since
+from statedeck.operations.schedules import list_schedules
 from statedeck_web.access import requires
 from statedeck_web.mount import current_mount, current_runtime
 
@@ -36,6 +37,8 @@ class _Figures(Collector):
         yield from _counts(runtime, names, current_mount().counts.census())
         yield from _activity(runtime, names)
         yield from _health(runtime)
+        standings = {(each.workflow_name, each.status): 1 for each in list_schedules(runtime)}
+        yield _family("schedules", "1 for each schedule's status.", ("workflow", "status"), standings)
 
 
 def _family(name: str, meaning: str, labels: Sequence[str], values: Mapping[Any, float]) -> Metric:
