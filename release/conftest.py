@@ -4,8 +4,10 @@ import json
 import os
 import re
 import subprocess
+import threading
 import time
 from contextlib import ExitStack, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
@@ -87,10 +89,29 @@ class Product:
         assert process.returncode == 0, log.read_text()
 
 
+class Echo(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(body)
+
+
 @pytest.fixture(scope="session")
-def product(tmp_path_factory):
+def echo():
+    """The address of the one service that workflows may call. It answers with what it was sent."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Echo) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def product(tmp_path_factory, echo):
     """`product.person` is an admin's browser session, and `product.program` holds an author's token."""
     product = Product(tmp_path_factory.mktemp("product"))
+    product.environment["STATEDECK_HTTP_HOSTS"] = echo
     with ExitStack() as stack:
         link = stack.enter_context(product.running("serve", "--port", 0, "--no-worker", ready=r"http://\S+"))
         stack.enter_context(product.running("worker", "--log-level", "info", ready="running"))

@@ -134,6 +134,22 @@ def test_record_and_replay(product):
     assert "differ" in product.cli("replay", "run.json", "--definition", changed, exits=1)
 
 
+def test_an_applications_own_runtime(product):
+    source = "import statedeck\nruntime = statedeck.Runtime('sqlite://')\nruntime.command('mine')(print)"
+    (product.folder / "shop.py").write_text(source)
+    for command, code in {"mine": 0, "nobodys": 1}.items():
+        definition = product.definition("own", new=going(commands=[{"name": command}]), done={})
+        product.cli("validate", product.file("own.json", definition), "--app", "shop", exits=code)
+
+
+def test_a_schedule(product):
+    product.api(
+        "POST /definitions", product.definition("yearly", done={}) | {"schedule": {"cron": "0 0 1 1 *"}}
+    )
+    assert product.api("GET /schedules/yearly")["nextRuns"][0].endswith("-01-01T00:00:00.000Z")
+    assert product.api("POST /schedules/yearly/pause", {})["nextRuns"] == []
+
+
 def test_pages_and_their_files(product):
     product.publish("shown", new=GO, done={})
     paths = ["/", "/instances", "/expiring", "/attention", "/batches", "/audit", "/workflows/shown"]
