@@ -56,11 +56,12 @@ class HttpSettings:
         # Out here, so that it has no link to an exception whose text was not masked.
         raise HttpCallError(ctx.instance_uuid, ref.name, f"{what}: {why}" if why else f"{what}.", status)
 
-    def _request(self, call: HttpCall, filler: Filler, key: str) -> "tuple[Origin, httpx.Request]":
+    def allowed(self, address: str) -> "tuple[Origin, httpx.URL]":
+        """Raises CallFault unless the address is on the allow-list."""
         import httpx
 
         try:
-            url = httpx.URL(filler.url(call.url))
+            url = httpx.URL(address)
         except (httpx.InvalidURL, UnicodeError):
             raise CallFault("its URL is too long, or its host is malformed.") from None
         # From the very object that is sent, so that no two parsers can disagree about the host.
@@ -70,6 +71,12 @@ class HttpSettings:
                 f"{origin} is not on the allow-list. If workflows may call it, add it to {HOSTS_VARIABLE}, "
                 "or to the Runtime's http_hosts."
             )
+        return origin, url
+
+    def _request(self, call: HttpCall, filler: Filler, key: str) -> "tuple[Origin, httpx.Request]":
+        import httpx
+
+        origin, url = self.allowed(filler.url(call.url))
         headers = {
             b"user-agent": b"Statedeck",
             b"accept": b"application/json, */*;q=0.5",
