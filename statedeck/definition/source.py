@@ -76,7 +76,7 @@ def read_text(content: str | bytes, syntax: Syntax | None = None) -> Source:
         return Source.unreadable(EMPTY_TEXT)
     if (syntax or syntax_of(text)) == "json":
         return read_json(text)
-    from statedeck.definition.yaml_source import read_yaml  # Importing ruamel would slow every start.
+    from statedeck.definition.yaml_source import read_yaml  # Importing PyYAML would slow every start.
 
     return read_yaml(text)
 

@@ -1,16 +1,16 @@
 """Reads YAML 1.2 as JSON data.
 
 It works from the parser's events rather than its loader, to stop at the size and depth limits before
-aliases are expanded, and to keep keys and dates as the text that was written.
+aliases are expanded, and to keep keys and dates as the text that was written. So PyYAML's
+rules of YAML 1.1 never apply. Its parser, unlike ruamel.yaml's fast one, reads a URL inside brackets.
 """
 
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.reader import ReaderError
+from yaml import CBaseLoader, MarkedYAMLError, events, parse
+from yaml.reader import ReaderError
 
 from statedeck import limits
 from statedeck.definition.findings import Finding
@@ -29,20 +29,26 @@ _INTEGER = re.compile(r"[-+]?[0-9]+")
 _PREFIXED_INTEGER = re.compile(r"0o[0-7]+|0x[0-9a-fA-F]+")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
+# By how the line looks, up to the character where the parser stopped.
+_SLIPS = {
+    r"\t": "indent with spaces, not tabs",
+    r"\$\{$": 'inside brackets, put a value that holds "${" in quotes',
+    r": +(\*\W?|@)$": 'put a value that starts with "*" or "@" in quotes',
+}
 
 
 def read_yaml(text: str) -> Source:
-    builder = _Builder(YAML(typ="safe").parse(text))
+    builder = _Builder(parse(text, CBaseLoader))
     try:
         data = builder.document()
     except _Refusal as refusal:
         return Source.unreadable(refusal.message, *refusal.position)
     except MarkedYAMLError as error:
         line, column = _position(error.problem_mark)
-        has_tab = text.split("\n")[line - 1 : line] and "\t" in text.split("\n")[line - 1][:column]
-        problem = "indent with spaces, not tabs" if has_tab else error.problem
-        if problem == "found unexpected ':'":
-            problem = "inside brackets, put a value that holds a colon in quotes"
+        if error.problem == "exceeded maximum nesting depth":  # The parser looks ahead of the builder.
+            return Source.unreadable(TOO_DEEP, line, column)
+        so_far = "".join(text.split("\n")[line - 1 : line])[:column]
+        problem = next((advice for slip, advice in _SLIPS.items() if re.search(slip, so_far)), error.problem)
         return Source.unreadable(f"This is not valid YAML: {problem}.", line, column)
     except ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1

@@ -1,7 +1,7 @@
 """Changes YAML text to hold another document, keeping what the author wrote around the values.
 
 Each comment is tied to the value that it stands above or beside, and follows that value into the new text.
-The library's round-trip mode ties a comment to the value *before* it instead, so that deleting one state
+ruamel.yaml's round-trip mode ties a comment to the value *before* it instead, so that deleting one state
 would delete the comment on the next.
 """
 
@@ -76,13 +76,14 @@ def _read_layouts(text: str, source: Source) -> tuple[dict[Location, _Layout], l
 
 def _scan(text: str) -> tuple[dict[int, int], dict[int, int]]:
     """By line: the column where a comment could begin, and that of a bracket closed on the same line."""
-    from ruamel.yaml import YAML, events  # Importing ruamel would slow every start.
+    from yaml import CBaseLoader, events, parse  # Importing PyYAML would slow every start.
 
     comment_from: dict[int, int] = {}
     bracket_at: dict[int, int] = {}
-    opened = []
-    for event in YAML(typ="safe").parse(text):
-        start, end = event.start_mark, event.end_mark
+    opened: list[Any] = []
+    for event in parse(text, CBaseLoader):
+        start: Any = event.start_mark  # Typed as optional, but the parser always gives both.
+        end: Any = event.end_mark
         if isinstance(event, events.ScalarEvent) and end.index > start.index:
             first_full_line = start.line + (event.style in ("|", ">"))
             comment_from.update(dict.fromkeys(range(first_full_line, end.line), sys.maxsize))
