@@ -63,7 +63,8 @@ def test_the_yaml_examples_are_valid_without_warnings():
 
 def test_every_function_is_listed_with_an_example_that_is_true():
     examples = re.findall(r"^\| `((\w+)\(.*?)` \| `(.*?)` \|", page("expressions.md"), re.MULTILINE)
-    data = {"context": {"total": 120}, "now": "2030-01-01T00:00:00+00:00"}
+    children = [{"state": "paid", "context": {"total": 5}}, {"state": "lost", "context": {}}]
+    data = {"context": {"total": 120}, "subject": children, "now": "2030-01-01T00:00:00+00:00"}
 
     assert {name for _, name, _ in examples} == set(FUNCTIONS)
     for text, _, result in examples:
@@ -98,6 +99,9 @@ def test_the_limits_listed_are_the_real_ones():
         f"{limits.DURATION_YEARS} years",
         f"{limits.INPUT_SCHEMA_BYTES // 1024} KB",
         f"{limits.SHARED_MOVES:,}",
+        f"{limits.HTTP_SECONDS} seconds",
+        f"{limits.CHILDREN:,}",
+        f"{limits.GENERATIONS}",
         f"{limits.INPUT_STEPS:,} steps",
     ):
         assert f"| {limit} |" in page("definitions.md")

@@ -240,7 +240,8 @@ class ShapeCheck(BuiltInCheck):
             return None
         checks = {"cron": reading(read_cron), "timezone": reading(read_zone)}
         sound = self._object(schedule, at, checks, required=("cron",))
-        return sound if sound and "cron" in sound else None
+        # Without its zone, it would be shown at the wrong times.
+        return sound if sound and "cron" in sound and sound.keys() == schedule.keys() else None
 
     def _state_reference(self, name: Any, at: Location) -> str | None:
         if not self._is(str, "the name of a state", name, at):

@@ -47,16 +47,18 @@ class Template:
 def parse_template(text: str) -> Template:
     """Raises Fault if a `${` is not closed or holds no expression. `$${` stands for a plain `${`."""
     parts: list[str | Expression | Secret] = []
-    literal, position = "", 0
+    literal: list[str] = []
+    position = 0
     while opening := _OPENING.search(text, position):
-        literal += text[position : opening.start()]
+        literal.append(text[position : opening.start()])
         if opening[0] == "$${":
-            literal, position = literal + "${", opening.end()
+            literal.append("${")
+            position = opening.end()
             continue
         end = _closing_brace(text, opening.end())
-        parts += [literal, _placeholder(text[opening.end() : end])]
-        literal, position = "", end + 1
-    parts.append(literal + text[position:])
+        parts += ["".join(literal), _placeholder(text[opening.end() : end])]
+        literal, position = [], end + 1
+    parts.append("".join(literal) + text[position:])
     return Template(text, tuple(part for part in parts if part != ""))
 
 

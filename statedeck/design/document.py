@@ -160,6 +160,17 @@ def state_references(document: Any) -> list[tuple[Location, str]]:
     return [(place, name) for place in places if isinstance(name := value_at(document, place), str)]
 
 
+def own_starts(document: Any) -> list[Location]:
+    """Every place where a `start` names the workflow that it is in."""
+    places = (
+        (*at, "commands", index, "start", "workflow")
+        for at in transitions_in(document)
+        for index in range(len(items(document, (*at, "commands"))))
+    )
+    name = value_at(document, ("name",))
+    return [place for place in places if name and value_at(document, place) == name]
+
+
 def describe_place(path: Location) -> str:
     """As an author would say it: "review › Approve"."""
     owner = owner_of(path)

@@ -65,6 +65,9 @@ class Set(Edit, frozen=True):
     value: Any
 
     def apply(self, document: JsonObject) -> Edited:
+        if self.path == ("name",):  # A workflow that starts itself goes on doing so.
+            for place in doc.own_starts(document):
+                doc.put(document, place, self.value)
         doc.put(document, self.path, self.value)
         return _changed(document, "change", self.path)
 

@@ -87,7 +87,7 @@ def _entry_attributes(picture: Picture) -> dict[str, str]:
     if picture.schedule is None:
         return {}
     lines = textwrap.wrap(f"↻ {picture.schedule}", 36, max_lines=3, placeholder=" …")
-    label = _table((_row(line, "accent", size=11) for line in lines), padding=2)
+    label = _table((_row(line, "accent", size=11) for line in lines), padding=3)
     return {"label": label, "color": PALETTE["accent"], **_LOOKS["timeout"].attributes}
 
 

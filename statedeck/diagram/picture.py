@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from statedeck.definition import Definition, HttpCall, Start, Transition
+from statedeck.definition import Definition, HttpCall, Start, State, Transition
 from statedeck.definition.graph import reachable
 from statedeck.definition.moves import Move, is_end, moves_of
 from statedeck.text import shorten
@@ -34,7 +34,7 @@ class Box(NamedTuple):
     inside: list[Move]
     # How many neighbouring states a partial picture leaves out.
     hidden_neighbours: int
-    # The calls that its onEnter makes and the children that it starts.
+    # The calls that its onEnter makes and the children that it starts, unless `inside` shows them.
     effects: list[str]
 
 
@@ -78,8 +78,15 @@ def lines_of(moves: list[Move], show_commands: bool = False) -> list[Line]:
 
 
 def _effects_on_the_way(move: Move) -> list[str]:
-    """Those of an onEnter are shown once, in its state's box."""
-    return [] if move.is_automatic or move.kind == "error" else _effects(move.transition)
+    """Those of an onEnter are shown once, in its state's box, and not on each of its arrows."""
+    if move.kind == "error" or (move.is_automatic and move.target is not None):
+        return []
+    return _effects(move.transition)
+
+
+def _box(state: State, inside: list[Move]) -> Box:
+    is_listed = any(move.is_automatic for move in inside)
+    return Box(state.name, is_end(state), inside, 0, [] if is_listed else _effects(state.on_enter))
 
 
 def _effects(transition: Transition | None) -> list[str]:
@@ -110,10 +117,7 @@ def picture_of(definition: Definition, view: View) -> Picture:
 
     arrows = [Arrow([source], target, group) for (source, target), group in between.items()]
     arrows += [Arrow([move.source for move in group], key[0], group[:1]) for key, group in folded]
-    boxes = [
-        Box(name, is_end(state), inside[name], 0, _effects(state.on_enter))
-        for name, state in definition.states.items()
-    ]
+    boxes = [_box(state, inside[name]) for name, state in definition.states.items()]
     initial = definition.initial_state if definition.initial_state in definition.states else None
     schedule = None if definition.schedule is None else str(definition.schedule)
     return Picture(definition.name, initial, boxes, arrows, schedule)

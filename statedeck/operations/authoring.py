@@ -4,19 +4,23 @@ from typing import Any, NamedTuple
 
 from statedeck import diagram, limits
 from statedeck.data import JsonObject, encode
-from statedeck.definition import Definition, Inspection, inspect_source, load_definition
+from statedeck.definition import Definition, Inspection, ValidationResult, inspect_source, load_definition
 from statedeck.definition.source import Syntax, syntax_of
 from statedeck.design import Comparison, Edit, apply_edit, compare
 from statedeck.errors import DefinitionConflictError, InvalidArgumentError
 from statedeck.formats import import_definition, rewrite_yaml, to_json, to_yaml
 from statedeck.operations.drafts import Draft, Drafts
 from statedeck.operations.exports import WRITERS
+from statedeck.operations.surroundings import unmet_needs
 from statedeck.runtime import Published, Runtime
 from statedeck.text import Location
 
 
 def inspect_draft(runtime: Runtime, draft: Draft) -> Inspection:
-    return inspect_source(draft.source, runtime.handlers.commands, runtime.handlers.guards)
+    result, sound_part = inspect_source(draft.source, runtime.handlers.commands, runtime.handlers.guards)
+    needs = unmet_needs(runtime, sound_part, result.errors) if sound_part else []
+    warnings = [*result.warnings, *map(draft.source.locate, needs)]
+    return Inspection(ValidationResult(result.errors, warnings), sound_part)
 
 
 def can_run(inspection: Inspection) -> bool:

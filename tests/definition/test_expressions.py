@@ -220,3 +220,45 @@ def test_any_expression_gives_json_or_a_fault_and_changes_nothing(text, context)
 def test_any_text_is_an_expression_or_a_fault(text):
     with suppress(Fault):
         snapshot(value_of(text))
+
+
+CHILDREN = [
+    {"state": "done", "context": {"total": 2, "ok": True}},
+    {"state": "failed", "context": {"ok": 1}},
+    {"state": "done", "context": {"total": 3, "ok": False}},
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("count(subject, 'state', 'done')", 2),
+        ("count(subject, 'context.ok', true)", 1),
+        ("'failed' in pluck(subject, 'state')", True),
+        ("sum(pluck(where(subject, 'state', 'done'), 'context.total'))", 5),
+        ("pluck(subject, 'context.total', null)", [2, None, 3]),
+        ("count([], 'state', 'done')", 0),
+    ],
+)
+def test_a_list_of_children_can_be_counted_filtered_and_gathered(text, expected):
+    assert value_of(text, subject=CHILDREN) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("pluck(subject, 'context.total')", 'Item 1 of the list given to pluck has no key "context.total"'),
+        ("count(context, 'state', 1)", "count needs a list"),
+        ("where(subject, context.pin, 1)", "with the key in quotes"),
+    ],
+)
+def test_a_list_function_names_what_it_lacks(text, words):
+    assert words in fault_of(text, subject=CHILDREN)
+
+
+def test_the_most_children_fit_the_budget_many_times_but_not_without_end():
+    children = CHILDREN[:1] * 10_000
+    counts = ["count(subject, 'state', 'done')"]
+
+    assert value_of(" + ".join(counts * 20), subject=children) == 200_000
+    assert "over the limit" in fault_of(" + ".join(counts * 55), subject=children)

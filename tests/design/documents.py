@@ -48,6 +48,36 @@ def claim():
     }
 
 
+def dispatch():
+    """The keys of durable work, which `claim` lacks so that it can run anywhere."""
+    call = {
+        "method": "POST",
+        "url": "https://shop.example.com/due/${now}",
+        "headers": {"Authorization": "Bearer ${secret.SHOP}"},
+        "json": {"since": ["${now}"]},
+        "timeoutSeconds": 5,
+        "saveAs": "orders",
+    }
+    start = {"workflow": "claim", "forEach": "context.orders", "context": {"order": "item.id"}}
+    return {
+        "name": "dispatch",
+        "initialState": "open",
+        "schedule": {"cron": "30 6 * * MON", "timezone": "Europe/Oslo"},
+        "states": {
+            "open": {
+                "onEnter": {"commands": [{"name": "fetch", "http": call}], "targetState": "ready"},
+            },
+            "ready": {
+                "events": {
+                    "Send": {"commands": [{"name": "fan out", "start": start}], "targetState": "sending"}
+                }
+            },
+            "sending": {"events": {"Gather": {"join": "all", "targetState": "closed"}}},
+            "closed": {},
+        },
+    }
+
+
 def paths_in(value, at=()):
     members = (
         value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()

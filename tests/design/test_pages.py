@@ -12,7 +12,7 @@ from statedeck.diagram import drawing
 from statedeck.examples import register_handlers
 from statedeck.operations.drafts import Drafts
 from statedeck_web import create_app
-from tests.design.documents import claim, paths_in, values
+from tests.design.documents import claim, dispatch, paths_in, values
 
 PLACES = [
     "",
@@ -47,9 +47,14 @@ def change(client, draft, **edit):
 
 
 @settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.sampled_from(list(paths_in(claim()))), values, st.sampled_from(TABS))
-def test_a_draft_of_any_shape_still_opens(runtime, client, path, value, tab):
-    document = claim()
+@given(
+    st.sampled_from([(make, path) for make in (claim, dispatch) for path in paths_in(make())]),
+    values,
+    st.sampled_from(TABS),
+)
+def test_a_draft_of_any_shape_still_opens(runtime, client, spot, value, tab):
+    make, path = spot
+    document = make()
     doc.put(document, path, value)
     draft = Drafts(runtime).create(json.dumps(document), [], "ada")
     owner = doc.owner_of(path)

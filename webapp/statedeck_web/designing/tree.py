@@ -85,6 +85,12 @@ class Node:
     def problems(self) -> list[Problem]:
         return self.all_problems.get(self.path, [])
 
+    @property
+    def problems_within(self) -> list[Problem]:
+        """Its own, and those of everything inside it."""
+        depth = len(self.path)
+        return [each for at, found in self.all_problems.items() if at[:depth] == self.path for each in found]
+
     def text(self, kind: Kind = "text") -> str:
         return as_typed(self.value, kind) if self else ""
 

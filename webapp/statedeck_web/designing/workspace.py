@@ -4,6 +4,7 @@ import inspect
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -11,8 +12,9 @@ import msgspec
 from statedeck import Definition
 from statedeck.definition import Inspection, inspect_source
 from statedeck.definition.expressions import FUNCTIONS
-from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD
+from statedeck.definition.model import DEFAULT_HTTP_SECONDS, HTTP_METHODS, SECONDS_PER_TIMEOUT_FIELD
 from statedeck.definition.moves import moves_of
+from statedeck.definition.schedule import zone_names
 from statedeck.definition.source import syntax_of
 from statedeck.design import document as doc
 from statedeck.design.edits import plain_arrows_into
@@ -20,6 +22,8 @@ from statedeck.diagram import Badge, Marks
 from statedeck.operations.authoring import can_run, exportable_formats, inspect_draft, review_draft
 from statedeck.operations.drafts import Draft, Drafts
 from statedeck.operations.exports import FORMATS
+from statedeck.operations.schedules.occurrences import occurrences
+from statedeck.operations.surroundings import workflow_names
 from statedeck.text import Location
 from statedeck_web.designing.address import Address
 from statedeck_web.designing.simulation import simulation_values
@@ -27,6 +31,8 @@ from statedeck_web.designing.tree import Node, Problem, problems_of
 from statedeck_web.diagrams import pane_of, pane_of_changes
 from statedeck_web.mount import current_mount, current_runtime
 from statedeck_web.rendering import render_page
+
+_NEXT_RUNS = 3
 
 
 def render_workspace(draft: Draft, selection: Location | None = None, **extra: Any) -> str:
@@ -80,6 +86,11 @@ def render_workspace(draft: Draft, selection: Location | None = None, **extra: A
         guard_help=_summaries(runtime.handlers.guards),
         functions=FUNCTIONS,
         units=SECONDS_PER_TIMEOUT_FIELD,
+        http_methods=[(method, method) for method in HTTP_METHODS],
+        http_seconds=DEFAULT_HTTP_SECONDS,
+        workflows=workflow_names(runtime),
+        zones=lambda: zone_names().values(),
+        next_runs=lambda schedule: islice(occurrences(schedule, runtime.now()), _NEXT_RUNS),
     )
 
 
