@@ -150,6 +150,22 @@ def test_a_schedule(product):
     assert product.api("POST /schedules/yearly/pause", {})["nextRuns"] == []
 
 
+def test_an_http_call(product, echo):
+    call = {"method": "POST", "url": f"http://{echo}/", "json": {"n": "${subject.n}"}, "saveAs": "reply"}
+    product.publish("calls", new=going(commands=[{"name": "call", "http": call}]), done={})
+    product.send(uuid := product.start("calls"), "Go", subject={"n": "seven"})
+    assert "seven" in str(product.api(f"GET /workflows/{uuid}")["context"]["reply"])
+
+
+def test_children_and_their_join(product):
+    product.publish("child", new=going(timeout={"afterSeconds": 0.1}), done={})
+    fan_out = {"commands": [{"name": "fan out", "start": {"workflow": "child", "forEach": "[1, 2]"}}]}
+    product.publish("parent", new={"onEnter": fan_out, **going(join="all")}, done={})
+    uuid = product.start("parent")
+    product.until(lambda: product.state(uuid) == "done")
+    assert len(product.api("GET /instances?workflow=child&state=done")["items"]) == 2
+
+
 def test_pages_and_their_files(product):
     product.publish("shown", new=GO, done={})
     paths = ["/", "/instances", "/expiring", "/attention", "/batches", "/audit", "/workflows/shown"]

@@ -363,3 +363,15 @@ def test_a_host_may_end_its_transaction_on_another_thread(shop):
         elsewhere.submit(session.commit).result()
 
     assert (shop.outcome(), shop.is_free()) == (("paid", [], ["paid"]), True)
+
+
+def test_an_event_is_queued_only_if_the_host_commits(shop, host):
+    def enqueue(ending):
+        with shop.runtime.joining(host):
+            shop.runtime.enqueue_event(shop.uuid, "Pay", idempotency_key="pay")
+        ending()
+        shop.runtime.process_pending_executions()
+        return shop.outcome()
+
+    assert enqueue(host.rollback) == ("new", [], [])
+    assert enqueue(host.commit) == ("paid", [], ["paid"])
