@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from statedeck.definition import Definition, Finding, ValidationResult, load_definition, validate
-    from statedeck.engine import Context, RetryPolicy
+    from statedeck.engine import Context, Durable, RetryPolicy
     from statedeck.errors import (
         CommandFailureError,
         DatabaseUnavailableError,
@@ -34,11 +34,14 @@ if TYPE_CHECKING:
         AvailableEvent,
         CommandResult,
         DefinitionVersion,
+        Execution,
         FailedAttempt,
         HistoryRecord,
         Instance,
+        JournalEntry,
         MigrationResult,
         ObserverEvent,
+        PollResult,
         SweepResult,
         TimeoutRetry,
         TriggerResult,
@@ -70,6 +73,8 @@ __all__ = [
     "DefinitionConflictError",
     "DefinitionVersion",
     "DuplicateKeyError",
+    "Durable",
+    "Execution",
     "ExecutionLeaseLostError",
     "ExpressionError",
     "FailedAttempt",
@@ -84,12 +89,14 @@ __all__ = [
     "InvalidArgumentError",
     "InvalidEventError",
     "InvalidInputError",
+    "JournalEntry",
     "MemoryStore",
     "MigrationInterruptedError",
     "MigrationResult",
     "Observer",
     "ObserverEvent",
     "OnEnterDepthExceededError",
+    "PollResult",
     "RetryPolicy",
     "Runtime",
     "StaleInstanceError",

@@ -20,6 +20,8 @@ SHARED_MOVES = 100_000
 HTTP_SECONDS = 300
 # The children of one `start`, and how many generations deep they may go.
 CHILDREN = 10_000
+# The starting data of all the children of one event, where each counts as at least a kilobyte.
+CHILDREN_BYTES = 64 * MEGABYTE
 GENERATIONS = 20
 
 # The work allowed to all the expressions of one event and its chain, and to checking one subject.

@@ -3,7 +3,8 @@
 Their JSON form, in camelCase, is both the stored format and the HTTP body: renaming a field changes both.
 """
 
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from msgspec import Struct, field
@@ -11,6 +12,7 @@ from msgspec import Struct, field
 from statedeck.data import Change, JsonObject
 
 Outcome = Literal["success", "failure", "guard-rejected"]
+ExecutionStatus = Literal["pending", "running", "parked", "completed", "cancelled"]
 # The event name of a migration's history record.
 MIGRATED = "$migrated"
 
@@ -29,8 +31,21 @@ class CommandResult(Record, frozen=True):
     error: Any = None
 
 
+@dataclass(frozen=True)
+class RetryPolicy:
+    """The wait doubles from `initial_delay` up to `max_delay`; failure number `max_attempts` parks."""
+
+    initial_delay: timedelta = timedelta(minutes=1)
+    max_delay: timedelta = timedelta(hours=1)
+    max_attempts: int = 10
+
+    def delay_after(self, failures: int) -> timedelta:
+        factor: int = 2 ** min(failures - 1, 80)  # Past this, even a microsecond has outgrown any timedelta.
+        return self.max_delay if factor > self.max_delay / self.initial_delay else self.initial_delay * factor
+
+
 class TimeoutRetry(Record, frozen=True):
-    """A timeout that keeps raising: tried again at `retry_at`, or given up on since `parked_at`."""
+    """A timeout or join that keeps raising: tried again at `retry_at`, or given up on since `parked_at`."""
 
     attempts: int
     last_error: str
@@ -143,6 +158,70 @@ class Receipt(Record, frozen=True):
     fingerprint: str | None
     event_name: str
     result: TriggerResult
+
+
+class JournalEntry(Record, frozen=True):
+    """A queued command that has run, and will not again. `context` is as it left it."""
+
+    id: str
+    name: str
+    result: CommandResult
+    context: JsonObject
+    attempts: int
+    completed_at: datetime
+
+
+class Execution(Record, frozen=True):
+    """A queued event or, with the event name "onEnter" and no key, a child's initial chain."""
+
+    uuid: str
+    workflow_instance_uuid: str
+    workflow_name: str
+    event_name: str
+    idempotency_key: str | None
+    idempotency_fingerprint: str | None
+    status: ExecutionStatus
+    revision: int
+    journal: list[JournalEntry]
+    result: TriggerResult | None
+    rejected_by: str | None
+    attempts: int
+    last_error: str | None
+    available_at: datetime
+    lease_token: str | None
+    lease_until: datetime | None
+    created_at: datetime
+    updated_at: datetime
+    # The rest is as it was when the event was queued.
+    definition: JsonObject
+    best_effort_commands: list[str]
+    policy: RetryPolicy
+    max_on_enter_depth: int
+    instance_version: int
+    from_state: str
+    initial_context: JsonObject
+    metadata: JsonObject
+    subject: Any
+    trigger_metadata: JsonObject
+    actor: str | None = None
+    reason: str | None = None
+
+
+class PollFailure(Record, frozen=True):
+    uuid: str
+    error: str
+
+
+class PollResult(Record, frozen=True):
+    """Executions by how their turn ended. `failed` has those whose error could not be recorded."""
+
+    processed: int
+    progressed: list[str]
+    completed: list[str]
+    retrying: list[str]
+    parked: list[str]
+    skipped: list[str]
+    failed: list[PollFailure]
 
 
 class FailedAttempt(Record, frozen=True):

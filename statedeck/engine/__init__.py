@@ -1,29 +1,48 @@
 """The pure step: every transition rule, once."""
 
 from statedeck.engine.built_ins import BuiltIns
-from statedeck.engine.context import Command, Context, Effects
+from statedeck.engine.commands import Performed, perform
+from statedeck.engine.context import Command, Context, Durable, Effects
 from statedeck.engine.inputs import check_input
-from statedeck.engine.step import Entry, Run, Trigger, begin, create, find_event, passes_guard, trigger
-from statedeck.engine.timeouts import TIMEOUT_TRIGGER, RetryPolicy, expire, note_failure, postpone, rearm
+from statedeck.engine.step import (
+    Entry,
+    Run,
+    Trigger,
+    begin,
+    conceive,
+    create,
+    find_event,
+    screen,
+    trigger,
+    written,
+)
+from statedeck.engine.timeouts import JOIN_TRIGGER, TIMEOUT_TRIGGER, expire, note_failure, postpone, rearm
+from statedeck.records import RetryPolicy
 
 __all__ = [
+    "JOIN_TRIGGER",
     "TIMEOUT_TRIGGER",
     "BuiltIns",
     "Command",
     "Context",
+    "Durable",
     "Effects",
     "Entry",
+    "Performed",
     "RetryPolicy",
     "Run",
     "Trigger",
     "begin",
     "check_input",
+    "conceive",
     "create",
     "expire",
     "find_event",
     "note_failure",
-    "passes_guard",
+    "perform",
     "postpone",
     "rearm",
+    "screen",
     "trigger",
+    "written",
 ]

@@ -4,15 +4,19 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from statedeck import limits
-from statedeck.data import JsonObject, encode
+from statedeck.data import JsonObject, encode, snapshot
 from statedeck.definition import HandlerRef
 from statedeck.definition.expressions import Budget, Expression, Fault, Scope, write_time
+from statedeck.engine.commands import context_too_large
 from statedeck.engine.context import Context
-from statedeck.errors import ExpressionError
+from statedeck.errors import ExpressionError, InvalidArgumentError
+from statedeck.text import describe_type, quote
 
 _FURTHEST = timedelta(days=limits.DURATION_YEARS * 365.25)
 # A context is encoded and compared after every command, which is much quicker than walking it.
 _BYTES_PER_STEP = 256
+_STEPS_PER_CHILD = 200
+_LEAST_BYTES_PER_CHILD = 1024
 
 
 class BuiltIns:
@@ -24,6 +28,7 @@ class BuiltIns:
     def __init__(self, subject: Callable[[], object]) -> None:
         self._subject = subject
         self._budget = Budget()
+        self._children_bytes = 0
 
     def ask(self, guard: HandlerRef, ctx: Context) -> bool:
         assert guard.when is not None
@@ -45,6 +50,52 @@ class BuiltIns:
                 raise _error(ctx, "Command", command.name, expression, fault) from None
         ctx.context.update(values)
 
+    def value(self, command_name: str, expression: Expression, ctx: Context) -> object:
+        try:
+            return expression.value(self._scope(ctx))
+        except Fault as fault:
+            raise _error(ctx, "Command", command_name, expression, fault) from None
+
+    def children(self, command: HandlerRef, ctx: Context) -> list[JsonObject]:
+        """The starting context of each child that a `start` command asks for."""
+        assert command.start is not None
+        items = self._items(command.name, command.start.for_each, ctx)
+        budget = Budget(limits.EXPRESSION_STEPS + _STEPS_PER_CHILD * len(items))
+        contexts = []
+        for item in items:
+            scope, values = self._scope(ctx, item)._replace(budget=budget), {}
+            for key, expression in command.start.context:
+                try:
+                    values[key] = expression.value(scope)
+                except Fault as fault:
+                    raise _error(ctx, "Command", command.name, expression, fault) from None
+            contexts.append(self._child_context(command.name, values))
+        return contexts
+
+    def _items(self, command_name: str, for_each: Expression | None, ctx: Context) -> list[object]:
+        if for_each is None:
+            return [None]
+        items = self.value(command_name, for_each, ctx)
+        if not isinstance(items, list):
+            why = f"forEach needs a list, and this is {describe_type(items)}."
+        elif len(items) > limits.CHILDREN:
+            why = f"It has {len(items):,} items, which is over the limit of {limits.CHILDREN:,} children."
+        else:
+            return items
+        raise _error(ctx, "Command", command_name, for_each, Fault(why))
+
+    def _child_context(self, command_name: str, values: JsonObject) -> JsonObject:
+        encoded, context = snapshot(values, "context")
+        if len(encoded) > limits.CONTEXT_BYTES:
+            raise context_too_large(f"A child of command {quote(command_name)}")
+        self._children_bytes += max(len(encoded), _LEAST_BYTES_PER_CHILD)
+        if self._children_bytes > limits.CHILDREN_BYTES:
+            raise InvalidArgumentError(
+                f"Command {quote(command_name)} takes the starting data of this event's children over the "
+                f"limit of {limits.in_megabytes(limits.CHILDREN_BYTES)}. Give each only what it needs."
+            )
+        return context
+
     def deadline(self, event_name: str, at: Expression, ctx: Context) -> datetime:
         try:
             moment = at.time(self._scope(ctx))
@@ -54,8 +105,13 @@ class BuiltIns:
             raise _error(ctx, "Timeout", event_name, at, fault) from None
         return moment
 
-    def _scope(self, ctx: Context) -> Scope:
-        data = {"context": ctx.context, "metadata": ctx.metadata, "trigger": ctx.trigger_metadata}
+    def _scope(self, ctx: Context, item: object = None) -> Scope:
+        data = {
+            "context": ctx.context,
+            "metadata": ctx.metadata,
+            "trigger": ctx.trigger_metadata,
+            "item": item,
+        }
 
         def read(name: str) -> object:
             if name == "subject":

@@ -1,12 +1,15 @@
 """Calls one command and turns whatever it does into a result that can be stored."""
 
 import traceback
+from datetime import datetime
+from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
 from statedeck import limits
 from statedeck.data import JsonObject, NotJsonError, snapshot
-from statedeck.engine.context import Command, Context
+from statedeck.definition import HandlerRef
+from statedeck.engine.context import Command, Context, Effects
 from statedeck.errors import InvalidArgumentError, WorkflowError
 from statedeck.records import CommandResult
 from statedeck.text import describe_type, error_text, quote, storable
@@ -14,14 +17,44 @@ from statedeck.text import describe_type, error_text, quote, storable
 _SUCCESS = CommandResult(ok=True)
 
 
-def call_command(name: str, command: Command, ctx: Context) -> CommandResult:
+class Performed(NamedTuple):
+    """A command's result, and the context as it left it: encoded, and as a copy that it holds no part of."""
+
+    result: CommandResult
+    encoded: bytes
+    context: JsonObject
+    duration_ms: float
+    best_effort: bool
+
+
+class Journal(Protocol):
+    """Stands between the engine and the commands of a queued run, some of which may have run already."""
+
+    started_at: datetime
+
+    def perform(self, ref: HandlerRef, ctx: Context) -> Performed: ...
+
+
+def perform(effects: Effects, ref: HandlerRef, ctx: Context) -> Performed:
+    command = effects.find_command(ref)
+    started = effects.stopwatch()
+    result = _call(ref.name, command, ctx)
+    duration_ms = round((effects.stopwatch() - started) * 1000, 3)
+    return Performed(result, *_context_left_by(ref.name, ctx), duration_ms, command.best_effort)
+
+
+def _call(name: str, command: Command, ctx: Context) -> CommandResult:
+    has_answered, is_queued = False, ctx.durable is not None
     try:
-        result = _as_result(name, command.call(ctx))
+        answer, has_answered = command.call(ctx), True
+        result = _as_result(name, answer)
     except Exception as error:
-        if not command.best_effort:
+        # A checkpoint is for good, so a queued command that answers nonsense is tried again instead.
+        if not command.best_effort or (is_queued and has_answered):
             raise
         thrown = _describe(error)
-        return CommandResult(ok=False, code="BEST_EFFORT_THROWN", message=thrown["message"], error=thrown)
+        result = CommandResult(ok=False, code="BEST_EFFORT_THROWN", message=thrown["message"])
+        return result if is_queued else replace(result, error=thrown)
     return result if result is _SUCCESS else _storable_copy(name, result)
 
 
@@ -61,8 +94,7 @@ def _describe(error: BaseException) -> dict[str, str]:
     return {"name": type(error).__name__, "message": storable(error_text(error)), "stack": storable(stack)}
 
 
-def context_left_by(name: str, ctx: Context) -> tuple[bytes, JsonObject]:
-    """The context as the command left it, encoded and as a copy that the command holds no part of."""
+def _context_left_by(name: str, ctx: Context) -> tuple[bytes, JsonObject]:
     try:
         if not isinstance(ctx.context, dict):
             raise NotJsonError(("context",), f"must stay an object, but is {describe_type(ctx.context)}")

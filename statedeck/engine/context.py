@@ -14,6 +14,21 @@ if TYPE_CHECKING:
     from statedeck.engine.built_ins import BuiltIns
 
 
+@dataclass(frozen=True, slots=True)
+class Durable:
+    """What a queued command knows of its execution. Only `attempt` differs between its retries."""
+
+    execution_uuid: str
+    command_id: str
+    attempt: int
+    # Renews the lease, or raises ExecutionLeaseLostError.
+    heartbeat: Callable[[], None] = field(repr=False)
+
+    @property
+    def idempotency_key(self) -> str:
+        return f"{self.execution_uuid}:{self.command_id}"
+
+
 @dataclass(slots=True)
 class Context:
     """The `ctx` of a command or guard. Only a command's `context` can be changed."""
@@ -30,7 +45,7 @@ class Context:
     key: str | None
     workflow_name: str
     _effects: "Effects" = field(repr=False)
-    durable: None = None
+    durable: Durable | None = None
 
     @property
     def connection(self) -> "Connection":

@@ -27,12 +27,13 @@ from msgspec.structs import replace
 from statedeck import limits
 from statedeck.data import EMPTY, Change, JsonObject, changes_between, decode, encode, freeze
 from statedeck.definition import Definition, HandlerRef, State, Transition
-from statedeck.engine.commands import call_command, context_left_by, context_too_large
+from statedeck.engine.commands import Journal, context_too_large, perform
 from statedeck.engine.context import Context, Effects
 from statedeck.errors import CommandFailureError, InvalidEventError, OnEnterDepthExceededError
 from statedeck.records import (
     CommandResult,
     CommandRun,
+    Creation,
     GuardVerdict,
     HistoryRecord,
     Instance,
@@ -91,9 +92,30 @@ def begin(definition: Definition, seed: Instance) -> Instance:
     return replace(seed, context=context, expires_at=_deadline(state, seed.created_at))
 
 
-def create(definition: Definition, instance: Instance, cause: Trigger, effects: Effects) -> Run:
+def conceive(
+    definition: Definition,
+    uuid: str,
+    key: str | None,
+    context: JsonObject,
+    metadata: JsonObject,
+    cause: Trigger,
+    now: datetime,
+) -> tuple[Instance, Creation]:
+    """A new instance that is ready for `create`, and the record of what it was started with."""
+    name, state, version = definition.name, definition.initial_state, definition.version
+    seed = Instance(uuid, key, name, state, 0, version, None, None, now, context, metadata, now, now)
+    return begin(definition, seed), Creation(uuid, version, state, context, cause.metadata, now, cause.actor)
+
+
+def create(
+    definition: Definition,
+    instance: Instance,
+    cause: Trigger,
+    effects: Effects,
+    journal: Journal | None = None,
+) -> Run:
     """Announces an instance that `begin` gave, and runs its initial state's onEnter chain."""
-    machine = _Machine(definition, instance, cause, effects, instance.created_at)
+    machine = _Machine(definition, instance, cause, effects, instance.created_at, journal)
     if len(machine.encoded) > limits.CONTEXT_BYTES:
         raise context_too_large("The starting data")
     machine.announce(None, None, cause.metadata)
@@ -110,21 +132,29 @@ def find_event(definition: Definition, instance: Instance, event_name: str) -> T
 
 
 def trigger(
-    definition: Definition, instance: Instance, event: Transition, cause: Trigger, effects: Effects
+    definition: Definition,
+    instance: Instance,
+    event: Transition,
+    cause: Trigger,
+    effects: Effects,
+    journal: Journal | None = None,
 ) -> Run:
-    machine = _Machine(definition, instance, cause, effects, effects.now())
+    now = effects.now() if journal is None else journal.started_at
+    machine = _Machine(definition, instance, cause, effects, now, journal)
     if machine.take_event(event):
         machine.follow_on_enter(previous=instance.current_state)
         machine.arm_fixed_time()
     return machine.finish()
 
 
-def passes_guard(definition: Definition, instance: Instance, event: Transition, effects: Effects) -> bool:
-    """Asks an event's guard, and goes no further."""
+def screen(
+    definition: Definition, instance: Instance, event: Transition, cause: Trigger, effects: Effects
+) -> Run | None:
+    """Asks an event's guard, and goes no further. The run is that of a rejection; None if it passes."""
     if event.guard is None:
-        return True
-    machine = _Machine(definition, instance, Trigger({}), effects, effects.now())
-    return machine.passes(event.guard, freeze(machine.context), machine.first_step(event))
+        return None
+    machine = _Machine(definition, instance, cause, effects, effects.now())
+    return None if machine.admits(machine.first_step(event)) else machine.finish()
 
 
 def _deadline(state: State, now: datetime) -> datetime | None:
@@ -152,8 +182,15 @@ class _Machine:
     """The working state of one run. `encoded` and `context` always hold the same data."""
 
     def __init__(
-        self, definition: Definition, instance: Instance, cause: Trigger, effects: Effects, now: datetime
+        self,
+        definition: Definition,
+        instance: Instance,
+        cause: Trigger,
+        effects: Effects,
+        now: datetime,
+        journal: Journal | None = None,
     ) -> None:
+        self.journal = journal
         self.definition = definition
         self.instance = instance
         self.cause = cause
@@ -178,13 +215,19 @@ class _Machine:
         origin = self.state.name
         return _Step(event, origin, self.cause.metadata, (origin, event.target_state or origin))
 
+    def admits(self, step: _Step) -> bool:
+        guard = step.transition.guard
+        if guard is None or self._passes(guard, freeze(self.context), step):
+            return True
+        step.outcome = "guard-rejected"
+        self._record(step, self.now)
+        return False
+
     def take_event(self, event: Transition) -> bool:
         """Returns whether a state was entered."""
         origin = self.state
         step = self.first_step(event)
-        if event.guard is not None and not self.passes(event.guard, freeze(self.context), step):
-            step.outcome = "guard-rejected"
-            self._record(step, self.now)
+        if not self.admits(step):
             return False
         destination = self._run_commands(step)
         if destination is None:
@@ -227,7 +270,7 @@ class _Machine:
         ctx = self._ctx(HandlerRef(event.name, EMPTY), self.context, (here, here))
         return self.effects.built_ins.deadline(event.name, event.timeout.at, ctx)
 
-    def passes(self, guard: HandlerRef, frozen_context: JsonObject, step: _Step) -> bool:
+    def _passes(self, guard: HandlerRef, frozen_context: JsonObject, step: _Step) -> bool:
         passed = bool(self.effects.ask_guard(guard, self._ctx(guard, frozen_context, step.between)))
         step.guards.append(GuardVerdict(guard.name, passed))
         return passed
@@ -236,15 +279,15 @@ class _Machine:
         """Returns the destination, if there is one."""
         transition = step.transition
         for ref in transition.commands:
-            command = self.effects.find_command(ref)
             ctx = self._ctx(ref, self.context, step.between)
-            started = self.effects.stopwatch()
-            result = call_command(ref.name, command, ctx)
-            duration_ms = round((self.effects.stopwatch() - started) * 1000, 3)
-            changes = self._adopt(*context_left_by(ref.name, ctx))
-            step.commands.append(CommandRun(ref.name, duration_ms, changes, command.best_effort))
+            result, encoded, context, duration_ms, best_effort = (
+                perform(self.effects, ref, ctx) if self.journal is None else self.journal.perform(ref, ctx)
+            )
+            step.commands.append(
+                CommandRun(ref.name, duration_ms, self._adopt(encoded, context), best_effort)
+            )
             step.results.append(result)
-            if not result.ok and not command.best_effort:
+            if not result.ok and not best_effort:
                 if transition.error_state is None:
                     raise CommandFailureError(self.instance.uuid, transition.name, ref.name, result)
                 step.outcome = "failure"
@@ -252,7 +295,7 @@ class _Machine:
         if transition.branches:
             frozen_context = freeze(self.context)
             for branch in transition.branches:
-                if self.passes(branch.guard, frozen_context, step):
+                if self._passes(branch.guard, frozen_context, step):
                     return branch.target_state
         return transition.target_state
 

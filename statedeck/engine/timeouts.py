@@ -1,7 +1,6 @@
 """What happens to a deadline: it fires, fails and backs off, is rearmed or is postponed."""
 
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -10,23 +9,11 @@ from statedeck.definition import Definition
 from statedeck.engine.context import Effects
 from statedeck.engine.step import Run, Trigger, trigger, written
 from statedeck.errors import InvalidArgumentError
-from statedeck.records import Instance, TimeoutRetry
+from statedeck.records import Instance, RetryPolicy, TimeoutRetry
 from statedeck.text import quote
 
 TIMEOUT_TRIGGER = Trigger(freeze({"source": "timeout"}))
-
-
-@dataclass(frozen=True)
-class RetryPolicy:
-    """The wait doubles from `initial_delay` up to `max_delay`; failure number `max_attempts` parks."""
-
-    initial_delay: timedelta = timedelta(minutes=1)
-    max_delay: timedelta = timedelta(hours=1)
-    max_attempts: int = 10
-
-    def delay_after(self, failures: int) -> timedelta:
-        factor: int = 2 ** min(failures - 1, 80)  # Past this, even a microsecond has outgrown any timedelta.
-        return self.max_delay if factor > self.max_delay / self.initial_delay else self.initial_delay * factor
+JOIN_TRIGGER = Trigger(freeze({"source": "join"}))
 
 
 def expire(definition: Definition, instance: Instance, effects: Effects) -> Run:
@@ -43,8 +30,10 @@ def expire(definition: Definition, instance: Instance, effects: Effects) -> Run:
     return replace(run, instance=disarmed)
 
 
-def note_failure(instance: Instance, error: str, policy: RetryPolicy, now: datetime) -> TimeoutRetry:
-    attempts = instance.timeout_retry.attempts + 1 if instance.timeout_retry else 1
+def note_failure(
+    earlier: TimeoutRetry | None, error: str, policy: RetryPolicy, now: datetime
+) -> TimeoutRetry:
+    attempts = earlier.attempts + 1 if earlier else 1
     if attempts >= policy.max_attempts:
         return TimeoutRetry(attempts, error, retry_at=None, parked_at=now)
     return TimeoutRetry(attempts, error, retry_at=now + policy.delay_after(attempts), parked_at=None)

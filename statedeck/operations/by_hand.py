@@ -97,7 +97,7 @@ def change_timeout(
     """Postpones to a time, or by a span from the deadline or now, whichever is later. None rearms."""
     runtime.catalog.ensure_initialized()
     with runtime.services.transaction() as transaction:
-        instance, _ = lock_for_writing(transaction, known_uuid(uuid))
+        instance = lock_for_writing(transaction, known_uuid(uuid)).instance
         if expected_version is not None and expected_version != instance.version:
             raise StaleInstanceError(
                 instance.uuid, instance.current_state, instance.version, expected_version

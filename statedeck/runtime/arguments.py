@@ -3,11 +3,14 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from statedeck import limits
 from statedeck.data import JsonObject, as_integer, snapshot
 from statedeck.errors import InvalidArgumentError
 from statedeck.text import describe_type, name_fault, storable
+
+T = TypeVar("T")
 
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 
@@ -43,7 +46,11 @@ def json_object(value: object, name: str) -> JsonObject:
         return {}
     if not isinstance(value, Mapping):
         raise InvalidArgumentError(f"{name} must be an object, not {describe_type(value)}.")
-    encoded, copy = snapshot(dict(value), name)
+    return json_value(dict(value), name)
+
+
+def json_value(value: T, name: str) -> T:
+    encoded, copy = snapshot(value, name)
     if len(encoded) > limits.CONTEXT_BYTES:
         raise InvalidArgumentError(
             f"{name} is over the limit of {limits.in_megabytes(limits.CONTEXT_BYTES)}."

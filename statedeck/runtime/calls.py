@@ -1,8 +1,10 @@
 """Answers the engine with the application's real handlers, for the length of one run."""
 
+import hashlib
 import inspect
 import os
 import time
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -10,49 +12,69 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec.structs import replace
 
 from statedeck import limits
-from statedeck.data import NotJsonError, freeze, snapshot
+from statedeck.data import NotJsonError, encode, freeze, snapshot
 from statedeck.definition import HandlerRef
 from statedeck.engine import BuiltIns, Command, Context, Run, Trigger
-from statedeck.errors import CommandFailureError, ExpressionError, OnEnterDepthExceededError, WorkflowError
+from statedeck.errors import (
+    CommandFailureError,
+    ExpressionError,
+    InvalidArgumentError,
+    OnEnterDepthExceededError,
+    WorkflowError,
+)
 from statedeck.masking import scrub
 from statedeck.records import CommandResult, FailedAttempt, Instance
 from statedeck.runtime.failures import Failure, attach_failure, describe_failure
-from statedeck.runtime.handlers import Handler, Handlers, Registry
-from statedeck.runtime.options import Options
+from statedeck.runtime.handlers import Handler, Registry
 from statedeck.store import Transaction
+from statedeck.store.durable import Brood
 from statedeck.store.troubles import MISSING_HANDLER
 from statedeck.text import quote
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
+    from statedeck.runtime.services import Services
+
 T = TypeVar("T")
 
 
 def new_uuid() -> str:
     """A random UUID. `str(uuid4())` gives the same at four times the cost, and a step takes two."""
-    digits = os.urandom(16).hex()
-    variant = "89ab"[int(digits[16], 16) & 3]
+    return format_uuid(os.urandom(16))
+
+
+def format_uuid(sixteen: bytes) -> str:
+    digits = sixteen.hex()
+    variant = "89ab"[sixteen[8] & 3]
     return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:]}"
 
 
 class Calls:
+    """A queued run has a `transaction` only for its guards and transactional commands."""
+
     stopwatch = staticmethod(time.perf_counter)
     new_uuid = staticmethod(new_uuid)
 
     def __init__(
         self,
-        options: Options,
-        handlers: Handlers,
-        transaction: Transaction,
+        services: "Services",
+        transaction: Transaction | None,
         instance: Instance,
         cause: Trigger,
         subject: object = None,
     ) -> None:
-        self.max_on_enter_depth = options.max_on_enter_depth
-        self._options = options
-        self._handlers = handlers
-        self._transaction = transaction
+        self.max_on_enter_depth = services.options.max_on_enter_depth
+        self.instance_uuid = instance.uuid
+        self.transaction = transaction
+        # The children to create when the run is saved.
+        self.broods: list[Brood] = []
+        # What tells this run from the instance's others, and is the same when it is tried again.
+        self.occasion: tuple[object, ...] = (instance.version,)
+        self._services = services
+        self._options = services.options
+        self._handlers = handlers = services.handlers
+        self._http_calls = 0
         self._instance = instance
         self._cause = cause
         self._subject = subject
@@ -72,7 +94,12 @@ class Calls:
         return self._options.now()
 
     def connection(self) -> "Connection":
-        connection = self._transaction.connection()
+        if self.transaction is None:
+            raise WorkflowError(
+                f"The queued command {quote(self._handler)} runs outside any transaction, so it has no "
+                'ctx.connection. Give it "transactional": true in the definition.'
+            )
+        connection = self.transaction.connection()
         if connection is None:
             raise WorkflowError("This store has no SQL connection. Use SQLite or PostgreSQL.")
         return connection
@@ -92,6 +119,10 @@ class Calls:
         self._turn_to(command)
         if command.assignments is not None:
             return Command(lambda ctx: self._assign(command, ctx), best_effort=False)
+        if command.http is not None:
+            return Command(lambda ctx: self._send(command, ctx), best_effort=False)
+        if command.start is not None:
+            return Command(lambda ctx: self._start(command, ctx), best_effort=False)
         function, best_effort = self._look_up(self._handlers.commands, command.name)
         return Command(lambda ctx: self._call(function, ctx), best_effort)
 
@@ -99,8 +130,12 @@ class Calls:
         self._is_missing = name not in registry
         return registry[name]
 
+    def _check_usable(self) -> None:
+        if self.transaction is not None:
+            self.transaction.check_usable()
+
     def _turn_to(self, handler: HandlerRef) -> None:
-        self._transaction.check_usable()  # While the blame still lies with the handler before.
+        self._check_usable()  # While the blame still lies with the handler before.
         self._handler = handler.name
         if self._loader is not None and not handler.is_built_in:
             self._loaded_subject()
@@ -108,6 +143,36 @@ class Calls:
     def _assign(self, command: HandlerRef, ctx: Context) -> None:
         self._seen.append(ctx)  # It may put a value under a secret key, which later errors must not quote.
         self.built_ins.assign(command, ctx)
+
+    def _send(self, command: HandlerRef, ctx: Context) -> CommandResult:
+        self._seen.append(ctx)
+        self._http_calls += 1
+        if ctx.durable is not None:
+            key = ctx.durable.idempotency_key
+        else:
+            call = [ctx.instance_uuid, *self.occasion, self._subject_copy, command.name, self._http_calls]
+            key = format_uuid(hashlib.blake2b(encode(call), digest_size=16).digest())
+        return self._options.http.call(command, ctx, self.built_ins, key)
+
+    def _start(self, command: HandlerRef, ctx: Context) -> CommandResult:
+        assert command.start is not None
+        name, catalog = command.start.workflow, self._services.catalog
+        catalog.raise_clash(name)
+        catalog.current(name)  # Raises for an unknown workflow while this command can still be blamed.
+        contexts = self.built_ins.children(command, ctx)
+        ties = self._services.store.get_ties(ctx.instance_uuid)
+        if contexts and ties is not None and ties.generation >= limits.GENERATIONS:
+            raise InvalidArgumentError(
+                f"Command {quote(command.name)} would start children past the limit of {limits.GENERATIONS} "
+                "generations. A workflow may be starting itself without end."
+            )
+        self.broods.append(Brood(name, contexts))
+        return CommandResult(ok=True, code="STARTED", metadata={"workflow": name, "children": len(contexts)})
+
+    def recall(self, ctx: Context, broods: Sequence[Brood]) -> None:
+        """Takes note of a command that ran in an earlier turn of a queued run."""
+        self._seen.append(ctx)
+        self.broods += broods
 
     def _loaded_subject(self) -> object:
         if self._loader is not None:
@@ -133,7 +198,7 @@ class Calls:
 
     def completed(self, run: Run) -> Run:
         """The run with what only this side knows added to its history: the subject, and quoted secrets."""
-        self._transaction.check_usable()
+        self._check_usable()
         history = run.history
         results = [result for record in history for result in record.command_results]
         if quoted := self._quoted_secrets(results):

@@ -193,6 +193,7 @@ class Catalog:
     def list_versions(self, name: str) -> list[DefinitionVersion]:
         numbers = self._store.list_versions().get(name, [])
         counts = self._store.count_instances(name) if numbers else {}
+        busy = self._store.count_busy(name) if numbers else {}
         versions = []
         for number in numbers:
             stored = self._store.get_definition(name, number)
@@ -200,6 +201,12 @@ class Catalog:
             active_states = self.version(name, number).active_states
             active = sum(
                 n for at, n in counts.items() if at.definition_version == number and at.state in active_states
+            )
+            active += sum(
+                n
+                for (queued_under, at), n in busy.items()
+                if queued_under == number
+                and not (at.definition_version == number and at.state in active_states)
             )
             versions.append(
                 DefinitionVersion(

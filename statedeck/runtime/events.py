@@ -5,23 +5,34 @@ what commands wrote on `ctx.connection`. After a crash before that commit none o
 event again runs its commands again; effects outside the database may therefore repeat.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import msgspec
 
 from statedeck import engine
 from statedeck.data import JsonObject, encode
+from statedeck.definition import Definition, Transition
 from statedeck.engine import Trigger
 from statedeck.errors import (
     DuplicateKeyError,
     IdempotencyConflictError,
     IdempotencyInProgressError,
+    InvalidArgumentError,
     StaleInstanceError,
 )
-from statedeck.records import Creation, Instance, Receipt, TriggerResult
+from statedeck.records import Instance, Receipt, TriggerResult
+from statedeck.runtime.arguments import (
+    check_attribution,
+    check_idempotency,
+    json_object,
+    non_negative_integer,
+)
 from statedeck.runtime.calls import new_uuid
-from statedeck.runtime.services import Services, lock_for_writing
-from statedeck.store import InstanceUpdate, NewInstance, Transaction
+from statedeck.runtime.joins import ended_children
+from statedeck.runtime.saving import save
+from statedeck.runtime.services import Services, lock_for_writing, refuse_if_busy
+from statedeck.store import Locked, Transaction
 from statedeck.text import quote
 
 
@@ -39,25 +50,18 @@ def create_instance(
         uuid = new_uuid()
         if key is not None:
             _claim_key(services, transaction, name, key)
-        now, state, version = services.options.now(), definition.initial_state, definition.version
-        seed = Instance(uuid, key, name, state, 0, version, None, None, now, context, metadata, now, now)
-        seed = engine.begin(definition, seed)
-        calls = services.calls(services.options, services.handlers, transaction, seed, cause)
-        transaction.running_events[uuid] = None
+        now = services.options.now()
+        seed, creation = engine.conceive(definition, uuid, key, context, metadata, cause, now)
+        calls = services.calls(services, transaction, seed, cause)
         if key is not None:
             transaction.running_creations[name, key] = uuid
         try:
-            run = calls.completed(engine.create(definition, seed, cause, calls))
-        except Exception as error:
-            services.record_later(transaction, calls.failed(error, None, version))
-            raise
+            with services.running(transaction, calls, None, definition):
+                run = calls.completed(engine.create(definition, seed, cause, calls))
+                save(services, transaction, creation, definition, run, calls.broods)
         finally:
-            del transaction.running_events[uuid]
             if key is not None:
                 del transaction.running_creations[name, key]
-        creation = Creation(uuid, version, state, context, cause.metadata, now, cause.actor)
-        transaction.write(NewInstance(run.instance, creation), *run.history)
-        services.observers.tell_after_commit(transaction, run)
     return run.instance
 
 
@@ -70,6 +74,30 @@ def _claim_key(services: Services, transaction: Transaction, name: str, key: str
         raise DuplicateKeyError(existing.uuid, name, key)
 
 
+def check_sending(
+    event_name: str,
+    trigger_metadata: Mapping[str, Any] | None,
+    idempotency_key: str | None,
+    fingerprint: str | None,
+    expected_version: int | None,
+    actor: str | None,
+    reason: str | None,
+) -> tuple[Trigger, Idempotency | None, int | None]:
+    """The arguments that sending an event and queueing one share."""
+    if not isinstance(event_name, str):
+        raise InvalidArgumentError("The event name must be text.")
+    check_attribution(actor, reason)
+    check_idempotency(idempotency_key, fingerprint)
+    if expected_version is not None:
+        expected_version = non_negative_integer(expected_version, "expectedVersion")
+    cause = Trigger(json_object(trigger_metadata, "triggerMetadata"), actor, reason)
+    return (
+        cause,
+        None if idempotency_key is None else Idempotency(idempotency_key, fingerprint),
+        expected_version,
+    )
+
+
 def trigger_event(
     services: Services,
     uuid: str,
@@ -80,47 +108,56 @@ def trigger_event(
     expected_version: int | None,
 ) -> TriggerResult:
     with services.transaction() as transaction:
-        if idempotency is not None and transaction.running_events.get(uuid) == idempotency.key:
-            message = f"The event with idempotency key {quote(idempotency.key)} is still running."
-            raise IdempotencyInProgressError(uuid, message)
-        instance, current_version = lock_for_writing(transaction, uuid)
+        locked = lock_to_send(transaction, uuid, idempotency)
         if idempotency is not None and (receipt := services.store.get_receipt(uuid, idempotency.key)):
-            return _replay(receipt, event_name, idempotency)
-        if expected_version is not None and expected_version != instance.version:
-            raise StaleInstanceError(uuid, instance.current_state, instance.version, expected_version)
-        definition = services.catalog.governing(instance, current_version)
-        event = engine.find_event(definition, instance, event_name)
-        engine.check_input(event, subject)
+            check_repeat(uuid, receipt.event_name, receipt.fingerprint, event_name, idempotency)
+            return receipt.result
+        definition, event, subject = admit(services, locked, event_name, subject, expected_version)
 
-        calls = services.calls(services.options, services.handlers, transaction, instance, cause, subject)
-        transaction.running_events[uuid] = idempotency and idempotency.key
-        try:
+        instance, key = locked.instance, idempotency and idempotency.key
+        calls = services.calls(services, transaction, instance, cause, subject)
+        calls.occasion = event_name, instance.version if key is None else key
+        with services.running(transaction, calls, event_name, definition, key):
             run = calls.completed(engine.trigger(definition, instance, event, cause, calls))
-        except Exception as error:
-            services.record_later(transaction, calls.failed(error, event_name, definition.version))
-            raise
-        finally:
-            del transaction.running_events[uuid]
-
-        result = run.result()
-        if result.outcome == "guard-rejected":
-            transaction.write(*run.history)
-        else:
-            transaction.write(InstanceUpdate(run.instance, instance.version), *run.history)
+            result = run.result()
+            if result.outcome == "guard-rejected":
+                transaction.write(*run.history)
+            else:
+                save(services, transaction, locked, definition, run, calls.broods)
         if idempotency is not None:
             transaction.write(Receipt(uuid, *idempotency, event_name, result))
             result = msgspec.json.decode(encode(result), type=TriggerResult)  # Just as a repeat will read it.
-        services.observers.tell_after_commit(transaction, run)
     return result
 
 
-def _replay(receipt: Receipt, event_name: str, idempotency: Idempotency) -> TriggerResult:
-    if (receipt.event_name, receipt.fingerprint) == (event_name, idempotency.fingerprint):
-        return receipt.result
-    difference = (
-        "another fingerprint" if receipt.event_name == event_name else f"event {quote(receipt.event_name)}"
-    )
-    raise IdempotencyConflictError(
-        receipt.workflow_instance_uuid,
-        f"Idempotency key {quote(receipt.key)} was already used with {difference}. Use a new key.",
-    )
+def lock_to_send(transaction: Transaction, uuid: str, idempotency: Idempotency | None) -> Locked:
+    if idempotency is not None and transaction.running_events.get(uuid) == idempotency.key:
+        message = f"The event with idempotency key {quote(idempotency.key)} is still running."
+        raise IdempotencyInProgressError(uuid, message)
+    return lock_for_writing(transaction, uuid)
+
+
+def admit(
+    services: Services, locked: Locked, event_name: str, subject: object, expected_version: int | None
+) -> tuple[Definition, Transition, object]:
+    """Refuses an event that cannot be sent now. A join that is sent with no subject gets its usual one."""
+    instance = refuse_if_busy(locked).instance
+    if expected_version is not None and expected_version != instance.version:
+        raise StaleInstanceError(instance.uuid, instance.current_state, instance.version, expected_version)
+    definition = services.catalog.governing(instance, locked.current_version)
+    event = engine.find_event(definition, instance, event_name)
+    if event.join is not None and subject is None:
+        return definition, event, ended_children(services, locked)
+    engine.check_input(event, subject)
+    return definition, event, subject
+
+
+def check_repeat(
+    uuid: str, first_event: str, first_fingerprint: str | None, event_name: str, idempotency: Idempotency
+) -> None:
+    if (first_event, first_fingerprint) != (event_name, idempotency.fingerprint):
+        difference = "another fingerprint" if first_event == event_name else f"event {quote(first_event)}"
+        raise IdempotencyConflictError(
+            uuid,
+            f"Idempotency key {quote(idempotency.key)} was already used with {difference}. Use a new key.",
+        )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from statedeck.records import AvailableEvent, HistoryRecord, Instance, TriggerResult
+from statedeck.records import AvailableEvent, Execution, HistoryRecord, Instance, TriggerResult
 
 if TYPE_CHECKING:
     from statedeck.runtime.runtime import Runtime
@@ -21,6 +21,9 @@ class Handle:
 
     def trigger_event(self, event_name: str, *arguments: Any, **options: Any) -> TriggerResult:
         return self._runtime.trigger_event(self.uuid, event_name, *arguments, **options)
+
+    def enqueue_event(self, event_name: str, *arguments: Any, **options: Any) -> Execution:
+        return self._runtime.enqueue_event(self.uuid, event_name, *arguments, **options)
 
     def get_available_events(self) -> list[AvailableEvent]:
         return self._runtime.get_available_events(self.uuid)

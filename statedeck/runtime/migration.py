@@ -17,8 +17,9 @@ from statedeck.runtime.arguments import as_uuid, json_object, positive_integer
 from statedeck.runtime.calls import Calls
 from statedeck.runtime.failures import describe_failure
 from statedeck.runtime.handlers import check_plain_function
-from statedeck.runtime.services import Services, known_uuid, lock_for_writing
-from statedeck.store import InstanceUpdate, Transaction
+from statedeck.runtime.saving import save
+from statedeck.runtime.services import Services, known_uuid, lock_for_writing, refuse_if_busy
+from statedeck.store import Locked, Transaction
 from statedeck.text import did_you_mean, name_fault, quote, quote_all
 
 Transform = Callable[[JsonObject, Instance], JsonObject]
@@ -58,7 +59,7 @@ class Migration:
 
     def plan(self, transaction: Transaction, instance: Instance, cause: Trigger) -> Run:
         """The move of an instance that has neither an exclusion nor an obstacle. Nothing is written."""
-        calls = Calls(self.services.options, self.services.handlers, transaction, instance, cause)
+        calls = Calls(self.services, transaction, instance, cause)
         try:
             state, context = self.destination(instance), self._context_for(instance)
             is_postponed = self._is_postponed(instance)
@@ -69,15 +70,15 @@ class Migration:
             calls.failed(error, MIGRATED, self.target.version)  # Which tells what its text must not quote.
             raise
 
-    def move(self, transaction: Transaction, instance: Instance, cause: Trigger) -> Run:
-        """Plans and writes. The caller holds the instance's lock."""
+    def move(self, transaction: Transaction, locked: Locked, cause: Trigger) -> Run:
+        """Plans and writes."""
+        instance = refuse_if_busy(locked).instance
         transaction.running_events[instance.uuid] = None
         try:
             run = self.plan(transaction, instance, cause)
         finally:
             del transaction.running_events[instance.uuid]
-        transaction.write(InstanceUpdate(run.instance, instance.version), *run.history)
-        self.services.observers.tell_after_commit(transaction, run)
+        save(self.services, transaction, locked, self.target, run)
         return run
 
     def _context_for(self, instance: Instance) -> JsonObject:
@@ -203,18 +204,15 @@ def _examine(migration: Migration, uuid: str, cause: Trigger, result: MigrationR
     services = migration.services
     try:
         with services.transaction() as transaction:
-            if not result.dry_run:
-                instance = lock_for_writing(transaction, known_uuid(uuid)).instance
-            elif (found := services.store.get_instance(known_uuid(uuid))) is not None:
-                instance = found
-            else:
-                raise WorkflowInstanceNotFoundError(uuid)
+            locked = _read(services, transaction, known_uuid(uuid), result.dry_run)
+            instance = locked.instance
             if reason := migration.exclusion(instance) or migration.obstacle(instance):
                 result.skipped.append(SkippedMigration(uuid, reason))
                 return
-            moved = (migration.plan if result.dry_run else migration.move)(
-                transaction, instance, cause
-            ).instance
+            if result.dry_run:
+                moved = migration.plan(transaction, refuse_if_busy(locked).instance, cause).instance
+            else:
+                moved = migration.move(transaction, locked, cause).instance
     except Exception as error:
         if isinstance(error, WorkflowInstanceNotFoundError) and error.workflow_instance_uuid == uuid:
             result.skipped.append(SkippedMigration(uuid, "It does not exist."))
@@ -222,3 +220,13 @@ def _examine(migration: Migration, uuid: str, cause: Trigger, result: MigrationR
             result.failed.append(FailedMigration(uuid, describe_failure(error)))
     else:
         result.migrated.append(Migrated(uuid, instance.current_state, moved.current_state, moved.expires_at))
+
+
+def _read(services: Services, transaction: Transaction, uuid: str, is_dry_run: bool) -> Locked:
+    """A dry run takes no lock."""
+    if not is_dry_run:
+        return lock_for_writing(transaction, uuid)
+    instance, ties = services.store.get_instance(uuid), services.store.get_ties(uuid)
+    if instance is None or ties is None:
+        raise WorkflowInstanceNotFoundError(uuid)
+    return Locked(instance, instance.definition_version, ties)

@@ -11,6 +11,7 @@ from statedeck.engine import RetryPolicy
 from statedeck.errors import InvalidArgumentError
 from statedeck.masking import Masker
 from statedeck.runtime.arguments import positive_integer
+from statedeck.runtime.http import HttpSettings
 from statedeck.text import did_you_mean, quote
 
 
@@ -34,6 +35,7 @@ class Options:
     lock_timeout: timedelta
     record_subjects: bool
     masker: Masker
+    http: HttpSettings
 
     def __post_init__(self) -> None:
         if not callable(getattr(self.clock, "now", None)):

@@ -38,9 +38,9 @@ def guard_verdict(
             return Verdict("unknown", "It depends on the subject.")
 
     with services.transaction() as transaction:
-        calls = Calls(services.options, services.handlers, transaction, instance, engine.Trigger({}), subject)
+        calls = Calls(services, transaction, instance, engine.Trigger({}), subject)
         try:
-            passes = engine.passes_guard(definition, instance, event, calls)
+            passes = engine.screen(definition, instance, event, engine.Trigger({}), calls) is None
         except Exception as error:
             calls.failed(error, event.name, definition.version)  # Which tells what its text must not quote.
             cause = f"It raised {type(error).__name__}: {describe_failure(error)}"

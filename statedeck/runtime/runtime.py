@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from statedeck.definition import Definition, DefinitionInput, ValidationResult, load_definition, validate
 from statedeck.engine import RetryPolicy, Trigger
-from statedeck.errors import InvalidArgumentError, WorkflowError, WorkflowInstanceNotFoundError
+from statedeck.errors import WorkflowError, WorkflowInstanceNotFoundError
 from statedeck.masking import SECRET_WORDS
 from statedeck.records import (
     AvailableEvent,
@@ -24,7 +24,6 @@ from statedeck.runtime import events, migration
 from statedeck.runtime.arguments import (
     as_uuid,
     check_attribution,
-    check_idempotency,
     check_name,
     check_remark,
     json_object,
@@ -34,6 +33,7 @@ from statedeck.runtime.arguments import (
 )
 from statedeck.runtime.catalog import REGISTERED_IN_CODE, Catalog, Published
 from statedeck.runtime.deadlines import change_deadline
+from statedeck.runtime.durable_methods import DurableMethods
 from statedeck.runtime.handle import Handle
 from statedeck.runtime.handlers import (
     Handler,
@@ -42,6 +42,7 @@ from statedeck.runtime.handlers import (
     SubjectLoader,
     check_plain_function,
 )
+from statedeck.runtime.http import HttpHosts, HttpSecrets, http_settings
 from statedeck.runtime.observers import ErrorHandler, ObserverFunction, ObserverList, Observers
 from statedeck.runtime.options import Clock, Options, SystemClock, masker_for, retry_policy
 from statedeck.runtime.services import Services, known_uuid
@@ -61,7 +62,7 @@ F = TypeVar("F", bound=ObserverFunction)
 _stand_in: ContextVar["tuple[Runtime, Services] | None"] = ContextVar("statedeck_stand_in", default=None)
 
 
-class Runtime:
+class Runtime(DurableMethods):
     """Runs workflows on one database. It is safe to share between threads, and starts none of its own."""
 
     def __init__(
@@ -78,6 +79,8 @@ class Runtime:
         lock_timeout: timedelta = timedelta(seconds=30),
         record_subjects: bool = True,
         secret_words: Iterable[str] = SECRET_WORDS,
+        http_hosts: HttpHosts | None = None,
+        http_secrets: HttpSecrets | None = None,
     ) -> None:
         options = Options(
             clock=SystemClock() if clock is None else clock,
@@ -90,6 +93,7 @@ class Runtime:
             lock_timeout=lock_timeout,
             record_subjects=record_subjects,
             masker=masker_for(secret_words),
+            http=http_settings(http_hosts, http_secrets),
         )
         listeners = Observers(observers, on_observer_error, options.masker)
         store, handlers = open_store(database), Handlers()
@@ -222,15 +226,14 @@ class Runtime:
         reason: str | None = None,
     ) -> TriggerResult:
         """Runs an event and its chain, all or nothing. Repeating a key returns the first call's result."""
-        if not isinstance(event_name, str):
-            raise InvalidArgumentError("The event name must be text.")
-        check_attribution(actor, reason)
-        check_idempotency(idempotency_key, idempotency_fingerprint)
-        if expected_version is not None:
-            expected_version = non_negative_integer(expected_version, "expectedVersion")
-        cause = Trigger(json_object(trigger_metadata, "triggerMetadata"), actor, reason)
-        keyed = (
-            None if idempotency_key is None else events.Idempotency(idempotency_key, idempotency_fingerprint)
+        cause, keyed, expected_version = events.check_sending(
+            event_name,
+            trigger_metadata,
+            idempotency_key,
+            idempotency_fingerprint,
+            expected_version,
+            actor,
+            reason,
         )
         self.catalog.ensure_initialized()
         return events.trigger_event(
@@ -244,7 +247,7 @@ class Runtime:
         return sweep(self.services, limit)
 
     def rearm_timeout(self, uuid: str, *, actor: str | None = None, reason: str | None = None) -> Instance:
-        """Makes a retrying, parked or disarmed timeout due again. Any other instance is left as it is."""
+        """Makes a retrying, parked or rejected timeout or join due again. Any other is left as it is."""
         check_attribution(actor, reason)
         self.catalog.ensure_initialized()
         return change_deadline(self.services, known_uuid(uuid), None, actor, reason)

@@ -1,19 +1,22 @@
 """The parts of a runtime that creating, triggering and sweeping all need."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 
-from statedeck.errors import WorkflowError, WorkflowInstanceNotFoundError
+from statedeck.definition import Definition
+from statedeck.errors import WorkflowError, WorkflowInstanceBusyError, WorkflowInstanceNotFoundError
 from statedeck.records import FailedAttempt, Instance
 from statedeck.runtime.arguments import as_uuid
 from statedeck.runtime.calls import Calls
 from statedeck.runtime.catalog import Catalog
+from statedeck.runtime.failures import format_failure
 from statedeck.runtime.handlers import Handlers
 from statedeck.runtime.observers import Observers
 from statedeck.runtime.options import Options
-from statedeck.store import InstanceUpdate, Locked, Store, Transaction
+from statedeck.store import Locked, Store, Transaction
+from statedeck.store.blocks import block
 
 log = logging.getLogger("statedeck")
 
@@ -32,12 +35,35 @@ class Services:
     observers: Observers
     # The test kit replaces these two: it answers with mocks, and a mock's failure is no news for the log.
     calls: Callable[..., Calls] = Calls
-    timeout_log: logging.Logger = log
+    failure_log: logging.Logger = log
 
     def transaction(self) -> AbstractContextManager[Transaction]:
         return self.store.transaction(self.options.lock_seconds)
 
-    def record_later(self, transaction: Transaction, attempt: FailedAttempt) -> None:
+    def log_failure(self, what: str, uuid: str, error: Exception) -> None:
+        text = format_failure(error)
+        self.failure_log.warning("The %s of %s failed:\n%s", what, uuid, text, extra={"instance_uuid": uuid})
+
+    @block
+    def running(
+        self,
+        transaction: Transaction,
+        calls: Calls,
+        event_name: str | None,
+        definition: Definition,
+        idempotency_key: str | None = None,
+    ) -> Iterator[None]:
+        """Keeps the block's handlers from changing their own instance, and records a failure."""
+        transaction.running_events[calls.instance_uuid] = idempotency_key
+        try:
+            yield
+        except Exception as error:
+            self._record_later(transaction, calls.failed(error, event_name, definition.version))
+            raise
+        finally:
+            del transaction.running_events[calls.instance_uuid]
+
+    def _record_later(self, transaction: Transaction, attempt: FailedAttempt) -> None:
         """Records a failed attempt after the outermost transaction, where no rollback can undo it."""
 
         def record() -> None:
@@ -56,7 +82,7 @@ class Services:
             with suppress(WorkflowError), self.store.transaction(patience) as own:
                 locked = own.lock_instance(attempt.workflow_instance_uuid)
                 if locked is not None and self._still_stands(attempt, locked.instance):
-                    own.write(InstanceUpdate(locked.instance, locked.instance.version), attempt)
+                    own.write(locked.updated(locked.instance), attempt)
                     return
         with self.transaction() as own:
             own.write(attempt)
@@ -90,4 +116,18 @@ def lock_for_writing(transaction: Transaction, uuid: str) -> Locked:
     locked = transaction.lock_instance(uuid)
     if locked is None:
         raise WorkflowInstanceNotFoundError(uuid)
+    return locked
+
+
+def refuse_if_busy(locked: Locked) -> Locked:
+    if locked.ties.execution is not None:
+        raise WorkflowInstanceBusyError(
+            locked.instance.uuid,
+            f"The instance is busy with the queued execution {locked.ties.execution}. "
+            + (
+                "That is parked, so retry or cancel it."
+                if locked.ties.execution_snag
+                else "Wait for it to end."
+            ),
+        )
     return locked

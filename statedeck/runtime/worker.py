@@ -1,4 +1,4 @@
-"""Fires timeouts as they fall due. Any number of workers may run beside each other.
+"""Fires timeouts and joins, and runs queued events, as they fall due. Any number of workers may run.
 
 One thread scans and hands the work out. It never runs application code, so no command can stall it.
 """
@@ -9,7 +9,9 @@ import socket
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -17,8 +19,11 @@ from statedeck.errors import WorkflowError
 from statedeck.records import Heartbeat
 from statedeck.runtime.arguments import positive_integer
 from statedeck.runtime.calls import new_uuid
+from statedeck.runtime.executions import Lease, take_turn
+from statedeck.runtime.joins import JoinFiring
 from statedeck.runtime.runtime import Runtime
-from statedeck.runtime.sweep import BATCH_SIZE, Fired, fire_together, scan
+from statedeck.runtime.scanning import Finder, scan
+from statedeck.runtime.sweep import BATCH_SIZE, Candidate, fire_together, scan_timeouts
 from statedeck.store import Waiting
 
 log = logging.getLogger("statedeck")
@@ -33,14 +38,23 @@ _PASS_OVER_SECONDS = 0.5
 _FORGET_WORKERS_AFTER = timedelta(days=1)
 
 
+class _Source(NamedTuple):
+    """A kind of work. `run` returns the UUIDs that it dealt with, so not those that were locked."""
+
+    what: str
+    scan: Callable[[set[Waiting]], Iterator[Candidate]]
+    run: Callable[[list[str]], set[str]]
+
+
 class _Job(NamedTuple):
+    what: str
     waiting: Waiting
     uuids: list[str]
-    future: Future[list[Fired]]
+    future: Future[set[str]]
 
 
 class Worker:
-    """Runs up to `concurrency` timeouts at once. No one state gets more than three quarters of them."""
+    """Runs up to `concurrency` jobs at once. No one state gets more than three quarters of them."""
 
     def __init__(self, runtime: Runtime, concurrency: int = DEFAULT_CONCURRENCY) -> None:
         self.name = f"{socket.gethostname()}:{os.getpid()}:{new_uuid()[:4]}"
@@ -49,11 +63,20 @@ class Worker:
         self._most_per_state = max(1, self._concurrency * 3 // 4)
         self._thread = threading.Thread(target=self._run, name="statedeck-worker", daemon=True)
         # The extra thread is for heartbeats.
-        self._pool = ThreadPoolExecutor(self._concurrency + 1, "statedeck-timeout")
+        self._pool = ThreadPoolExecutor(self._concurrency + 1, "statedeck-job")
+        self._sources = [
+            _Source(
+                "timeout", lambda skip: scan_timeouts(runtime.services, runtime.now(), skip), self._expire
+            ),
+            _Source("join", lambda skip: self._scan(runtime.store.find_woken, skip), self._join),
+            _Source("queued event", lambda skip: self._scan(runtime.store.find_queued, skip), self._execute),
+        ]
+        self._leases: set[Lease] = set()
+        self._has_finished = threading.Event()
         self._stopping = threading.Event()
         self._wake = threading.Event()
         self._jobs: list[_Job] = []
-        self._passed_over: dict[str, float] = {}
+        self._passed_over: dict[tuple[str, str], float] = {}
         self._heartbeat: Future[None] | None = None
         self._next_heartbeat = 0.0
 
@@ -61,13 +84,14 @@ class Worker:
         self._thread.start()
 
     def stop(self) -> None:
-        """Takes no more timeouts, and waits for those that are running."""
+        """Takes no more work, and waits for the commands that are running. Another worker does the rest."""
         self._stopping.set()
         self._wake.set()
         if self._thread.is_alive():
             self._thread.join()
 
     def _run(self) -> None:
+        threading.Thread(target=self._renew_leases, name="statedeck-leases", daemon=True).start()
         in_outage = False
         while not self._stopping.wait(_SHORTEST_PAUSE_SECONDS):
             self._wake.clear()
@@ -86,45 +110,79 @@ class Worker:
                 in_outage = False
             self._wake.wait(_POLL_SECONDS)
         self._pool.shutdown()
+        self._has_finished.set()
         self._save_heartbeat(stopped=True)
 
     def _collect(self) -> None:
         now = time.monotonic()
-        self._passed_over = {uuid: until for uuid, until in self._passed_over.items() if until > now}
+        self._passed_over = {each: until for each, until in self._passed_over.items() if until > now}
         for job in [job for job in self._jobs if job.future.done()]:
             self._jobs.remove(job)
-            # A handler that calls sys.exit() gets past the sweep, and must not take the worker with it.
+            # A handler that calls sys.exit() gets past its job, and must not take the worker with it.
             if (error := job.future.exception()) is not None:
                 kind = type(error).__name__  # Its text could quote a secret.
-                log.error("A timeout ended with %s", kind, extra={"instance_uuid": job.uuids[0]})
-            settled = {each.uuid for each in ([] if error else job.future.result()) if each.run or each.retry}
-            self._passed_over |= dict.fromkeys(set(job.uuids) - settled, now + _PASS_OVER_SECONDS)
+                log.error("A %s ended with %s", job.what, kind, extra={"instance_uuid": job.uuids[0]})
+            for uuid in set(job.uuids) - (set() if error else job.future.result()):
+                self._passed_over[job.what, uuid] = now + _PASS_OVER_SECONDS
 
     def _dispatch(self) -> None:
+        """The kind with the fewest jobs chooses first, so that a flood of one holds up no other."""
         self._runtime.catalog.ensure_initialized()
-        taken = {uuid for job in self._jobs for uuid in job.uuids} | self._passed_over.keys()
-        load = Counter(job.waiting for job in self._jobs)
-        full = {waiting for waiting, jobs in load.items() if jobs >= self._most_per_state}
+        running = Counter(job.what for job in self._jobs)
+        self._sources.append(self._sources.pop(0))
+        for source in sorted(self._sources, key=lambda each: running[each.what]):
+            if len(self._jobs) < self._concurrency:
+                self._dispatch_from(source)
+
+    def _dispatch_from(self, source: _Source) -> None:
+        jobs = [job for job in self._jobs if job.what == source.what]
+        taken = {uuid for job in jobs for uuid in job.uuids}
+        load = Counter(job.waiting for job in jobs)
+        full = {waiting for waiting, count in load.items() if count >= self._most_per_state}
         batches: dict[Waiting, list[str]] = {}
-        for due, is_plain in scan(self._runtime.services, self._runtime.now(), full):
-            if due.uuid in taken:
+        for due, is_plain in source.scan(full):
+            if due.uuid in taken or (source.what, due.uuid) in self._passed_over:
                 continue
             if due.waiting not in batches and len(self._jobs) + len(batches) >= self._concurrency:
                 break
             batch = batches.setdefault(due.waiting, [])
             batch.append(due.uuid)
             if not is_plain or len(batch) == BATCH_SIZE:
-                self._submit(due.waiting, batches.pop(due.waiting))
+                self._submit(source, due.waiting, batches.pop(due.waiting))
                 load[due.waiting] += 1
                 if load[due.waiting] >= self._most_per_state:
                     full.add(due.waiting)
         for waiting, batch in batches.items():
-            self._submit(waiting, batch)
+            self._submit(source, waiting, batch)
 
-    def _submit(self, waiting: Waiting, uuids: list[str]) -> None:
-        future = self._pool.submit(fire_together, self._runtime.services, uuids)
+    def _submit(self, source: _Source, waiting: Waiting, uuids: list[str]) -> None:
+        future = self._pool.submit(source.run, uuids)
         future.add_done_callback(lambda _: self._wake.set())
-        self._jobs.append(_Job(waiting, uuids, future))
+        self._jobs.append(_Job(source.what, waiting, uuids, future))
+
+    def _scan(self, find: Finder, skip: set[Waiting]) -> Iterator[Candidate]:
+        found = scan(self._runtime.services, find, self._runtime.now(), skip)
+        return (Candidate(due, is_plain=False) for due, _ in found)
+
+    def _expire(self, uuids: list[str]) -> set[str]:
+        return {each.uuid for each in fire_together(self._runtime.services, uuids) if each.run or each.retry}
+
+    def _join(self, uuids: list[str]) -> set[str]:
+        firing = JoinFiring(self._runtime.services, uuids[0])
+        is_settled = all(each.run or each.retry for each in firing.fire())
+        return set(uuids) if is_settled and firing.has_looked else set()
+
+    def _execute(self, uuids: list[str]) -> set[str]:
+        turn = take_turn(self._runtime.services, uuids[0], lambda: not self._stopping.is_set(), self._leases)
+        return set() if turn.ending in ("skipped", "failed") else set(uuids)
+
+    def _renew_leases(self) -> None:
+        """One that cannot be renewed is lost, which its own job finds out and reports."""
+        while not self._has_finished.wait(min(self._runtime.options.lease.total_seconds() / 10, 1.0)):
+            for lease in self._leases.copy():
+                with suppress(WorkflowError):
+                    if lease.needs_renewal:
+                        lease.renew()
 
     def _beat_if_due(self) -> None:
         """Follows a scan that worked, and is written elsewhere, since on SQLite it may have to wait."""

@@ -19,6 +19,7 @@ from statedeck.records import (
     StoredDefinition,
 )
 from statedeck.store.blocks import block
+from statedeck.store.durable import Checkpoint, Queued, StoredExecution, Ties
 from statedeck.store.transaction import Callback, Transaction
 from statedeck.store.types import Due, Waiting
 
@@ -119,6 +120,51 @@ class Store(ABC):
         self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
     ) -> list[Due]:
         """Timeouts due at or before `now`, by time and then UUID, continuing from `after`."""
+
+    @abstractmethod
+    def find_queued(
+        self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
+    ) -> list[Due]:
+        """As `find_due`, for executions that can be claimed. Each `current_version` is its own version."""
+
+    @abstractmethod
+    def find_woken(
+        self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
+    ) -> list[Due]:
+        """As `find_due`, for instances with a wake-up. One that was deleted waits at `NOWHERE`."""
+
+    @abstractmethod
+    def get_wakeups(self, uuid: str, now: datetime) -> list[str]:
+        """The UUIDs of an instance's wake-ups that are due."""
+
+    @abstractmethod
+    def get_ties(self, uuid: str) -> Ties | None: ...
+
+    @abstractmethod
+    def get_children(self, uuid: str, round_: int, has_ended: bool, limit: int) -> list[Instance]:
+        """Those of one round that have ended, or have not, in the order started."""
+
+    @abstractmethod
+    def list_children(self, uuid: str, limit: int) -> list[Instance]:
+        """Those of every round, in the order started."""
+
+    @abstractmethod
+    def get_execution(self, uuid: str) -> StoredExecution | None: ...
+
+    @abstractmethod
+    def find_execution(self, instance_uuid: str, key: str) -> StoredExecution | None: ...
+
+    @abstractmethod
+    def list_executions(self, instance_uuid: str, limit: int) -> list[StoredExecution]:
+        """Newest first."""
+
+    @abstractmethod
+    def get_checkpoints(self, execution: Queued) -> list[Checkpoint]:
+        """Oldest first."""
+
+    @abstractmethod
+    def count_busy(self, workflow_name: str) -> dict[tuple[int, Waiting], int]:
+        """Unfinished executions, by the version they were queued under and where their instances wait."""
 
     @abstractmethod
     def find_parked(self, limit: int, workflow_name: str | None = None) -> list[Instance]:

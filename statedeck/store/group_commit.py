@@ -7,9 +7,9 @@ import time
 from statedeck.errors import WorkflowError
 from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.relay import PATIENCE_SECONDS, Relay
-from statedeck.store.rows import UPDATE_INSTANCE, Batch, insert_statement
+from statedeck.store.rows import Batch
 from statedeck.store.sqlite_connections import BareConnections, retry_while_busy
-from statedeck.store.transaction import busy, stale_write
+from statedeck.store.transaction import busy
 
 
 class _Caller:
@@ -96,7 +96,7 @@ class GroupCommit:
 
     def _write_group(self, connection: sqlite3.Connection, group: list[_Caller]) -> None:
         if len(group) == 1:
-            _write(connection, group[0].batch)
+            group[0].batch.send(connection.executemany)
             return
         merged = Batch()
         for caller in group:
@@ -109,18 +109,10 @@ class GroupCommit:
         connection.execute("SAVEPOINT batch")
         try:
             with self._errors:
-                _write(connection, batch)
+                batch.send(connection.executemany)
         except Exception as error:
             if not connection.in_transaction:  # A full disk ends the transaction for everyone.
                 raise
             connection.execute("ROLLBACK TO batch")
             return error
         return None
-
-
-def _write(connection: sqlite3.Connection, batch: Batch) -> None:
-    for into, rows in batch.inserts.items():
-        connection.executemany(insert_statement(into, len(rows[0])), rows)
-    updates = batch.updates
-    if updates and connection.executemany(UPDATE_INSTANCE, updates).rowcount != len(updates):
-        raise stale_write()

@@ -21,12 +21,21 @@ from statedeck.records import (
     Receipt,
     Record,
     StoredDefinition,
-    due_at,
 )
 from statedeck.store.base import Store
+from statedeck.store.durable import (
+    Checkpoint,
+    Progress,
+    ProgressUpdate,
+    Queued,
+    StoredExecution,
+    Ties,
+    Wakeup,
+    WakeupTaken,
+)
 from statedeck.store.locks import ThreadLocks
 from statedeck.store.transaction import Transaction, busy, stale_write
-from statedeck.store.types import Due, InstanceUpdate, Locked, NewInstance, Waiting, Write
+from statedeck.store.types import NOWHERE, Due, InstanceUpdate, Locked, NewInstance, Waiting, Write, swept_at
 
 R = TypeVar("R", bound=Record)
 
@@ -39,11 +48,10 @@ def _copy(record: R) -> R:
 
 
 def _copy_write(record: Write) -> Write:
-    if isinstance(record, NewInstance):
-        return NewInstance(_copy(record.instance), _copy(record.creation))
-    if isinstance(record, InstanceUpdate):
-        return InstanceUpdate(_copy(record.instance), record.read_version)
-    return _copy(record)
+    if isinstance(record, Record):
+        return _copy(record)
+    parts: list[Any] = [_copy(part) if isinstance(part, Record) else part for part in record]
+    return type(record)(*parts)
 
 
 def _apply(rows: Rows, record: Write) -> None:
@@ -52,16 +60,25 @@ def _apply(rows: Rows, record: Write) -> None:
             raise WorkflowError(f"This {type(record).__name__} is already stored.")
         rows[key] = value
 
+    def append(log: tuple[Any, ...], value: object) -> None:
+        length = rows.get(log, 0)
+        rows[(*log, length)] = value
+        rows[log] = length + 1
+
     match record:
-        case NewInstance(instance, creation):
+        case NewInstance(instance, creation, ties):
+            insert((Ties, instance.uuid), ties)
+            if ties.parent is not None:
+                append(("children", ties.parent), instance.uuid)
             insert((Instance, instance.uuid), instance)
             insert((Creation, instance.uuid), creation)
             if instance.key is not None:
                 insert(("key", instance.workflow_name, instance.key), instance.uuid)
-        case InstanceUpdate(instance, read_version):
+        case InstanceUpdate(instance, read_version, ties):
             stored = rows.get((Instance, instance.uuid))
             if stored is None or stored.version != read_version:
                 raise stale_write()
+            rows[Ties, instance.uuid] = ties
             rows[Instance, instance.uuid] = replace(
                 instance,
                 key=stored.key,
@@ -74,11 +91,32 @@ def _apply(rows: Rows, record: Write) -> None:
         case StoredDefinition():
             insert((StoredDefinition, record.name, record.version), record)
             rows["current", record.name] = max(record.version, rows.get(("current", record.name), 0))
+        case StoredExecution(queued, progress):
+            owner = queued.workflow_instance_uuid
+            insert((Queued, queued.uuid), queued)
+            insert(("execution key", owner, queued.idempotency_key), queued.uuid)
+            if not progress.is_finished:
+                holder = rows.get((Progress, rows.get(("holder", owner))))
+                if holder is not None and not holder.is_finished:
+                    raise WorkflowError("This instance already has an unfinished execution.")
+                rows["holder", owner] = queued.uuid
+            rows[Progress, queued.uuid] = progress
+            append(("executions", owner), queued.uuid)
+        case ProgressUpdate(progress, read_revision):
+            stored = rows.get((Progress, progress.execution_uuid))
+            if stored is None or stored.revision != read_revision:
+                raise stale_write()
+            rows[Progress, progress.execution_uuid] = progress
+        case Checkpoint():
+            append((Checkpoint, record.execution_uuid), record)
+        case Wakeup():
+            insert((Wakeup, record.uuid), record)
+        case WakeupTaken(uuid):
+            if rows.get((Wakeup, uuid)) is None:
+                raise stale_write()
+            rows[Wakeup, uuid] = None  # A layer cannot delete from the one below.
         case _:
-            log = (type(record), record.workflow_instance_uuid)
-            length = rows.get(log, 0)
-            rows[(*log, length)] = record
-            rows[log] = length + 1
+            append((type(record), record.workflow_instance_uuid), record)
 
 
 class MemoryStore(Store):
@@ -107,7 +145,12 @@ class MemoryStore(Store):
 
     def _all(self, kind: type[R]) -> Iterator[R]:
         with self._mutex:
-            return iter([record for key, record in self._visible().items() if key[0] is kind])
+            return iter([record for key, record in self._visible().items() if key[0] is kind and record])
+
+    def _listed(self, *log: object) -> list[Any]:
+        rows = self._visible()
+        with self._mutex:
+            return [rows[(*log, position)] for position in range(rows.get(log, 0))]
 
     def _newest(self, kind: type[R], uuid: str, limit: int, offset: int = 0) -> list[R]:
         rows = self._visible()
@@ -139,12 +182,76 @@ class MemoryStore(Store):
     def find_due(
         self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
     ) -> list[Due]:
+        rows = self._visible()
         found = [
-            Due(at, instance.uuid, _waiting(instance), self.current_version(instance.workflow_name) or 0)
+            self._due(at, instance.uuid, _waiting(instance))
             for instance in self._all(Instance)
-            if (at := due_at(instance)) is not None and at <= now and _waiting(instance) not in skip
+            if (at := swept_at(instance, rows[Ties, instance.uuid])) is not None and at <= now
         ]
-        return sorted(due for due in found if after is None or due[:2] > after[:2])[:limit]
+        return _page(found, limit, after, skip)
+
+    def _due(self, at: datetime, uuid: str, waiting: Waiting) -> Due:
+        return Due(at, uuid, waiting, self.current_version(waiting.workflow_name) or 0)
+
+    def find_queued(
+        self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
+    ) -> list[Due]:
+        found = []
+        for progress in (each for each in self._all(Progress) if each.is_claimable(now)):
+            queued = self._visible()[Queued, progress.execution_uuid]
+            waiting = Waiting(queued.workflow_name, queued.definition_version, queued.from_state)
+            found.append(Due(progress.available_at, queued.uuid, waiting, queued.definition_version))
+        return _page(found, limit, after, skip)
+
+    def find_woken(
+        self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
+    ) -> list[Due]:
+        found = []
+        for wakeup in (each for each in self._all(Wakeup) if each.due_at <= now):
+            instance = self._visible().get((Instance, wakeup.workflow_instance_uuid))
+            waiting = NOWHERE if instance is None else _waiting(instance)
+            found.append(self._due(wakeup.due_at, wakeup.workflow_instance_uuid, waiting))
+        return _page(found, limit, after, skip)
+
+    def get_wakeups(self, uuid: str, now: datetime) -> list[str]:
+        return [w.uuid for w in self._all(Wakeup) if w.workflow_instance_uuid == uuid and w.due_at <= now]
+
+    def get_ties(self, uuid: str) -> Ties | None:
+        return self._get(Ties, uuid)
+
+    def get_children(self, uuid: str, round_: int, has_ended: bool, limit: int) -> list[Instance]:
+        rows = self._visible()
+        children = [
+            child
+            for child in self._listed("children", uuid)
+            if (rows[Ties, child].parent_round, rows[Ties, child].has_ended) == (round_, has_ended)
+        ]
+        return [_copy(rows[Instance, child]) for child in children[:limit]]
+
+    def list_children(self, uuid: str, limit: int) -> list[Instance]:
+        return [_copy(self._visible()[Instance, child]) for child in self._listed("children", uuid)[:limit]]
+
+    def get_execution(self, uuid: str) -> StoredExecution | None:
+        queued, progress = self._get(Queued, uuid), self._get(Progress, uuid)
+        return StoredExecution(queued, progress) if queued and progress else None
+
+    def find_execution(self, instance_uuid: str, key: str) -> StoredExecution | None:
+        return self.get_execution(self._visible().get(("execution key", instance_uuid, key), ""))
+
+    def list_executions(self, instance_uuid: str, limit: int) -> list[StoredExecution]:
+        uuids = self._listed("executions", instance_uuid)[::-1][:limit]
+        return [execution for uuid in uuids if (execution := self.get_execution(uuid))]
+
+    def get_checkpoints(self, execution: Queued) -> list[Checkpoint]:
+        return [_copy(each) for each in self._listed(Checkpoint, execution.uuid)]
+
+    def count_busy(self, workflow_name: str) -> dict[tuple[int, Waiting], int]:
+        rows = self._visible()
+        return Counter(
+            (queued.definition_version, _waiting(rows[Instance, queued.workflow_instance_uuid]))
+            for queued in self._all(Queued)
+            if queued.workflow_name == workflow_name and not rows[Progress, queued.uuid].is_finished
+        )
 
     def find_parked(self, limit: int, workflow_name: str | None = None) -> list[Instance]:
         parked = {
@@ -199,6 +306,11 @@ class MemoryStore(Store):
         return sorted(self._heartbeats.values(), key=lambda beat: beat.seen_at, reverse=True)
 
 
+def _page(found: list[Due], limit: int, after: Due | None, skip: Collection[Waiting]) -> list[Due]:
+    later = (due for due in found if after is None or due[:2] > after[:2])
+    return sorted(due for due in later if due.waiting not in skip)[:limit]
+
+
 def _waiting(instance: Instance) -> Waiting:
     return Waiting(instance.workflow_name, instance.definition_version, instance.current_state)
 
@@ -228,7 +340,8 @@ class _MemoryTransaction(Transaction):
         instance = self._store.get_instance(uuid)
         if instance is None:
             return None
-        return Locked(instance, self._store.current_version(instance.workflow_name) or 0)
+        current_version = self._store.current_version(instance.workflow_name) or 0
+        return Locked(instance, current_version, self.rows[Ties, uuid])
 
     def lock_name(self, name: str) -> None:
         if not self._acquire(name, self.lock_seconds):

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from statedeck.store.rows import UPDATE_INSTANCE, Batch, Row, insert_statement
+from statedeck.store.rows import Batch, Row, insert_statement
 
 Statement = tuple[str, Row | list[Row]]
 """SQL with `?` for each value, and one row of values or a list of rows to repeat it for."""
@@ -60,23 +60,26 @@ def _for_psycopg(sql: str) -> str:
 def as_one_statement(batch: Batch) -> Statement | None:
     """A statement that writes the whole batch or fails, so that a COMMIT can follow it unseen."""
     shape = tuple((into, len(rows[0]), len(rows)) for into, rows in batch.inserts.items())
-    # Parts of one statement cannot see each other, so it must not update an instance that it inserts.
-    if (
-        len(batch.updates) > 1
-        or sum(count for _, _, count in shape) > _MOST_ROWS_IN_ONE_STATEMENT
-        or (batch.updates and any(into.startswith("statedeck_instances") for into in batch.inserts))
-    ):
+    if sum(count for _, _, count in shape) > _MOST_ROWS_IN_ONE_STATEMENT:
         return None
-    values = chain(*chain.from_iterable(batch.inserts.values()), *batch.updates)
-    return _statement_for(shape, bool(batch.updates)), tuple(values)
+    if any(len(rows) > 1 for rows in batch.changes.values()):
+        return None
+    if (statement := _statement_for(shape, tuple(batch.changes))) is None:
+        return None
+    rows = chain(*batch.inserts.values(), *batch.changes.values())
+    return statement, tuple(chain.from_iterable(rows))
 
 
 @functools.lru_cache(maxsize=256)
-def _statement_for(inserts: tuple[tuple[str, int, int], ...], has_update: bool) -> str:
+def _statement_for(inserts: tuple[tuple[str, int, int], ...], changes: tuple[str, ...]) -> str | None:
+    # Parts of one statement cannot see each other, so it must not change a row that it may have inserted.
+    if any(f" {into.split()[0]} " in change for into, _, _ in inserts for change in changes):
+        return None
     parts = [insert_statement(*insert) for insert in inserts]
-    if has_update:
+    if changes:
+        changed = ", ".join(f"part_{len(parts) + index}" for index in range(len(changes)))
         # Plain SQL has no way to raise, other than doing something impossible.
-        parts += [f"{UPDATE_INSTANCE} RETURNING 1", f"SELECT 1 / count(*) FROM part_{len(parts)}"]
+        parts += [*(f"{change} RETURNING 1" for change in changes), f"SELECT 1 / count(*) FROM {changed}"]
     *first, last = parts
     named = ", ".join(f"part_{index} AS ({statement})" for index, statement in enumerate(first))
     return f"WITH {named} {last}" if first else last

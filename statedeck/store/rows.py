@@ -4,7 +4,7 @@ The statements of an event are written out, with `?` for each value, because bui
 through SQLAlchemy's expression layer costs more than the database's own work.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -19,10 +19,20 @@ from statedeck.records import (
     Receipt,
     StoredDefinition,
     TimeoutRetry,
-    due_at,
 )
+from statedeck.store.durable import (
+    NO_TIES,
+    Checkpoint,
+    Progress,
+    ProgressUpdate,
+    StoredExecution,
+    Ties,
+    Wakeup,
+    WakeupTaken,
+)
+from statedeck.store.transaction import stale_write
 from statedeck.store.troubles import Trouble
-from statedeck.store.types import InstanceUpdate, NewInstance, Write
+from statedeck.store.types import Insert, InstanceUpdate, NewInstance, Write, swept_at
 
 Row = tuple[Any, ...]
 
@@ -44,7 +54,7 @@ INSTANCE_COLUMNS = (
 )
 CURRENT_VERSION = "(SELECT max(d.version) FROM statedeck_definitions d WHERE d.name = workflow_name)"
 SELECT_TO_LOCK = (
-    f"SELECT {INSTANCE_COLUMNS}, troubles, {CURRENT_VERSION} FROM statedeck_instances WHERE uuid = ?"
+    f"SELECT {INSTANCE_COLUMNS}, ties, troubles, {CURRENT_VERSION} FROM statedeck_instances WHERE uuid = ?"
 )
 
 
@@ -72,6 +82,10 @@ def to_timeout_retry(text: str | None) -> TimeoutRetry | None:
     return None if text is None else msgspec.json.decode(text, type=TimeoutRetry)
 
 
+def to_ties(text: str | None) -> Ties:
+    return NO_TIES if text is None else msgspec.json.decode(text, type=Ties)
+
+
 _CHANGING_COLUMNS = (
     "current_state",
     "version",
@@ -86,14 +100,25 @@ _CHANGING_COLUMNS = (
     "cause",
     "cause_at",
     "troubles",
+    "has_ended",
+    "ties",
 )
-UPDATE_INSTANCE = (
+_UPDATE_INSTANCE = (
     f"UPDATE statedeck_instances SET {' = ?, '.join(_CHANGING_COLUMNS)} = ? WHERE uuid = ? AND version = ?"
 )
 _INTO_INSTANCES = (
     f"statedeck_instances ({', '.join(_CHANGING_COLUMNS)}, "
-    "uuid, business_key, workflow_name, created_at, metadata)"
+    "uuid, business_key, workflow_name, created_at, metadata, parent_uuid, parent_round)"
 )
+_PROGRESS_COLUMNS = ("revision", "holds", "available_at", "lease_until", "progress")
+_UPDATE_PROGRESS = (
+    f"UPDATE statedeck_executions SET {' = ?, '.join(_PROGRESS_COLUMNS)} = ? WHERE uuid = ? AND revision = ?"
+)
+_INTO_EXECUTIONS = (
+    f"statedeck_executions ({', '.join(_PROGRESS_COLUMNS)}, "
+    "uuid, instance_uuid, idempotency_key, workflow_name, definition_version, from_state, record)"
+)
+_DELETE_WAKEUP = "DELETE FROM statedeck_wakeups WHERE uuid = ?"
 _INTO_LOG = {
     HistoryRecord: "statedeck_history (instance_uuid, created_at, record)",
     FailedAttempt: "statedeck_failed_attempts (instance_uuid, created_at, record)",
@@ -101,8 +126,8 @@ _INTO_LOG = {
 _INTO_AUDIT = "statedeck_audit (instance_uuid, created_at, record, action, actor, workflow_name)"
 
 
-def _changing_values(instance: Instance, troubles: list[Trouble] | None) -> Row:
-    retry, due = instance.timeout_retry, due_at(instance)
+def _changing_values(instance: Instance, ties: Ties, troubles: list[Trouble] | None) -> Row:
+    retry, due = instance.timeout_retry, swept_at(instance, ties)
     return (
         instance.current_state,
         instance.version,
@@ -115,6 +140,18 @@ def _changing_values(instance: Instance, troubles: list[Trouble] | None) -> Row:
         to_micros(instance.updated_at),
         _json(instance.context),
         *(_trouble_values(troubles) if troubles else (None, None, None)),
+        None if ties.parent is None else int(ties.has_ended),
+        None if ties == NO_TIES else _json(ties),
+    )
+
+
+def _progress_values(progress: Progress) -> Row:
+    return (
+        progress.revision,
+        None if progress.is_finished else progress.workflow_instance_uuid,
+        to_micros(progress.available_at) if progress.is_runnable else None,
+        None if progress.lease_until is None else to_micros(progress.lease_until),
+        _json(progress),
     )
 
 
@@ -132,23 +169,34 @@ def insert_statement(into: str, columns: int, rows: int = 1) -> str:
 
 
 class Batch:
-    """Rows waiting to be written: inserts by their target, in order, and then updates of instances."""
+    """Rows waiting to be written: inserts by their target, and then changes by their statement.
 
-    __slots__ = ("inserts", "updates")
+    Each change must find exactly one row. Otherwise what it was based on is stale, and nothing may commit.
+    """
+
+    __slots__ = ("changes", "inserts")
 
     def __init__(self) -> None:
         self.inserts: dict[str, list[Row]] = {}
-        self.updates: list[Row] = []
+        self.changes: dict[str, list[Row]] = {}
 
     def __bool__(self) -> bool:
-        return bool(self.inserts or self.updates)
+        return bool(self.inserts or self.changes)
 
     def add(self, records: Sequence[Write], troubles: Mapping[str, list[Trouble]]) -> None:
         """`troubles` is by UUID, and need not name the instances that have none."""
         for record in records:
             if isinstance(record, InstanceUpdate):
-                changing = _changing_values(record.instance, troubles.get(record.instance.uuid))
-                self.updates.append((*changing, record.instance.uuid, record.read_version))
+                uuid = record.instance.uuid
+                changing = _changing_values(record.instance, record.ties, troubles.get(uuid))
+                self.changes.setdefault(_UPDATE_INSTANCE, []).append((*changing, uuid, record.read_version))
+            elif isinstance(record, ProgressUpdate):
+                where = record.progress.execution_uuid, record.read_revision
+                self.changes.setdefault(_UPDATE_PROGRESS, []).append(
+                    _progress_values(record.progress) + where
+                )
+            elif isinstance(record, WakeupTaken):
+                self.changes.setdefault(_DELETE_WAKEUP, []).append((record.uuid,))
             else:
                 for into, row in _inserts(record, troubles):
                     self.inserts.setdefault(into, []).append(row)
@@ -156,13 +204,18 @@ class Batch:
     def extend(self, other: "Batch") -> None:
         for into, rows in other.inserts.items():
             self.inserts.setdefault(into, []).extend(rows)
-        self.updates += other.updates
+        for statement, rows in other.changes.items():
+            self.changes.setdefault(statement, []).extend(rows)
+
+    def send(self, execute_many: Callable[[str, list[Row]], Any]) -> None:
+        for into, rows in self.inserts.items():
+            execute_many(insert_statement(into, len(rows[0])), rows)
+        for statement, rows in self.changes.items():
+            if execute_many(statement, rows).rowcount != len(rows):
+                raise stale_write()
 
 
-def _inserts(
-    record: NewInstance | HistoryRecord | Receipt | FailedAttempt | AuditEntry | StoredDefinition,
-    troubles: Mapping[str, list[Trouble]],
-) -> list[tuple[str, Row]]:
+def _inserts(record: Insert, troubles: Mapping[str, list[Trouble]]) -> list[tuple[str, Row]]:
     match record:
         case HistoryRecord() | FailedAttempt():
             row: Row = (record.workflow_instance_uuid, to_micros(record.created_at), _json(record))
@@ -171,10 +224,11 @@ def _inserts(
             row = (record.workflow_instance_uuid, to_micros(record.created_at), _json(record))
             action = None if record.is_batch_item else record.action
             return [(_INTO_AUDIT, (*row, action, record.actor, record.workflow_name))]
-        case NewInstance(new, creation):
+        case NewInstance(new, creation, ties):
             fixed = (new.uuid, new.key, new.workflow_name, to_micros(new.created_at), _json(new.metadata))
+            parent = (None, None) if ties.parent is None else (ties.parent, ties.parent_round)
             return [
-                (_INTO_INSTANCES, (*_changing_values(new, troubles.get(new.uuid)), *fixed)),
+                (_INTO_INSTANCES, (*_changing_values(new, ties, troubles.get(new.uuid)), *fixed, *parent)),
                 ("statedeck_creations (instance_uuid, record)", (new.uuid, _json(creation))),
             ]
         case Receipt():
@@ -183,3 +237,13 @@ def _inserts(
         case StoredDefinition():
             row = (record.name, record.version, _json(record))
             return [("statedeck_definitions (name, version, record)", row)]
+        case StoredExecution(queued, progress):
+            ids = queued.uuid, queued.workflow_instance_uuid, queued.idempotency_key
+            place = queued.workflow_name, queued.definition_version, queued.from_state
+            return [(_INTO_EXECUTIONS, (*_progress_values(progress), *ids, *place, _json(queued)))]
+        case Checkpoint():
+            row = (record.workflow_instance_uuid, record.execution_uuid, _json(record))
+            return [("statedeck_checkpoints (instance_uuid, execution_uuid, record)", row)]
+        case Wakeup():
+            row = (record.uuid, record.workflow_instance_uuid, to_micros(record.due_at))
+            return [("statedeck_wakeups (uuid, instance_uuid, due_at)", row)]

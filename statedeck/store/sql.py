@@ -4,7 +4,7 @@ import threading
 from abc import abstractmethod
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from sqlalchemy import Connection, Engine
@@ -26,13 +26,55 @@ from statedeck.store import schema
 from statedeck.store.base import Store
 from statedeck.store.blocks import block
 from statedeck.store.driver_errors import DriverErrors
-from statedeck.store.rows import CURRENT_VERSION, INSTANCE_COLUMNS, Row, from_micros, to_instance, to_micros
+from statedeck.store.durable import Checkpoint, Progress, Queued, StoredExecution, Ties
+from statedeck.store.rows import (
+    CURRENT_VERSION,
+    INSTANCE_COLUMNS,
+    Row,
+    from_micros,
+    to_instance,
+    to_micros,
+    to_ties,
+)
 from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.types import Due, Waiting
 
 R = TypeVar("R", bound=Record)
 
 _SELECT_INSTANCES = f"SELECT {INSTANCE_COLUMNS} FROM statedeck_instances"
+
+
+class _Scan(NamedTuple):
+    """The parts of a query for due work. Each `?` of `is_due` is the time."""
+
+    source: str
+    is_due: str
+    order: str
+    waiting: str
+    current_version: str
+
+
+_TIMEOUTS = _Scan(
+    "statedeck_instances",
+    "due_at <= ?",
+    "due_at, uuid",
+    "workflow_name, definition_version, current_state",
+    CURRENT_VERSION,
+)
+_EXECUTIONS = _Scan(
+    "statedeck_executions",
+    "available_at <= ? AND (lease_until IS NULL OR lease_until <= ?)",
+    "available_at, uuid",
+    "workflow_name, definition_version, from_state",
+    "definition_version",
+)
+_WAKEUPS = _Scan(
+    "statedeck_wakeups w LEFT JOIN statedeck_instances i ON i.uuid = w.instance_uuid",
+    "w.due_at <= ?",
+    "w.due_at, w.instance_uuid",
+    "coalesce(workflow_name, ''), coalesce(definition_version, 0), coalesce(current_state, '')",
+    CURRENT_VERSION,
+)
 
 
 class SqlStore(Store):
@@ -146,22 +188,84 @@ class SqlStore(Store):
     def find_due(
         self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
     ) -> list[Due]:
-        conditions = "due_at <= ?"
-        values: list[object] = [to_micros(now)]
+        return self._scan(_TIMEOUTS, now, limit, after, skip)
+
+    def find_queued(
+        self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
+    ) -> list[Due]:
+        return self._scan(_EXECUTIONS, now, limit, after, skip)
+
+    def find_woken(
+        self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
+    ) -> list[Due]:
+        return self._scan(_WAKEUPS, now, limit, after, skip)
+
+    def _scan(
+        self, scan: _Scan, now: datetime, limit: int, after: Due | None, skip: Collection[Waiting]
+    ) -> list[Due]:
+        conditions = scan.is_due
+        values: list[object] = [to_micros(now)] * conditions.count("?")
         if after is not None:
-            conditions += " AND (due_at, uuid) > (?, ?)"
+            conditions += f" AND ({scan.order}) > (?, ?)"
             values += [to_micros(after.due_at), after.uuid]
         if skip:
-            places = ", ".join(["(?, ?, ?)"] * len(skip))
-            conditions += f" AND (workflow_name, definition_version, current_state) NOT IN (VALUES {places})"
+            conditions += f" AND ({scan.waiting}) NOT IN (VALUES {', '.join(['(?, ?, ?)'] * len(skip))})"
             values += [part for waiting in skip for part in waiting]
         rows = self.read(
-            f"SELECT due_at, uuid, {CURRENT_VERSION}, workflow_name, definition_version, current_state "
-            f"FROM statedeck_instances WHERE {conditions} ORDER BY due_at, uuid LIMIT ?",
+            f"SELECT {scan.order}, {scan.current_version}, {scan.waiting} "
+            f"FROM {scan.source} WHERE {conditions} ORDER BY {scan.order} LIMIT ?",
             *values,
             limit,
         )
         return [Due(from_micros(at), uuid, Waiting(*rest), current or 0) for at, uuid, current, *rest in rows]
+
+    def get_wakeups(self, uuid: str, now: datetime) -> list[str]:
+        # Adding zero keeps the planner on the index by instance.
+        query = "SELECT uuid FROM statedeck_wakeups WHERE instance_uuid = ? AND due_at + 0 <= ?"
+        return [each for (each,) in self.read(query, uuid, to_micros(now))]
+
+    def get_ties(self, uuid: str) -> Ties | None:
+        rows = self.read("SELECT ties FROM statedeck_instances WHERE uuid = ?", uuid)
+        return to_ties(rows[0][0]) if rows else None
+
+    def get_children(self, uuid: str, round_: int, has_ended: bool, limit: int) -> list[Instance]:
+        condition = "parent_uuid = ? AND parent_round = ? AND has_ended = ? ORDER BY id LIMIT ?"
+        return self._instances(condition, uuid, round_, int(has_ended), limit)
+
+    def list_children(self, uuid: str, limit: int) -> list[Instance]:
+        first = "SELECT id FROM statedeck_instances WHERE parent_uuid = ? ORDER BY id + 0 LIMIT ?"
+        return self._instances(f"id IN ({first}) ORDER BY id", uuid, limit)
+
+    def _executions(self, condition: str, *values: object) -> list[StoredExecution]:
+        rows = self.read(f"SELECT record, progress FROM statedeck_executions WHERE {condition}", *values)
+        return [
+            StoredExecution(msgspec.json.decode(queued, type=Queued), msgspec.json.decode(now, type=Progress))
+            for queued, now in rows
+        ]
+
+    def get_execution(self, uuid: str) -> StoredExecution | None:
+        return next(iter(self._executions("uuid = ?", uuid)), None)
+
+    def find_execution(self, instance_uuid: str, key: str) -> StoredExecution | None:
+        return next(
+            iter(self._executions("instance_uuid = ? AND idempotency_key = ?", instance_uuid, key)), None
+        )
+
+    def list_executions(self, instance_uuid: str, limit: int) -> list[StoredExecution]:
+        return self._executions("instance_uuid = ? ORDER BY id + 0 DESC LIMIT ?", instance_uuid, limit)
+
+    def get_checkpoints(self, execution: Queued) -> list[Checkpoint]:
+        source = "statedeck_checkpoints WHERE instance_uuid = ? AND execution_uuid = ? ORDER BY id"
+        return self._records(Checkpoint, source, execution.workflow_instance_uuid, execution.uuid)
+
+    def count_busy(self, workflow_name: str) -> dict[tuple[int, Waiting], int]:
+        rows = self.read(
+            "SELECT e.definition_version, i.definition_version, i.current_state, count(*) "
+            "FROM statedeck_executions e JOIN statedeck_instances i ON i.uuid = e.holds "
+            "WHERE e.holds IS NOT NULL AND e.workflow_name = ? GROUP BY 1, 2, 3",
+            workflow_name,
+        )
+        return {(queued_under, Waiting(workflow_name, *at)): count for queued_under, *at, count in rows}
 
     def find_parked(self, limit: int, workflow_name: str | None = None) -> list[Instance]:
         # The empty string keeps the planner on the small index of parked instances.

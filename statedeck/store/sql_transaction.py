@@ -12,9 +12,9 @@ from statedeck.errors import WorkflowError
 from statedeck.records import FailedAttempt, HistoryRecord, Instance
 from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.lent_connection import LentConnection, error_swallowed, transaction_lost
-from statedeck.store.rows import UPDATE_INSTANCE, Batch, Row, insert_statement, to_instance
-from statedeck.store.transaction import Transaction, stale_write
-from statedeck.store.troubles import Trouble, read_troubles, troubles_after
+from statedeck.store.rows import Batch, Row, to_instance, to_ties
+from statedeck.store.transaction import Transaction
+from statedeck.store.troubles import Trouble, read_troubles, troubles_after, with_snags
 from statedeck.store.types import InstanceUpdate, Locked, NewInstance, Write
 
 log = logging.getLogger("statedeck")
@@ -101,10 +101,12 @@ class SqlTransaction(Transaction):
 
     def _troubles_in(self, records: Sequence[Write]) -> dict[str, list[Trouble]]:
         found = {}
-        for after in (each.instance for each in records if isinstance(each, InstanceUpdate | NewInstance)):
+        for write in (each for each in records if isinstance(each, InstanceUpdate | NewInstance)):
+            after = write.instance
             before, stored = self._locked.get(after.uuid) or (after, None)
             if definition := self._rules(after.workflow_name, after.definition_version):
-                found[after.uuid] = troubles_after(read_troubles(stored), before, after, records, definition)
+                own = troubles_after(read_troubles(stored), before, after, records, definition)
+                found[after.uuid] = with_snags(own, after, write.ties)
         return found
 
     def _note_locked(self, rows: Sequence[Sequence[Any]]) -> Locked | None:
@@ -114,7 +116,7 @@ class SqlTransaction(Transaction):
         instance = to_instance(rows[0])
         self._locked[instance.uuid] = instance, rows[0][-2]
         self._has_locked_stuck |= rows[0][-2] is not None
-        return Locked(instance, rows[0][-1] or 0)
+        return Locked(instance, rows[0][-1] or 0, to_ties(rows[0][-3]))
 
     def connection(self) -> Connection:
         self.require_open()
@@ -153,10 +155,7 @@ class SqlTransaction(Transaction):
 
     def _send(self, batch: Batch, is_last: bool) -> None:
         """With `is_last`, nothing is left to check before the commit, so a store may commit here."""
-        for into, rows in batch.inserts.items():
-            self._execute(insert_statement(into, len(rows[0])), rows)
-        if batch.updates and self._execute(UPDATE_INSTANCE, batch.updates).rowcount != len(batch.updates):
-            raise stale_write()
+        batch.send(self._execute)
 
     def _push_savepoint(self, eager: bool) -> None:
         if self._pending:  # So that whatever is pending always belongs to the innermost savepoint.
@@ -222,7 +221,7 @@ def _went_wrong(record: Write) -> bool:
     if type(record) is HistoryRecord:
         return record.outcome != "success"
     if type(record) is InstanceUpdate:
-        return record.instance.timeout_retry is not None
+        return bool(record.instance.timeout_retry or record.ties.execution_snag or record.ties.join_snag)
     return type(record) is FailedAttempt
 
 

@@ -115,5 +115,11 @@ def busy(what: str, seconds: float, uuid: str = "") -> WorkflowInstanceBusyError
     )
 
 
+class StaleWriteError(WorkflowError):
+    """A write was conditional on what had been read, and that has changed."""
+
+    http_status = 409
+
+
 def stale_write() -> WorkflowError:
-    return WorkflowError("An instance was changed by another writer after it was read; nothing was saved.")
+    return StaleWriteError("An instance was changed by another writer after it was read; nothing was saved.")

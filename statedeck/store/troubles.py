@@ -17,12 +17,13 @@ from statedeck.definition import Definition
 from statedeck.definition.model import ON_ENTER
 from statedeck.masking import scrub
 from statedeck.records import MIGRATED, FailedAttempt, HistoryRecord, Instance
+from statedeck.store.durable import SnagKind, Ties
 from statedeck.text import shorten, storable
 
 MISSING_HANDLER = "MissingHandler"
 """The `error_type` of an attempt that needed a command or guard which is not registered."""
 
-Kind = Literal["parked", "raised", "missing", "disarmed", "failed", "overdue", "unhandled"]
+Kind = Literal["parked", "raised", "missing", "disarmed", "failed", "overdue", "unhandled"] | SnagKind
 _RANK: dict[Kind, int] = {"parked": 0, "raised": 1, "missing": 1, "disarmed": 2, "failed": 3}
 _SAMPLE_LENGTH, _CODE_LENGTH = 400, 80
 
@@ -69,6 +70,7 @@ def troubles_after(
     state = definition.states.get(after.current_state)
     if state is None or state.is_terminal:
         return []
+    troubles = [each for each in troubles if each.cause.kind in _RANK]  # `with_snags` adds the others anew.
     earlier, attempt = troubles, None
     for record in written:
         if isinstance(record, HistoryRecord) and record.workflow_instance_uuid == after.uuid:
@@ -83,6 +85,21 @@ def troubles_after(
         _moved_to(_dated(each, earlier), state.name) for each in troubles if _holds(each, after, definition)
     ]
     return sorted(troubles, key=lambda each: _RANK[each.cause.kind])
+
+
+def with_snags(troubles: list[Trouble], instance: Instance, ties: Ties) -> list[Trouble]:
+    """Puts first what the ties say. A child may be parked in a terminal state, and is stuck there too."""
+    place = instance.workflow_name, instance.current_state
+    snagged = [
+        Trouble(
+            Cause(snag.kind, *place, snag.event, snag.handler, snag.error_type),
+            snag.since,
+            shorten(snag.message, _SAMPLE_LENGTH),
+        )
+        for snag in (ties.execution_snag, ties.join_snag)
+        if snag is not None
+    ]
+    return snagged + troubles
 
 
 def enters_state(step: HistoryRecord, definition: Definition) -> bool:
@@ -105,7 +122,7 @@ def _after_step(troubles: list[Trouble], step: HistoryRecord, definition: Defini
     if enters_state(step, definition):
         return []
     others = [each for each in troubles if each.cause.event != step.event_name]
-    if step.outcome == "guard-rejected":  # Only a timeout's rejection writes the instance.
+    if step.outcome == "guard-rejected":  # Only a timeout's rejection is written with the instance.
         cause = Cause("disarmed", step.workflow_name, step.from_state, step.event_name, step.rejected_by)
         return [*others, Trouble(cause, step.created_at)]
     return others

@@ -1,7 +1,9 @@
 """The values that pass between the runtime and a store."""
 
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from statedeck.records import (
     AuditEntry,
@@ -11,12 +13,23 @@ from statedeck.records import (
     Instance,
     Receipt,
     StoredDefinition,
+    due_at,
+)
+from statedeck.store.durable import (
+    NO_TIES,
+    Checkpoint,
+    ProgressUpdate,
+    StoredExecution,
+    Ties,
+    Wakeup,
+    WakeupTaken,
 )
 
 
 class NewInstance(NamedTuple):
     instance: Instance
     creation: Creation
+    ties: Ties = NO_TIES
 
 
 class InstanceUpdate(NamedTuple):
@@ -24,9 +37,26 @@ class InstanceUpdate(NamedTuple):
 
     instance: Instance
     read_version: int
+    ties: Ties = NO_TIES
 
 
-Write = NewInstance | InstanceUpdate | HistoryRecord | Receipt | FailedAttempt | AuditEntry | StoredDefinition
+Insert = (
+    NewInstance
+    | HistoryRecord
+    | Receipt
+    | FailedAttempt
+    | AuditEntry
+    | StoredDefinition
+    | StoredExecution
+    | Checkpoint
+    | Wakeup
+)
+Write = Insert | InstanceUpdate | ProgressUpdate | WakeupTaken
+
+
+def swept_at(instance: Instance, ties: Ties) -> datetime | None:
+    """When the sweep should next take the instance. A busy one's timeout waits for its execution."""
+    return None if ties.execution else due_at(instance)
 
 
 class Locked(NamedTuple):
@@ -34,6 +64,13 @@ class Locked(NamedTuple):
 
     instance: Instance
     current_version: int
+    ties: Ties = NO_TIES
+
+    def updated(self, instance: Instance) -> InstanceUpdate:
+        return InstanceUpdate(instance, self.instance.version, self.ties)
+
+    def retied(self, **changes: Any) -> InstanceUpdate:
+        return InstanceUpdate(self.instance, self.instance.version, replace(self.ties, **changes))
 
 
 class Waiting(NamedTuple):
@@ -44,8 +81,11 @@ class Waiting(NamedTuple):
     state: str
 
 
+NOWHERE = Waiting("", 0, "")
+
+
 class Due(NamedTuple):
-    """A timeout that a scan found. It must be checked again under the instance's lock."""
+    """A timeout, execution or join that a scan found. It must be checked again under the instance's lock."""
 
     due_at: datetime
     uuid: str

@@ -13,8 +13,9 @@ from statedeck.errors import InvalidArgumentError, WorkflowError, WorkflowInstan
 from statedeck.records import HistoryRecord, Instance, ObserverEvent, TriggerResult, due_at
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import utc_time
+from statedeck.runtime.firing import Fired
 from statedeck.runtime.options import Options
-from statedeck.runtime.sweep import Fired, fire
+from statedeck.runtime.sweep import fire
 from statedeck.store import MemoryStore
 from statedeck.testing.clock import FakeClock
 from statedeck.testing.mocks import Answer, Kind, Mock, RecordingObserver, Spy

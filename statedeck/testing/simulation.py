@@ -208,7 +208,7 @@ class _Player:
             if "expiresAt" in self.start:
                 instance = self._with_given_deadline(instance)
             else:
-                calls = services.calls(services.options, services.handlers, transaction, instance, cause)
+                calls = services.calls(services, transaction, instance, cause)
                 instance = engine.create(rules, instance, cause, calls).instance
             creation = Creation(instance.uuid, rules.version, state.name, data[0], {}, now)
             transaction.write(NewInstance(instance, creation))

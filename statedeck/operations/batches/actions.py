@@ -27,7 +27,7 @@ from statedeck.records import Instance, TriggerResult
 from statedeck.runtime import Runtime, migration
 from statedeck.runtime.deadlines import change_deadline
 from statedeck.runtime.preview import guard_verdict
-from statedeck.store import Transaction, Waiting
+from statedeck.store import Locked, Transaction, Waiting
 from statedeck.text import quote, storable
 
 GONE = "It no longer exists."
@@ -208,12 +208,14 @@ class Change(Action):
         instance = locked.instance
         if instance.version != item.version:
             return item.ended("skipped", changed_since(instance.current_state))
+        if locked.ties.execution is not None:
+            return item.ended("skipped", "It is busy with a queued event.")
         if (seen := self.glance(item, instance)).forecast in ("cannot", "skipped"):
             return item.ended("skipped", seen.detail)
-        return item.ended("success", self.change(transaction, instance))
+        return item.ended("success", self.change(transaction, locked))
 
     @abstractmethod
-    def change(self, transaction: Transaction, instance: Instance) -> str:
+    def change(self, transaction: Transaction, locked: Locked) -> str:
         """Returns what it did, in words."""
 
 
@@ -223,9 +225,9 @@ class Rearming(Change):
             return item.foreseen("cannot", "It has no timeout that is retrying, parked or disarmed.")
         return None
 
-    def change(self, transaction: Transaction, instance: Instance) -> str:
+    def change(self, transaction: Transaction, locked: Locked) -> str:
         who, why = self.cause.actor, self.cause.reason
-        change_deadline(self.runtime.services, instance.uuid, None, who, why, str(self.batch.id))
+        change_deadline(self.runtime.services, locked.instance.uuid, None, who, why, str(self.batch.id))
         return "Rearmed."
 
 
@@ -265,8 +267,8 @@ class Migrating(Change):
     def _has_passed(self, deadline: datetime | None) -> bool:
         return deadline is not None and deadline <= self.runtime.now()
 
-    def change(self, transaction: Transaction, instance: Instance) -> str:
-        moved = self._migration.move(transaction, instance, self.cause).instance
+    def change(self, transaction: Transaction, locked: Locked) -> str:
+        moved = self._migration.move(transaction, locked, self.cause).instance
         due = ", and due at once" if self._has_passed(moved.expires_at) else ""
         return f"Moved to {quote(moved.current_state)} on version {moved.definition_version}{due}."
 
@@ -276,7 +278,8 @@ class Deleting(Change):
         is_finished = self.rules(instance).states[instance.current_state].is_terminal
         return None if is_finished else item.foreseen("cannot", "Its state still accepts events.")
 
-    def change(self, transaction: Transaction, instance: Instance) -> str:
+    def change(self, transaction: Transaction, locked: Locked) -> str:
+        instance = locked.instance
         delete_instance(self.runtime, instance.uuid)
         audit.record(
             self.runtime,

@@ -209,6 +209,14 @@ def _words(cause: Cause) -> str:
             return f"{timeout} overdue"
         case "unhandled":
             return f"{timeout} waits for the missing handler {cause.handler}"
+        case "parked_execution":
+            return f"queued {cause.event} parked: {_crash(cause) if cause.error else 'its worker was lost'}"
+        case "failing_join":
+            return f"{_crash(cause)} on the join {cause.event}"
+        case "parked_join":
+            return f"join {cause.event} parked: {_crash(cause)}"
+        case "refused_join":
+            return f"join {cause.event} rejected by the guard {cause.handler}"
 
 
 def _crash(cause: Cause) -> str:

@@ -10,7 +10,7 @@ RowId = BigInteger().with_variant(Integer(), "sqlite")
 Name = Text().with_variant(Text(collation="C"), "postgresql")
 
 
-def _index_of_set(name: str, *columns: str, unique: bool = False, where: str | None = None) -> Index:
+def index_of_set(name: str, *columns: str, unique: bool = False, where: str | None = None) -> Index:
     """An index of only the rows whose column `where`, or else whose first indexed column, is set."""
     is_set = text(f"{where or columns[0]} IS NOT NULL")
     return Index(name, *columns, unique=unique, sqlite_where=is_set, postgresql_where=is_set)
@@ -48,6 +48,11 @@ instances = Table(
     Column("cause", Name),
     Column("cause_at", BigInteger),
     Column("troubles", Text),
+    # The first three are set only for a child, and repeat what its `ties` say. `has_ended` is 0 or 1.
+    Column("parent_uuid", Name),
+    Column("parent_round", BigInteger),
+    Column("has_ended", BigInteger),
+    Column("ties", Text),
     Index("statedeck_instances_by_uuid", "uuid", unique=True),
     Index("statedeck_instances_by_workflow", "workflow_name", "id"),
     # The last two let a count by state, with the oldest in each, read nothing else.
@@ -55,11 +60,12 @@ instances = Table(
         "statedeck_instances_by_state",
         *("workflow_name", "current_state", "id", "definition_version", "last_transition_at"),
     ),
-    _index_of_set("statedeck_instances_by_cause", "cause", "id"),
-    _index_of_set("statedeck_instances_stuck", "workflow_name", "id", where="cause"),
-    _index_of_set("statedeck_instances_by_key", "business_key", "workflow_name", unique=True),
-    _index_of_set("statedeck_instances_by_due", "due_at", "uuid"),
-    _index_of_set("statedeck_instances_by_parked", "parked_at", "uuid"),
+    index_of_set("statedeck_instances_by_cause", "cause", "id"),
+    index_of_set("statedeck_instances_stuck", "workflow_name", "id", where="cause"),
+    index_of_set("statedeck_instances_by_key", "business_key", "workflow_name", unique=True),
+    index_of_set("statedeck_instances_by_due", "due_at", "uuid"),
+    index_of_set("statedeck_instances_by_parked", "parked_at", "uuid"),
+    index_of_set("statedeck_instances_by_parent", "parent_uuid", "parent_round", "has_ended", "id"),
 )
 
 creations = Table(
@@ -92,7 +98,7 @@ audit = _log(
     Column("action", Name),
     Column("actor", Name),
     Column("workflow_name", Name),
-    _index_of_set("statedeck_audit_by_action", "action", "id"),
+    index_of_set("statedeck_audit_by_action", "action", "id"),
 )
 
 receipts = Table(

@@ -1,0 +1,110 @@
+"""The runtime's methods for queued events and child workflows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+from statedeck import limits
+from statedeck.engine import Trigger
+from statedeck.errors import InvalidArgumentError
+from statedeck.records import Execution, Instance, PollResult, SweepResult
+from statedeck.runtime import executions, joins
+from statedeck.runtime.arguments import as_uuid, check_attribution, json_value, positive_integer
+from statedeck.runtime.events import check_sending
+from statedeck.runtime.queueing import as_execution
+from statedeck.runtime.services import Services, known_uuid
+from statedeck.text import quote
+
+
+class DurableMethods(ABC):
+    @property
+    @abstractmethod
+    def services(self) -> Services: ...
+
+    def _initialized(self) -> Services:
+        services = self.services
+        services.catalog.ensure_initialized()
+        return services
+
+    def enqueue_event(
+        self,
+        uuid: str,
+        event_name: str,
+        subject: object = None,
+        trigger_metadata: Mapping[str, Any] | None = None,
+        idempotency_key: str | None = None,
+        idempotency_fingerprint: str | None = None,
+        expected_version: int | None = None,
+        *,
+        actor: str | None = None,
+        reason: str | None = None,
+    ) -> Execution:
+        """Queues an event for a worker, which retries its commands. A repeated key gives the same one."""
+        cause, keyed, expected_version = check_sending(
+            event_name,
+            trigger_metadata,
+            idempotency_key,
+            idempotency_fingerprint,
+            expected_version,
+            actor,
+            reason,
+        )
+        if keyed is None:
+            raise InvalidArgumentError(
+                "A queued event needs an idempotency key, so that a repeat is harmless."
+            )
+        subject = json_value(subject, "subject")
+        return executions.enqueue_event(
+            self._initialized(), known_uuid(uuid), event_name, subject, cause, keyed, expected_version
+        )
+
+    def process_pending_executions(self, limit: int = 100) -> PollResult:
+        """Runs the next command of up to `limit` executions. A `Worker` instead runs each to its end."""
+        limit = positive_integer(limit, "limit")
+        return executions.poll(self._initialized(), limit)
+
+    def retry_execution(self, uuid: str, *, actor: str | None = None, reason: str | None = None) -> Execution:
+        """Gives a parked execution its attempts again. No checkpointed command is repeated."""
+        check_attribution(actor, reason)
+        return executions.retry_execution(self._initialized(), _known(uuid), Trigger({}, actor, reason))
+
+    def cancel_execution(
+        self, uuid: str, *, actor: str | None = None, reason: str | None = None
+    ) -> Execution:
+        """Frees the instance, unchanged, unless a worker is running a command. Nothing is undone."""
+        check_attribution(actor, reason)
+        return executions.cancel_execution(self._initialized(), _known(uuid), Trigger({}, actor, reason))
+
+    def get_execution(self, uuid: str) -> Execution | None:
+        services, known = self.services, as_uuid(uuid)
+        stored = services.store.get_execution(known) if known else None
+        return None if stored is None else as_execution(services, stored)
+
+    def list_executions(self, instance_uuid: str, limit: int = 50) -> list[Execution]:
+        """Newest first."""
+        services, known, limit = self.services, as_uuid(instance_uuid), positive_integer(limit, "limit")
+        instance = services.store.get_instance(known) if known else None
+        found = services.store.list_executions(instance.uuid, limit) if instance else []
+        return [as_execution(services, stored, instance) for stored in found]
+
+    def process_joins(self, limit: int = 100) -> SweepResult:
+        """Fires up to `limit` joins whose children have ended. One that fails backs off as a timeout does."""
+        limit = positive_integer(limit, "limit")
+        return joins.process_joins(self._initialized(), limit)
+
+    def get_parent(self, uuid: str) -> Instance | None:
+        store, known = self.services.store, as_uuid(uuid)
+        ties = store.get_ties(known) if known else None
+        return store.get_instance(ties.parent) if ties and ties.parent else None
+
+    def get_children(self, uuid: str, limit: int = limits.CHILDREN) -> list[Instance]:
+        """In the order started."""
+        known, limit = as_uuid(uuid), positive_integer(limit, "limit")
+        return self.services.store.list_children(known, limit) if known else []
+
+
+def _known(uuid: object) -> str:
+    known = as_uuid(uuid)
+    if known is None:
+        raise InvalidArgumentError(f"There is no execution {quote(str(uuid))}.")
+    return known

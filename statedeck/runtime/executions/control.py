@@ -1,0 +1,138 @@
+"""Queues an event, and lets an operator retry or cancel it. Each may join the caller's transaction."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from statedeck import engine
+from statedeck.data import freeze
+from statedeck.engine import Run, Trigger
+from statedeck.errors import InvalidArgumentError, WorkflowError
+from statedeck.masking import scrub
+from statedeck.records import AuditEntry, Execution
+from statedeck.runtime.events import Idempotency, admit, check_repeat, lock_to_send
+from statedeck.runtime.queueing import as_execution, new_execution
+from statedeck.runtime.saving import save
+from statedeck.runtime.services import Services, lock_for_writing
+from statedeck.store import Locked, Transaction
+from statedeck.store.durable import Progress, ProgressUpdate, StoredExecution
+from statedeck.text import quote, quote_all
+
+
+def enqueue_event(
+    services: Services,
+    uuid: str,
+    event_name: str,
+    subject: object,
+    cause: Trigger,
+    idempotency: Idempotency,
+    expected_version: int | None,
+) -> Execution:
+    """Asks the guard, once and for all, and runs no command."""
+    with services.transaction() as transaction:
+        locked = lock_to_send(transaction, uuid, idempotency)
+        instance = locked.instance
+        if (earlier := services.store.find_execution(uuid, idempotency.key)) is not None:
+            used_with = earlier.queued.event_name or "", earlier.queued.idempotency_fingerprint
+            check_repeat(uuid, *used_with, event_name, idempotency)
+            return as_execution(services, earlier, instance)
+        definition, event, subject = admit(services, locked, event_name, subject, expected_version)
+        if missing := sorted(definition.command_names.difference(services.handlers.commands)):
+            raise WorkflowError(
+                f"{quote(event_name)} cannot be queued: these commands of {quote(definition.name)} are not "
+                f"registered: {quote_all(missing)}."
+            )
+        queued, progress = new_execution(
+            services, definition, instance, event_name, cause, services.options.now()
+        )
+        key, fingerprint = idempotency
+        queued = replace(queued, subject=subject, idempotency_key=key, idempotency_fingerprint=fingerprint)
+        stored = StoredExecution(queued, replace(progress, verdicts=(True,) if event.guard else ()))
+
+        calls = services.calls(services, transaction, instance, cause, freeze(subject))
+        with services.running(transaction, calls, event_name, definition, key):
+            rejection = engine.screen(definition, instance, event, cause, calls)
+            rejection = rejection and calls.completed(rejection)
+        if rejection is None:
+            transaction.write(stored, locked.retied(execution=queued.uuid))
+        else:
+            stored = StoredExecution(queued, replace(progress, status="completed", result=rejection.result()))
+            transaction.write(stored, *rejection.history)
+    return as_execution(services, stored, instance)
+
+
+def retry_execution(services: Services, uuid: str, cause: Trigger, batch_id: str | None = None) -> Execution:
+    """The journal is kept, so a recorded failure parks it again."""
+
+    def retry(transaction: Transaction, locked: Locked, progress: Progress) -> Progress:
+        if progress.status != "parked":
+            raise InvalidArgumentError(
+                f"Only a parked execution can be retried. This one is {progress.status}."
+            )
+        transaction.write(locked.retied(execution_snag=None))
+        return replace(
+            progress, status="pending", attempts=0, last_error=None, available_at=progress.updated_at
+        )
+
+    return _change(services, uuid, "retry", retry, cause, batch_id)
+
+
+def cancel_execution(services: Services, uuid: str, cause: Trigger, batch_id: str | None = None) -> Execution:
+    """Frees the instance, unchanged. What its commands did elsewhere is not undone."""
+
+    def cancel(transaction: Transaction, locked: Locked, progress: Progress) -> Progress:
+        if progress.is_finished:
+            raise InvalidArgumentError(
+                f"This execution cannot be cancelled: it is already {progress.status}."
+            )
+        if progress.is_leased(progress.updated_at):
+            raise InvalidArgumentError(
+                "This execution cannot be cancelled while a worker is running one of its commands. "
+                "Try again when that has ended."
+            )
+        instance, current_version, ties = locked
+        rules = services.catalog.rules_for(
+            instance.workflow_name, instance.definition_version, current_version
+        )
+        freed = replace(ties, execution=None, execution_snag=None)
+        save(services, transaction, locked, rules, Run(instance, [], []), ties=freed)
+        return replace(progress, status="cancelled", lease_token=None, lease_until=None)
+
+    return _change(services, uuid, "cancel", cancel, cause, batch_id)
+
+
+def _change(
+    services: Services,
+    uuid: str,
+    action: str,
+    change: Callable[[Transaction, Locked, Progress], Progress],
+    cause: Trigger,
+    batch_id: str | None,
+) -> Execution:
+    owner = _existing(services, uuid).queued.workflow_instance_uuid
+    with services.transaction() as transaction:
+        locked = lock_for_writing(transaction, owner)
+        queued, before = _existing(services, uuid)
+        instance, now = locked.instance, services.options.now()
+        after = change(transaction, locked, replace(before, revision=before.revision + 1, updated_at=now))
+        secrets = services.options.masker.secrets_in(instance.context, instance.metadata, queued.subject)
+        entry = AuditEntry(
+            owner,
+            action,
+            {"execution": uuid, "event": queued.event_name},
+            now,
+            cause.actor,
+            cause.reason and scrub(cause.reason, secrets),
+            instance.workflow_name,
+            instance.key,
+            batch_id,
+        )
+        transaction.write(ProgressUpdate(after, before.revision), entry)
+    return as_execution(services, StoredExecution(queued, after), instance)
+
+
+def _existing(services: Services, uuid: str) -> StoredExecution:
+    stored = services.store.get_execution(uuid)
+    if stored is None:
+        raise InvalidArgumentError(f"There is no execution {quote(uuid)}.")
+    return stored

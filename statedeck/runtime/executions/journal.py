@@ -1,0 +1,214 @@
+"""Answers the engine for a queued run: from the journal as far as that goes, and then for real.
+
+Each turn starts the engine again from the instance as it was queued. The recorded commands, verdicts and ids
+bring it to where the last turn stopped, so the rules of a queued run are those of an immediate one.
+
+A checkpoint is saved just before the next command runs, or with the end of the run. That makes one commit a
+command. A transactional command's transaction stays open until then.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from statedeck import engine
+from statedeck.data import apply_changes, changes_between, decode, encode
+from statedeck.definition import HandlerRef
+from statedeck.engine import BuiltIns, Command, Context, Durable, Performed
+from statedeck.runtime.calls import Calls, format_uuid
+from statedeck.runtime.executions.lease import Lease
+from statedeck.runtime.queueing import contexts_after
+from statedeck.runtime.services import Services, lock_for_writing
+from statedeck.store import Transaction
+from statedeck.store.blocks import block
+from statedeck.store.durable import Checkpoint, Queued
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+
+class Paused(Exception):
+    """The turn ends before the next command."""
+
+
+class Journal:
+    """`may_go_on` is asked before each command but the turn's first."""
+
+    def __init__(
+        self,
+        services: Services,
+        queued: Queued,
+        recorded: list[Checkpoint],
+        lease: Lease,
+        calls: Calls,
+        may_go_on: Callable[[], bool],
+    ) -> None:
+        self.started_at = queued.created_at
+        self.max_on_enter_depth = queued.max_on_enter_depth
+        self.stopwatch = calls.stopwatch
+        self._services = services
+        self._queued = queued
+        self._lease = lease
+        self._calls = calls
+        self._may_go_on = may_go_on
+        self._recorded = zip(recorded, contexts_after(queued, recorded), strict=True)
+        self._verdicts = list(lease.progress.verdicts)
+        self._last_context = encode(queued.initial_context)
+        self._commands = self._guards = self._ids = 0
+        self._has_run = False
+        self._unsaved: list[Checkpoint] = []
+        # Holds the transaction of a transactional command until its checkpoint is written.
+        self.open = ExitStack()
+
+    @property
+    def attempt(self) -> int:
+        """Which try this is for the command that comes next."""
+        return 1 if self._unsaved else self._lease.progress.attempts
+
+    @property
+    def built_ins(self) -> BuiltIns:
+        return self._calls.built_ins
+
+    def now(self) -> datetime:
+        return self._calls.now()
+
+    def connection(self) -> "Connection":
+        return self._calls.connection()
+
+    def new_uuid(self) -> str:
+        self._ids += 1
+        return format_uuid(
+            hashlib.blake2b(f"{self._queued.uuid}:{self._ids}".encode(), digest_size=16).digest()
+        )
+
+    def ask_guard(self, guard: HandlerRef, ctx: Context) -> bool:
+        if self._guards == len(self._verdicts):
+            self._verdicts.append(bool(self._ask(guard, ctx)))
+        self._guards += 1
+        return self._verdicts[self._guards - 1]
+
+    def _ask(self, guard: HandlerRef, ctx: Context) -> object:
+        if guard.is_built_in or self._calls.transaction is not None:
+            return self._calls.ask_guard(guard, ctx)
+        with self.open:  # A guard may read on ctx.connection.
+            self._begin()
+            return self._calls.ask_guard(guard, ctx)
+
+    def find_command(self, command: HandlerRef) -> Command:
+        found = self._calls.find_command(command)
+        # A child's chain may have been queued by a process that knew none of its commands.
+        if command.is_built_in or self._queued.event_name is None:
+            return found
+        return found._replace(best_effort=command.name in self._queued.best_effort_commands)
+
+    def perform(self, ref: HandlerRef, ctx: Context) -> Performed:
+        if (recorded := next(self._recorded, None)) is not None:
+            performed = self._repeat(ctx, *recorded)
+        else:
+            performed = self._run(ref, ctx)
+        self._commands += 1
+        self._last_context = performed.encoded
+        return performed
+
+    def _repeat(self, ctx: Context, checkpoint: Checkpoint, encoded: bytes) -> Performed:
+        ctx.context = decode(encoded)
+        self._calls.recall(ctx, checkpoint.broods)
+        return Performed(
+            checkpoint.result, encoded, decode(encoded), checkpoint.duration_ms, checkpoint.best_effort
+        )
+
+    def _run(self, ref: HandlerRef, ctx: Context) -> Performed:
+        if self._has_run and not self._may_go_on():
+            raise Paused
+        self._has_run = True
+        # Repeating a pure command harms nobody, so what came before it can wait for the next commit.
+        if not ref.is_pure and (self._unsaved or len(self._verdicts) > len(self._lease.progress.verdicts)):
+            self.save_so_far()
+        uuid, attempt, broods = self._queued.uuid, self.attempt, len(self._calls.broods)
+        ctx.durable = Durable(uuid, str(self._commands), attempt, self._lease.renew)
+        if ref.transactional and not ref.is_pure:
+            performed = self._run_in_transaction(ref, ctx)
+        else:
+            self._lease.check()
+            performed = engine.perform(self, ref, ctx)
+        checkpoint = Checkpoint(
+            execution_uuid=uuid,
+            workflow_instance_uuid=ctx.instance_uuid,
+            name=ref.name,
+            result=performed.result,
+            duration_ms=performed.duration_ms,
+            attempts=attempt,
+            completed_at=self.now(),
+            changes=changes_between(self._last_context, performed.encoded),
+            broods=tuple(self._calls.broods[broods:]),
+            best_effort=performed.best_effort,
+        )
+        self._unsaved.append(self._exact(checkpoint, performed.encoded))
+        return performed
+
+    def _exact(self, checkpoint: Checkpoint, encoded: bytes) -> Checkpoint:
+        if encoded == self._last_context:
+            return checkpoint
+        rebuilt = decode(self._last_context)
+        apply_changes(rebuilt, checkpoint.changes)
+        return (
+            checkpoint
+            if encode(rebuilt) == encoded
+            else replace(checkpoint, changes=[], context=decode(encoded))
+        )
+
+    def _run_in_transaction(self, ref: HandlerRef, ctx: Context) -> Performed:
+        with self.open:
+            transaction = self._begin()
+            lock_for_writing(transaction, ctx.instance_uuid)
+            stored = self._services.store.get_execution(self._queued.uuid)
+            if stored is None or stored.progress.revision != self._lease.progress.revision:
+                raise self._lease.lost()
+            self._lease.check()
+            self._lease.holds_instance = True
+            transaction.running_events[ctx.instance_uuid] = None
+            performed = engine.perform(self, ref, ctx)
+            transaction.check_usable()
+            del transaction.running_events[ctx.instance_uuid]
+            kept = self.open.pop_all()
+        self.open.push(kept)
+        return performed
+
+    def _begin(self) -> Transaction:
+        transaction = self._calls.transaction = self.open.enter_context(self._services.transaction())
+        self.open.callback(self._forget_transaction)
+        return transaction
+
+    def _forget_transaction(self) -> None:
+        self._calls.transaction = None
+        self._lease.holds_instance = False
+
+    def save_so_far(self) -> None:
+        with self.saving(attempts=self.attempt):
+            pass
+
+    @block
+    def saving(self, **changes: Any) -> Iterator[Transaction]:
+        """Commits the unsaved checkpoints, these changes to the progress, and whatever the block writes."""
+        progress, was_open = self._lease.progress, self._calls.transaction is not None
+        if self._unsaved:
+            changes = {"attempts": 0, "last_error": None, **changes}
+        changes |= {
+            "checkpoints": progress.checkpoints + len(self._unsaved),
+            "verdicts": tuple(self._verdicts),
+        }
+        try:
+            with self.open:
+                transaction = self._calls.transaction or self._begin()
+                yield transaction
+                self._lease.write(transaction, **changes)
+                transaction.write(*self._unsaved)
+        except BaseException:
+            if was_open:  # The command's own writes are gone, so it has not run.
+                self._unsaved, self._verdicts = [], list(progress.verdicts)
+            raise
+        self._unsaved = []

@@ -1,0 +1,204 @@
+"""Claims an execution and runs it until it ends, fails or is told to pause.
+
+The instance and its history do not change until the end. Then they commit together with the last checkpoint
+and the completed execution. A command with a checkpoint never runs again; one without may.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from statedeck import engine
+from statedeck.data import freeze
+from statedeck.definition.model import ON_ENTER
+from statedeck.engine import Run, Trigger
+from statedeck.errors import (
+    CommandFailureError,
+    ExecutionLeaseLostError,
+    OnEnterDepthExceededError,
+    WorkflowError,
+)
+from statedeck.records import Instance, PollFailure, PollResult
+from statedeck.runtime.calls import new_uuid
+from statedeck.runtime.executions.journal import Journal, Paused
+from statedeck.runtime.executions.lease import Lease
+from statedeck.runtime.failures import describe_failure, failure_of
+from statedeck.runtime.queueing import read_checkpoints
+from statedeck.runtime.saving import save
+from statedeck.runtime.scanning import scan
+from statedeck.runtime.services import Services, lock_for_writing
+from statedeck.store.durable import Checkpoint, ProgressUpdate, Queued, Snag
+from statedeck.store.transaction import StaleWriteError
+
+Ending = Literal["progressed", "completed", "retrying", "parked", "skipped", "failed"]
+
+
+class Turn(NamedTuple):
+    uuid: str
+    ending: Ending
+    was_claimed: bool = True
+    error: str | None = None
+
+
+def poll(services: Services, limit: int) -> PollResult:
+    """Runs at most one command of each due execution."""
+    if services.store.current_transaction() is not None:
+        raise WorkflowError(
+            "process_pending_executions cannot run inside a transaction, since each checkpoint must commit."
+        )
+    found = list(islice(scan(services, services.store.find_queued, services.options.now(), set()), limit))
+    turns = [take_turn(services, due.uuid, may_go_on=lambda: False) for due, _ in found]
+
+    def ended(ending: Ending) -> list[str]:
+        return [turn.uuid for turn in turns if turn.ending == ending]
+
+    return PollResult(
+        processed=sum(turn.was_claimed for turn in turns),
+        progressed=ended("progressed"),
+        completed=ended("completed"),
+        retrying=ended("retrying"),
+        parked=ended("parked"),
+        skipped=ended("skipped"),
+        failed=[PollFailure(turn.uuid, turn.error or "") for turn in turns if turn.ending == "failed"],
+    )
+
+
+def take_turn(
+    services: Services, uuid: str, may_go_on: Callable[[], bool], leases: set[Lease] | None = None
+) -> Turn:
+    """The lease is in `leases` for as long as the turn lasts, for another thread to renew."""
+    leases = set() if leases is None else leases
+    lease = None
+    try:
+        claim = _claim(services, uuid)
+        if isinstance(claim, Turn):
+            return claim
+        leases.add(lease := claim.lease)
+        return Turn(uuid, _Runner(services, claim, may_go_on).run())
+    except (ExecutionLeaseLostError, StaleWriteError):
+        if lease is not None:
+            ids = {"instance_uuid": lease.progress.workflow_instance_uuid}
+            services.failure_log.warning("%s", lease.lost(), extra=ids)
+        return Turn(uuid, "skipped", lease is not None)
+    except Exception as error:
+        services.failure_log.warning("Execution %s could not be saved: %s", uuid, describe_failure(error))
+        return Turn(uuid, "failed", lease is not None, describe_failure(error))
+    finally:
+        if lease is not None:
+            leases.remove(lease)
+
+
+class _Claim(NamedTuple):
+    queued: Queued
+    checkpoints: list[Checkpoint]
+    instance: Instance
+    lease: Lease
+
+
+def _claim(services: Services, uuid: str) -> _Claim | Turn:
+    """What is read before the lock is checked by the write, which names its revision."""
+    stored = services.store.get_execution(uuid)
+    if stored is None or not stored.progress.is_claimable(services.options.now()):
+        return Turn(uuid, "skipped", was_claimed=False)
+    queued, before = stored
+    checkpoints = read_checkpoints(services, stored)
+    with services.transaction() as transaction:
+        locked = transaction.lock_instance(queued.workflow_instance_uuid, wait=False)
+        if locked is None or locked.ties.execution != uuid:
+            return Turn(uuid, "skipped", was_claimed=False)
+        now = services.options.now()
+        after = replace(before, revision=before.revision + 1, updated_at=now)
+        if before.attempts >= queued.policy.max_attempts:
+            error = (
+                f"The worker died or lost its lease on attempt {before.attempts}, the last one allowed. "
+                "The command may be ending its process, or outlasting its lease."
+            )
+            parked = replace(after, status="parked", last_error=error, lease_token=None, lease_until=None)
+            snag = Snag("parked_execution", queued.event_name or ON_ENTER, now, message=error)
+            transaction.write(ProgressUpdate(parked, before.revision), locked.retied(execution_snag=snag))
+            return Turn(uuid, "parked")
+        after = replace(
+            after,
+            status="running",
+            attempts=before.attempts + 1,
+            lease_token=new_uuid(),
+            lease_until=now + services.options.lease,
+        )
+        transaction.write(ProgressUpdate(after, before.revision))
+    return _Claim(queued, checkpoints, locked.instance, Lease(services, after))
+
+
+class _Runner:
+    def __init__(self, services: Services, claim: _Claim, may_go_on: Callable[[], bool]) -> None:
+        queued, checkpoints, self._instance, self._lease = claim
+        self._services, self._queued = services, queued
+        self._definition = services.catalog.version(queued.workflow_name, queued.definition_version)
+        self._cause = Trigger(queued.trigger_metadata, queued.actor, queued.reason)
+        self._calls = services.calls(services, None, self._instance, self._cause, freeze(queued.subject))
+        self._journal = Journal(services, queued, checkpoints, self._lease, self._calls, may_go_on)
+
+    def run(self) -> Ending:
+        with self._journal.open:  # Rolls back a transactional command that nothing below gets to save.
+            try:
+                return self._go_on()
+            except Exception as error:
+                # Its own commands may meet these too, in a nested call, and then the lease tells.
+                if isinstance(error, ExecutionLeaseLostError | StaleWriteError):
+                    self._lease.renew()
+                return self._fail(error)
+
+    def _go_on(self) -> Ending:
+        try:
+            run = self._calls.completed(self._run_engine())
+        except Paused:
+            with self._journal.saving(status="pending", available_at=self._services.options.now()):
+                return "progressed"
+        result = run.result() if run.history else None
+        with self._journal.saving(
+            status="completed", attempts=0, last_error=None, result=result
+        ) as transaction:
+            locked = lock_for_writing(transaction, self._instance.uuid)
+            if locked.ties.execution != self._queued.uuid:
+                raise self._lease.lost()
+            freed = replace(locked.ties, execution=None)
+            save(self._services, transaction, locked, self._definition, run, self._calls.broods, freed)
+        return "completed"
+
+    def _run_engine(self) -> Run:
+        definition, instance, journal = self._definition, self._instance, self._journal
+        if self._queued.event_name is None:
+            return engine.create(definition, instance, self._cause, journal, journal)
+        event = engine.find_event(definition, instance, self._queued.event_name)
+        return engine.trigger(definition, instance, event, self._cause, journal, journal)
+
+    def _fail(self, error: Exception) -> Ending:
+        services, journal, policy = self._services, self._journal, self._queued.policy
+        event_name = self._queued.event_name or ON_ENTER
+        attempt = self._calls.failed(error, event_name, self._definition.version)
+        if self._calls.transaction is not None:  # What failed came after a transactional command.
+            with suppress(WorkflowError):
+                journal.save_so_far()
+        failure, attempts, now = failure_of(error), journal.attempt, services.options.now()
+        is_final = isinstance(error, CommandFailureError | OnEnterDepthExceededError) and not (
+            failure and failure.raised_by_handler
+        )
+        parks = is_final or attempts >= policy.max_attempts
+        with journal.saving(
+            status="parked" if parks else "pending",
+            attempts=attempts,
+            last_error=attempt.error,
+            available_at=now if parks else now + policy.delay_after(attempts),
+        ) as transaction:
+            if parks:
+                snag = Snag(
+                    "parked_execution", event_name, now, attempt.handler, attempt.error_type, attempt.error
+                )
+                transaction.write(
+                    lock_for_writing(transaction, self._instance.uuid).retied(execution_snag=snag)
+                )
+            transaction.write(attempt)
+        services.log_failure("queued event", self._instance.uuid, error)
+        return "parked" if parks else "retrying"

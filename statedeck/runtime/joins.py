@@ -1,0 +1,140 @@
+"""Fires a parent's join once its children have ended.
+
+A child's last commit leaves a wake-up, and so does a parent that comes to rest in a state with a join. Under
+the parent's lock, the wake-ups are read before the children are, and only those that were read are deleted.
+A child that ends meanwhile therefore leaves its own, so no join is lost. Firing begins a new round in the
+same commit, so none fires twice.
+"""
+
+from msgspec.structs import replace
+
+from statedeck import engine, limits
+from statedeck.data import JsonObject
+from statedeck.definition import Definition, State, Transition
+from statedeck.engine import Run
+from statedeck.records import FailedAttempt, SweepResult, TimeoutRetry
+from statedeck.runtime.calls import Calls, new_uuid
+from statedeck.runtime.firing import Fired, Firing, summarize
+from statedeck.runtime.saving import save
+from statedeck.runtime.scanning import scan
+from statedeck.runtime.services import Services
+from statedeck.store import Locked, Transaction
+from statedeck.store.durable import Snag, SnagKind, Ties, Wakeup, WakeupTaken
+
+
+def process_joins(services: Services, limit: int) -> SweepResult:
+    fired: list[Fired] = []
+    for due, _ in scan(services, services.store.find_woken, services.options.now(), set()):
+        fired += JoinFiring(services, due.uuid).fire()
+        if len(fired) == limit:
+            break
+    return summarize(fired)
+
+
+def ended_children(services: Services, locked: Locked) -> list[JsonObject]:
+    """The subject of the instance's next join."""
+    children = services.store.get_children(locked.instance.uuid, locked.ties.round, True, limits.INTEGER)
+    return [
+        {"uuid": child.uuid, "key": child.key, "state": child.current_state, "context": child.context}
+        for child in children
+    ]
+
+
+def is_awaited(services: Services, child: Ties) -> bool:
+    """Whether a join of the parent may yet need this child."""
+    parent = services.store.get_instance(child.parent) if child.parent else None
+    ties = services.store.get_ties(parent.uuid) if parent else None
+    if parent is None or ties is None or ties.round != child.parent_round:
+        return False
+    current_version = services.store.current_version(parent.workflow_name) or 0
+    rules = services.catalog.rules_for(parent.workflow_name, parent.definition_version, current_version)
+    may_move = ties.execution is not None or parent.current_state in rules.active_states
+    return may_move and any(state.join_event for state in rules.states.values())
+
+
+class JoinFiring(Firing):
+    what = "join"
+
+    def __init__(self, services: Services, uuid: str) -> None:
+        super().__init__(services, uuid)
+        # Whether it got to look, so that a worker can tell an instance that someone else had locked.
+        self.has_looked = False
+        self._taken: list[WakeupTaken] = []
+        self._subject: list[JsonObject] = []
+
+    def lock_if_due(self, transaction: Transaction) -> Locked | None:
+        store = self.services.store
+        locked = self.try_lock(transaction)
+        if locked is None and store.get_ties(self.uuid) is not None:
+            return None
+        self.has_looked = True
+        self._taken = [
+            WakeupTaken(each) for each in store.get_wakeups(self.uuid, self.services.options.now())
+        ]
+        if locked is not None and self._taken and self._is_due(locked):
+            return locked
+        transaction.write(*self._taken)  # A busy parent is woken again when its execution ends.
+        return None
+
+    def _is_due(self, locked: Locked) -> bool:
+        event, ties, retry = self._event(locked), locked.ties, locked.ties.join_retry
+        if event is None or ties.execution is not None or ties.is_join_spent:
+            return False
+        if retry is not None and (retry.retry_at is None or retry.retry_at > self.services.options.now()):
+            return False
+        is_waiting = bool(self.services.store.get_children(self.uuid, ties.round, False, 1))
+        if is_waiting and event.join == "all":
+            return False
+        self._subject = ended_children(self.services, locked)
+        return (bool(self._subject) or not is_waiting) and len(self._subject) != ties.join_refused_at
+
+    def _event(self, locked: Locked) -> Transition | None:
+        instance, current_version, _ = locked
+        rules = self.services.catalog.rules_for(
+            instance.workflow_name, instance.definition_version, current_version
+        )
+        state = rules.states.get(instance.current_state)
+        return None if state is None else state.join_event
+
+    def event_of(self, state: State) -> Transition | None:
+        return state.join_event
+
+    def calls(self, transaction: Transaction, locked: Locked) -> Calls:
+        calls = self.services.calls(
+            self.services, transaction, locked.instance, engine.JOIN_TRIGGER, self._subject
+        )
+        calls.occasion = "join", locked.ties.round
+        return calls
+
+    def run_and_save(self, transaction: Transaction, locked: Locked, rules: Definition, calls: Calls) -> Run:
+        event, ended = self._event(locked), len(self._subject)
+        assert event is not None
+        run = calls.completed(engine.trigger(rules, locked.instance, event, engine.JOIN_TRIGGER, calls))
+        step = run.history[0]
+        if step.outcome == "guard-rejected":
+            snag = Snag("refused_join", event.name, step.created_at, step.rejected_by)
+            transaction.write(locked.retied(join_retry=None, join_refused_at=ended, join_snag=snag))
+            transaction.write(step)
+        else:
+            save(self.services, transaction, locked, rules, run, calls.broods)
+        transaction.write(*self._taken)
+        return run
+
+    def back_off(
+        self, transaction: Transaction, locked: Locked, error: str, attempt: FailedAttempt | None
+    ) -> TimeoutRetry:
+        options, event, earlier = self.services.options, self._event(locked), locked.ties.join_snag
+        assert event is not None
+        now = options.now()
+        retry = engine.note_failure(locked.ties.join_retry, error, options.timeout_retry, now)
+        kind: SnagKind = "failing_join" if retry.retry_at else "parked_join"
+        snag = Snag(
+            kind, event.name, earlier.since if earlier and earlier.kind == kind else now, message=error
+        )
+        if attempt is not None:
+            snag = replace(snag, handler=attempt.handler, error_type=attempt.error_type)
+            transaction.write(attempt)
+        transaction.write(locked.retied(join_retry=retry, join_snag=snag), *self._taken)
+        if retry.retry_at is not None:
+            transaction.write(Wakeup(new_uuid(), self.uuid, retry.retry_at))
+        return retry

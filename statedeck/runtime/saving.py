@@ -1,0 +1,105 @@
+"""Stores a run, together with what it means for the instance's parent, children and join.
+
+All of that commits at once. So a child exists exactly when the step that started it does, and a child that
+has ended has always left a wake-up for its parent.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from statedeck import engine
+from statedeck.definition import Definition
+from statedeck.engine import Run, Trigger
+from statedeck.records import Creation, Instance
+from statedeck.runtime.calls import Calls, new_uuid
+from statedeck.runtime.queueing import new_execution
+from statedeck.store import InstanceUpdate, Locked, NewInstance, Transaction, Write
+from statedeck.store.durable import NO_TIES, Brood, Ties, Wakeup
+from statedeck.store.troubles import enters_state
+
+if TYPE_CHECKING:
+    from statedeck.runtime.services import Services
+
+
+def save(
+    services: "Services",
+    transaction: Transaction,
+    before: Locked | Creation,
+    definition: Definition,
+    run: Run,
+    broods: Sequence[Brood] = (),
+    ties: Ties | None = None,
+) -> None:
+    """`before` is the instance as it was locked, or a new one's creation. `ties` replaces the locked ones."""
+    after = run.instance
+    if ties is None:
+        ties = before.ties if isinstance(before, Locked) else NO_TIES
+    wakeups: Sequence[Wakeup] = ()
+    state = definition.states.get(after.current_state)
+    if broods or ties is not NO_TIES or (state is not None and state.join_event is not None):
+        has_moved = isinstance(before, Creation) or before.instance.current_state != after.current_state
+        ties, wakeups = _retied(services, ties, definition, run, has_moved or bool(broods))
+        _start_children(services, transaction, after, ties, broods)
+    written: Write = (
+        InstanceUpdate(after, before.instance.version, ties)
+        if isinstance(before, Locked)
+        else NewInstance(after, before, ties)
+    )
+    transaction.write(written, *run.history, *wakeups)
+    services.observers.tell_after_commit(transaction, run)
+
+
+def _retied(
+    services: "Services", ties: Ties, definition: Definition, run: Run, has_moved: bool
+) -> tuple[Ties, list[Wakeup]]:
+    state = definition.states.get(run.instance.current_state)
+    can_join = state is not None and state.join_event is not None
+    has_moved = has_moved or any(enters_state(step, definition) for step in run.history)
+    has_joined = _has_joined(definition, run)
+    if has_joined or has_moved or not can_join:
+        ties = replace(untroubled_join(ties), round=ties.round + has_joined)
+        ties = replace(ties, is_join_spent=can_join and not has_moved)
+
+    woken = [run.instance.uuid] if can_join and not ties.is_join_spent and ties.execution is None else []
+    if ties.parent is not None:
+        has_ended = state is not None and state.is_terminal and ties.execution is None
+        woken += [ties.parent] if has_ended and not ties.has_ended else []
+        ties = replace(ties, has_ended=has_ended)
+    now = services.options.now()
+    return ties, [Wakeup(new_uuid(), uuid, now) for uuid in woken]
+
+
+def untroubled_join(ties: Ties) -> Ties:
+    return replace(ties, join_retry=None, join_refused_at=None, join_snag=None)
+
+
+def _has_joined(definition: Definition, run: Run) -> bool:
+    """A join that an operator sends by hand counts too: it is how to stop waiting."""
+    if not run.history or run.history[0].outcome == "guard-rejected":
+        return False
+    origin = definition.states.get(run.history[0].from_state)
+    return bool(origin and origin.join_event and origin.join_event.name == run.history[0].event_name)
+
+
+def _start_children(
+    services: "Services", transaction: Transaction, parent: Instance, ties: Ties, broods: Sequence[Brood]
+) -> None:
+    """No command of a child runs here. Its initial chain is queued, for a worker that holds no other lock."""
+    born = Ties(parent=parent.uuid, parent_round=ties.round, generation=ties.generation + 1)
+    cause = Trigger({"source": "parent", "parentUuid": parent.uuid, "parentWorkflow": parent.workflow_name})
+    # Read before anything is written, since on SQLite a read after a write takes the write lock early.
+    definitions = [services.catalog.current(brood.workflow_name) for brood in broods]
+    for brood, definition in zip(broods, definitions, strict=True):
+        for context in brood.contexts:
+            child, creation = engine.conceive(
+                definition, new_uuid(), None, context, {}, cause, services.options.now()
+            )
+            if definition.states[child.current_state].on_enter is None:
+                run = engine.create(definition, child, cause, Calls(services, transaction, child, cause))
+                save(services, transaction, creation, definition, run, ties=born)
+            else:
+                execution = new_execution(services, definition, child, None, cause, child.created_at)
+                held = replace(born, execution=execution.queued.uuid)
+                transaction.write(NewInstance(child, creation, held), execution)

@@ -1,0 +1,160 @@
+"""What a store keeps of queued executions, children and joins. The JSON of each is the stored format."""
+
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from statedeck.data import Change, JsonObject
+from statedeck.records import (
+    CommandResult,
+    ExecutionStatus,
+    Record,
+    RetryPolicy,
+    TimeoutRetry,
+    TriggerResult,
+)
+
+SnagKind = Literal["parked_execution", "failing_join", "parked_join", "refused_join"]
+
+
+class Snag(Record, frozen=True):
+    """Why an execution or a join needs an operator. `message` is already without the secrets it quoted."""
+
+    kind: SnagKind
+    event: str
+    since: datetime
+    handler: str | None = None
+    error_type: str | None = None
+    message: str = ""
+
+
+class Ties(Record, frozen=True):
+    """How an instance is bound to work outside its own row. Changing them does not change its `version`."""
+
+    # The unfinished execution that makes it busy.
+    execution: str | None = None
+    execution_snag: Snag | None = None
+
+    # As a child. `parent_round` is the parent's `round` when it started this one.
+    parent: str | None = None
+    parent_round: int = 0
+    generation: int = 0
+    has_ended: bool = False
+
+    # As a parent. A join waits for the children of the current round, and firing begins the next.
+    round: int = 0
+    # Set when a join fired and the instance stayed, until it enters a state or starts more children.
+    is_join_spent: bool = False
+    join_retry: TimeoutRetry | None = None
+    # How many children had ended when the join's guard rejected it. It is asked again when more have.
+    join_refused_at: int | None = None
+    join_snag: Snag | None = None
+
+
+NO_TIES = Ties()
+
+
+class Queued(Record, frozen=True):
+    """What an execution captured when it was queued. `event_name` is None for a child's initial chain."""
+
+    uuid: str
+    workflow_instance_uuid: str
+    workflow_name: str
+    definition_version: int
+    event_name: str | None
+    best_effort_commands: list[str]
+    policy: RetryPolicy
+    max_on_enter_depth: int
+    instance_version: int
+    from_state: str
+    initial_context: JsonObject
+    trigger_metadata: JsonObject
+    created_at: datetime
+    subject: Any = None
+    idempotency_key: str | None = None
+    idempotency_fingerprint: str | None = None
+    actor: str | None = None
+    reason: str | None = None
+
+
+class Progress(Record, frozen=True):
+    """The part of an execution that changes. `checkpoints` counts them; `verdicts` are its guards' so far."""
+
+    execution_uuid: str
+    workflow_instance_uuid: str
+    status: ExecutionStatus
+    revision: int
+    available_at: datetime
+    updated_at: datetime
+    checkpoints: int = 0
+    verdicts: tuple[bool, ...] = ()
+    attempts: int = 0
+    last_error: str | None = None
+    lease_token: str | None = None
+    lease_until: datetime | None = None
+    result: TriggerResult | None = None
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status in ("completed", "cancelled")
+
+    @property
+    def is_runnable(self) -> bool:
+        return self.status in ("pending", "running")
+
+    def is_leased(self, now: datetime) -> bool:
+        return self.lease_until is not None and now < self.lease_until
+
+    def is_claimable(self, now: datetime) -> bool:
+        return self.is_runnable and self.available_at <= now and not self.is_leased(now)
+
+
+class StoredExecution(NamedTuple):
+    """Written once for each idempotency key, and only while the instance has no other unfinished one."""
+
+    queued: Queued
+    progress: Progress
+
+
+class ProgressUpdate(NamedTuple):
+    """Applies only if the stored revision is still `read_revision`, which is what fences a stale worker."""
+
+    progress: Progress
+    read_revision: int
+
+
+class Brood(Record, frozen=True):
+    """The children that one `start` command asked for, by their starting contexts."""
+
+    workflow_name: str
+    contexts: list[JsonObject]
+
+
+class Checkpoint(Record, frozen=True):
+    """A command that has run. `changes` lead from the context of the checkpoint before."""
+
+    execution_uuid: str
+    workflow_instance_uuid: str
+    name: str
+    result: CommandResult
+    duration_ms: float
+    attempts: int
+    completed_at: datetime
+    changes: list[Change]
+    # Whole, in place of changes, when the command reordered keys, which a change cannot express.
+    context: JsonObject | None = None
+    broods: tuple[Brood, ...] = ()
+    best_effort: bool = False
+
+
+class Wakeup(Record, frozen=True):
+    """A note to look at an instance's join. It is only appended, so a child needs no lock on its parent."""
+
+    uuid: str
+    workflow_instance_uuid: str
+    due_at: datetime
+
+
+class WakeupTaken(NamedTuple):
+    """Deletes a wake-up, which must still be there."""
+
+    uuid: str
