@@ -39,6 +39,7 @@ def test_every_route_declares_a_role_and_no_change_is_open_to_a_viewer(app):
     assert {
         role for method, url, role in declared if method != "GET" and re.search("defin|draft|exam", url)
     } == {"author"}
+    assert {role for _, url, role in declared if re.search("/(users|tokens)", url)} == {"admin"}
 
 
 def test_a_route_that_declares_no_role_answers_nobody(app, runtime):

@@ -57,4 +57,4 @@ def test_no_request_brings_a_server_error(app, runtime, clock):
     statuses = Counter(status for status, _ in answers)
     print(f"{len(operations)} operations, {len(answers)} requests: {sorted(statuses.items())}")
     assert [(case.operation.label, case) for status, case in answers if status >= 500] == []
-    assert statuses[200] > len(operations) / 2 and statuses[400] > 0
+    assert statuses[200] > len(operations) / 2 and statuses[400] > 0 and statuses[401] == 0

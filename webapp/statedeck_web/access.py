@@ -57,6 +57,12 @@ def actor() -> str:
     return caller().name
 
 
+def require_role(role: Role) -> None:
+    identity = caller()
+    if not identity.can(role):
+        raise Forbidden(f"This needs the role {role}, and {identity.name} has the role {identity.role}.")
+
+
 def is_api_request() -> bool:
     """Whether a program is asking, which may bring a token and cannot be sent to sign in."""
     prefix = current_mount().url_prefix
@@ -73,9 +79,8 @@ def check_request() -> None:
     if token is None:
         _refuse_cross_site()
     if role != "public":
-        g.statedeck_identity = identity = _identity(token)
-        if not identity.can(role):
-            raise Forbidden(f"This needs the role {role}, and {identity.name} has the role {identity.role}.")
+        g.statedeck_identity = _identity(token)
+        require_role(role)
     if token is None and request.method not in _SAFE_METHODS:
         _check_form_token()
 

@@ -5,7 +5,6 @@ from typing import Annotated, get_args
 import msgspec
 from flask import Response
 from msgspec import Meta, field
-from werkzeug.exceptions import Forbidden
 
 from statedeck import InvalidArgumentError, limits
 from statedeck.data import JsonObject
@@ -17,7 +16,7 @@ from statedeck.operations.documents import to_document
 from statedeck.operations.downloads import MEDIA_TYPES, Format
 from statedeck.operations.search import LARGEST_PAGE, PAGE_SIZE, Filters
 from statedeck.records import MigrationResult
-from statedeck_web.access import actor, current_identity
+from statedeck_web.access import actor, require_role
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.mount import current_runtime
 
@@ -105,10 +104,7 @@ class MigrationRequest(Shape):
 
 def check_role(plan: Plan) -> None:
     """A route declares the least role of any batch, and some need more."""
-    identity, role = current_identity(), role_for(plan)
-    assert identity is not None
-    if not identity.can(role):
-        raise Forbidden(f"This needs the role {role}, and {identity.name} has the role {identity.role}.")
+    require_role(role_for(plan))
 
 
 def batch_to_change(batch_id: str) -> Batch:
