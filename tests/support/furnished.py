@@ -37,6 +37,11 @@ def workflow_of(text):
             "targetState": text("stuck"),
         },
     }
+    child = {"workflow": text("name"), "forEach": f"[{quoted}]", "context": {text("field"): "item"}}
+    events[text("split")] = {
+        "commands": [{"name": text("starter"), "start": child}],
+        "targetState": text("parent"),
+    }
     return about | {
         "name": text("name"),
         "initialState": text("state"),
@@ -45,6 +50,7 @@ def workflow_of(text):
         "states": {
             text("state"): about | {"context": data, "metadata": data, "events": events},
             text("stuck"): {"events": {text("back"): {"targetState": text("state")}}},
+            text("parent"): {"events": {text("join"): {"join": "all", "targetState": text("end")}}},
             text("end"): {},
         },
     }
@@ -90,6 +96,11 @@ def furnish(runtime, clock, text=str):
         batches.take_turn(runtime, batch.id)
     batches.control_batch(runtime, batch.id, "try", batches.Order(3, reason=by["reason"]), actor=by["actor"])
     batches.take_turn(runtime, batch.id)
+    runtime.trigger_event(start("calm", text("family")), text("split"), **by)
+    execution = runtime.enqueue_event(
+        start("crash", text("queued")), text("event"), data, data, text("once"), **by
+    )
+    runtime.process_pending_executions()
     catch_up(runtime)
 
     broken = json.dumps({"id": text("broken"), "initial": text("nowhere"), "states": {text("state"): data}})
@@ -108,6 +119,7 @@ def furnish(runtime, clock, text=str):
         **dict.fromkeys(("uuid", "instance"), uuid),
         **dict.fromkeys(("version", "from", "fromVersion"), 1),
         **{word: text(word) for word in ("key", "event", "state")},
+        **dict.fromkeys(("execution", "execution_id"), execution.uuid),
         "batch_id": str(batch.id),
         "revision": draft.revision,
         "file_format": "svg",
