@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from e2e.batching import check_usable
 from statedeck import Runtime
 from statedeck.testing import FakeClock
-from tests.schedules.support import report
+from tests.schedules.support import report, unstartable
 
 
 def test_an_operator_sees_a_schedule_catch_up_pauses_it_and_finds_one_that_fails(
@@ -15,9 +15,7 @@ def test_an_operator_sees_a_schedule_catch_up_pauses_it_and_finds_one_that_fails
     expected_errors.append("Content Security Policy")  # Which axe causes.
     then = datetime.now(UTC) - timedelta(days=3, hours=6)  # So that no occurrence falls within the test.
     runtime = Runtime(f"sqlite:///{tmp_path / 'statedeck.db'}", clock=FakeClock(then))
-    broken = report(f"0 {then.hour} * * *", name="payroll")
-    broken["states"]["new"]["onEnter"]["commands"] = [{"name": "total", "set": {"total": "context.hours"}}]
-    runtime.publish(broken)
+    runtime.publish(unstartable(f"0 {then.hour} * * *", name="payroll"))
     runtime.publish(report(f"0 {then.hour} * * *"))
     runtime.close()
     url = open_server("--no-auth").url

@@ -11,6 +11,12 @@ def report(cron="0 * * * *", timezone="UTC", *commands, name="report", **root):
     return workflow(states, name=name, **schedule, **root)
 
 
+def unstartable(cron="0 * * * *", name="report"):
+    """Its first deadline is in a context that a scheduled instance lacks."""
+    states = {"new": accepts(Close={"timeout": {"at": "context.dueAt"}, "targetState": "closed"})}
+    return workflow(states, name=name, schedule={"cron": cron})
+
+
 def utc(text):
     return datetime.fromisoformat(f"{text}Z")
 

@@ -6,8 +6,7 @@ from click.testing import CliRunner
 from statedeck.cli import main
 from statedeck.operations.schedules import start_due, status_of
 from statedeck_web import create_app
-from tests.runtime.support import add_stock_handlers
-from tests.schedules.support import report
+from tests.schedules.support import report, unstartable
 from tests.web.support import Page, browser_on, segment, signed_in
 
 NAME = "a/b <i>?#%"
@@ -17,7 +16,6 @@ PAGE = f"/workflows/{segment(NAME)}"
 @pytest.fixture
 def runtime(open_runtime, sqlite_url):
     runtime = open_runtime(sqlite_url)
-    add_stock_handlers(runtime)
     runtime.publish(report("0 9 * * *", "Asia/Tokyo", name=NAME))
     runtime.publish(report(None, name="plain"))
     return runtime
@@ -50,16 +48,16 @@ def test_a_viewer_sees_the_schedule_and_cannot_pause_it(runtime):
 
 
 def test_attention_tells_of_a_schedule_that_is_late_or_failing(runtime, client, clock):
-    runtime.publish(report("0 * * * *", "UTC", "crash"))
+    runtime.publish(unstartable())
     clock.advance(minutes=62)
     assert "The schedule of report has been due since" in client.page("/attention").text()
 
     start_due(runtime)
 
-    assert "gateway down" in client.page("/attention").text()
-    assert "gateway down" in client.page("/").text()
+    assert "context.dueAt" in client.page("/attention").text()
+    assert "context.dueAt" in client.page("/").text()
     assert 'statedeck_schedules{status="failing",workflow="report"} 1.0' in client.get("/metrics").text
-    assert "gateway down" not in client.page("/attention?workflow=plain").text()
+    assert "context.dueAt" not in client.page("/attention?workflow=plain").text()
     client.press(client.page("/workflows/report"), "Try now")
     assert status_of(runtime, "report").due_at == clock.now()
 

@@ -1,4 +1,3 @@
-import sys
 from datetime import timedelta
 
 import pytest
@@ -7,27 +6,14 @@ from statedeck import InvalidArgumentError, MemoryStore
 from statedeck.operations import audit
 from statedeck.operations.batches.deleting import delete_instance
 from statedeck.operations.schedules import NoScheduleError, pause, resume, retry, start_due, status_of
-from tests.schedules.support import report, runs, utc
+from tests.runtime.support import add_stock_handlers
+from tests.schedules.support import report, runs, unstartable, utc
 
 
 def after(runtime, clock, **duration):
     """The times of day of the occurrences that a worker starts once that much time has passed."""
     clock.advance(**duration)
     return [instance.metadata["scheduledFor"][11:16] for instance in start_due(runtime)]
-
-
-@pytest.fixture
-def flaky(runtime):
-    """The command named "gather". It raises while `flaky.error` is set, and counts its calls."""
-
-    def gather(subject, ctx):
-        gather.calls += 1
-        if gather.error:
-            ctx.context["password"] = "hunter2-hunter2"
-            raise gather.error
-
-    gather.calls, gather.error = 0, ConnectionError("no answer for hunter2-hunter2")
-    return runtime.command("gather")(gather)
 
 
 def test_each_occurrence_starts_one_instance_that_knows_its_time(runtime, clock):
@@ -38,10 +24,12 @@ def test_each_occurrence_starts_one_instance_that_knows_its_time(runtime, clock)
     clock.advance(seconds=1)
     (instance,) = start_due(runtime)
 
-    assert (instance.key, instance.current_state) == ("scheduled-2030-01-01T01:00Z", "ready")
+    assert instance.key == "scheduled-2030-01-01T01:00Z"
     assert instance.metadata == {"scheduledFor": "2030-01-01T01:00:00+00:00", "missedSince": None}
-    (entry,) = runtime.get_history(instance.uuid)
-    assert entry.actor == "schedule"
+    runtime.process_pending_executions()
+    assert [(step.to_state, step.actor) for step in runtime.get_history(instance.uuid)] == [
+        ("ready", "schedule")
+    ]
     assert start_due(runtime) == []
     assert after(runtime, clock, hours=1) == ["02:00"]
 
@@ -72,13 +60,14 @@ def test_deleting_an_instance_does_not_start_it_again(runtime, clock):
     runtime.publish(report())
     clock.advance(hours=1)
     (instance,) = start_due(runtime)
+    runtime.process_pending_executions()
     with runtime.transaction():
         delete_instance(runtime, instance.uuid)
 
     assert start_due(runtime) == runs(runtime) == []
 
 
-def test_an_instance_that_a_crashed_worker_did_not_record_is_not_started_again(runtime, clock):
+def test_an_instance_that_already_has_the_key_counts_as_the_run(runtime, clock):
     runtime.publish(report())
     clock.advance(hours=1)
     left = runtime.create_instance("report", key="scheduled-2030-01-01T01:00Z")
@@ -149,56 +138,77 @@ def test_resuming_what_is_not_paused_drops_no_occurrence(runtime, clock):
     assert after(runtime, clock, seconds=1) == ["01:00"]
 
 
-def test_a_start_that_fails_is_shown_backs_off_and_then_succeeds(runtime, clock, flaky, caplog):
-    runtime.publish(report("0 * * * *", "UTC", "gather"))
-    runtime.publish(report(name="other"))
+def test_a_first_command_that_raises_is_retried_on_the_same_instance(runtime, clock):
+    called = add_stock_handlers(runtime)
+    runtime.publish(report("0 * * * *", "UTC", "charge", "crash"))
+    clock.advance(hours=1)
+    (instance,) = start_due(runtime)
+
+    for _ in range(3):
+        runtime.process_pending_executions()
+        assert after(runtime, clock, minutes=1) == []
+
+    assert called == ["charge", "crash", "crash"]
+    assert "gateway down" in runtime.list_executions(instance.uuid)[0].last_error
+    assert status_of(runtime, "report").status == "active"
+
+
+def test_a_start_that_fails_is_shown_backs_off_and_stops_no_other(runtime, clock, caplog):
+    runtime.publish(unstartable())
+    runtime.publish(report(name="with no fault"))
 
     assert after(runtime, clock, hours=1) == ["01:00"]
 
     status = status_of(runtime, "report")
     assert (status.status, status.due_at) == ("failing", clock.now() + timedelta(minutes=1))
-    assert status.failure.error == '"gather" raised ConnectionError: no answer for ••••'
-    assert status.failure.error in caplog.text and "hunter2" not in caplog.text
-    calls = []
+    assert "dueAt" in status.failure.error and status.failure.error in caplog.text
+    attempts = []
     for _ in range(8):
         after(runtime, clock, seconds=30)
-        calls.append(flaky.calls)
-    assert calls == [1, 2, 2, 2, 2, 3, 3, 3]
+        attempts.append(status_of(runtime, "report").failure.attempts)
+    assert attempts == [1, 2, 2, 2, 2, 3, 3, 3]
 
-    flaky.error = None
-    assert after(runtime, clock, minutes=3) == ["01:00"]
+    runtime.publish(report())
+    assert after(runtime, clock, seconds=1) == ["01:00"]
     assert status_of(runtime, "report").failure is None
 
 
 def test_a_start_that_keeps_failing_waits_for_a_person_or_the_next_occurrence(database, open_runtime, clock):
     runtime = open_runtime(database, timeout_retry={"max_attempts": 2})
-    calls = []
-    runtime.command("gather")(
-        lambda subject, ctx: calls.append(1) or (len(calls) < 4 and sys.exit(1)) or None
-    )
-    runtime.publish(report("0 * * * *", "UTC", "gather"))
+    runtime.publish(unstartable())
     for minutes in (60, 1, 30):
         after(runtime, clock, minutes=minutes)
     status = status_of(runtime, "report")
-    assert (len(calls), status.failure.retry_at, status.due_at) == (2, None, utc("2030-01-01T02:00"))
+    assert (status.failure.attempts, status.failure.retry_at, status.due_at) == (
+        2,
+        None,
+        utc("2030-01-01T02:00"),
+    )
 
     retry(runtime, "report")
-    assert (start_due(runtime), start_due(runtime), len(calls)) == ([], [], 3)
+    assert start_due(runtime) == start_due(runtime) == []
+    assert status_of(runtime, "report").failure.attempts == 3
 
-    assert after(runtime, clock, minutes=29) == ["02:00"]
-    assert status_of(runtime, "report").last_run.missed_since == utc("2030-01-01T01:00")
+    after(runtime, clock, minutes=29)
+    failure = status_of(runtime, "report").failure
+    assert (failure.scheduled_for, failure.attempts) == (utc("2030-01-01T02:00"), 1)
 
 
-def test_a_version_that_fixes_the_start_is_tried_at_once(runtime, clock, flaky):
-    runtime.publish(report("0 * * * *", "UTC", "gather"))
-    assert after(runtime, clock, hours=1) == []
+def test_a_process_whose_definition_clashes_with_the_stored_one_starts_nothing(
+    runtime, database, open_runtime, clock
+):
     runtime.publish(report())
-    assert after(runtime, clock, seconds=1) == ["01:00"]
+    clashing = open_runtime(database)
+    clashing.register(report("30 * * * *"))
+
+    assert after(clashing, clock, hours=1) == []
+    assert "with other rules" in status_of(runtime, "report").failure.error
+    assert after(runtime, clock, minutes=1) == ["01:00"]
 
 
-def test_a_schedule_waits_for_a_worker_that_has_its_handlers(runtime, database, open_runtime, clock, flaky):
-    flaky.error = None
-    runtime.publish(report("0 * * * *", "UTC", "gather"))
+def test_a_schedule_waits_for_a_worker_that_has_its_handlers(runtime, database, open_runtime, clock):
+    add_stock_handlers(runtime)
+    runtime.publish(report("0 * * * *", "UTC", "charge"))
 
     assert after(open_runtime(database), clock, minutes=62) == []
     assert status_of(runtime, "report").status == "late"

@@ -1,12 +1,12 @@
 """Real `statedeck worker` processes, on a clock that the test moves through a file."""
 
 import signal
-import threading
 from contextlib import ExitStack
 
 import pytest
 
-from statedeck.operations.schedules import Scheduler, pause, status_of
+from statedeck.operations.schedules import status_of
+from statedeck.operations.search import Search, count_matching
 from tests.schedules.support import report, runs
 from tests.support.server import Process, clean_environment, eventually
 
@@ -66,7 +66,8 @@ def test_racing_workers_start_each_occurrence_once_and_run_its_command_once(runt
 
     for done in range(1, len(hours) + 1):
         site.advance(hours=1)
-        eventually(lambda done=done: all(len(runs(runtime, name)) >= done for name in names))
+        # Not before the commands have ended, or the next hour would run out their leases.
+        eventually(lambda done=done: count_matching(runtime, Search(state="ready"), 999) >= done * len(names))
 
     assert [worker.stop() for worker in workers] == [0] * len(workers)
     assert [worker.log() for worker in workers if "schedule" in worker.log()] == []
@@ -75,40 +76,17 @@ def test_racing_workers_start_each_occurrence_once_and_run_its_command_once(runt
         assert runs(runtime, name) == [f"2030-01-01T{hour}:00" for hour in hours]
 
 
-def test_the_occurrence_of_a_worker_that_is_killed_mid_command_is_started_by_another(runtime, site):
+def test_the_occurrence_of_a_worker_that_is_killed_mid_command_is_finished_by_another(runtime, site):
     runtime.publish(report("0 * * * *", "UTC", "gather"))
     (site.folder / "hold-doomed").touch()
     doomed = site.worker("doomed")
     site.advance(hours=1)
     eventually(site.calls)
-    site.worker("heir")
 
     doomed.stop(signal.SIGKILL)
+    site.advance(minutes=1)  # Past its lease.
+    site.worker("heir")
 
-    eventually(lambda: status_of(runtime, "report").last_run)
+    uuid = status_of(runtime, "report").last_run.uuid
+    eventually(lambda: runtime.get_instance(uuid).current_state == "ready")
     assert (runs(runtime), len(site.calls())) == (["2030-01-01T01:00"], 2)
-
-
-def test_a_slow_start_holds_up_neither_other_schedules_nor_a_pause(runtime, clock):
-    entered, may_end = threading.Event(), threading.Event()
-
-    @runtime.command("gather")
-    def gather(subject, ctx):
-        entered.set()
-        may_end.wait(60)
-
-    runtime.publish(report("0 * * * *", "UTC", "gather", name="a slow one"))
-    runtime.publish(report())
-    clock.advance(hours=1)
-    scheduler = Scheduler(runtime)
-    scheduler.start()
-    try:
-        assert entered.wait(20)
-        eventually(lambda: runs(runtime))
-        pause(runtime, "a slow one")
-    finally:
-        may_end.set()
-        scheduler.stop()
-
-    status = status_of(runtime, "a slow one")
-    assert (status.status, status.last_run.scheduled_for) == ("paused", clock.now())

@@ -9,9 +9,8 @@ from statedeck.errors import WorkflowError
 from statedeck.operations.batches import preparing, running
 from statedeck.operations.batches.actions import Sending, action_for
 from statedeck.operations.batches.model import UNDER_WAY, Batch
-from statedeck.operations.batches.storage import editing, get_batch, needing_a_worker
+from statedeck.operations.batches.storage import editing, get_batch, holding, needing_a_worker
 from statedeck.operations.chore import Chore
-from statedeck.operations.database import holding
 from statedeck.runtime import Runtime, format_failure
 
 log = logging.getLogger("statedeck")
@@ -26,7 +25,7 @@ def take_turn(
     runtime: Runtime, batch_id: int, is_over: Callable[[], bool] = lambda: False, *, may_run: bool = True
 ) -> None:
     """Takes a batch on until it needs a person, someone changes it, or `is_over`. Not if another has it."""
-    with holding(runtime, f"Batch {batch_id}") as is_ours:
+    with holding(runtime, batch_id) as is_ours:
         if not is_ours or not (batch := get_batch(runtime, batch_id)).needs_worker:
             return
         action = action_for(runtime, batch)
