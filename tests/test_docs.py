@@ -36,7 +36,16 @@ def write_files_of(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["definitions.md", "embedding.md", "expressions.md", "runtime.md", "testing.md"]
+    "name",
+    [
+        "definitions.md",
+        "embedding.md",
+        "expressions.md",
+        "http.md",
+        "schedules.md",
+        "runtime.md",
+        "testing.md",
+    ],
 )
 def test_the_python_examples_print_what_the_page_shows(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -128,3 +137,10 @@ def test_the_limits_of_scenarios_are_the_real_ones():
         limits.in_megabytes(simulation.MOST_CONTEXT_BYTES),
     ):
         assert f"| {limit} |" in page("testing.md")
+
+
+def test_the_http_pages_example_is_valid_and_its_limits_are_the_real_ones():
+    assert statedeck.validate(read_text(blocks("http.md", "yaml")[0])).errors == []
+    sizes = map(limits.in_megabytes, (limits.HTTP_RESPONSE_BYTES, limits.REQUEST_BYTES))
+    for limit in (f"{limits.HTTP_SECONDS} seconds", *sizes):
+        assert f"| {limit} |" in page("http.md")

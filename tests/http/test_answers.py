@@ -1,0 +1,158 @@
+"""What an answer becomes."""
+
+import base64
+import gzip
+import html
+import itertools
+import json
+import logging
+import socket
+import time
+import traceback
+import zlib
+from urllib.parse import quote
+
+import pytest
+
+from statedeck import HttpCallError, limits
+from tests.http.support import SECRET, reply
+
+MOST = limits.HTTP_RESPONSE_BYTES
+SIGNED = {"headers": {"Authorization": "Bearer ${secret.PAY}"}}
+
+
+@pytest.mark.parametrize(
+    ("answer", "saved"),
+    [
+        (reply(201, {"id": 2**70, "b": [None]}), {"id": 2**70, "b": [None]}),
+        (reply(200, b'\xef\xbb\xbf{"a": 1}', Content_Type="Application/Hal+JSON; charset=UTF-8"), {"a": 1}),
+        (reply(200, b"007", Content_Type="text/plain"), "007"),
+        (reply(200, b"caf\xe9", Content_Type="text/plain; charset=iso-8859-1"), "café"),
+        (reply(200, b"caf\xc3\xa9", Content_Type="text/plain; charset=nonsense"), "café"),
+        (reply(200, gzip.compress(b"packed"), Content_Encoding="gzip"), "packed"),
+        (reply(200, zlib.compress(b"packed"), Content_Encoding="deflate"), "packed"),
+        (reply(200, b"x" * MOST), "x" * MOST),
+        (reply(204), None),
+    ],
+    ids=itertools.count(),
+)
+def test_a_success_saves_its_body(call, service, answer, saved):
+    service.answers = [answer]
+    result, context = call(saveAs="reply")
+    assert (result.ok, context) == (True, {"reply": saved})
+
+
+def test_a_refusal_is_a_failed_result_that_saves_nothing(call, service):
+    service.answers = [reply(402, {"reason": "No funds"}), reply(404, b"x" * (MOST + 1))]
+
+    result, context = call(saveAs="reply")
+
+    assert (result.ok, result.code, context) == (False, "HTTP_402", {})
+    assert result.message == f"{service.url} answered 402 Payment Required."
+    assert result.metadata == {"status": 402, "errorBody": {"reason": "No funds"}}
+    assert call()[0].metadata == {"status": 404}
+
+
+@pytest.mark.parametrize("status", [408, 429, 500, 503, 599])
+def test_a_status_that_may_pass_raises(call, service, status):
+    service.answers = [reply(status, {"say": "Later", "token": "abcdefgh"})]
+    with pytest.raises(HttpCallError, match=f'got {status}.* from {service.url}: .*"Later"') as raised:
+        call()
+    assert raised.value.status == status and "abcdefgh" not in str(raised.value)
+
+
+def endless(start, piece, pause=0.0):
+    yield start
+    while True:
+        yield piece
+        time.sleep(pause)
+
+
+@pytest.mark.parametrize(
+    ("answer", "why"),
+    [
+        (reply(200, b"x" * (MOST + 1)), "over the limit of 1 MB"),
+        (endless(b"HTTP/1.1 200 OK\r\n\r\n", b"x" * 65536), "over the limit of 1 MB"),
+        (reply(200, gzip.compress(b"x" * (MOST + 1)), Content_Encoding="gzip"), "over the limit of 1 MB"),
+        (reply(200, gzip.compress(b"x" * 100)[:-6], Content_Encoding="gzip"), "not as whole gzip"),
+        (reply(200, b"abc", Content_Encoding="br"), "not as whole gzip"),
+        (reply(200, b"abc", Content_Type="text/plain; charset=hex"), "character set"),
+        (reply(200, b'{"a": NaN}', Content_Type="application/json"), "said to be JSON"),
+        (reply(200, b"[" * 50_000 + b"]" * 50_000, Content_Type="application/json"), "said to be JSON"),
+        (reply(200, b"whole")[:-2], "hung up early"),
+        (b"", "hung up early"),
+    ],
+    ids=itertools.count(),
+)
+def test_an_answer_that_cannot_be_saved_raises(call, service, answer, why):
+    service.answers = [answer]
+    with pytest.raises(HttpCallError, match=why):
+        call(saveAs="reply")
+
+
+def test_a_body_that_is_not_saved_is_not_read(call, service):
+    service.answers = [endless(b"HTTP/1.1 200 OK\r\n\r\n", b"x", 0.02)]
+    assert call()[0].ok
+
+
+@pytest.mark.parametrize("start", [b"HTTP/1.1 200 OK\r\nX-Slow: ", b"HTTP/1.1 200 OK\r\n\r\n"])
+def test_the_time_limit_is_for_the_whole_call_however_the_answer_trickles(call, service, start):
+    service.answers = [endless(start, b"x", 0.02)]
+    with pytest.raises(HttpCallError, match=r"no whole answer after 0\.3 s"):
+        call(saveAs="reply", timeoutSeconds=0.3)
+
+
+def test_a_server_that_is_down_raises(call, service):
+    service.shutdown()
+    service.socket.shutdown(socket.SHUT_RDWR)  # It stops listening, and keeps the port.
+    with pytest.raises(HttpCallError, match=f"failed to call {service.url}: it could not connect"):
+        call()
+
+
+ECHOES = [
+    SECRET,
+    quote(SECRET, safe=""),
+    html.escape(SECRET),
+    SECRET.replace("/", "\\/"),
+    base64.b64encode(SECRET.encode()).decode().rstrip("="),
+]
+
+
+def test_a_secret_that_is_echoed_is_masked_before_it_is_saved(call, service):
+    escaped = "".join(f"\\u{ord(letter):04x}" for letter in SECRET)
+    service.answers = [
+        reply(200, " ".join(ECHOES).encode()),
+        reply(200, f'{{"{escaped}": ["Bearer {escaped}"]}}'.encode(), Content_Type="application/json"),
+        reply(401, {"detail": f"Bad key {SECRET}"}),
+    ]
+
+    assert call(saveAs="reply", **SIGNED)[1] == {"reply": " ".join(["••••"] * len(ECHOES))}
+    assert call(saveAs="reply")[1] == {"reply": {"••••": ["Bearer ••••"]}}
+    assert call(**SIGNED)[0].metadata["errorBody"] == {"detail": "Bad key ••••"}
+
+
+def test_a_secret_of_digits_is_masked_as_a_number_too(call, service, settings):
+    settings["http_secrets"]["PAY"]["value"] = "90210447"
+    service.answers = [reply(200, [90210447, 7, True])]
+    assert call(saveAs="reply", **SIGNED)[1] == {"reply": ["••••", 7, True]}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        reply(500, json.dumps(SECRET).encode(), X_Echo=SECRET),
+        f"HTTP/1.1 503 {SECRET}\r\n\r\n".encode(),
+        f"{SECRET}\r\n\r\n".encode(),
+        reply(200, b"abc", Content_Encoding=SECRET),
+    ],
+    ids=itertools.count(),
+)
+def test_no_error_or_log_quotes_a_secret(call, service, caplog, answer):
+    caplog.set_level(logging.DEBUG)
+    service.answers = [answer]
+
+    with pytest.raises(HttpCallError) as raised:
+        call(saveAs="reply", **SIGNED)
+
+    assert raised.value.__context__ is None
+    assert "9f8e" not in "".join(traceback.format_exception(raised.value)) + caplog.text
