@@ -146,13 +146,14 @@ class Calls:
 
     def _send(self, command: HandlerRef, ctx: Context) -> CommandResult:
         self._seen.append(ctx)
+        return self._options.http.call(command, ctx, self.built_ins, self._idempotency_key(command, ctx))
+
+    def _idempotency_key(self, command: HandlerRef, ctx: Context) -> str:
         self._http_calls += 1
         if ctx.durable is not None:
-            key = ctx.durable.idempotency_key
-        else:
-            call = [ctx.instance_uuid, *self.occasion, self._subject_copy, command.name, self._http_calls]
-            key = format_uuid(hashlib.blake2b(encode(call), digest_size=16).digest())
-        return self._options.http.call(command, ctx, self.built_ins, key)
+            return ctx.durable.idempotency_key
+        call = [ctx.instance_uuid, *self.occasion, self._subject_copy, command.name, self._http_calls]
+        return format_uuid(hashlib.blake2b(encode(call), digest_size=16).digest())
 
     def _start(self, command: HandlerRef, ctx: Context) -> CommandResult:
         assert command.start is not None

@@ -55,5 +55,13 @@ class Handlers:
 
     def missing_for(self, definition: Definition) -> list[str]:
         """The names of the commands and guards that `definition` needs and that are not registered."""
-        commands = definition.command_names.difference(self.commands)
-        return sorted(commands | definition.guard_names.difference(self.guards))
+        return sorted(self.missing_commands(definition) | self.missing_guards(definition))
+
+    def missing_commands(self, definition: Definition) -> frozenset[str]:
+        return definition.command_names.difference(self.commands)
+
+    def missing_guards(self, definition: Definition) -> frozenset[str]:
+        return definition.guard_names.difference(self.guards)
+
+    def is_best_effort(self, name: str) -> bool:
+        return name in self.commands and self.commands[name].best_effort

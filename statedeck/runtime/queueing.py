@@ -24,16 +24,13 @@ def new_execution(
     cause: Trigger,
     now: datetime,
 ) -> StoredExecution:
-    commands = services.handlers.commands
     queued = Queued(
         uuid=new_uuid(),
         workflow_instance_uuid=instance.uuid,
         workflow_name=instance.workflow_name,
         definition_version=definition.version,
         event_name=event_name,
-        best_effort_commands=sorted(
-            name for name in definition.command_names if name in commands and commands[name].best_effort
-        ),
+        best_effort_commands=sorted(filter(services.handlers.is_best_effort, definition.command_names)),
         policy=services.options.execution_retry,
         max_on_enter_depth=services.options.max_on_enter_depth,
         instance_version=instance.version,

@@ -3,18 +3,22 @@
 from statedeck.testing.clock import FakeClock
 from statedeck.testing.conformance import STORE_CHECKS, check_store
 from statedeck.testing.harness import Harness, TestRun
+from statedeck.testing.http import HttpResponse
 from statedeck.testing.mocks import RecordingObserver, Spy
 from statedeck.testing.records import export_record, sanitize_record
 from statedeck.testing.replaying import replay
 from statedeck.testing.simulation import Simulation, simulate
+from statedeck.testing.stand_ins import StandIns
 
 __all__ = [
     "STORE_CHECKS",
     "FakeClock",
     "Harness",
+    "HttpResponse",
     "RecordingObserver",
     "Simulation",
     "Spy",
+    "StandIns",
     "TestRun",
     "check_store",
     "export_record",

@@ -14,6 +14,7 @@ from statedeck.records import HistoryRecord, Instance, ObserverEvent, TriggerRes
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import utc_time
 from statedeck.runtime.firing import Fired
+from statedeck.runtime.http.hosts import read_hosts
 from statedeck.runtime.options import Options
 from statedeck.runtime.sweep import fire
 from statedeck.store import MemoryStore
@@ -39,11 +40,13 @@ class Harness(Assertions):
         *sources: Runtime | DefinitionInput,
         clock: FakeClock | None = None,
         options: Options | None = None,
+        http_hosts: Iterable[str] = (),
     ) -> None:
         lender = sources[0] if sources and isinstance(sources[0], Runtime) else None
         self.clock = clock or FakeClock()
         options = options or (lender or Runtime(MemoryStore())).options
-        self.runtime = Sandbox(dataclasses.replace(options, clock=self.clock), lender)
+        hosts = read_hosts(http_hosts, "http_hosts")
+        self.runtime = Sandbox(dataclasses.replace(options, clock=self.clock), lender, hosts)
         self.store = self.runtime.store
         self.observer = RecordingObserver()
         self._definitions: dict[str, Definition] = {}

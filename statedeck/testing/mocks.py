@@ -3,17 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from statedeck.data import JsonObject
 from statedeck.engine import Context
 from statedeck.errors import InvalidArgumentError
 from statedeck.records import CommandResult, ObserverEvent
 from statedeck.runtime.handlers import check_plain_function
+from statedeck.testing.http import HttpResponse
+from statedeck.testing.stand_ins import StandIns
 from statedeck.text import describe_type, quote
 
+if TYPE_CHECKING:
+    import httpx
+
 Kind = Literal["command", "guard"]
-Answer = CommandResult | bool | None | Exception | type[Exception] | Callable[[Any, Context], object]
+_Result = CommandResult | HttpResponse | StandIns | None
+Answer = _Result | bool | Exception | type[Exception] | Callable[[Any, Context], object]
 
 
 class Mock:
@@ -28,9 +34,7 @@ class Mock:
         what = f"The mock of {kind} {quote(name)}"
         if not self._answers:
             raise InvalidArgumentError(f"{what} needs at least one answer.")
-        plain, wanted = (
-            (bool, "True, False") if kind == "guard" else (CommandResult | None, "a CommandResult")
-        )
+        plain, wanted = (bool, "True, False") if kind == "guard" else (_Result, "a CommandResult")
         for answer in self._answers:
             if callable(answer):
                 check_plain_function(answer, what)
@@ -60,6 +64,8 @@ class Call:
     error: Exception | None
     time: datetime
     instance_uuid: str
+    # What an `http` command would have sent, if an HttpResponse answered it.
+    request: "httpx.Request | None" = None
 
 
 @dataclass

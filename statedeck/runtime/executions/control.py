@@ -37,7 +37,7 @@ def enqueue_event(
             check_repeat(uuid, *used_with, event_name, idempotency)
             return as_execution(services, earlier, instance)
         definition, event, subject = admit(services, locked, event_name, subject, expected_version)
-        if missing := sorted(definition.command_names.difference(services.handlers.commands)):
+        if missing := sorted(services.handlers.missing_commands(definition)):
             raise WorkflowError(
                 f"{quote(event_name)} cannot be queued: these commands of {quote(definition.name)} are not "
                 f"registered: {quote_all(missing)}."

@@ -39,8 +39,6 @@ class HttpSettings:
 
     def call(self, ref: HandlerRef, ctx: Context, built_ins: BuiltIns, idempotency_key: str) -> CommandResult:
         """Raises HttpCallError if the call cannot be made, or if trying again might go better."""
-        from statedeck.runtime.http.exchange import exchange
-
         call = ref.http
         assert call is not None
         filler = Filler(lambda expression: built_ins.value(ref.name, expression, ctx))
@@ -48,13 +46,19 @@ class HttpSettings:
         try:
             origin, request = self._request(call, filler, idempotency_key)
             what = f"failed to call {origin}"
-            answer = exchange(request, call.timeout_seconds, wants_body=call.save_as is not None)
+            answer = self.send(request, call)
             what, status = f"got {_status_line(answer.status)} from {origin}", answer.status
             return self._result(call, ctx, origin, answer)
         except CallFault as fault:
             why = printable(self.secrets.hide(str(fault)))
         # Out here, so that it has no link to an exception whose text was not masked.
         raise HttpCallError(ctx.instance_uuid, ref.name, f"{what}: {why}" if why else f"{what}.", status)
+
+    def send(self, request: "httpx.Request", call: HttpCall) -> "Answer":
+        """The only step that uses the network, which the test kit replaces."""
+        from statedeck.runtime.http.exchange import exchange
+
+        return exchange(request, call.timeout_seconds, wants_body=call.save_as is not None)
 
     def allowed(self, address: str) -> "tuple[Origin, httpx.URL]":
         """Raises CallFault unless the address is on the allow-list."""

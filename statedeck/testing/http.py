@@ -1,0 +1,58 @@
+"""Plays an `http` command without a network. The request is built and the answer read as in production."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from statedeck.data import encode
+from statedeck.definition import HttpCall
+from statedeck.errors import InvalidArgumentError
+from statedeck.runtime.http import HttpSettings
+from statedeck.runtime.http.hosts import Hosts, Origin
+from statedeck.runtime.http.secrets import Secrets
+
+if TYPE_CHECKING:
+    import httpx
+
+    from statedeck.runtime.http.exchange import Answer
+
+STATUSES = range(200, 600)
+
+
+@dataclass(frozen=True)
+class HttpResponse:
+    """A mock's answer to an `http` command. `body` is any JSON value."""
+
+    status: int = 200
+    body: Any = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.status, int) or self.status not in STATUSES:
+            raise InvalidArgumentError("An HttpResponse's status must be a whole number from 200 to 599.")
+
+
+class _AnyHost(Hosts):
+    def allow(self, origin: Origin) -> bool:
+        return True
+
+
+class _PlaceholderSecrets(Secrets):
+    def value_for(self, name: str, origin: Origin) -> str:
+        return f"<{name}>"
+
+
+@dataclass(frozen=True)
+class Rehearsal(HttpSettings):
+    """Gives `response` to whatever is asked, and keeps the `requests`."""
+
+    response: HttpResponse
+    requests: "list[httpx.Request]"
+
+    @classmethod
+    def of(cls, response: HttpResponse) -> "Rehearsal":
+        return cls(_AnyHost(), _PlaceholderSecrets({}), response, [])
+
+    def send(self, request: "httpx.Request", call: HttpCall) -> "Answer":
+        from statedeck.runtime.http.exchange import Answer
+
+        self.requests.append(request)
+        return Answer(self.response.status, "application/json", encode(self.response.body).decode())
