@@ -56,7 +56,7 @@ class Logs:
 def _log_step(step: ObserverEvent) -> None:
     fields = {
         "instance_uuid": step.instance_uuid,
-        "workflow": step.workflow_name,
+        "workflow_name": step.workflow_name,
         "event": step.trigger_event,
         "from_state": step.from_state,
         "to_state": step.to_state,

@@ -41,7 +41,7 @@ def log_if_fault(error: Exception) -> None:
 def _ids(error: Exception) -> dict[str, object]:
     """Which instance a fault concerns. The path alone does not say, when it has a key or none."""
     if (failure := failure_of(error)) and failure.instance_uuid:
-        return {"instance_uuid": failure.instance_uuid, "workflow": failure.workflow_name}
+        return {"instance_uuid": failure.instance_uuid, "workflow_name": failure.workflow_name}
     uuid = (request.view_args or {}).get("uuid")
     return {"instance_uuid": printable(str(uuid))} if uuid else {}
 
