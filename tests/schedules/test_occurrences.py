@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from statedeck.definition import Schedule
+from statedeck.definition.occurrences import first_after, last_between, occurrences
 from statedeck.operations.schedules import start_due
-from statedeck.operations.schedules.occurrences import first_after, last_between, occurrences
 from tests.schedules.support import report, runs, utc
 
 # Berlin skips 02:00 to 03:00 on 31 March 2030 (01:00 UTC), and repeats it on 27 October (00:00 to 02:00 UTC).

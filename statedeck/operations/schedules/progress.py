@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from statedeck.data import encode
 from statedeck.definition import Definition, Schedule
+from statedeck.definition.occurrences import first_after
 from statedeck.operations.database import sql_store
-from statedeck.operations.schedules.occurrences import first_after
 from statedeck.runtime import Runtime
 from statedeck.store.blocks import block
 from statedeck.store.schema.schedules import schedules

@@ -8,13 +8,10 @@ import logging
 import threading
 from datetime import datetime
 
-from statedeck import engine
-from statedeck.data import JsonObject
 from statedeck.definition import Definition
-from statedeck.definition.expressions import write_time
+from statedeck.definition.occurrences import first_after, last_between
 from statedeck.errors import DefinitionConflictError, ExpressionError, InvalidArgumentError
 from statedeck.operations.chore import Chore
-from statedeck.operations.schedules.occurrences import first_after, last_between
 from statedeck.operations.schedules.progress import (
     FailedStart,
     Progress,
@@ -26,10 +23,7 @@ from statedeck.operations.schedules.progress import (
 from statedeck.operations.schedules.status import schedule_in
 from statedeck.records import Instance
 from statedeck.runtime import Runtime, describe_failure
-from statedeck.runtime.calls import new_uuid
-from statedeck.runtime.queueing import new_execution
-from statedeck.store import NewInstance
-from statedeck.store.durable import Ties
+from statedeck.runtime.scheduled import key_and_metadata, start_scheduled
 from statedeck.text import quote
 
 log = logging.getLogger("statedeck")
@@ -85,34 +79,16 @@ def _start_if_due(runtime: Runtime, definition: Definition) -> Instance | None:
             return None
         first = first_after(schedule, progress.settled)
         missed_since = None if first == occurrence else first
-        key = f"scheduled-{occurrence:%Y-%m-%dT%H:%MZ}"
-        metadata = {
-            "scheduledFor": write_time(occurrence),
-            "missedSince": missed_since and write_time(missed_since),
-        }
+        key, metadata = key_and_metadata(occurrence, missed_since)
         found = runtime.find_by_key(definition.name, key)
         try:
-            instance = found or _create(runtime, definition, key, metadata)
+            instance = found or start_scheduled(runtime, definition, key, metadata)
         except _CANNOT_START as error:
             progress.failure = _failure(runtime, definition, progress.failure, occurrence, error)
             return None
         progress.settled, progress.failure = occurrence, None
         progress.last_run = ScheduledRun(occurrence, instance.created_at, instance.uuid, missed_since)
     return None if found else instance
-
-
-def _create(runtime: Runtime, definition: Definition, key: str, metadata: JsonObject) -> Instance:
-    cause, now = engine.Trigger({"source": "schedule"}, "schedule"), runtime.now()
-    if definition.states[definition.initial_state].on_enter is None:
-        return runtime.create_instance(
-            definition.name, {}, metadata, cause.metadata, key=key, actor=cause.actor
-        )
-    runtime.catalog.raise_clash(definition.name)
-    instance, creation = engine.conceive(definition, new_uuid(), key, {}, metadata, cause, now)
-    execution = new_execution(runtime.services, definition, instance, None, cause, now)
-    with runtime.services.transaction() as transaction:
-        transaction.write(NewInstance(instance, creation, Ties(execution=execution.queued.uuid)), execution)
-    return instance
 
 
 def _failure(

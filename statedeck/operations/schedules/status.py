@@ -8,8 +8,8 @@ from msgspec import Struct, to_builtins
 
 from statedeck.data import JsonObject
 from statedeck.definition import Definition, Schedule
+from statedeck.definition.occurrences import occurrences
 from statedeck.errors import WorkflowDefinitionError
-from statedeck.operations.schedules.occurrences import occurrences
 from statedeck.operations.schedules.progress import (
     FailedStart,
     Pause,

@@ -14,6 +14,7 @@ from statedeck.definition import Inspection, inspect_source
 from statedeck.definition.expressions import FUNCTIONS
 from statedeck.definition.model import DEFAULT_HTTP_SECONDS, HTTP_METHODS, SECONDS_PER_TIMEOUT_FIELD
 from statedeck.definition.moves import moves_of
+from statedeck.definition.occurrences import occurrences
 from statedeck.definition.schedule import zone_names
 from statedeck.definition.source import syntax_of
 from statedeck.design import document as doc
@@ -22,7 +23,6 @@ from statedeck.diagram import Badge, Marks
 from statedeck.operations.authoring import can_run, exportable_formats, inspect_draft, review_draft
 from statedeck.operations.drafts import Draft, Drafts
 from statedeck.operations.exports import FORMATS
-from statedeck.operations.schedules.occurrences import occurrences
 from statedeck.operations.surroundings import workflow_names
 from statedeck.text import Location
 from statedeck_web.designing.address import Address

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
 
-from statedeck.definition import Schedule
+from statedeck.definition.schedule import Schedule
 
 _YEARS_AHEAD = 50
 _MINUTE = timedelta(minutes=1)
