@@ -128,3 +128,14 @@ def product(tmp_path_factory, echo):
         token = product.cli("token", "create", "gate", "--role", "author")
         product.program.headers["Authorization"] = f"Bearer {token}"
         yield product
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """A 500 names its cause only in the log, which is deleted with the install."""
+    report = yield
+    if report.failed and (product := item.funcargs.get("product")):
+        for service in ("serve", "worker"):
+            faults = [line["message"] for line in product.log(service) if line["level"] != "INFO"]
+            report.sections.append((f"The last faults of {service}", "\n".join(faults[-2:])))
+    return report

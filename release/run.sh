@@ -21,7 +21,7 @@ mkdir checks
 cp "$repository"/release/*.py checks
 
 export GATE_COMMAND="$elsewhere/product/bin/statedeck"
-checks=(driver/bin/pytest -q checks "$@")
+checks=(driver/bin/pytest -q --tb=short checks "$@")
 echo "On SQLite:"
 GATE_DATABASE="sqlite:///$elsewhere/gate.db" "${checks[@]}"
 if command -v pg_virtualenv >/dev/null || [ -n "${CI:-}" ]; then

@@ -157,6 +157,16 @@ def test_an_http_call(product, echo):
     assert "seven" in str(product.api(f"GET /workflows/{uuid}")["context"]["reply"])
 
 
+def test_the_worker_runs_a_queued_event(product):
+    product.publish("queued", new=going(commands=[{"name": "example.charge"}]), done={})
+    uuid = product.start("queued")
+    execution = product.api(f"POST /workflows/{uuid}/executions/Go", {"idempotencyKey": "k"})
+    product.until(
+        lambda: product.api(f"GET /workflows/executions/{execution['uuid']}")["status"] == "completed"
+    )
+    assert product.state(uuid) == "done"
+
+
 def test_children_and_their_join(product):
     product.publish("child", new=going(timeout={"afterSeconds": 0.1}), done={})
     fan_out = {"commands": [{"name": "fan out", "start": {"workflow": "child", "forEach": "[1, 2]"}}]}
