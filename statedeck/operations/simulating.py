@@ -16,7 +16,7 @@ from statedeck.testing import Simulation, simulate
 from statedeck.testing.harness import handler_names
 from statedeck.testing.mocks import Kind
 from statedeck.testing.scenario import read_scenario
-from statedeck.testing.simulation import SimulatedStep
+from statedeck.testing.simulated import SimulatedStep
 from statedeck.testing.trace import executions
 from statedeck.text import name_fault, quote
 

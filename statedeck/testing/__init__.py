@@ -2,12 +2,14 @@
 
 from statedeck.testing.clock import FakeClock
 from statedeck.testing.conformance import STORE_CHECKS, check_store
-from statedeck.testing.harness import Harness, TestRun
+from statedeck.testing.harness import Harness
 from statedeck.testing.http import HttpResponse
 from statedeck.testing.mocks import RecordingObserver, Spy
 from statedeck.testing.records import export_record, sanitize_record
 from statedeck.testing.replaying import replay
-from statedeck.testing.simulation import Simulation, simulate
+from statedeck.testing.run import TestRun
+from statedeck.testing.simulated import Simulation
+from statedeck.testing.simulation import simulate
 from statedeck.testing.stand_ins import StandIns
 
 __all__ = [

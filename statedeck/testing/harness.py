@@ -1,31 +1,25 @@
 """Runs workflows in a test: in memory, on a clock that the test moves, with the handlers it chooses."""
 
 import dataclasses
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from statedeck import limits
-from statedeck.data import JsonObject
 from statedeck.definition import Definition, DefinitionInput, load_definition
-from statedeck.errors import InvalidArgumentError, WorkflowError, WorkflowInstanceNotFoundError
-from statedeck.records import HistoryRecord, Instance, ObserverEvent, TriggerResult, due_at
+from statedeck.errors import InvalidArgumentError, WorkflowInstanceNotFoundError
+from statedeck.records import TriggerResult
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import utc_time
-from statedeck.runtime.firing import Fired
 from statedeck.runtime.http.hosts import read_hosts
 from statedeck.runtime.options import Options
-from statedeck.runtime.sweep import fire
 from statedeck.store import MemoryStore
+from statedeck.testing.agenda import FOLLOW_UPS, Agenda
 from statedeck.testing.clock import FakeClock
 from statedeck.testing.mocks import Answer, Kind, Mock, RecordingObserver, Spy
+from statedeck.testing.run import TestRun
 from statedeck.testing.sandbox import Sandbox
 from statedeck.testing.trace import Assertions, TraceRecord
 from statedeck.text import did_you_mean, quote, quote_all
-
-# Deadlines that lie in the past can hand an instance back and forth without the clock ever moving.
-_MOST_TIMEOUTS_AT_ONCE = 100
 
 
 class Harness(Assertions):
@@ -33,6 +27,8 @@ class Harness(Assertions):
 
     From a Runtime it borrows the handlers, subject loaders, options and registered definitions. It never
     uses that runtime's database, clock or observers, even for a handler that calls the runtime.
+
+    An `http` command reaches only the `http_hosts` given here, whatever the runtime or environment allows.
     """
 
     def __init__(
@@ -51,9 +47,8 @@ class Harness(Assertions):
         self.observer = RecordingObserver()
         self._definitions: dict[str, Definition] = {}
         self._latest: TestRun | None = None
-        self._birth_order: dict[str, int] = {}
+        self.agenda = Agenda(self.runtime, self.clock)
         self.runtime.observer("recording")(self.observer)
-        self.runtime.observer("births")(self._note_birth)
         for source in sources[1:] if lender else sources:
             if isinstance(source, Runtime):
                 raise InvalidArgumentError("A harness borrows from one Runtime, which comes first.")
@@ -63,7 +58,7 @@ class Harness(Assertions):
                 self.register(definition)
 
     def register(self, definition: DefinitionInput) -> Definition:
-        loaded = definition if isinstance(definition, Definition) else load_definition(definition)
+        loaded = as_definition(definition)
         self.runtime.catalog.register(loaded)
         self._definitions[loaded.name] = loaded
         return loaded
@@ -77,15 +72,16 @@ class Harness(Assertions):
         key: str | None = None,
         context: Mapping[str, Any] | None = None,
         metadata: Mapping[str, Any] | None = None,
-    ) -> "TestRun":
+    ) -> TestRun:
         """Creates an instance. The workflow's name is needed only if the harness has several."""
         instance = self.runtime.create_instance(self._workflow(workflow), context, metadata, key=key)
-        self._latest = TestRun(self, instance.uuid)
-        return self._latest
+        run = self._latest = TestRun(self, instance.uuid)
+        self.settle()
+        return run
 
     def run(
         self, events: Iterable[str | tuple[str, object]], workflow: str | None = None, **start: Any
-    ) -> "TestRun":
+    ) -> TestRun:
         """Starts an instance and sends it each event: a name, or a name and a subject."""
         if isinstance(events, str):
             raise InvalidArgumentError(f"run takes a list of events. Write [{quote(events)}].")
@@ -105,7 +101,7 @@ class Harness(Assertions):
         """Sends an event to the instance with that business key. `payload` is its subject."""
         return self.find(key, workflow).send(event, payload)
 
-    def find(self, key: str, workflow: str | None = None) -> "TestRun":
+    def find(self, key: str, workflow: str | None = None) -> TestRun:
         names = self._definitions if workflow is None else [workflow]
         found = [instance for name in names if (instance := self.runtime.find_by_key(name, key))]
         if not found:
@@ -117,36 +113,29 @@ class Harness(Assertions):
 
     # Time
 
+    def settle(self) -> None:
+        """Runs the queued events, children and joins that are due now. No time passes."""
+        for _ in self.agenda.work_until(self.clock.now(), FOLLOW_UPS):
+            pass
+
     def advance(self, **duration: float) -> datetime:
-        """Takes the arguments of `timedelta`. Each timeout and retry on the way fires at its own time."""
+        """Takes the arguments of `timedelta`. All that falls due on the way runs at its own time."""
         return self.advance_to(self.clock.now() + timedelta(**duration))
 
     def advance_to(self, moment: datetime) -> datetime:
-        for _ in self.timeouts_until(moment):
+        if utc_time(moment, "The time") < self.clock.now():
+            raise InvalidArgumentError("Time only advances. To go back, use harness.clock.set().")
+        for _ in self.agenda.work_until(moment):
             pass
         return self.clock.now()
 
-    def timeouts_until(self, moment: datetime) -> Iterator[Fired]:
-        """Advances one timeout at a time. Of those due together, the oldest instance's comes first."""
-        if utc_time(moment, "The time") < self.clock.now():
-            raise InvalidArgumentError("Time only advances. To go back, use harness.clock.set().")
-        at_once: Counter[str] = Counter()
-        while waiting := self.store.find_due(moment, limits.INTEGER):
-            earliest = waiting[0].due_at
-            if earliest > self.clock.now():
-                self.clock.set(earliest)
-                at_once.clear()
-            uuids = [due.uuid for due in waiting if due.due_at == earliest]
-            for uuid in sorted(uuids, key=lambda uuid: self._birth_order.get(uuid, 0)):
-                at_once[uuid] += 1
-                if at_once[uuid] > _MOST_TIMEOUTS_AT_ONCE:
-                    raise WorkflowError(
-                        f"An instance's timeouts fired {_MOST_TIMEOUTS_AT_ONCE} times with no time passing, "
-                        f"and it is due again in state {quote(TestRun(self, uuid).state)}. "
-                        'Look for a loop of timeouts whose "at" is in the past.'
-                    )
-                yield from fire(self.runtime.services, uuid)
-        self.clock.set(max(moment, self.clock.now()))
+    def follow_schedule(self, workflow: str | None = None) -> list[TestRun]:
+        """From now on, advancing starts an instance at each occurrence, and adds it to the list returned."""
+        started: list[TestRun] = []
+        self.agenda.follow_schedule(
+            self._workflow(workflow), lambda uuid: started.append(TestRun(self, uuid))
+        )
+        return started
 
     # Handlers
 
@@ -209,13 +198,14 @@ class Harness(Assertions):
             raise InvalidArgumentError(f"Name the workflow to start: {quote_all(self._definitions)}.")
         return next(iter(self._definitions)) if name is None else name
 
-    def _last_run(self) -> "TestRun":
+    def _last_run(self) -> TestRun:
         if self._latest is None:
             raise InvalidArgumentError("No instance has been started. Call harness.start() first.")
         return self._latest
 
-    def _note_birth(self, event: ObserverEvent) -> None:
-        self._birth_order.setdefault(event.instance_uuid, len(self._birth_order))
+
+def as_definition(definition: DefinitionInput) -> Definition:
+    return definition if isinstance(definition, Definition) else load_definition(definition)
 
 
 def handler_names(definition: Definition, kind: Kind) -> set[str]:
@@ -226,66 +216,3 @@ def handler_names(definition: Definition, kind: Kind) -> set[str]:
 
 def no_such_handler(kind: Kind, name: str, known: Iterable[str]) -> str:
     return f"There is no {kind} named {quote(name)}.{did_you_mean(name, known)}"
-
-
-class TestRun(Assertions):
-    """One instance in a harness. It always shows the instance as it is now."""
-
-    __test__ = False  # Or pytest would try to collect it.
-
-    def __init__(self, harness: Harness, uuid: str) -> None:
-        self.harness = harness
-        self.uuid = uuid
-
-    @property
-    def instance(self) -> Instance:
-        instance = self.harness.runtime.get_instance(self.uuid)
-        assert instance is not None
-        return instance
-
-    @property
-    def state(self) -> str:
-        return self.instance.current_state
-
-    @property
-    def context(self) -> JsonObject:
-        return self.instance.context
-
-    @property
-    def due_at(self) -> datetime | None:
-        """When its timeout fires or is tried again."""
-        return due_at(self.instance)
-
-    @property
-    def trace(self) -> list[TraceRecord]:
-        return [record for record in self.harness.trace if record.instance_uuid == self.uuid]
-
-    def history(self) -> list[HistoryRecord]:
-        """Oldest first."""
-        return self.harness.runtime.get_history(self.uuid, limits.INTEGER)[::-1]
-
-    def send(self, event: str, subject: object = None, **options: Any) -> TriggerResult:
-        """Takes the options of `Runtime.trigger_event`, and raises what it raises."""
-        return self.harness.runtime.trigger_event(self.uuid, event, subject, **options)
-
-    def export_record(self) -> JsonObject:
-        """The run as JSON with its secrets redacted, for `replay`."""
-        from statedeck.testing.records import export_record
-
-        return export_record(self.harness.runtime, self.uuid)
-
-    def assert_state(self, expected: str) -> None:
-        __tracebackhide__ = True
-        instance = self.instance
-        if instance.current_state == expected:
-            return
-        actual = f"state {quote(instance.current_state)}"
-        if recent := self.history()[-10:]:
-            rejections = {"guard-rejected": " (rejected)", "failure": " (failed)", "success": ""}
-            actual += ", after " + ", ".join(step.event_name + rejections[step.outcome] for step in recent)
-        if instance.timeout_retry is not None:
-            actual += f"; its timeout is failing: {instance.timeout_retry.last_error}"
-        self._fail(f"state {quote(expected)}", actual)
-
-    def _check_command_name(self, name: str) -> None:
-        self.harness._check_command_name(name)

@@ -12,11 +12,15 @@ from statedeck.definition.checker import Check, Checker
 from statedeck.errors import InvalidArgumentError
 from statedeck.records import Outcome
 from statedeck.runtime.arguments import utc_time
+from statedeck.testing.http import STATUSES
 from statedeck.text import Location, describe_type, quote, quote_all
 
 MOST_STEPS = 1_000
 NEXT_DEADLINE = "deadline"
+ACTIONS = ("send", "queue", "advance", "end")
+MOST_WORKFLOWS = 50
 
+_KINDS_OF_ANSWER = (("ok", "code", "message", "metadata"), ("status", "body"), ("standIns",), ("raises",))
 _UNITS = ("weeks", "days", "hours", "minutes", "seconds")
 _LONGEST = timedelta(days=limits.DURATION_YEARS * 365.25)
 
@@ -49,7 +53,11 @@ class ScenarioCheck(Checker):
 
     def collection(self, document: JsonObject) -> None:
         """The top of a file that holds several scenarios, which are checked one by one."""
-        checks: dict[str, Check] = {"definition": self._definition, "scenarios": self._scenarios}
+        checks: dict[str, Check] = {
+            "definition": self._definition,
+            "children": self._definitions,
+            "scenarios": self._scenarios,
+        }
         self._object(document, (), checks)
 
     def _scenarios(self, scenarios: Any, at: Location) -> None:
@@ -61,6 +69,7 @@ class ScenarioCheck(Checker):
             "name": self._name,
             "description": self._text,
             "definition": self._definition,
+            "children": self._definitions,
             "start": self._start,
             "mocks": self._mocks,
             "steps": self._steps,
@@ -71,6 +80,12 @@ class ScenarioCheck(Checker):
     def _definition(self, definition: Any, at: Location) -> None:
         if not isinstance(definition, str):
             self._is(dict, "a definition or the path of one", definition, at)
+
+    def _definitions(self, definitions: Any, at: Location) -> None:
+        if isinstance(definitions, list) and len(definitions) > MOST_WORKFLOWS:
+            self._report(at, f"There are {len(definitions):,} workflows, over the limit of {MOST_WORKFLOWS}.")
+        else:
+            self._list(definitions, at, self._definition)
 
     def _start(self, start: Any, at: Location) -> JsonObject | None:
         checks: dict[str, Check] = {
@@ -97,6 +112,10 @@ class ScenarioCheck(Checker):
             return None
         checks: dict[str, Check] = {
             "send": self._name,
+            "queue": self._name,
+            "end": self._name,
+            "child": self._ordinal,
+            "set": self._free_form,
             "subject": lambda subject, _: subject,
             "advance": self._advance,
             "mocks": self._mocks,
@@ -104,11 +123,26 @@ class ScenarioCheck(Checker):
         }
         sound = self._object(step, at, checks)
         if sound is not None and step.keys() <= checks.keys():
-            if ("send" in step) == ("advance" in step):
-                self._report(at, 'A step has either "send" or "advance".')
-            elif "advance" in step and "subject" in step:
-                self._report((*at, "subject"), 'Only a step with "send" has a subject.')
+            if sum(action in step for action in ACTIONS) != 1:
+                self._report(at, 'A step has one of "send", "queue", "advance" and "end".')
+            elif "subject" in step and step.keys().isdisjoint(("send", "queue")):
+                self._report((*at, "subject"), 'Only a step with "send" or "queue" has a subject.')
+            elif "set" in step and "end" not in step:
+                self._report((*at, "set"), 'Only a step with "end" has "set".')
+            elif "child" in step and step.get("advance", NEXT_DEADLINE) != NEXT_DEADLINE:
+                self._report((*at, "child"), "Time passes for all children alike. Remove this.")
         return sound
+
+    def _ordinal(self, number: Any, at: Location) -> float | None:
+        if (count := self._count(number, at)) == 0:
+            self._report(at, "Children are numbered from 1, in the order started.")
+        return count
+
+    def _status(self, status: Any, at: Location) -> int | None:
+        if not isinstance(status, int) or status not in STATUSES:
+            self._report(at, "This must be an HTTP status, from 200 to 599.")
+            return None
+        return status
 
     def _advance(self, advance: Any, at: Location) -> timedelta | str | None:
         if advance == NEXT_DEADLINE:
@@ -166,10 +200,16 @@ class ScenarioCheck(Checker):
             "set": self._free_form,
             "raises": self._text,
             "bestEffort": self._boolean,
+            "status": self._status,
+            "body": lambda body, _: body,
+            "standIns": self._boolean,
         }
         sound = self._object(answer, at, checks)
-        if sound and "raises" in sound and sound.keys() & {"ok", "code", "message", "metadata"}:
+        given = [key for keys in _KINDS_OF_ANSWER for key in [k for k in keys if k in (sound or ())][:1]]
+        if "raises" in given and len(given) > 1:
             self._report(at, 'A command that "raises" gives no result. Remove one or the other.')
+        elif len(given) > 1:
+            self._report(at, f"{quote(given[0])} and {quote(given[1])} are different answers. Remove one.")
         return sound
 
     def _guard_answer(self, answer: Any, at: Location) -> JsonObject | bool | None:
@@ -184,6 +224,7 @@ class ScenarioCheck(Checker):
             "context": self._free_form,
             "error": self._text,
             "executed": lambda counts, at: self._named(counts, at, self._count),
+            "children": lambda counts, at: self._named(counts, at, self._count),
         }
         return self._object(expect, at, checks)
 

@@ -13,7 +13,7 @@ from statedeck.definition.moves import Move
 from statedeck.definition.source import EMPTY_TEXT
 from statedeck.errors import WorkflowDefinitionError
 from statedeck.testing.coverage import MoveKey, uncovered
-from statedeck.testing.scenario import ScenarioCheck, ScenarioError
+from statedeck.testing.scenario import MOST_WORKFLOWS, ScenarioCheck, ScenarioError
 from statedeck.testing.simulation import simulate
 from statedeck.text import Location, describe_type
 
@@ -92,18 +92,20 @@ class _ScenarioFile:
         if "states" in document:
             raise self._refusal('This is a definition. Give a scenario file, which names it as "definition".')
         if "scenarios" not in document:
-            return [self._run(document, (), Path(self.file).name, None)]
+            return [self._run(document, (), Path(self.file).name, None, [])]
         check = ScenarioCheck()
         check.collection(document)
         if check.errors:
             raise _Unusable(self._placed(check.errors))
-        shared = self._definition(document, (), None)
+        shared, children = self._definition(document, (), None), self._children(document, (), [])
         return [
-            self._run(scenario, ("scenarios", index), f"Scenario {index + 1}", shared)
+            self._run(scenario, ("scenarios", index), f"Scenario {index + 1}", shared, children)
             for index, scenario in enumerate(document["scenarios"])
         ]
 
-    def _run(self, scenario: Any, at: Location, name: str, shared: Definition | None) -> ScenarioResult:
+    def _run(
+        self, scenario: Any, at: Location, name: str, shared: Definition | None, children: list[Definition]
+    ) -> ScenarioResult:
         given = scenario if isinstance(scenario, dict) else {}
         result = ScenarioResult(self.file, str(given.get("name") or name))
         started = time.perf_counter()
@@ -111,7 +113,7 @@ class _ScenarioFile:
             result.definition = self._definition(given, at, shared)
             if result.definition is None:
                 raise self._refusal('"definition" is required: the path of a workflow, from this file.', at)
-            simulation = simulate(result.definition, scenario)
+            simulation = simulate(result.definition, scenario, children=self._children(given, at, children))
             if given.keys().isdisjoint(("start", "steps", "expect")):
                 raise self._refusal(
                     'There is no "start", "steps" or "expect", so nothing would be tested.', at
@@ -131,7 +133,15 @@ class _ScenarioFile:
     ) -> Definition | None:
         if self.override is not None or "definition" not in owner:
             return self.override or shared
-        given, at = owner["definition"], (*at, "definition")
+        return self._load(owner["definition"], (*at, "definition"))
+
+    def _children(self, owner: dict[str, Any], at: Location, shared: list[Definition]) -> list[Definition]:
+        """What is not a list of the right length is left for the check of the scenario to report."""
+        if not isinstance(given := owner.get("children"), list) or len(given) > MOST_WORKFLOWS:
+            return shared
+        return [self._load(each, (*at, "children", index)) for index, each in enumerate(given)]
+
+    def _load(self, given: Any, at: Location) -> Definition:
         path = Path(self.file).parent / given if isinstance(given, str) else None
         source = Source(given) if path is None else read_file(path)
         try:

@@ -6,11 +6,10 @@ No application code runs and no file is read, so a scenario may come from anyone
 import copy
 import dataclasses
 import time
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from datetime import datetime
-from functools import partial
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime, timedelta
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
@@ -20,21 +19,29 @@ from statedeck.definition import Definition, DefinitionInput, Finding
 from statedeck.definition.expressions.values import Budget, equal
 from statedeck.engine import Context, Trigger
 from statedeck.errors import WorkflowError
-from statedeck.records import CommandResult, Creation, HistoryRecord, Instance, Outcome, due_at
+from statedeck.records import CommandResult, Creation, HistoryRecord, Instance, Outcome
 from statedeck.runtime import describe_failure, failure_of
 from statedeck.runtime.arguments import json_object
 from statedeck.runtime.calls import new_uuid
 from statedeck.runtime.options import Options
-from statedeck.store import InstanceUpdate, NewInstance
+from statedeck.runtime.services import lock_for_writing
+from statedeck.store import NewInstance
+from statedeck.testing.agenda import ALL_WORK, FOLLOW_UPS, Work
 from statedeck.testing.clock import START, FakeClock
-from statedeck.testing.coverage import MoveKey, covered_by
-from statedeck.testing.harness import Harness, TestRun, handler_names, no_such_handler
+from statedeck.testing.coverage import covered_by
+from statedeck.testing.harness import Harness, as_definition, handler_names, no_such_handler
+from statedeck.testing.http import HttpResponse
 from statedeck.testing.mocks import Answer, Kind, Mock
-from statedeck.testing.scenario import NEXT_DEADLINE, ScenarioError, read_scenario
+from statedeck.testing.run import TestRun
+from statedeck.testing.scenario import ACTIONS, ScenarioError, read_scenario
+from statedeck.testing.simulated import SimulatedChild, SimulatedStep, Simulation
+from statedeck.testing.stand_ins import StandIns, end_child
 from statedeck.testing.trace import executions, in_times, matches
 from statedeck.text import Location, did_you_mean, format_path, printable, quote, shorten
 
 MOST_TIMEOUTS = 1_000
+MOST_CHILDREN = 1_000
+MOST_QUEUED_TRIES = 5_000
 MOST_SECONDS = 10
 # Every step keeps its context, for stepping back.
 MOST_CONTEXT_BYTES = 64 * limits.MEGABYTE
@@ -42,63 +49,54 @@ MOST_CONTEXT_BYTES = 64 * limits.MEGABYTE
 _KINDS: dict[str, Kind] = {"commands": "command", "guards": "guard"}
 
 
-@dataclass
-class SimulatedStep:
-    """The instance after one step. If it could not be started, it has no `state`.
-
-    After an advance, `outcome` is that of the last timeout that ran, and `error` of the last that raised.
-    """
-
-    state: str | None
-    context: JsonObject
-    now: datetime
-    due_at: datetime | None
-    history: list[HistoryRecord]
-    outcome: Outcome | None
-    error: str | None
-    failures: list[str] = field(default_factory=list)
-
-
-@dataclass
-class Simulation:
-    """`steps[0]` is the start. `findings` are the failures, each with its place in the scenario."""
-
-    steps: list[SimulatedStep]
-    findings: list[Finding]
-    failures: list[str]
-    unmocked: list[str]
-    covered: set[MoveKey]
-    run: TestRun | None
-
-    @property
-    def passed(self) -> bool:
-        return not self.failures
-
-
 def simulate(
-    definition: DefinitionInput, scenario: Mapping[str, Any], *, options: Options | None = None
+    definition: DefinitionInput,
+    scenario: Mapping[str, Any],
+    *,
+    children: Iterable[DefinitionInput] = (),
+    options: Options | None = None,
 ) -> Simulation:
-    """A malformed scenario, or one past a limit, raises. Its own "definition" is ignored.
+    """A malformed scenario, or one past a limit, raises. Its own "definition" and "children" are ignored.
 
+    `children` are the workflows that it starts. Those of any other workflow are stand-ins.
     `options` are a runtime's, for its retry policy, depth limit and secret words.
     """
     sound = read_scenario(dict(scenario) if isinstance(scenario, Mapping) else scenario)
-    return _Player(definition, sound, options).play()
+    return _Player(definition, children, sound, options).play()
 
 
 class _Player:
-    def __init__(self, definition: DefinitionInput, scenario: JsonObject, options: Options | None) -> None:
+    def __init__(
+        self,
+        definition: DefinitionInput,
+        children: Iterable[DefinitionInput],
+        scenario: JsonObject,
+        options: Options | None,
+    ) -> None:
         self.scenario = scenario
         self.start: JsonObject = scenario.get("start", {})
         self.harness = Harness(clock=FakeClock(self.start.get("at", START)), options=options)
         self.definition = self.harness.register(definition)
-        self.names = {kind: handler_names(self.definition, kind) for kind in _KINDS.values()}
+        self.harness.runtime.room_for_children = MOST_CHILDREN
+        workflows = {each.name: each for each in map(as_definition, children)}
+        workflows[self.definition.name] = self.definition
+        for each in workflows.values():
+            if each is not self.definition:
+                self.harness.register(each)
+        self.names = {
+            kind: {name for each in workflows.values() for name in handler_names(each, kind)}
+            for kind in _KINDS.values()
+        }
+        steps = [step for each in workflows.values() for _, step in each.declared_transitions()]
+        self.commands = [ref for step in steps for ref in step.commands]
         self.run: TestRun | None = None
         self.result = Simulation([], [], [], [], set(), None)
         # What the step being played has come to so far.
         self.outcome: Outcome | None = None
         self.error: str | None = None
-        self.timeouts_fired = self.context_bytes = 0
+        self.error_in: Work | Literal["child"] | None = None
+        self.done: Counter[Work] = Counter()
+        self.context_bytes = 0
         self.give_up_at = time.monotonic() + MOST_SECONDS
 
     def play(self) -> Simulation:
@@ -143,9 +141,20 @@ class _Player:
             for name, answers in owner.get("mocks", {}).get(key, {}).items():
                 if name not in self.names[kind]:
                     self._fail("Mocks", [Finding((*at, "mocks", key, name), self._no_such(kind, name))])
+                elif kind == "command" and (misfit := self._misfit(name, answers)):
+                    self._fail("Mocks", [Finding((*at, "mocks", key, name), misfit)])
                 best_effort = kind == "command" and any(each.get("bestEffort") for each in answers)
                 mocks[kind, name] = Mock(kind, name, [_as_answer(each) for each in answers], best_effort)
         return mocks
+
+    def _misfit(self, name: str, answers: list[JsonObject]) -> str | None:
+        self._check_limits(())
+        keys, refs = {key for each in answers for key in each}, [r for r in self.commands if r.name == name]
+        if keys & {"status", "body"} and not any(ref.http for ref in refs):
+            return f'{quote(name)} makes no HTTP call, so it has no "status" or "body".'
+        if "standIns" in keys and not any(ref.start for ref in refs):
+            return f'{quote(name)} starts no children, so it has no "standIns".'
+        return None
 
     def _no_such(self, kind: Kind, name: str) -> str:
         # A suggestion compares against every name, so a scenario full of mistakes gets only the first few.
@@ -155,12 +164,13 @@ class _Player:
     # Acting
 
     def _play(self, step: JsonObject, at: Location) -> SimulatedStep:
-        self.outcome = self.error = None
-        act: Callable[[], None] = self._begin
-        if self.run is not None:
-            act = partial(self._send if "send" in step else self._advance, self.run, step, at)
+        self.outcome = self.error = self.error_in = None
         try:
-            act()
+            if self.run is None:
+                self.run = self._begin()
+            else:
+                self._act(self.run, step, at)
+            self._work(self.run, self.harness.clock.now(), FOLLOW_UPS, at)
         except ScenarioError:
             raise
         except OverflowError:
@@ -168,29 +178,35 @@ class _Player:
         except Exception as error:
             if not isinstance(error, WorkflowError) and failure_of(error) is None:
                 raise  # Neither a refusal nor a mock's doing.
-            self.error = describe_failure(error)
-        now, instance = self.harness.clock.now(), self.run.instance if self.run else None
-        if instance is None:
+            self.error, self.error_in = describe_failure(error), None
+        now, run = self.harness.clock.now(), self.run
+        if run is None:
             played = SimulatedStep(None, self.start.get("context", {}), now, None, [], None, self.error)
         else:
-            history = self._new_history(instance.uuid)
+            instance, history = run.instance, self._new_history(run.uuid)
             state, context = instance.current_state, instance.context
-            played = SimulatedStep(state, context, now, due_at(instance), history, self.outcome, self.error)
+            played = SimulatedStep(state, context, now, run.due_at, history, self.outcome, self.error)
+            played.error_in, played.children = self.error_in, self._children_of(run)
+            if run.unfinished is not None and (execution := run.execution) is not None:
+                played.queued = execution.event_name
         self.result.steps.append(played)
         self._check_limits(at, played.context)
         return played
 
-    def _begin(self) -> None:
-        given = {key: self.start.get(key) for key in ("key", "context", "metadata")}
+    def _begin(self) -> TestRun:
+        given: dict[str, Any] = {key: self.start.get(key) for key in ("key", "context", "metadata")}
         if "state" in self.start:
-            self.run = self._begin_midway(**given)
+            run = self._begin_midway(**given)
         else:
-            self.run = self.harness.start(**given)
+            run = TestRun(
+                self.harness, self.harness.runtime.create_instance(self.definition.name, **given).uuid
+            )
             if "expiresAt" in self.start:
-                instance = self._with_given_deadline(self.run.instance)
                 with self.harness.store.transaction() as transaction:
-                    transaction.write(InstanceUpdate(instance, instance.version))
-        self.outcome = "failure" if any(s.outcome == "failure" for s in self.run.history()) else "success"
+                    locked = lock_for_writing(transaction, run.uuid)
+                    transaction.write(locked.updated(self._with_given_deadline(locked.instance)))
+        self.outcome = "failure" if any(step.outcome == "failure" for step in run.history()) else "success"
+        return run
 
     def _begin_midway(self, key: Any, context: Any, metadata: Any) -> TestRun:
         """Creates the instance under a definition that begins in that state, and has no onEnter there."""
@@ -218,24 +234,52 @@ class _Player:
         has_timeout = self.definition.states[instance.current_state].timeout_event is not None
         return replace(instance, expires_at=self.start["expiresAt"] if has_timeout else None)
 
-    def _send(self, run: TestRun, step: JsonObject, at: Location) -> None:
-        self.outcome = run.send(step["send"], step.get("subject")).outcome
-
-    def _advance(self, run: TestRun, step: JsonObject, at: Location) -> None:
-        now = self.harness.clock.now()
-        if step["advance"] != NEXT_DEADLINE:
-            until = now + step["advance"]
-        elif (due := run.due_at) is not None:
-            until = max(due, now)
+    def _act(self, parent: TestRun, step: JsonObject, at: Location) -> None:
+        run, runtime = self._child(parent, step["child"]) if "child" in step else parent, self.harness.runtime
+        if "send" in step:
+            self.outcome = runtime.trigger_event(run.uuid, step["send"], step.get("subject")).outcome
+        elif "queue" in step:
+            rejection = run.queue(step["queue"], step.get("subject")).result
+            self.outcome = rejection and rejection.outcome
+        elif "end" in step:
+            running = [run] if "child" in step else [each for each in parent.children if not each.has_ended]
+            if not running:
+                raise WorkflowError("There is no running child to end.")
+            for child in running:
+                end_child(runtime, child.uuid, step["end"], step.get("set", {}))
+                self._check_limits(at, step.get("set"))
         else:
+            self._work(parent, self._time_after(run, step["advance"]), ALL_WORK, at)
+
+    def _child(self, parent: TestRun, number: int) -> TestRun:
+        if number > len(children := parent.children):
+            raise WorkflowError(f"There is no child {number:,}: the instance has started {len(children):,}.")
+        return children[number - 1]
+
+    def _time_after(self, run: TestRun, advance: timedelta | str) -> datetime:
+        now = self.harness.clock.now()
+        if isinstance(advance, timedelta):
+            return now + advance
+        if (due := run.due_at) is None:
             raise WorkflowError(f"There is no deadline to advance to in state {quote(run.state)}.")
-        for fired in self.harness.timeouts_until(until):
-            self.timeouts_fired += 1
+        return max(due, now)
+
+    def _work(self, run: TestRun, until: datetime, kinds: tuple[Work, ...], at: Location) -> None:
+        for done in self.harness.agenda.work_until(until, kinds):
+            self.done[done.work] += 1
             self._check_limits(at)
-            if fired.run is None:
-                self.error = fired.error
-            elif fired.run.history:
-                self.outcome = fired.run.result().outcome
+            is_own = done.uuid == run.uuid
+            if done.error is not None:
+                self.error, self.error_in = done.error, done.work if is_own else "child"
+            elif is_own and done.outcome is not None:
+                self.outcome = done.outcome
+
+    def _children_of(self, run: TestRun) -> list[SimulatedChild]:
+        return [
+            SimulatedChild(instance.workflow_name, instance.current_state, child.has_ended, child.trouble)
+            for instance in self.harness.store.list_children(run.uuid, MOST_CHILDREN)
+            for child in [TestRun(self.harness, instance.uuid)]
+        ]
 
     def _new_history(self, uuid: str) -> list[HistoryRecord]:
         """The store gives the newest first, so this reads back only as far as the last step."""
@@ -249,8 +293,14 @@ class _Player:
         entries = self.harness.observer.events
         self.context_bytes += sum(len(encode(entry.context)) for entry in entries) + len(encode(kept))
         entries.clear()
-        if self.timeouts_fired > MOST_TIMEOUTS:
+        if self.done["timeout"] > MOST_TIMEOUTS:
             message = f"This takes the scenario over the limit of {MOST_TIMEOUTS:,} timeouts. Advance less."
+        elif self.harness.runtime.room_for_children < 0:
+            message = f"This takes the scenario over the limit of {MOST_CHILDREN:,} children. Start fewer."
+        elif self.done["queued"] + self.done["join"] > MOST_QUEUED_TRIES:
+            message = (
+                f"This takes the scenario over the limit of {MOST_QUEUED_TRIES:,} queued runs and joins."
+            )
         elif self.context_bytes > MOST_CONTEXT_BYTES:
             message = (
                 f"The steps' contexts add up to over the limit of {limits.in_megabytes(MOST_CONTEXT_BYTES)}."
@@ -273,6 +323,13 @@ class _Player:
             yield Finding((*at, "error"), f"Expected an error with {quote(expect['error'])}, but {found}")
         for path, wanted, found in _differences(expect.get("context", {}), step.context, ("context",)):
             yield Finding((*at, *path), f"Expected {format_path(path)} to be {wanted}, but it is {found}.")
+        states = Counter(child.state for child in step.children)
+        for state, count in expect.get("children", {}).items():
+            if states[state] != count:
+                message = (
+                    f"Expected {count:,} of the children in {quote(state)}, but found {states[state]:,}."
+                )
+                yield Finding((*at, "children", state), message)
         for name, times in expect.get("executed", {}).items():
             if name not in self.names["command"]:
                 yield Finding((*at, "executed", name), self._no_such("command", name))
@@ -286,18 +343,23 @@ class _Player:
 def _title(number: int, step: JsonObject) -> str:
     if number == 0:
         return "At the start"
-    return f"Step {number} ({'send ' + quote(step['send']) if 'send' in step else 'advance'})"
+    action = next(action for action in ACTIONS if action in step)
+    return f"Step {number} ({action if action == 'advance' else f'{action} {quote(step[action])}'})"
 
 
 def _as_answer(answer: JsonObject | bool) -> Answer:
     if isinstance(answer, bool):
         return answer
 
-    def handler(subject: object, ctx: Context) -> CommandResult:
+    def handler(subject: object, ctx: Context) -> CommandResult | HttpResponse | StandIns:
         if "set" in answer:
             ctx.context.update(copy.deepcopy(answer["set"]))
         if "raises" in answer:
             raise RuntimeError(answer["raises"])
+        if answer.keys() & {"status", "body"}:
+            return HttpResponse(answer.get("status", 200), answer.get("body"))
+        if answer.get("standIns"):
+            return StandIns()
         return CommandResult(answer.get("ok", True), *map(answer.get, ("code", "message", "metadata")))
 
     return handler

@@ -17,8 +17,8 @@ _MOST_SHOWN = 40
 
 @dataclass(frozen=True)
 class TraceRecord:
-    """A call opens with "start", or "retry" if its timeout is being tried again, and ends with "complete"
-    or "fail". A command that a rejection or an earlier failure kept from running has one "skip".
+    """A call opens with "start", or "retry" if its timeout, join or queued run is being tried again, and
+    ends with "complete" or "fail". A command that a rejection or a failure kept from running has one "skip".
     """
 
     kind: TraceKind

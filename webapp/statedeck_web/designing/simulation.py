@@ -15,7 +15,7 @@ from statedeck.operations.documents import to_json
 from statedeck.operations.drafts import Draft
 from statedeck.operations.scenarios import check_scenarios
 from statedeck.operations.simulating import run_on, runnable
-from statedeck.testing.simulation import SimulatedStep
+from statedeck.testing.simulated import SimulatedStep
 from statedeck.text import format_duration
 from statedeck_web.designing.outcomes import choices_leading_along, fields_from, handlers_met
 from statedeck_web.designing.runs import Run, read_run

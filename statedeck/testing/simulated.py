@@ -1,0 +1,58 @@
+"""What a simulation gives."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from statedeck.data import JsonObject
+from statedeck.definition import Finding
+from statedeck.records import HistoryRecord, Outcome
+from statedeck.testing.agenda import Work
+from statedeck.testing.coverage import MoveKey
+from statedeck.testing.run import TestRun
+
+
+@dataclass
+class SimulatedChild:
+    workflow: str
+    state: str
+    has_ended: bool
+    trouble: str | None
+
+
+@dataclass
+class SimulatedStep:
+    """The instance after one step. If it could not be started, it has no `state`.
+
+    `outcome` is that of the last event, timeout or join that ran, and `error` of the last that raised.
+    """
+
+    state: str | None
+    context: JsonObject
+    now: datetime
+    due_at: datetime | None
+    history: list[HistoryRecord]
+    outcome: Outcome | None
+    error: str | None
+    failures: list[str] = field(default_factory=list)
+    # What raised `error`, if not the step's own action.
+    error_in: Work | Literal["child"] | None = None
+    children: list[SimulatedChild] = field(default_factory=list)
+    # The queued event that it is still busy with.
+    queued: str | None = None
+
+
+@dataclass
+class Simulation:
+    """`steps[0]` is the start. `findings` are the failures, each with its place in the scenario."""
+
+    steps: list[SimulatedStep]
+    findings: list[Finding]
+    failures: list[str]
+    unmocked: list[str]
+    covered: set[MoveKey]
+    run: TestRun | None
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
