@@ -7,10 +7,13 @@ import click
 
 from statedeck import limits
 from statedeck.cli.options import actor, json_option, print_json, print_line, print_table, with_runtime
+from statedeck.data import JsonObject
 from statedeck.design.values import parse_value
 from statedeck.errors import InvalidArgumentError
 from statedeck.operations.documents import cause_in, format_time, history_documents, to_document, to_json
+from statedeck.records import Instance, TriggerResult
 from statedeck.runtime import Runtime
+from statedeck.store.durable import NO_TIES
 from statedeck.text import quote
 
 _JSON_HELP = "JSON, or @FILE to read it from a file."
@@ -58,6 +61,7 @@ def start(
 @workflow_option
 @click.option("--subject", help=_JSON_HELP)
 @click.option("--reason", help="Why, for the history.")
+@click.option("--queue", is_flag=True, help="Leave it to a worker, which retries its commands.")
 @click.option("--idempotency-key", help="Repeating a key gives the first result again, and runs nothing.")
 @click.option("--expected-version", type=click.IntRange(0), help="Refuse if the instance has changed.")
 @json_option
@@ -68,26 +72,36 @@ def send(
     event: str,
     workflow: str | None,
     subject: str | None,
+    queue: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
     """Send an event to INSTANCE, a UUID or a key. Exits 1 if a guard rejects it."""
-    from statedeck.operations.by_hand import send_event
+    from statedeck.operations.by_hand import queue_event, send_event
     from statedeck.operations.search import resolve
 
     payload = _json_option_value(subject, "subject")
     uuid = resolve(runtime, instance, workflow).uuid
-    result = send_event(runtime, uuid, event, payload, actor=actor(), **options)
+    answer = (queue_event if queue else send_event)(runtime, uuid, event, payload, actor=actor(), **options)
     if as_json:
-        print_json(to_document(runtime, result))
-    elif result.outcome == "guard-rejected":
+        print_json(to_document(runtime, answer))
+    elif isinstance(answer, TriggerResult):
+        _print_result(runtime, answer)
+    elif answer.result is not None:
+        _print_result(runtime, answer.result)
+    else:
+        print_line(f"{answer.status}: {quote(event)}, execution {answer.uuid}")
+    if answer.rejected_by is not None:
+        raise SystemExit(1)
+
+
+def _print_result(runtime: Runtime, result: TriggerResult) -> None:
+    if result.outcome == "guard-rejected":
         print_line(f"guard-rejected: {quote(result.rejected_by)} kept it in {quote(result.from_state)}")
     else:
         print_line(f"{result.outcome}: {result.from_state} → {result.to_state}")
         for failed in (each for each in to_document(runtime, result)["commandResults"] if not each["ok"]):
             print_line("  " + (cause_in(failed) or "failed"))
-    if result.outcome == "guard-rejected":
-        raise SystemExit(1)
 
 
 @click.command()
@@ -104,8 +118,9 @@ def show(runtime: Runtime, instance: str, workflow: str | None, limit: int, as_j
     document = to_document(runtime, found)
     events = [event.event_name for event in runtime.get_available_events(found.uuid)]
     history = history_documents(runtime, found, runtime.get_history(found.uuid, limit))
+    work, work_fields = _durable_work(runtime, found)
     if as_json:
-        print_json({**document, "availableEvents": events, "history": history})
+        print_json({**document, "availableEvents": events, "history": history, **work})
         return
     retry = found.timeout_retry
     fields = {
@@ -115,6 +130,7 @@ def show(runtime: Runtime, instance: str, workflow: str | None, limit: int, as_j
         "State": f"{found.current_state} since {format_time(found.last_transition_at)}",
         "Expires": found.expires_at and format_time(found.expires_at),
         "Timeout": retry and f"{'parked' if retry.parked_at else 'retrying'}: {retry.last_error}",
+        **work_fields,
         "Events": ", ".join(events) or "none: it has finished",
         "Context": to_json(document["context"]),
         "Metadata": to_json(document["metadata"]),
@@ -125,3 +141,33 @@ def show(runtime: Runtime, instance: str, workflow: str | None, limit: int, as_j
         columns = ("eventName", "fromState", "toState", "outcome", "actor")
         rows = [[format_time(row["createdAt"]), *(row.get(name, "") for name in columns)] for row in history]
         print_table([["TIME", "EVENT", "FROM", "TO", "OUTCOME", "BY"], *rows])
+
+
+def _durable_work(runtime: Runtime, instance: Instance) -> tuple[JsonObject, dict[str, str | None]]:
+    """Its queued event, parent and children, as JSON and as lines to read."""
+    from statedeck.operations.executions import journal_of
+    from statedeck.operations.family import child_progress
+
+    ties, children = runtime.store.get_ties(instance.uuid) or NO_TIES, child_progress(runtime, instance.uuid)
+    lines: dict[str, str | None] = {}
+    execution = None
+    if ties.execution is not None:
+        journal = journal_of(runtime, instance, ties.execution)
+        summary, error = journal.summary, journal.particulars["lastError"]
+        execution = to_document(runtime, summary) | {"lastError": error}
+        ran = (f"{each['name']} ({'ok' if each['result']['ok'] else 'failed'})" for each in journal.entries)
+        attempt = f"{journal.next_command or 'a step'}, attempt {summary.attempts} of {summary.max_attempts}"
+        lines = {
+            "Busy": f"{quote(summary.event_name)} is {summary.status}, execution {summary.uuid}",
+            "Journal": ", ".join(ran),
+            "Last error": error and f"{attempt}: {error}",
+            "Next try": format_time(journal.due_at) if journal.due_at else None,
+        }
+    states = ", ".join(f"{each.instances:,} in {each.state}" for each in children.states)
+    snag = ties.join_snag
+    lines |= {
+        "Parent": ties.parent,
+        "Children": states and f"{children.ended:,} of {children.started:,} ended; {states}",
+        "Join": f"{snag.kind.removesuffix('_join')}: {snag.message or snag.handler}" if snag else None,
+    }
+    return {"execution": execution, "parent": ties.parent, "children": to_document(runtime, children)}, lines

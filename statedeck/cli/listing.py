@@ -20,6 +20,7 @@ from statedeck.runtime import Runtime
 @click.option("-q", "--search", "q", help="A UUID, the start of a key, or metadata.")
 @click.option("-m", "--metadata", multiple=True, metavar="KEY:VALUE", help="May be repeated.")
 @click.option("--cause", help='The id of an Attention group, or "any".')
+@click.option("--parent", metavar="UUID", help="Only the children of this instance.")
 @click.option("--older-than", metavar="AGE", help="In its state for at least this long, such as 90m or 2d.")
 @click.option("--started-from", metavar="DATE", help="A date or a time, year first.")
 @click.option("--started-until", metavar="DATE", help="Before this time, or up to the end of this date.")

@@ -1,8 +1,9 @@
 """What an operator does to one instance. Each is audited."""
 
 import logging
+from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from statedeck import limits
 from statedeck.errors import (
@@ -12,12 +13,15 @@ from statedeck.errors import (
     WorkflowInstanceNotFoundError,
 )
 from statedeck.operations import audit
-from statedeck.records import Instance, TriggerResult
+from statedeck.records import Execution, Instance, TriggerResult
 from statedeck.runtime import Runtime, failure_of
+from statedeck.runtime.calls import new_uuid
 from statedeck.runtime.services import known_uuid, lock_for_writing
 from statedeck.text import quote
 
 log = logging.getLogger("statedeck")
+
+T = TypeVar("T")
 
 SEND = "send"
 _LONGEST_POSTPONEMENT = timedelta(days=limits.DURATION_YEARS * 365.25)
@@ -38,6 +42,45 @@ def _obituary(runtime: Runtime, uuid: str) -> str | None:
     return None
 
 
+class _Sending(NamedTuple):
+    """The audit entry follows the event's own commit, so that a slow command holds no other lock."""
+
+    runtime: Runtime
+    uuid: str
+    event: str
+    subject: object
+    actor: str
+    reason: str | None
+
+    def call(self, method: Callable[..., T], options: dict[str, Any]) -> T:
+        try:
+            return method(
+                self.uuid, self.event, self.subject, actor=self.actor, reason=self.reason, **options
+            )
+        except Exception as error:
+            if failure_of(error):  # A handler ran. A refusal before that did nothing.
+                self.note(outcome="rolled-back")
+            raise
+
+    def note(self, **detail: Any) -> None:
+        try:
+            self._write_entry({"event": self.event, **detail})
+        except WorkflowError as error:  # The event has run, and its caller must still be told how it went.
+            ids = {"instance_uuid": self.uuid}
+            log.error("An event sent by %s was not audited: %s", self.actor, error, extra=ids)
+
+    def _write_entry(self, detail: dict[str, Any]) -> None:
+        runtime = self.runtime
+        with runtime.services.transaction() as transaction:
+            transaction.lock_name(f"The audit of {self.uuid}")
+            recent = runtime.store.get_audit(known_uuid(self.uuid), audit.PAGE_SIZE)
+            is_repeat = detail["outcome"] != "rolled-back" and any(each.detail == detail for each in recent)
+            if not is_repeat and (instance := runtime.get_instance(self.uuid)):
+                hidden = runtime.options.masker.secrets_in(self.subject)
+                who, why = self.actor, self.reason
+                audit.record(runtime, SEND, detail, actor=who, reason=why, instance=instance, secrets=hidden)
+
+
 def send_event(
     runtime: Runtime,
     uuid: str,
@@ -48,41 +91,22 @@ def send_event(
     reason: str | None = None,
     **options: Any,
 ) -> TriggerResult:
-    """The audit entry follows the event's own commit, so that a slow command holds no other lock."""
-
-    def note(**detail: Any) -> None:
-        try:
-            write_entry(detail)
-        except WorkflowError as error:  # The event has run, and its caller must still be told how it went.
-            log.error("An event sent by %s was not audited: %s", actor, error, extra={"instance_uuid": uuid})
-
-    def write_entry(detail: dict[str, Any]) -> None:
-        with runtime.services.transaction() as transaction:
-            transaction.lock_name(f"The audit of {uuid}")
-            recent = runtime.store.get_audit(known_uuid(uuid), audit.PAGE_SIZE)
-            is_repeat = "step" in detail and any(
-                entry.detail.get("step") == detail["step"] for entry in recent
-            )
-            if not is_repeat and (instance := runtime.get_instance(uuid)):
-                hidden = runtime.options.masker.secrets_in(subject)
-                audit.record(
-                    runtime,
-                    SEND,
-                    {"event": event, **detail},
-                    actor=actor,
-                    reason=reason,
-                    instance=instance,
-                    secrets=hidden,
-                )
-
-    try:
-        result = runtime.trigger_event(uuid, event, subject, actor=actor, reason=reason, **options)
-    except Exception as error:
-        if failure_of(error):  # A handler ran. A refusal before that did nothing.
-            note(outcome="rolled-back")
-        raise
-    note(outcome=result.outcome, step=result.history_uuid, to=result.to_state)
+    sending = _Sending(runtime, uuid, event, subject, actor, reason)
+    result = sending.call(runtime.trigger_event, options)
+    sending.note(outcome=result.outcome, step=result.history_uuid, to=result.to_state)
     return result
+
+
+def queue_event(
+    runtime: Runtime, uuid: str, event: str, subject: object, *, actor: str, **options: Any
+) -> Execution:
+    """With no idempotency key it makes one up, so each call is a new execution."""
+    sending = _Sending(runtime, uuid, event, subject, actor, options.pop("reason", None))
+    if options.get("idempotency_key") is None:
+        options["idempotency_key"] = f"by-hand:{new_uuid()}"
+    execution = sending.call(runtime.enqueue_event, options)
+    sending.note(outcome="guard-rejected" if execution.rejected_by else "queued", execution=execution.uuid)
+    return execution
 
 
 def change_timeout(

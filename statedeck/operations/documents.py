@@ -2,17 +2,18 @@
 
 import functools
 import json
-from collections.abc import Collection, Sequence
-from datetime import datetime
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
 
-from statedeck.data import JsonObject
+from statedeck.data import Change, JsonObject
 from statedeck.definition import Finding, ValidationResult
 from statedeck.masking import MASK, Masker
-from statedeck.records import HistoryRecord, Instance, Record
+from statedeck.records import Execution, HistoryRecord, Instance, Record
 from statedeck.runtime import Published, Runtime
+from statedeck.store.durable import Checkpoint
 
 _MOST_REMEMBERED = 256
 _known_secrets: dict[tuple[Masker, str, int], set[str]] = {}
@@ -25,20 +26,50 @@ def to_document(
     masker = runtime.options.masker
     document: JsonObject = msgspec.to_builtins(record, builtin_types=[datetime])
     secrets = {*secrets, *document.pop("quotedSecrets", ())}
+    if isinstance(record, Execution):
+        return _execution_document(masker, record, document, secrets, reveal)
     if reveal:
         return document
-    if isinstance(record, HistoryRecord):
-        details = document["details"]
-        lists = [
-            details.get("entryChanges", ()),
-            *(run.get("changes", ()) for run in details.get("commands", ())),
-        ]
-        writes = [change for changes in lists for change in changes if "value" in change]
-        secrets |= masker.secrets_in(document, *map(_under_its_path, writes))
+    if writes := [change for change in _changes_in(record, document) if "value" in change]:
+        secrets |= masker.secrets_in(document, *(_under(each["path"], each["value"]) for each in writes))
         for change in writes:
-            change["value"] = masked_at(masker.mask(_under_its_path(change), secrets), change["path"])
+            path = change["path"]
+            change["value"] = masked_at(masker.mask(_under(path, change["value"]), secrets), path)
     masked: JsonObject = masker.mask(document, secrets)
     return masked
+
+
+def _changes_in(record: Record, document: JsonObject) -> list[JsonObject]:
+    if isinstance(record, Checkpoint):
+        return list(document["changes"])
+    if not isinstance(record, HistoryRecord):
+        return []
+    details = document["details"]
+    by_commands = (change for run in details.get("commands", ()) for change in run.get("changes", ()))
+    return [*details.get("entryChanges", ()), *by_commands]
+
+
+def _execution_document(
+    masker: Masker, execution: Execution, document: JsonObject, secrets: set[str], reveal: bool
+) -> JsonObject:
+    """A definition is never masked. A lease's token always is, since only its worker has a use for it."""
+    secrets = {*secrets, *(document["result"] or {}).pop("quotedSecrets", ())}
+    policy, millisecond = execution.policy, timedelta(milliseconds=1)
+    document |= {"definition": None, "policy": None, "leaseToken": None}
+    shown: JsonObject = document if reveal else masker.mask(document, secrets)
+    return shown | {
+        "definition": execution.definition,
+        "policy": {
+            "initialDelayMs": policy.initial_delay // millisecond,
+            "maxDelayMs": policy.max_delay // millisecond,
+            "maxAttempts": policy.max_attempts,
+        },
+        "leaseToken": execution.lease_token and MASK,
+    }
+
+
+def secrets_written(masker: Masker, changes: Iterable[Change]) -> set[str]:
+    return masker.secrets_in(*(_under(each.path, each.value) for each in changes if not each.is_removal))
 
 
 def history_documents(
@@ -96,9 +127,9 @@ def finding_document(finding: Finding) -> JsonObject:
     return {"path": finding.path, "message": finding.message, "line": finding.line, "column": finding.column}
 
 
-def _under_its_path(change: JsonObject) -> Any:
+def _under(path: Sequence[str | int], value: Any) -> Any:
     """A changed value inside the keys that lead to it, which are what tell whether it is a secret."""
-    return functools.reduce(lambda value, step: {step: value}, reversed(change["path"]), change["value"])
+    return functools.reduce(lambda inner, step: {step: inner}, reversed(path), value)
 
 
 def masked_at(masked: Any, path: Sequence[str | int]) -> Any:

@@ -1,7 +1,7 @@
 """Everything that happened to one instance, as one list."""
 
 import heapq
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -86,22 +86,22 @@ def timeline_of(runtime: Runtime, instance: Instance, offset: int = 0, *, reveal
     )
 
 
+def brief_value(value: Any) -> Any:
+    """A page has no room for a large value, and masking it would take most of the page's time."""
+    return value if len(encode(value)) <= _LARGEST_VALUE else LARGE_VALUE
+
+
+def brief_changes(changes: list[Change]) -> list[Change]:
+    return [
+        change if change.is_removal else Change(change.path, brief_value(change.value))
+        for change in changes[: MOST_CHANGES + 1]
+    ]
+
+
 def _without_large_values(step: HistoryRecord) -> HistoryRecord:
-    """The timeline has no room for them, and masking them would take most of the page's time."""
-
-    def brief(changes: list[Change]) -> list[Change]:
-        return [
-            change
-            if change.is_removal or len(encode(change.value)) <= _LARGEST_VALUE
-            else Change(change.path, LARGE_VALUE)
-            for change in changes[: MOST_CHANGES + 1]
-        ]
-
-    commands = [replace(run, changes=brief(run.changes)) for run in step.details.commands]
-    return replace(
-        step,
-        details=replace(step.details, commands=commands, entry_changes=brief(step.details.entry_changes)),
-    )
+    commands = [replace(run, changes=brief_changes(run.changes)) for run in step.details.commands]
+    entry_changes = brief_changes(step.details.entry_changes)
+    return replace(step, details=replace(step.details, commands=commands, entry_changes=entry_changes))
 
 
 def last_change(runtime: Runtime, instance: Instance) -> str:
@@ -123,6 +123,6 @@ def last_change(runtime: Runtime, instance: Instance) -> str:
         return f"It is in {state}."
     if step.event_name == MIGRATED:
         return f"{step.actor or 'The application'} migrated it to version {step.definition_version}."
-    is_timeout = step.trigger_metadata.get("source") == "timeout"
-    who = step.actor or ("Its timeout" if is_timeout else "The application")
+    source = step.trigger_metadata.get("source")
+    who = step.actor or (f"Its {source}" if source in ("timeout", "join") else "The application")
     return f"{who} sent {quote(step.event_name)}, and it is now in {state}."

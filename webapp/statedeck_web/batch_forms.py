@@ -17,6 +17,7 @@ from statedeck_web.rendering import go_to
 
 _FILTER_WORDS = {
     "q": "matching",
+    "parent": "children of",
     "olderThan": "in its state for",
     "startedFrom": "started from",
     "startedUntil": "started until",

@@ -1,7 +1,7 @@
-"""The forms that act on one instance, from its own page or from a list: send an event, rearm, postpone.
+"""The forms that act on one instance, from its own page or from a list.
 
-Each names the version of the instance that it was drawn for, so a stale tab does nothing. An event's also
-has a key, so a double click sends it once and shows its result twice.
+Each names the version of the instance or the execution that it was drawn for, so a stale tab does nothing.
+An event's also has a key, so a double click sends it once and shows its result twice.
 """
 
 import hashlib
@@ -14,16 +14,19 @@ from flask import request
 from statedeck import InvalidArgumentError, StaleInstanceError, limits
 from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD
 from statedeck.design.values import read_number
-from statedeck.operations.by_hand import change_timeout, send_event
+from statedeck.operations.by_hand import change_timeout, queue_event, send_event
 from statedeck.operations.documents import cause_in, to_document, to_json
+from statedeck.operations.executions import Remedy, remedy_instance
 from statedeck.operations.timeline import last_change
-from statedeck.records import TriggerResult
+from statedeck.records import Execution, TriggerResult
 from statedeck.text import format_duration, quote
 from statedeck_web.access import actor
 from statedeck_web.errors import form_refusal
 from statedeck_web.input_form import FIELD_PREFIX, subject_from
 from statedeck_web.mount import current_runtime
 from statedeck_web.rendering import Notice
+
+_DOING = {"rearm": "Rearming", "postpone": "Postponing", "retry": "Retrying", "cancel": "Cancelling"}
 
 
 class Answer(NamedTuple):
@@ -41,7 +44,7 @@ def new_form_key() -> str:
 def carry_out(uuid: str) -> Answer:
     runtime, form = current_runtime(), request.form
     action, reason = form.get("action", "send"), form.get("reason", "").strip() or None
-    what = {"rearm": "Rearming", "postpone": "Postponing"}.get(action) or quote(form["event"])
+    what = _DOING.get(action) or quote(form["event"])
     typed = [
         text for name, text in form.items() if name in ("subject", "reason") or name.startswith(FIELD_PREFIX)
     ]
@@ -51,9 +54,12 @@ def carry_out(uuid: str) -> Answer:
             raise InvalidArgumentError("The form does not say which version of the instance it shows.")
         if action in ("rearm", "postpone"):
             notice = _change_timeout(uuid, action, reason, version)
+        elif action in ("retry", "cancel"):
+            notice = _remedy(uuid, "retry" if action == "retry" else "cancel", reason)
         else:
             options = {"idempotency_key": f"form:{digest}", "expected_version": version}
-            result = send_event(
+            send = queue_event if form.get("queue") else send_event
+            result = send(
                 runtime, uuid, form["event"], subject_from(form), actor=actor(), reason=reason, **options
             )
             notice = _describe(what, result)
@@ -64,6 +70,14 @@ def carry_out(uuid: str) -> Answer:
         title = f"{what} {'crashed' if status >= 500 else 'was refused'}, and nothing changed."
         return Answer(Notice("danger", title, message), status, list(filter(None, typed)))
     return Answer(notice, 200, [])
+
+
+def _remedy(uuid: str, remedy: Remedy, reason: str | None) -> Notice:
+    execution = remedy_instance(current_runtime(), remedy, uuid, request.form["execution"], actor(), reason)
+    name = quote(execution.event_name)
+    if remedy == "retry":
+        return Notice("success", f"{name} is queued again.", "Commands that have run are not repeated.")
+    return Notice("success", f"{name} is cancelled.", "What its commands did elsewhere is not undone.")
 
 
 def _change_timeout(uuid: str, action: str, reason: str | None, version: int) -> Notice:
@@ -78,6 +92,8 @@ def _change_timeout(uuid: str, action: str, reason: str | None, version: int) ->
     )
     if span is not None:
         return Notice("success", f"The timeout is postponed by {format_duration(span)}.")
+    if "join" in request.form and after.version != version:
+        return Notice("success", "The join is rearmed.", "A worker tries it again.")
     if after.version == version:
         return Notice(
             "warning", "There was nothing to rearm.", "Its timeout is not failing, parked or disarmed."
@@ -85,7 +101,13 @@ def _change_timeout(uuid: str, action: str, reason: str | None, version: int) ->
     return Notice("success", "The timeout is rearmed.", "A worker fires it when it is due.")
 
 
-def _describe(name: str, result: TriggerResult) -> Notice:
+def _describe(name: str, result: TriggerResult | Execution) -> Notice:
+    if isinstance(result, Execution):
+        if result.result is not None:
+            return _describe(name, result.result)
+        if result.status == "cancelled":
+            return Notice("warning", f"{name} was queued by this form before, and has been cancelled.")
+        return Notice("success", f"{name} was queued.", "You can close this page.")
     state = quote(result.to_state)
     if result.outcome == "guard-rejected":
         return Notice(

@@ -15,6 +15,7 @@ from markupsafe import Markup
 from statedeck import text
 from statedeck.operations.documents import format_time, to_json
 from statedeck.operations.health import MOST_OVERDUE_COUNTED, worker_health
+from statedeck.operations.monitor.backlog import has_backlog
 from statedeck.operations.roles import Role
 from statedeck_web.access import current_identity, has_own_sign_in
 from statedeck_web.headers import style_nonce
@@ -51,6 +52,7 @@ def render_page(template: str, **values: Any) -> str:
         f"statedeck/{template}",
         health=health,
         stuck_total=stuck_total,
+        is_work_left=not health.running and has_backlog(current_runtime()),
         most_overdue=MOST_OVERDUE_COUNTED,
         **values,
     )

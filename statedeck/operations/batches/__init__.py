@@ -1,7 +1,17 @@
 """One mechanism for doing a thing to many instances: freeze, preview, try a few, run."""
 
 from statedeck.operations.batches.controls import Control, Order, control_batch, create_batch, retry_failures
-from statedeck.operations.batches.model import Batch, Delete, Migrate, Plan, Rearm, Selection, Send
+from statedeck.operations.batches.model import (
+    Batch,
+    CancelParked,
+    Delete,
+    Migrate,
+    Plan,
+    Rearm,
+    RetryParked,
+    Selection,
+    Send,
+)
 from statedeck.operations.batches.selection import chosen, matching
 from statedeck.operations.batches.storage import get_batch, iter_items, list_batches, page_of_items
 from statedeck.operations.batches.working import BatchWorker, take_turn
@@ -10,12 +20,14 @@ from statedeck.runtime import Runtime
 
 __all__ = [
     "Batch",
+    "CancelParked",
     "Control",
     "Delete",
     "Migrate",
     "Order",
     "Plan",
     "Rearm",
+    "RetryParked",
     "Selection",
     "Send",
     "chores",

@@ -1,7 +1,7 @@
 """What each kind of batch foresees for one instance, and does to it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from functools import cache
 
@@ -20,17 +20,29 @@ from statedeck.errors import (
 from statedeck.masking import scrub
 from statedeck.operations import audit
 from statedeck.operations.batches.deleting import delete_instance
-from statedeck.operations.batches.model import Batch, Delete, Item, Migrate, Rearm, Send
+from statedeck.operations.batches.model import (
+    Batch,
+    CancelParked,
+    Delete,
+    Item,
+    Migrate,
+    Rearm,
+    RetryParked,
+    Send,
+)
 from statedeck.operations.documents import cause_in, to_document
 from statedeck.operations.failures import explain, is_refusal
 from statedeck.records import Instance, TriggerResult
-from statedeck.runtime import Runtime, migration
+from statedeck.runtime import Runtime, executions, migration
 from statedeck.runtime.deadlines import change_deadline
+from statedeck.runtime.joins import is_awaited
 from statedeck.runtime.preview import guard_verdict
 from statedeck.store import Locked, Transaction, Waiting
+from statedeck.store.durable import Ties
 from statedeck.text import quote, storable
 
 GONE = "It no longer exists."
+BUSY = "It is busy with a queued event."
 
 
 def changed_since(state: str) -> str:
@@ -45,6 +57,8 @@ def crashed(item: Item, error: BaseException) -> Item:
 
 
 class Action(ABC):
+    is_for_busy = False
+
     def __init__(self, runtime: Runtime, batch: Batch) -> None:
         self.runtime = runtime
         self.batch = batch
@@ -56,13 +70,15 @@ class Action(ABC):
         return self.runtime.catalog.governing(instance, self._current_version(name) or 0)
 
     @abstractmethod
-    def objection(self, item: Item, instance: Instance) -> Item | None:
+    def objection(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
         """The item with the forecast that rules it out, if there is one. It reads no context or metadata."""
 
-    def glance(self, item: Item, instance: Instance) -> Item:
+    def glance(self, item: Item, instance: Instance, ties: Ties) -> Item:
         """A forecast that needs no data and no application code. It stays pending if those are needed."""
+        if ties.execution is not None and not self.is_for_busy:
+            return item.foreseen("skipped", BUSY)
         try:
-            if objection := self.objection(item, instance):
+            if objection := self.objection(item, instance, ties):
                 return objection
         except IncompatibleDefinitionError as error:
             return item.foreseen("cannot", str(error))
@@ -75,12 +91,12 @@ class Action(ABC):
         """The forecast for a whole instance that passed the glance."""
         return item.foreseen("applies")
 
-    def missing_handlers(self, places: Iterable[Waiting]) -> list[str]:
+    def missing_handlers(self, places: Collection[Waiting]) -> list[str]:
         return []
 
 
 class Sending(Action):
-    """The event commits alone, outside any write lock. Its receipt is what makes a repeat harmless."""
+    """The event commits alone, outside any write lock. Its receipt or execution makes a repeat harmless."""
 
     def __init__(self, runtime: Runtime, batch: Batch, plan: Send) -> None:
         super().__init__(runtime, batch)
@@ -88,6 +104,7 @@ class Sending(Action):
         self._secrets = runtime.options.masker.secrets_in(plan.subject)
         self._input_faults: dict[int, str | None] = {}
         self.key_prefix = f"statedeck-batch:{batch.id}:"
+        self.key_table = "statedeck_executions" if plan.queue else "statedeck_receipts"
 
     def _event(self, instance: Instance) -> Transition | None:
         return self.rules(instance).states[instance.current_state].events.get(self._plan.event)
@@ -101,7 +118,7 @@ class Sending(Action):
                 self._input_faults[id(event)] = scrub(str(error), self._secrets)
         return self._input_faults[id(event)]
 
-    def objection(self, item: Item, instance: Instance) -> Item | None:
+    def objection(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
         if (event := self._event(instance)) is None:
             return item.foreseen("cannot", self._not_accepted(instance.current_state))
         return item.foreseen("cannot", fault) if (fault := self.input_fault(event)) else None
@@ -126,9 +143,13 @@ class Sending(Action):
         """Each call gets its own, since a handler may change it."""
         return decode(encode(self._plan.subject))
 
-    def missing_handlers(self, places: Iterable[Waiting]) -> list[str]:
+    def missing_handlers(self, places: Collection[Waiting]) -> list[str]:
         """Only what this event can reach counts, so a version that lacks others can still be cancelled."""
-        handlers, missing = self.runtime.handlers, set()
+        handlers, missing = self.runtime.handlers, set[str]()
+        if self._plan.queue:  # Queueing is refused unless every command of the version is registered.
+            for name, version, _ in places:
+                rules = self.runtime.catalog.rules_for(name, version, self._current_version(name) or 0)
+                missing |= rules.command_names.difference(handlers.commands)
         for transition in (each for place in places for each in self._reachable(place)):
             for refs, known in (
                 (transition.commands, handlers.commands),
@@ -150,8 +171,9 @@ class Sending(Action):
 
     def send(self, item: Item) -> Item:
         """The item stays pending if someone else held the instance throughout the wait."""
+        send = self.runtime.enqueue_event if self._plan.queue else self.runtime.trigger_event
         try:
-            result = self.runtime.trigger_event(
+            result = send(
                 item.uuid,
                 self._plan.event,
                 self._subject(),
@@ -163,12 +185,17 @@ class Sending(Action):
             )
         except BaseException as error:  # Even sys.exit() in a handler is only this item's crash.
             return self._refused(item, error) or crashed(item, error)
-        return self._described(item, result)
+        if isinstance(result, TriggerResult):
+            return self._described(item, result)
+        if result.rejected_by and result.result:
+            return self._described(item, result.result)
+        return item.ended("queued", "A worker runs it, with retries.")
 
     def _refused(self, item: Item, error: BaseException) -> Item | None:
         match error if is_refusal(error) else None:
             case WorkflowInstanceBusyError(workflow_instance_uuid=item.uuid):
-                return item
+                ties = self.runtime.store.get_ties(item.uuid)
+                return item.ended("skipped", BUSY) if ties and ties.execution else item
             case WorkflowInstanceNotFoundError():
                 return item.ended("skipped", GONE)
             case StaleInstanceError(current_state=state):
@@ -208,9 +235,7 @@ class Change(Action):
         instance = locked.instance
         if instance.version != item.version:
             return item.ended("skipped", changed_since(instance.current_state))
-        if locked.ties.execution is not None:
-            return item.ended("skipped", "It is busy with a queued event.")
-        if (seen := self.glance(item, instance)).forecast in ("cannot", "skipped"):
+        if (seen := self.glance(item, instance, locked.ties)).forecast in ("cannot", "skipped"):
             return item.ended("skipped", seen.detail)
         return item.ended("success", self.change(transaction, locked))
 
@@ -220,9 +245,9 @@ class Change(Action):
 
 
 class Rearming(Change):
-    def objection(self, item: Item, instance: Instance) -> Item | None:
-        if engine.rearm(self.rules(instance), instance, self.runtime.now()) is None:
-            return item.foreseen("cannot", "It has no timeout that is retrying, parked or disarmed.")
+    def objection(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
+        if engine.rearm(self.rules(instance), instance, self.runtime.now()) is None and not ties.join_snag:
+            return item.foreseen("cannot", "It has no timeout or join that is retrying, parked or disarmed.")
         return None
 
     def change(self, transaction: Transaction, locked: Locked) -> str:
@@ -245,7 +270,7 @@ class Migrating(Change):
         # Its history says "migration", as for any other, and names the batch as well.
         self.cause = engine.Trigger({"batchId": str(batch.id)}, batch.runner, batch.reason)
 
-    def objection(self, item: Item, instance: Instance) -> Item | None:
+    def objection(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
         if why := self._migration.exclusion(instance):
             return item.foreseen("skipped", why)
         return item.foreseen("cannot", why) if (why := self._migration.obstacle(instance)) else None
@@ -273,10 +298,41 @@ class Migrating(Change):
         return f"Moved to {quote(moved.current_state)} on version {moved.definition_version}{due}."
 
 
+class Unparking(Change):
+    """Retries or cancels. An instance's `version` does not tell its executions apart, so their ages do."""
+
+    is_for_busy = True
+
+    def objection(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
+        if ties.execution_snag is None:
+            why = "Its queued event is not parked." if ties.execution else "It has no queued event."
+            return item.foreseen("cannot", why)
+        if self.batch.log and ties.execution_snag.since > self.batch.log[0].at:
+            return item.foreseen("skipped", "It was parked after the selection was frozen.")
+        return None
+
+    def change(self, transaction: Transaction, locked: Locked) -> str:
+        assert locked.ties.execution is not None
+        is_retry = isinstance(self.batch.plan, RetryParked)
+        act = executions.retry_execution if is_retry else executions.cancel_execution
+        event = act(self.runtime.services, locked.ties.execution, self.cause, str(self.batch.id)).event_name
+        return f"{quote(event)} is {'queued again' if is_retry else 'cancelled'}."
+
+
 class Deleting(Change):
-    def objection(self, item: Item, instance: Instance) -> Item | None:
-        is_finished = self.rules(instance).states[instance.current_state].is_terminal
-        return None if is_finished else item.foreseen("cannot", "Its state still accepts events.")
+    def __init__(self, runtime: Runtime, batch: Batch) -> None:
+        super().__init__(runtime, batch)
+        # Siblings share the answer, which takes reading their parent.
+        self._is_awaited = cache(
+            lambda parent, round_: is_awaited(runtime.services, Ties(parent=parent, parent_round=round_))
+        )
+
+    def objection(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
+        if not self.rules(instance).states[instance.current_state].is_terminal:
+            return item.foreseen("cannot", "Its state still accepts events.")
+        if self._is_awaited(ties.parent, ties.parent_round):
+            return item.foreseen("cannot", "Its parent's join has yet to fire, and needs it.")
+        return None
 
     def change(self, transaction: Transaction, locked: Locked) -> str:
         instance = locked.instance
@@ -304,3 +360,5 @@ def action_for(runtime: Runtime, batch: Batch) -> Sending | Change:
             return Migrating(runtime, batch, batch.plan)
         case Delete():
             return Deleting(runtime, batch)
+        case RetryParked() | CancelParked():
+            return Unparking(runtime, batch)

@@ -30,7 +30,7 @@ ENDED: tuple[Status, ...] = ("finished", "cancelled")
 
 # In the order in which a trial picks them. "due" applies too, and leaves a deadline that has passed.
 Forecast = Literal["applies", "due", "unknown", "rejected", "cannot", "skipped", "pending"]
-Result = Literal["success", "rejected", "error-route", "crashed", "skipped", "pending"]
+Result = Literal["success", "queued", "rejected", "error-route", "crashed", "skipped", "pending"]
 FORECASTS: tuple[Forecast, ...] = get_args(Forecast)
 RESULTS: tuple[Result, ...] = get_args(Result)
 FAILURES: tuple[Result, ...] = ("error-route", "crashed")
@@ -61,6 +61,7 @@ class _Plan(Struct, frozen=True, rename="camel", forbid_unknown_fields=True, tag
 class Send(_Plan, frozen=True, tag="send"):
     event: str
     subject: Any = None
+    queue: Annotated[bool, Meta(description="Run each in the background, with retries.")] = False
 
 
 class Rearm(_Plan, frozen=True, tag="rearm"):
@@ -79,7 +80,15 @@ class Delete(_Plan, frozen=True, tag="delete"):
     pass
 
 
-Plan = Send | Rearm | Migrate | Delete
+class RetryParked(_Plan, frozen=True, tag="retry"):
+    pass
+
+
+class CancelParked(_Plan, frozen=True, tag="cancel"):
+    pass
+
+
+Plan = Send | Rearm | Migrate | Delete | RetryParked | CancelParked
 
 
 def action_of(plan: Plan) -> str:

@@ -7,9 +7,11 @@ from statedeck.operations.batches.actions import GONE, Action, changed_since
 from statedeck.operations.batches.model import Batch, Item
 from statedeck.operations.batches.selection import read_chunk, search_of, whole_instances
 from statedeck.operations.batches.storage import editing, find_items, items_where
+from statedeck.operations.family import ties_of
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.store import Waiting
+from statedeck.store.durable import NO_TIES, Ties
 
 # Slow guards still show progress, and notice a cancellation, this often.
 _PREVIEW_SECONDS = 0.5
@@ -20,7 +22,8 @@ def freeze_chunk(runtime: Runtime, batch: Batch, action: Action) -> Batch:
     if batch.freeze_cursor:  # A long freeze must not take in what was started after it was asked for.
         members = [member for member in members if member[0].created_at <= batch.log[0].at]
     repeats = _met_before(runtime, batch, [instance for instance, _ in members])
-    frozen = [_frozen(action, *member) for member in members if member[0].uuid not in repeats]
+    ties = ties_of(runtime, [instance.uuid for instance, _ in members])
+    frozen = [_frozen(action, *member, ties) for member in members if member[0].uuid not in repeats]
     with editing(runtime, batch.id) as edit:
         if (edit.batch.status, edit.batch.freeze_cursor) == ("freezing", batch.freeze_cursor):
             batch = edit.batch
@@ -44,24 +47,27 @@ def _met_before(runtime: Runtime, batch: Batch, instances: list[Instance]) -> se
     return {item.uuid for item in items_where(runtime, condition, batch.id, *moved)}
 
 
-def _frozen(action: Action, instance: Instance, version: int) -> Item:
-    return _glance(action, Item(0, instance.uuid, instance.key, instance.current_state, version), instance)
+def _frozen(action: Action, instance: Instance, version: int, ties: dict[str, Ties]) -> Item:
+    item = Item(0, instance.uuid, instance.key, instance.current_state, version)
+    return _glance(action, item, instance, ties)
 
 
-def _glance(action: Action, item: Item, instance: Instance) -> Item:
+def _glance(action: Action, item: Item, instance: Instance, ties: dict[str, Ties]) -> Item:
     if instance.version != item.version:
         return item.foreseen("skipped", changed_since(instance.current_state))
-    return action.glance(item, instance)
+    return action.glance(item, instance, ties.get(instance.uuid, NO_TIES))
 
 
 def preview_chunk(runtime: Runtime, batch: Batch, action: Action, is_over: Callable[[], bool]) -> Batch:
     foreseen, deadline = [], time.monotonic() + _PREVIEW_SECONDS
     items = find_items(runtime, batch.id, forecast="pending", after=batch.previewed_to)
-    for item, instance in zip(items, whole_instances(runtime, [each.uuid for each in items]), strict=True):
+    uuids = [each.uuid for each in items]
+    ties = ties_of(runtime, uuids)
+    for item, instance in zip(items, whole_instances(runtime, uuids), strict=True):
         if instance is None:
             foreseen.append(item.foreseen("skipped", GONE))
         else:
-            seen = _glance(action, item, instance)
+            seen = _glance(action, item, instance, ties)
             foreseen.append(action.foresee(item, instance) if seen.forecast == "pending" else seen)
         if time.monotonic() > deadline or is_over():
             break

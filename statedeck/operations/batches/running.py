@@ -3,6 +3,7 @@
 Nothing is done twice. A rearm, a migration or a deletion commits with its result. An event commits with a
 receipt, and its result follows within a moment; if the worker dies between the two, the next one replays the
 receipt. Only a command that was cut off before its commit, or whose crash was not yet recorded, runs again.
+For an event that is queued, the execution is the receipt.
 """
 
 import time
@@ -148,7 +149,7 @@ def _report(runtime: Runtime, batch_id: int, ended: list[Item]) -> Batch:
 def recover(runtime: Runtime, batch: Batch, action: Sending) -> Batch:
     """Records the events that a dead worker committed, even if the batch was since paused or cancelled."""
     has_receipt = (
-        "EXISTS (SELECT 1 FROM statedeck_receipts WHERE instance_uuid = uuid "
+        f"EXISTS (SELECT 1 FROM {action.key_table} WHERE instance_uuid = statedeck_batch_items.uuid "
         "AND idempotency_key = ? || CAST(position AS TEXT))"
     )
     condition = f"batch_id = ? AND result = 'pending' AND {has_receipt} LIMIT ?"

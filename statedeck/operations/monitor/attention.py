@@ -16,9 +16,9 @@ from msgspec import Struct
 
 from statedeck import limits
 from statedeck.definition import Definition, Transition
-from statedeck.errors import InvalidArgumentError
+from statedeck.errors import CommandFailureError, InvalidArgumentError, OnEnterDepthExceededError
 from statedeck.operations.database import sql_store
-from statedeck.records import Instance, due_at
+from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.store.rows import from_micros, to_micros
 from statedeck.store.troubles import Cause, read_troubles
@@ -26,10 +26,12 @@ from statedeck.text import name_fault, quote, quote_all, shorten
 
 ANY = "any"
 OVERDUE_AFTER = timedelta(seconds=5)
+FINAL_ERRORS = (CommandFailureError.__name__, OnEnterDepthExceededError.__name__)
 
 Condition = tuple[str, tuple[object, ...]]
 
 _NOTHING: Condition = ("1 = 0", ())
+_REARMED = ("parked", "disarmed", "failing_join", "parked_join", "refused_join")
 _DIGEST = re.compile(r"[0-9a-f]{20}")
 _OVERDUE = "due_at <= ? AND cause IS NULL"
 # Up to here, overdue instances are found by their deadline. More are soon met along any other index.
@@ -109,11 +111,12 @@ def describe_cause(runtime: Runtime, cause: str) -> str:
 
 def cause_of(runtime: Runtime, instance: Instance) -> Diagnosis | None:
     """The group that the instance is in; None if it is not stuck."""
-    rows = sql_store(runtime).read("SELECT troubles FROM statedeck_instances WHERE uuid = ?", instance.uuid)
-    due, name = due_at(instance), instance.workflow_name
-    if rows and (troubles := read_troubles(rows[0][0])):
+    query = "SELECT troubles, due_at FROM statedeck_instances WHERE uuid = ?"
+    stored, due = next(iter(sql_store(runtime).read(query, instance.uuid)), (None, None))
+    name = instance.workflow_name
+    if troubles := read_troubles(stored):
         cause = troubles[0].cause
-    elif due is not None and due <= runtime.now() - OVERDUE_AFTER:
+    elif due is not None and due <= _overdue_before(runtime.now()):
         current = runtime.store.current_version(name) or 0
         cause, _ = _late(runtime, name, instance.definition_version, current, instance.current_state)
     else:
@@ -227,7 +230,9 @@ def _crash(cause: Cause) -> str:
 
 def _remedy(runtime: Runtime, share: Share) -> Remedy | None:
     cause = share.cause
-    if cause.kind in ("parked", "disarmed") or (cause.kind == "raised" and cause.event is None):
+    if cause.kind == "parked_execution":  # A retry keeps the journal, and so would meet these again.
+        return Remedy("cancel" if cause.error in FINAL_ERRORS else "retry")
+    if cause.kind in _REARMED or (cause.kind == "raised" and cause.event is None):
         return Remedy("rearm")
     if cause.kind in ("raised", "missing"):
         return Remedy("send", cause.event)

@@ -13,6 +13,7 @@ from statedeck.operations.dates import read_moment, read_zone
 from statedeck.operations.search.sql import ANY, Condition, listed
 from statedeck.operations.search.terms import Term, read_terms
 from statedeck.runtime import Runtime
+from statedeck.runtime.arguments import as_uuid
 from statedeck.store.rows import to_micros
 from statedeck.text import did_you_mean, quote
 
@@ -40,6 +41,7 @@ class Filters(Struct, frozen=True, forbid_unknown_fields=True, rename="camel"):
     zone: Annotated[str, Meta(description="The dates' zone, such as Asia/Tokyo. By default, UTC.")] | None = (
         None
     )
+    parent: Annotated[str, Meta(description="The UUID of the instance that started them.")] | None = None
 
     @property
     def has_dates(self) -> bool:
@@ -101,6 +103,7 @@ class Query(NamedTuple):
     uuid: str | None = None
     key_prefix: str | None = None
     without_prefix: str | None = None
+    parent: str | None = None
 
 
 def read_filters(runtime: Runtime, filters: Filters) -> Query:
@@ -119,7 +122,14 @@ def read_filters(runtime: Runtime, filters: Filters) -> Query:
         started,
         entered,
         _period(filters.expires_from, filters.expires_until, filters.zone, "Expires"),
+        parent=_parent(filters.parent) if filters.parent else None,
     )
+
+
+def _parent(text: str) -> str:
+    if (uuid := as_uuid(text.strip())) is None:
+        raise InvalidArgumentError(f"Parent: {quote(text)} is not a UUID.")
+    return uuid
 
 
 def _period(first: str | None, last: str | None, zone_name: str | None, what: str) -> Period:

@@ -95,6 +95,8 @@ def whole_test(query: Query) -> Condition:
         test &= any_of(query.causes)
     if query.uuid is not None:
         test = test.also("uuid = ?", query.uuid)
+    if query.parent is not None:
+        test = test.also("parent_uuid = ?", query.parent)
     if query.key_prefix is not None:
         test &= starts_with(query.key_prefix)
     if query.without_prefix is not None:
@@ -140,7 +142,7 @@ class Walk:
         """Whether there is a filter that the order's own index does not cover."""
         query = self._query
         is_grouped = any(group.state or (group.workflow and query.key_prefix) for group in query.groups)
-        return bool(is_grouped or query.terms or query.causes or query.started != ALWAYS)
+        return bool(is_grouped or query.terms or query.causes or query.parent or query.started != ALWAYS)
 
     @functools.cached_property
     def _unindexed_ids(self) -> range:
@@ -160,6 +162,8 @@ class Walk:
             sources.append(
                 [_Run(functools.partial(self._newest, each), _ALL_IDS, rest) for each in query.causes]
             )
+        if query.parent is not None:
+            sources.insert(0, [_Run(self._of_parent, _ALL_IDS, whole_test(query._replace(parent=None)))])
         if query.groups != [Group()] or not sources:
             sources.append(self._group_source())
         return [
@@ -205,6 +209,12 @@ class Walk:
     def _newest(self, leading: Condition, ids: range, test: Condition, limit: int) -> list[int]:
         condition = leading.also("id >= ? AND id < ?", ids.start, ids.stop) & test
         return [row[0] for row in self._select("id", condition, "id DESC", limit)]
+
+    def _of_parent(self, ids: range, test: Condition, limit: int) -> list[int]:
+        """Its index is by round, so the ids are sorted. Adding zero keeps the planner off the primary key."""
+        own = Condition("parent_uuid = ?", (self._query.parent,))
+        condition = own.also("id + 0 >= ? AND id + 0 < ?", ids.start, ids.stop) & test
+        return [row[0] for row in self._select("id", condition, "id + 0 DESC", limit)]
 
     def _in_group(self, group: Group, ids: range, test: Condition, limit: int) -> list[int]:
         if group.workflow is None or ids.start > 1 or self._store.engine.name == "sqlite":

@@ -60,21 +60,24 @@ def create_instance(body: NewInstance) -> JsonObject:
 @route("GET", "/workflows/{uuid}", "viewer", Instance)
 def get_instance(uuid: str, query: Revealing) -> JsonObject:
     """Read an instance"""
-    return _shown(existing(current_runtime(), uuid), query)
+    return shown_instance(existing(current_runtime(), uuid), query)
 
 
-def _shown(instance: Instance, query: Revealing) -> JsonObject:
+def shown_instance(instance: Instance, query: Revealing) -> JsonObject:
     return to_document(current_runtime(), instance, reveal=query.reveal and may_reveal("instance", instance))
+
+
+def given_in(body: Event) -> dict[str, Any]:
+    return {name: value for name, value in msgspec.structs.asdict(body).items() if value is not UNSET}
 
 
 @route("POST", "/workflows/{uuid}/events/{event}", "operator", TriggerResult, 201)
 def trigger_event(uuid: str, event: str, body: Event) -> JsonObject:
     """Send an event"""
     runtime = current_runtime()
-    given = {name: value for name, value in msgspec.structs.asdict(body).items() if value is not UNSET}
     # A program's routine events are in history already, and would bury everything else in the audit log.
     send = functools.partial(send_event, runtime) if body.reason else runtime.trigger_event
-    return to_document(runtime, send(uuid, event, **given, actor=actor()))
+    return to_document(runtime, send(uuid, event, **given_in(body), actor=actor()))
 
 
 @route("GET", "/workflows/{uuid}/events", "viewer", list[AvailableEvent])
@@ -105,7 +108,7 @@ def process_timeouts(query: SweepLimit, body: Shape) -> JsonObject:
 @route("GET", "/instances/by-key/{workflow}/{key}", "viewer", Instance)
 def get_instance_by_key(workflow: str, key: str, query: Revealing) -> JsonObject:
     """Read the instance that has a business key"""
-    return _shown(_by_key(workflow, key), query)
+    return shown_instance(_by_key(workflow, key), query)
 
 
 @route("POST", "/instances/by-key/{workflow}/{key}/events/{event}", "operator", TriggerResult, 201)

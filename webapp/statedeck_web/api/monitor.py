@@ -11,6 +11,7 @@ from statedeck.operations.counts import Counts
 from statedeck.operations.health import list_workers, worker_health
 from statedeck.operations.monitor import activity
 from statedeck.operations.monitor.attention import Group, groups_of
+from statedeck.operations.monitor.backlog import Work, find_backlog
 from statedeck.operations.monitor.rollups import WINDOWS, WindowName, waiting_since
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.figures import Scope, counts_in
@@ -100,10 +101,20 @@ class AttentionGroup(Shape):
     remedy_event: str | None
 
 
+class WaitingWork(Shape):
+    work: Work
+    workflow: str
+    instances: int
+    since: datetime
+    missing_handlers: Annotated[list[str], Meta(description="Those that this server lacks.")]
+    example: Annotated[str, Meta(description="The UUID of one of the instances.")]
+
+
 class Attention(Shape):
     counted_at: datetime | None
     total: int
     groups: list[AttentionGroup]
+    backlog: list[WaitingWork]
 
 
 @route("GET", "/monitor", "viewer", Overview)
@@ -163,7 +174,10 @@ def get_attention(query: Scope) -> Any:
     """List the groups of stuck instances, largest first"""
     counts = counts_in(query)
     groups = [_group(group) for group in groups_of(current_runtime(), counts.shares)]
-    return _document(Attention(counted_at=counts.counted_at, total=counts.stuck, groups=groups))
+    backlog = [WaitingWork(**each._asdict()) for each in find_backlog(current_runtime(), query.workflow)]
+    return _document(
+        Attention(counted_at=counts.counted_at, total=counts.stuck, groups=groups, backlog=backlog)
+    )
 
 
 def _totals(name: str, counts: Counts, minutes: list[activity.Point]) -> Totals:

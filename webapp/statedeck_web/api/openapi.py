@@ -11,7 +11,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from statedeck.data import JsonObject
 from statedeck_web.api.definitions import Finding
-from statedeck_web.api.routing import OPERATIONS, Operation, route
+from statedeck_web.api.routing import OPERATIONS, UUID_PARAMETERS, Operation, route
 from statedeck_web.mount import link
 
 _REFERENCE = "#/components/schemas/{name}"
@@ -90,7 +90,7 @@ def _parameters(operation: Operation) -> list[JsonObject]:
             "name": name,
             "in": "path",
             "required": True,
-            "schema": {"type": "string"} | ({"format": "uuid"} if name == "uuid" else {}),
+            "schema": {"type": "string"} | ({"format": "uuid"} if name in UUID_PARAMETERS else {}),
         }
         for name in re.findall(r"{(\w+)}", operation.path)
     ]

@@ -16,6 +16,8 @@ from statedeck_web.rendering import json_response
 
 V = TypeVar("V", bound=Callable[..., Any])
 
+UUID_PARAMETERS = ("uuid", "execution")
+
 routes = Blueprint("api", __name__, url_prefix="/api")
 
 
@@ -59,8 +61,9 @@ def route(
         )
 
         def call(**arguments: Any) -> Response:
-            if "uuid" in arguments and as_uuid(arguments["uuid"]) is None:
-                raise InvalidArgumentError(f"{quote(arguments['uuid'])} is not a UUID.")
+            for name in UUID_PARAMETERS:
+                if name in arguments and as_uuid(arguments[name]) is None:
+                    raise InvalidArgumentError(f"{quote(arguments[name])} is not a UUID.")
             query = read_query(operation.query)
             if "query" in shapes:
                 arguments["query"] = query

@@ -3,6 +3,7 @@
 from flask import Blueprint
 
 from statedeck.operations.monitor.attention import groups_of
+from statedeck.operations.monitor.backlog import find_backlog
 from statedeck.operations.schedules import troubled_schedules
 from statedeck_web.access import requires
 from statedeck_web.figures import Scope, counts_in
@@ -27,5 +28,6 @@ def groups() -> str:
         groups=groups_of(runtime, counts.shares, _MOST_GROUPS),
         causes=len({share.cause for share in counts.shares}),
         schedules=troubled_schedules(runtime, chosen.workflow),
+        backlog=find_backlog(runtime, chosen.workflow),
         workflows=list(runtime.store.list_versions()),
     )

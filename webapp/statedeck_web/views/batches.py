@@ -9,7 +9,17 @@ from msgspec import Meta, Struct
 
 from statedeck import InvalidArgumentError, WorkflowError, limits
 from statedeck.operations import batches
-from statedeck.operations.batches import Control, Delete, Order, Plan, Rearm, Selection, Send
+from statedeck.operations.batches import (
+    CancelParked,
+    Control,
+    Delete,
+    Order,
+    Plan,
+    Rearm,
+    RetryParked,
+    Selection,
+    Send,
+)
 from statedeck.operations.batches.model import (
     FASTEST_RATE,
     MOST_TRIED,
@@ -36,10 +46,13 @@ from statedeck_web.rendering import Notice, go_to, is_htmx, render_page, this_pa
 pages = Blueprint("batches", __name__, url_prefix="/batches")
 
 _MOST_COUNTED = 5_000
+_PLAIN_PLANS: dict[str, Plan] = {
+    action_of(plan): plan for plan in (Rearm(), Delete(), RetryParked(), CancelParked())
+}
 
 
 class _Draft(Search, frozen=True):
-    action: Literal["send", "rearm", "migrate", "delete"] = "send"
+    action: Literal["send", "rearm", "migrate", "delete", "retry", "cancel"] = "send"
     event: str | None = None
 
 
@@ -103,8 +116,8 @@ def _plan_of(draft: _Draft) -> Plan:
     if draft.action == "migrate":
         raise InvalidArgumentError("A migration is planned on its workflow's page.")
     if draft.action == "send":
-        return Send(draft.event or "", subject_from(request.form))
-    return Rearm() if draft.action == "rearm" else Delete()
+        return Send(draft.event or "", subject_from(request.form), bool(request.form.get("queue")))
+    return _PLAIN_PLANS[draft.action]
 
 
 @pages.get("/<batch_id>")

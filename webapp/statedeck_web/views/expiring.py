@@ -1,7 +1,7 @@
 """The timeouts to come, and those that are late, failing or off."""
 
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
@@ -9,10 +9,13 @@ from msgspec import Struct
 
 from statedeck.definition import Transition
 from statedeck.operations.counts import Counts
+from statedeck.operations.family import ties_of
 from statedeck.operations.monitor.attention import OVERDUE_AFTER, Group, groups_of
+from statedeck.operations.monitor.backlog import held_timeouts
 from statedeck.operations.monitor.deadlines import HORIZONS, Horizon
 from statedeck.operations.search import Search, count_matching, find_instances
 from statedeck.records import Instance, due_at
+from statedeck.store.durable import NO_TIES, SnagKind
 from statedeck_web.access import requires
 from statedeck_web.figures import Scope, age, counts_in
 from statedeck_web.instance_forms import carry_out, new_form_key
@@ -22,7 +25,7 @@ from statedeck_web.rendering import go_to, is_htmx, render_page, this_page
 
 pages = Blueprint("expiring", __name__)
 
-_MOST_GROUPS, _ROWS_PER_GROUP = 6, 3
+_MOST_GROUPS, _ROWS_PER_GROUP, _MOST_HELD = 6, 3, 10
 _MOST_COUNTED = 5_000
 
 
@@ -35,6 +38,7 @@ class _Query(Struct):
 class _Row(NamedTuple):
     instance: Instance
     event: Transition | None
+    is_busy: bool
 
     @property
     def due_at(self) -> datetime | None:
@@ -48,8 +52,13 @@ def upcoming(**answer: Any) -> str:
     counts, versions = counts_in(Scope(query.workflow)), runtime.store.list_versions()
 
     def rows(instances: list[Instance]) -> list[_Row]:
+        ties = ties_of(runtime, [each.uuid for each in instances])
         return [
-            _Row(each, _timeout_of(each.workflow_name, each.definition_version, each.current_state, versions))
+            _Row(
+                each,
+                _timeout_of(each.workflow_name, each.definition_version, each.current_state, versions),
+                ties.get(each.uuid, NO_TIES).execution is not None,
+            )
             for each in instances
         ]
 
@@ -64,6 +73,7 @@ def upcoming(**answer: Any) -> str:
     late = Search(query.workflow, expires_until=on_time, limit=_ROWS_PER_GROUP)
     overdue = 0 if query.cursor else count_matching(runtime, late, _MOST_COUNTED)
     grouped = sum(group.instances for group, status, _ in trouble if status == "overdue")
+    held, held_total = ([], 0) if query.cursor else held_timeouts(runtime, query.workflow, _MOST_HELD)
     ahead = current_mount().counts.deadlines(query.ahead)
     return render_page(
         "expiring.html",
@@ -76,6 +86,8 @@ def upcoming(**answer: Any) -> str:
         most_counted=_MOST_COUNTED,
         on_time=on_time,
         oldest_overdue=rows(find_instances(runtime, late).instances) if overdue > grouped else [],
+        held=rows(held),
+        held_total=held_total,
         ahead=ahead,
         horizons=HORIZONS,
         age=age,
@@ -111,7 +123,7 @@ def _groups_about_timeouts(counts: Counts, versions: dict[str, list[int]]) -> li
     causes = {
         share.cause
         for share in counts.shares
-        if share.cause.kind != "failed"
+        if share.cause.kind not in ("failed", *get_args(SnagKind))
         and (event := _timeout_of(share.cause.workflow, share.version, share.state, versions))
         and share.cause.event in (None, event.name)
     }

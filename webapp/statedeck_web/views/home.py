@@ -9,6 +9,7 @@ from statedeck.examples import EXAMPLES
 from statedeck.operations.counts import Census
 from statedeck.operations.drafts import Drafts
 from statedeck.operations.monitor.activity import added_up, last_hour
+from statedeck.operations.monitor.backlog import find_backlog
 from statedeck.operations.schedules import troubled_schedules
 from statedeck.text import quote, quote_all
 from statedeck_web.access import actor, requires
@@ -36,6 +37,7 @@ def overview() -> str:
         workflows=workflows,
         examples=runnable,
         schedules=troubled_schedules(runtime),
+        backlog=find_backlog(runtime),
         problems=_problems(runtime, census),
         **summary(census.of(None), added_up(list(minutes.values()))) if names else {},
     )

@@ -11,10 +11,13 @@ from statedeck.diagram import Marks
 from statedeck.operations.by_hand import existing
 from statedeck.operations.context_view import step_document, view_of_now, view_of_step
 from statedeck.operations.documents import secrets_of, to_document, to_json
-from statedeck.operations.monitor.attention import cause_of
+from statedeck.operations.executions import journal_of, list_executions
+from statedeck.operations.family import child_progress, first_children, parent_of
+from statedeck.operations.monitor.attention import FINAL_ERRORS, cause_of
 from statedeck.operations.timeline import LARGE_VALUE, MOST_CHANGES, timeline_of
-from statedeck.records import due_at
+from statedeck.records import Instance, due_at
 from statedeck.runtime.preview import guard_verdict
+from statedeck.store.durable import NO_TIES, Ties
 from statedeck_web.access import requires
 from statedeck_web.diagrams import pane_of
 from statedeck_web.input_form import input_fields
@@ -26,10 +29,14 @@ from statedeck_web.revealing import may_reveal
 
 pages = Blueprint("instance", __name__, url_prefix="/instances/<uuid>")
 
+_MOST_EXECUTIONS, _MOST_CHILDREN = 5, 5
 
-class _Query(Struct):
+
+class _Query(Struct, rename="camel"):
     offset: Annotated[int, Meta(ge=0, le=limits.INTEGER)] = 0
     step: str | None = None
+    execution: str | None = None
+    executions_before: Annotated[int, Meta(ge=1, le=limits.INTEGER)] | None = None
     reveal: bool = False
 
 
@@ -57,7 +64,7 @@ def detail(uuid: str, **answer: Any) -> str:
         arrows=dict.fromkeys(timeline.moves, "taken"),
     )
     events = [] if is_stranded else list(state.events.values())
-    retry = instance.timeout_retry
+    retry, ties = instance.timeout_retry, runtime.store.get_ties(instance.uuid) or NO_TIES
     return render_page(
         "instance.html",
         instance=instance,
@@ -65,7 +72,10 @@ def detail(uuid: str, **answer: Any) -> str:
         definition=definition,
         state=state,
         is_stranded=is_stranded,
-        events=[(event, guard_verdict(runtime.services, definition, instance, event)) for event in events],
+        events=[
+            (event, None if ties.execution else guard_verdict(runtime.services, definition, instance, event))
+            for event in events
+        ],
         cause=cause_of(runtime, instance),
         due_at=due_at(instance),
         timeline=timeline,
@@ -77,8 +87,24 @@ def detail(uuid: str, **answer: Any) -> str:
         pane=pane_of(definition, marks, view.state),
         input_fields=input_fields,
         form_key=new_form_key(),
+        **_durable_work(instance, ties, query, reveal),
         **answer,
     )
+
+
+def _durable_work(instance: Instance, ties: Ties, query: _Query, reveal: bool) -> dict[str, Any]:
+    runtime, shown = current_runtime(), query.execution or ties.execution
+    executions, older = list_executions(runtime, instance.uuid, _MOST_EXECUTIONS, query.executions_before)
+    return {
+        "ties": ties,
+        "journal": shown and journal_of(runtime, instance, shown, reveal=reveal),
+        "executions": executions,
+        "older_executions": older,
+        "final_errors": FINAL_ERRORS,
+        "parent": parent_of(runtime, ties),
+        "progress": child_progress(runtime, instance.uuid),
+        "children": first_children(runtime, instance.uuid, _MOST_CHILDREN),
+    }
 
 
 @pages.post("")

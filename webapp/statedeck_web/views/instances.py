@@ -11,9 +11,11 @@ from flask.typing import ResponseReturnValue
 from statedeck import InvalidArgumentError, Runtime, WorkflowError
 from statedeck.definition import State
 from statedeck.operations.dates import read_moment, read_zone
+from statedeck.operations.family import ties_of
 from statedeck.operations.monitor.attention import describe_cause
 from statedeck.operations.search import Filters, Search, count_matching, find_instances
 from statedeck.records import Instance, due_at
+from statedeck.store.durable import NO_TIES, Ties
 from statedeck_web.access import requires
 from statedeck_web.errors import form_refusal
 from statedeck_web.mount import current_runtime, link
@@ -31,6 +33,7 @@ class Row(NamedTuple):
     instance: Instance
     state: State
     due_at: datetime | None
+    ties: Ties
 
 
 class Results(NamedTuple):
@@ -75,11 +78,13 @@ def _results(runtime: Runtime, search: Search) -> Results:
     has_terms = search.metadata or ":" in (search.q or "")
     most = MOST_COUNTED_ROW_BY_ROW if has_terms or has_two_indexes else MOST_COUNTED
     matching = count_matching(runtime, search, most + 1) if next_cursor or search.cursor else len(instances)
+    ties = ties_of(runtime, [each.uuid for each in instances])
     rows = [
         Row(
             each,
             runtime.get_definition(each.workflow_name, each.definition_version).states[each.current_state],
             due_at(each),
+            ties.get(each.uuid, NO_TIES),
         )
         for each in instances
     ]

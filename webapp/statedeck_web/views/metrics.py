@@ -14,6 +14,7 @@ from statedeck import Runtime
 from statedeck.operations.counts import Census
 from statedeck.operations.health import worker_health
 from statedeck.operations.monitor.activity import activity_of, all_time, traffic_in
+from statedeck.operations.monitor.backlog import count_unfinished, find_backlog
 from statedeck.operations.monitor.rollups import WINDOWS, waiting_since
 from statedeck.operations.schedules import list_schedules
 from statedeck_web.access import requires
@@ -37,6 +38,7 @@ class _Figures(Collector):
         yield from _counts(runtime, names, current_mount().counts.census())
         yield from _activity(runtime, names)
         yield from _health(runtime)
+        yield from _queued_work(runtime)
         standings = {(each.workflow_name, each.status): 1 for each in list_schedules(runtime)}
         yield _family("schedules", "1 for each schedule's status.", ("workflow", "status"), standings)
 
@@ -85,6 +87,15 @@ def _activity(runtime: Runtime, names: list[str]) -> Iterator[Metric]:
     }
     meaning = "How long instances had been in a state, of those that left it in the last hour."
     yield _family("time_in_state_seconds", meaning, ("workflow", "state", "statistic"), stays)
+
+
+def _queued_work(runtime: Runtime) -> Iterator[Metric]:
+    meaning = "Queued events that have not finished."
+    yield _family("executions", meaning, ("workflow", "status"), count_unfinished(runtime))
+    now = runtime.now()
+    waits = {(each.workflow, each.work): (now - each.since).total_seconds() for each in find_backlog(runtime)}
+    meaning = "The longest wait for a worker, once it is 5 s."
+    yield _family("backlog_age_seconds", meaning, ("workflow", "work"), waits)
 
 
 def _health(runtime: Runtime) -> Iterator[Metric]:

@@ -1,0 +1,139 @@
+"""Routes about queued events, children and joins."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from statedeck import WorkflowInstanceNotFoundError, limits
+from statedeck.data import JsonObject
+from statedeck.operations.by_hand import existing, queue_event
+from statedeck.operations.documents import page_document, to_document
+from statedeck.operations.executions import Summary, UnknownExecutionError, apply_remedy, list_executions
+from statedeck.operations.family import ChildProgress, child_progress
+from statedeck.operations.search import LARGEST_PAGE, PAGE_SIZE, Search, find_instances
+from statedeck.records import Execution, Instance, PollResult, SweepResult
+from statedeck_web.access import actor
+from statedeck_web.api.instances import Event, Revealing, SweepLimit, given_in, shown_instance
+from statedeck_web.api.routing import Shape, route
+from statedeck_web.mount import current_runtime
+from statedeck_web.revealing import may_reveal
+
+PageSize = Annotated[int, Meta(ge=1, le=LARGEST_PAGE)]
+
+
+class Policy(Shape):
+    initial_delay_ms: int
+    max_delay_ms: int
+    max_attempts: int
+
+
+class ExecutionReport(Execution, frozen=True):
+    """A queued event. `leaseToken` is masked for every role."""
+
+    policy: Policy  # type: ignore[assignment]
+
+
+class QueuedEvent(Event, kw_only=True):
+    idempotency_key: str
+
+
+class Why(Shape):
+    reason: str | None = None
+
+
+class ExecutionPaging(Shape):
+    limit: PageSize = PAGE_SIZE
+    cursor: Annotated[int, Meta(ge=1, le=limits.INTEGER)] | None = None
+
+
+class ExecutionPage(Shape):
+    items: list[Summary]
+    next_cursor: int | None
+
+
+class ChildPaging(Revealing):
+    limit: PageSize = PAGE_SIZE
+    cursor: str | None = None
+
+
+class ChildPage(Shape):
+    items: list[Instance]
+    next_cursor: str | None
+    progress: ChildProgress
+
+
+@route("POST", "/workflows/{uuid}/executions/{event}", "operator", ExecutionReport, 201)
+def enqueue_event(uuid: str, event: str, body: QueuedEvent) -> JsonObject:
+    """Queue an event, to run in the background with retries"""
+    runtime = current_runtime()
+    if body.reason:  # As for an event that is sent, only then is it audited.
+        return to_document(runtime, queue_event(runtime, uuid, event, **given_in(body), actor=actor()))
+    return to_document(runtime, runtime.enqueue_event(uuid, event, **given_in(body), actor=actor()))
+
+
+@route("GET", "/workflows/executions/{execution}", "viewer", ExecutionReport)
+def get_execution(execution: str, query: Revealing) -> JsonObject:
+    """Read an execution, with its journal"""
+    runtime = current_runtime()
+    if (found := runtime.get_execution(execution)) is None:
+        raise UnknownExecutionError(execution)
+    reveal = query.reveal and may_reveal("execution", existing(runtime, found.workflow_instance_uuid))
+    return to_document(runtime, found, reveal=reveal)
+
+
+@route("POST", "/workflows/executions/process", "operator", PollResult, 201)
+def process_executions(query: SweepLimit, body: Shape) -> JsonObject:
+    """Run the next command of each execution that is due"""
+    runtime = current_runtime()
+    return to_document(runtime, runtime.process_pending_executions(query.limit))
+
+
+@route("POST", "/workflows/executions/{execution}/retry", "operator", ExecutionReport, 201)
+def retry_execution(execution: str, body: Why) -> JsonObject:
+    """Give a parked execution its attempts again"""
+    runtime = current_runtime()
+    return to_document(runtime, apply_remedy(runtime, "retry", execution, actor(), body.reason))
+
+
+@route("POST", "/workflows/executions/{execution}/cancel", "operator", ExecutionReport, 201)
+def cancel_execution(execution: str, body: Why) -> JsonObject:
+    """Free an instance, unchanged, from an unfinished execution"""
+    runtime = current_runtime()
+    return to_document(runtime, apply_remedy(runtime, "cancel", execution, actor(), body.reason))
+
+
+@route("GET", "/workflows/{uuid}/executions", "viewer", ExecutionPage)
+def get_executions(uuid: str, query: ExecutionPaging) -> JsonObject:
+    """List an instance's executions, newest first"""
+    runtime = current_runtime()
+    summaries, next_cursor = list_executions(runtime, existing(runtime, uuid).uuid, query.limit, query.cursor)
+    return {"items": [to_document(runtime, each) for each in summaries], "nextCursor": next_cursor}
+
+
+@route("GET", "/workflows/{uuid}/parent", "viewer", Instance)
+def get_parent(uuid: str, query: Revealing) -> JsonObject:
+    """Read the instance that started this one"""
+    runtime = current_runtime()
+    ties = runtime.store.get_ties(existing(runtime, uuid).uuid)
+    if ties is None or ties.parent is None:
+        raise WorkflowInstanceNotFoundError(uuid, "This instance has no parent.")
+    return shown_instance(existing(runtime, ties.parent), query)
+
+
+@route("GET", "/workflows/{uuid}/children", "viewer", ChildPage)
+def get_children(uuid: str, query: ChildPaging) -> JsonObject:
+    """List an instance's children, newest first, with their progress"""
+    runtime = current_runtime()
+    parent = existing(runtime, uuid)
+    search = Search(parent=parent.uuid, limit=query.limit, cursor=query.cursor)
+    page = find_instances(runtime, search, with_data=True)
+    listed = page_document(runtime, *page, reveal=query.reveal and may_reveal("children", parent))
+    return listed | {"progress": msgspec.to_builtins(child_progress(runtime, parent.uuid))}
+
+
+@route("POST", "/workflows/joins/process", "operator", SweepResult, 201)
+def process_joins(query: SweepLimit, body: Shape) -> JsonObject:
+    """Fire the joins whose children have ended"""
+    runtime = current_runtime()
+    return to_document(runtime, runtime.process_joins(query.limit))
