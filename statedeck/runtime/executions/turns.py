@@ -109,6 +109,9 @@ def _claim(services: Services, uuid: str) -> _Claim | Turn:
         locked = transaction.lock_instance(queued.workflow_instance_uuid, wait=False)
         if locked is None or locked.ties.execution != uuid:
             return Turn(uuid, "skipped", was_claimed=False)
+        # Workers race for claims all day, and a refused write would be an error in PostgreSQL's log.
+        if services.store.get_execution(uuid) != stored:
+            return Turn(uuid, "skipped", was_claimed=False)
         now = services.options.now()
         after = replace(before, revision=before.revision + 1, updated_at=now)
         if before.attempts >= queued.policy.max_attempts:
