@@ -1,10 +1,9 @@
 # Each target sets up what it needs. Pass options as in: make run ARGS="--port 9000"
 PYTHON ?= python3
-NAME ?= events
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run demo test gate lint bench
+.PHONY: run demo test gate faults lint bench mutation
 
 run: .venv/.app
 	$(BIN)/statedeck serve $(ARGS)
@@ -19,6 +18,9 @@ test: .venv/.dev
 gate:
 	PYTHON=$(PYTHON) release/run.sh $(ARGS)
 
+faults: .venv/.dev
+	$(BIN)/python -m tests.faults $(ARGS)
+
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -26,7 +28,10 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 bench: .venv-bench/.peers
-	.venv-bench/bin/python -m benchmarks.$(NAME) $(ARGS)
+	.venv-bench/bin/python -m benchmarks$(if $(NAME),.$(NAME)) $(ARGS)
+
+mutation: .venv-mutation/.tools
+	nice .venv-mutation/bin/python -m mutation.run $(ARGS)
 
 .venv/.app: pyproject.toml constraints.txt | .venv/bin/pip
 	@echo "Installing Statedeck into .venv ..."
@@ -42,7 +47,11 @@ bench: .venv-bench/.peers
 	.venv-bench/bin/python $(INSTALL) -e . -r benchmarks/requirements.txt
 	@touch $@
 
-.venv/bin/pip .venv-bench/bin/pip: %/bin/pip:
+.venv-mutation/.tools: pyproject.toml constraints.txt | .venv-mutation/bin/pip
+	.venv-mutation/bin/python $(INSTALL) -e '.[dev,mutation]'
+	@touch $@
+
+.venv/bin/pip .venv-bench/bin/pip .venv-mutation/bin/pip: %/bin/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "Statedeck needs Python 3.11 or newer. Name one as in: make run PYTHON=python3.12" >&2; exit 1; }
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || \
