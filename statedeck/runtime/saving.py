@@ -38,7 +38,8 @@ def save(
         ties = before.ties if isinstance(before, Locked) else NO_TIES
     wakeups: Sequence[Wakeup] = ()
     state = definition.states.get(after.current_state)
-    if broods or ties is not NO_TIES or (state is not None and state.join_event is not None):
+    can_join = state is not None and state.join_event is not None
+    if broods or ties is not NO_TIES or can_join or _has_joined(definition, run):
         has_moved = isinstance(before, Creation) or before.instance.current_state != after.current_state
         ties, wakeups = _retied(services, ties, definition, run, has_moved or bool(broods))
         _start_children(services, transaction, after, ties, broods)
