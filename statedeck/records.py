@@ -239,6 +239,8 @@ class FailedAttempt(Record, frozen=True):
     created_at: datetime
     actor: str | None = None
     reason: str | None = None
+    # Set if the event was queued. Then only this command rolled back, and those before it stand.
+    execution_uuid: str | None = None
 
 
 class AuditEntry(Record, frozen=True):

@@ -181,6 +181,7 @@ class _Runner:
         services, journal, policy = self._services, self._journal, self._queued.policy
         event_name = self._queued.event_name or ON_ENTER
         attempt = self._calls.failed(error, event_name, self._definition.version)
+        attempt = replace(attempt, execution_uuid=self._queued.uuid)
         if self._calls.transaction is not None:  # What failed came after a transactional command.
             with suppress(WorkflowError):
                 journal.save_so_far()
