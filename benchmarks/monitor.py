@@ -1,36 +1,44 @@
-"""Times the monitor's pages through a real server at two sizes, and watches its memory at the larger.
+"""Times the monitor's pages through a real server at two sizes, and watches its memory at the larger."""
 
-python -m benchmarks.monitor [--databases sqlite postgres] [--sizes 10000 1000000]
-"""
-
-import argparse
+import itertools
+import multiprocessing
 import re
 import statistics
 import tempfile
 import time
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import httpx
 
-from benchmarks.monitor_data import fill
+from benchmarks import large_databases
+from benchmarks.measuring import (
+    DATABASES,
+    Target,
+    expect,
+    in_turns,
+    installed,
+    option_parser,
+    print_heading,
+    print_row,
+)
+from benchmarks.monitor_data import DRIVEN, catch_up, paid_orders
 from statedeck import Runtime
 from statedeck.examples import register_handlers
 from statedeck.operations import batches
 from statedeck.operations.monitor.attention import cause_of
 from statedeck.operations.search import Search
-from tests.support.postgres import PostgresServer, fresh_database
-from tests.support.server import Server
+from tests.support.server import Server, eventually
 
-ROUNDS = 9
-TARGET_RATIO, TARGET_MEGABYTES = 3, 300
+TARGET, TARGET_MEGABYTES = Target(3, is_ceiling=True), 300
 
 
 class MeasuredServer(Server):
     def peak_megabytes(self):
         """The most that was ever resident. Linux only."""
-        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        status = Path(f"/proc/{self.pid}/status").read_text()
         return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) // 1024
 
 
@@ -46,41 +54,37 @@ def serving(url):
         yield server, client, runtime
 
 
-def prepare(url, size):
-    started = time.monotonic()
-    fill(url, size)
-    filled = time.monotonic()
-    with serving(url) as (server, _, runtime):
-        _analyze(runtime.store)
-        while _is_behind(runtime.store):
-            time.sleep(1)
-        _analyze(runtime.store)
-        print(
-            f"{size:,} instances: filled in {filled - started:.0f} s, and the worker caught up in "
-            f"{time.monotonic() - filled:.0f} s and {server.peak_megabytes()} MB.",
-            flush=True,
-        )
+@contextmanager
+def writing_events(url, per_second):
+    """From another process. Gives a function for the rate that it has reached."""
+    spawn = multiprocessing.get_context("spawn")
+    sent, stopping = spawn.Value("q", 0), spawn.Event()
+    writer = spawn.Process(target=_write_events, args=(url, per_second, sent, stopping))
+    writer.start()
+    try:
+        eventually(lambda: sent.value, seconds=60)
+        started = time.monotonic()
+        yield lambda: sent.value / (time.monotonic() - started)
+    finally:
+        stopping.set()
+        writer.join()
+    expect("The writer's exit status", writer.exitcode, 0)
 
 
-def _is_behind(store):
-    time.sleep(2)  # For each follower to have written its first position.
-    followers = store.read("SELECT table_name, position FROM statedeck_followers")
-    ends = [
-        (position, store.read(f"SELECT max(id) FROM {table}")[0][0] or 0) for table, position in followers
-    ]
-    return not ends or any(position < end for position, end in ends)
+def _write_events(url, per_second, sent, stopping):
+    """Its events change no state, so that a kept database keeps its size and mix."""
+    runtime = Runtime(url)
+    register_handlers(runtime)
+    uuids, started = itertools.cycle(paid_orders(runtime)), time.monotonic()
+    while not stopping.wait(max(0, started + sent.value / per_second - time.monotonic())):
+        runtime.trigger_event(next(uuids), "Note")
+        sent.value += 1
 
 
-def _analyze(store):
-    """What autovacuum would have done to a database that grew by itself. SQLite runs without statistics."""
-    if store.engine.name != "sqlite":
-        with store.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            connection.exec_driver_sql("VACUUM ANALYZE")
-
-
-def pages(runtime):
+def pages(runtime, size):
     """The same requests for either size. It previews a batch, so that there is one to show."""
-    stuck = runtime.find_by_key("order", "K7-7")
+    # Of the newest copy, whose deadline is a month away.
+    stuck = runtime.find_by_key("order", f"K{size // DRIVEN - 1}-7")
     cause = cause_of(runtime, stuck).id
     selection = batches.matching(Search(cause=cause))
     batch = batches.create_batch(runtime, batches.Send("Pay"), selection, actor="ada", reason="Timing.")
@@ -131,23 +135,38 @@ def pages(runtime):
     }
 
 
-def time_pages(small_url, large_url):
-    print("| Page | Small, ms | Large, ms | Ratio | Slowest large, ms |\n|---|--:|--:|--:|--:|")
-    with serving(small_url) as (_, small, small_runtime), serving(large_url) as (_, large, large_runtime):
-        small_paths, large_paths = pages(small_runtime), pages(large_runtime)
-        for name in small_paths:
-            # In turns, so that whatever else the machine does falls on both alike. The first round warms up.
-            rounds = [
-                (_milliseconds(small, small_paths[name]), _milliseconds(large, large_paths[name]))
-                for _ in range(ROUNDS + 1)
-            ][1:]
-            at_small, at_large = map(statistics.median, zip(*rounds, strict=True))
-            ratio, slowest = at_large / at_small, max(each for _, each in rounds)
-            verdict = " (missed)" if ratio > TARGET_RATIO else ""
-            print(
-                f"| {name} | {at_small:.0f} | {at_large:.0f} | {ratio:.1f}{verdict} | {slowest:.0f} |",
-                flush=True,
-            )
+def time_pages(kind, urls, options):
+    for url in urls:  # With what an earlier run wrote to a kept database.
+        with closing(Runtime(url)) as runtime:
+            catch_up(runtime)
+    with serving(urls[0]) as (_, small, small_runtime), serving(urls[1]) as (_, large, large_runtime):
+        paths = list(map(pages, (small_runtime, large_runtime), options.sizes))
+
+        def medians(name):
+            sides = [
+                partial(_milliseconds, each, own[name])
+                for each, own in zip((small, large), paths, strict=True)
+            ]
+            return [statistics.median(times) for times in in_turns(sides, options.rounds)]
+
+        at_rest = {name: medians(name) for name in paths[0]}
+        with (
+            writing_events(urls[0], options.events_per_second) as small_rate,
+            writing_events(urls[1], options.events_per_second) as large_rate,
+        ):
+            with_writes = {name: medians(name) for name in paths[0]}
+            rates = f"{small_rate():.0f} and {large_rate():.0f}"
+
+    sizes = [f"{size:,}" for size in options.sizes]
+    print_heading(
+        f"Milliseconds for a page on {DATABASES[kind]}: at rest, then with {rates} events written a second",
+        *("Page", f"At rest, {sizes[0]}", sizes[1], "Ratio", f"With writes, {sizes[0]}", sizes[1], "Ratio"),
+        "Target",
+    )
+    for name in at_rest:
+        pairs = at_rest[name], with_writes[name]
+        cells = [cell for a, b in pairs for cell in (f"{a:.0f}", f"{b:.0f}", f"{b / a:.1f}")]
+        print_row(name, *cells, TARGET.verdict(max(b / a for a, b in pairs)))
 
 
 def _milliseconds(client, path):
@@ -157,7 +176,8 @@ def _milliseconds(client, path):
 
 
 def watch_memory(url, size, batch_seconds):
-    print(f"| Work | Done | Seconds | Server's peak, MB (target {TARGET_MEGABYTES}) |\n|---|--:|--:|--:|")
+    peak = f"Server's peak, MB (target {TARGET_MEGABYTES})"
+    print_heading(f"Memory at {size:,} instances", "Work", "Done", "Seconds", peak)
     with serving(url) as (server, client, runtime):
 
         @contextmanager
@@ -165,7 +185,7 @@ def watch_memory(url, size, batch_seconds):
             started, done = time.monotonic(), []
             yield done.append
             seconds = time.monotonic() - started
-            print(f"| {work} | {done[0]:,} | {seconds:.0f} | {server.peak_megabytes()} |", flush=True)
+            print_row(work, f"{done[0]:,}", f"{seconds:.0f}", server.peak_megabytes())
 
         for file_format, other_lines in (("csv", 1), ("json", 2)):
             with (
@@ -201,39 +221,20 @@ def _follow(runtime, number, statuses, seconds):
     return batch
 
 
-@contextmanager
-def two_databases(kind):
-    with ExitStack() as stack:
-        if kind == "sqlite":
-            folder = stack.enter_context(tempfile.TemporaryDirectory())
-            yield [f"sqlite:///{folder}/{name}.db" for name in ("small", "large")]
-        else:
-            server = stack.enter_context(PostgresServer(durable=True))
-            yield [stack.enter_context(fresh_database(server.url)) for _ in range(2)]
-
-
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = option_parser(__doc__, rounds=9)
     parser.add_argument(
-        "--databases", nargs="+", choices=["sqlite", "postgres"], default=["sqlite", "postgres"]
+        "--sizes", nargs=2, type=large_databases.size, default=[10_000, large_databases.LARGE]
     )
-    parser.add_argument("--sizes", nargs=2, type=int, default=[10_000, 1_000_000], help="Multiples of 5,000.")
-    parser.add_argument(
-        "--batch-seconds", type=int, default=300, help="The limit for each part of the batch."
-    )
-    parser.add_argument("--pages-only", action="store_true", help="Leave out the downloads and the batch.")
+    parser.add_argument("--events-per-second", type=int, default=100, help="written to each database")
+    parser.add_argument("--memory", action="store_true", help="also download everything, and run a batch")
+    parser.add_argument("--batch-seconds", type=int, default=300, help="the limit for each part of the batch")
+    large_databases.add_keep_option(parser)
     options = parser.parse_args()
-    if any(size <= 0 or size % 5_000 for size in options.sizes):
-        parser.error("Each size must be a multiple of 5,000.")
-    for kind in options.databases:
-        print(f"\n## {kind}\n")
-        with two_databases(kind) as urls:
-            for url, size in zip(urls, options.sizes, strict=True):
-                prepare(url, size)
-            print()
-            time_pages(*urls)
-            if not options.pages_only:
-                print()
+    for kind in installed(options.databases):
+        with large_databases.filled_databases(kind, options.sizes, options.keep) as urls:
+            time_pages(kind, urls, options)
+            if options.memory:
                 watch_memory(urls[1], options.sizes[1], options.batch_seconds)
 
 

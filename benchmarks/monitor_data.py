@@ -5,6 +5,7 @@ Every size has the same mix, so a hundred times the instances is also a hundred 
 
 import hashlib
 import logging
+import random
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 
@@ -13,6 +14,9 @@ from sqlalchemy import text
 from statedeck import RetryPolicy, Runtime
 from statedeck.examples import register_handlers
 from statedeck.operations import audit
+from statedeck.operations.counts import renew_census
+from statedeck.operations.metadata_index import index_more
+from statedeck.operations.monitor.rollups import roll_up
 from statedeck.store import schema
 from statedeck.testing import FakeClock
 
@@ -64,6 +68,33 @@ def fill(url, size):
     with closing(Runtime(url, clock=clock, timeout_retry=RetryPolicy(max_attempts=1))) as runtime:
         _drive(runtime, clock)
         _multiply(runtime.store, start, size // DRIVEN)
+    with closing(Runtime(url)) as runtime:
+        _analyze(runtime.store)
+        catch_up(runtime)
+        _analyze(runtime.store)
+
+
+def catch_up(runtime):
+    """The worker's own chores, without the pauses that it leaves for other writers."""
+    for chore in (index_more, roll_up):
+        while chore(runtime):
+            pass
+    renew_census(runtime)
+
+
+def paid_orders(runtime):
+    """The UUIDs of the instances that wait to be shipped, shuffled. "Note" leaves them where they are."""
+    query = "SELECT uuid FROM statedeck_instances WHERE workflow_name = 'order' AND current_state = 'paid'"
+    uuids = [uuid for (uuid,) in runtime.store.read(query)]
+    random.shuffle(uuids)
+    return uuids
+
+
+def _analyze(store):
+    """What autovacuum would have done to a database that grew by itself. SQLite runs without statistics."""
+    if store.engine.name != "sqlite":
+        with store.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql("VACUUM ANALYZE")
 
 
 def _drive(runtime, clock):
@@ -92,8 +123,14 @@ def _drive(runtime, clock):
 
 
 def _multiply(store, start, copies):
+    tables = [schema.metadata.tables[f"statedeck_{name}"] for name in _TABLES]
+    # An index is much quicker to build once than to keep current.
+    indexes = [index for table in tables for index in table.indexes]
+    with store.writing() as connection:
+        for index in indexes:
+            index.drop(connection)
     statements = []
-    for table in (schema.metadata.tables[f"statedeck_{name}"] for name in _TABLES):
+    for table in tables:
         columns = [column.name for column in table.columns if column.name != "id"]
         values = ", ".join(_copied(table, name) for name in columns)
         order = "ORDER BY id" if "id" in table.columns else ""
@@ -114,6 +151,9 @@ def _multiply(store, start, copies):
                 }
                 for statement in statements:
                     connection.execute(statement, values)
+    for index in indexes:
+        with store.writing() as connection:
+            index.create(connection)
 
 
 def _copied(table, column):

@@ -20,6 +20,8 @@ from statedeck.runtime import Runtime
 from statedeck.runtime.worker import DEFAULT_CONCURRENCY
 
 if TYPE_CHECKING:
+    from wsgiref.types import WSGIApplication
+
     from statedeck_web import Https
 
 # Requests wait on commands and locks more than they compute.
@@ -30,6 +32,21 @@ class _Service(Protocol):
     def start(self) -> None: ...
 
     def stop(self) -> None: ...
+
+
+def http_server(app: "WSGIApplication", listener: socket.socket) -> Any:
+    from waitress.server import create_server
+
+    return create_server(
+        app,
+        sockets=[listener],
+        threads=_REQUEST_THREADS,
+        # Up to here the app refuses a request itself, with a message that names the limit.
+        max_request_body_size=limits.REQUEST_BYTES * 8,
+        asyncore_use_poll=True,
+        clear_untrusted_proxy_headers=False,  # The app decides whose to believe.
+        ident="statedeck",
+    )
 
 
 class _Requests:
@@ -68,11 +85,10 @@ def serve(
     logs: Logs,
 ) -> None:
     """Run the web app, the API and a worker."""
-    from waitress.server import create_server
-
     from statedeck.examples.traffic import Traffic
     from statedeck.operations.accounts import Accounts
     from statedeck.operations.background import Background
+    from statedeck.operations.schedules import start_due
     from statedeck_web import create_app
 
     source_of = click.get_current_context().get_parameter_source
@@ -87,20 +103,12 @@ def serve(
     address, port = listener.getsockname()[:2]
     shown_host = "localhost" if ipaddress.ip_address(address).is_unspecified else host
     shown_host = f"[{shown_host}]" if ":" in shown_host else shown_host
-    server = create_server(
-        create_app(runtime, open_to_hosts=[shown_host] if is_open else None, https=https),
-        sockets=[listener],
-        threads=_REQUEST_THREADS,
-        # Up to here the app refuses a request itself, with a message that names the limit.
-        max_request_body_size=limits.REQUEST_BYTES * 8,
-        asyncore_use_poll=True,
-        clear_untrusted_proxy_headers=False,  # The app decides whose to believe.
-        ident="statedeck",
-    )
+    web_app = create_app(runtime, open_to_hosts=[shown_host] if is_open else None, https=https)
+    server = http_server(web_app, listener)
     stopping = _stop_signal()
     with ExitStack() as running:
         if demo:
-            _run(Traffic(runtime), running)
+            _run(Traffic(runtime, start_due), running)
         if not no_worker:
             _run(Background(runtime), running)
         _run(_Requests(server), running)

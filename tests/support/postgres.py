@@ -27,9 +27,13 @@ def _binaries():
 
 
 class PostgresServer:
-    """Listens on loopback only. Without `durable` it skips fsync, which only a power cut would notice."""
+    """Listens on loopback only. Without `durable` it skips fsync, which only a power cut would notice.
 
-    def __init__(self, durable=False):
+    Its data is deleted at the end, unless it is in the folder `keep_in`.
+    """
+
+    def __init__(self, durable=False, keep_in=None):
+        self._keep_in = keep_in
         self.port = free_port()
         self.url = f"postgresql://statedeck@127.0.0.1:{self.port}/postgres"
         self._durable = durable
@@ -41,17 +45,21 @@ class PostgresServer:
         return _binaries() is not None
 
     def __enter__(self):
-        self._folder = Path(tempfile.mkdtemp(prefix="statedeck-postgres-"))
+        self._folder = self._keep_in or Path(tempfile.mkdtemp(prefix="statedeck-postgres-"))
+        self._folder.mkdir(exist_ok=True)
         if self._user:
             shutil.chown(self._folder, self._user)
-        self._run("initdb", "-D", "data", "-U", "statedeck", "-A", "trust", "-E", "UTF8", "--locale=C", "-N")
+        if not (self._folder / "data").exists():
+            options = ("-U", "statedeck", "-A", "trust", "-E", "UTF8", "--locale=C", "-N")
+            self._run("initdb", "-D", "data", *options)
         self.start()
         return self
 
     def __exit__(self, *_error):
         if (self._folder / "data" / "postmaster.pid").exists():
             self.stop()
-        shutil.rmtree(self._folder)
+        if not self._keep_in:
+            shutil.rmtree(self._folder)
 
     def start(self):
         settings = f"-p {self.port} -h 127.0.0.1 -k '' -c max_connections=200"

@@ -64,6 +64,10 @@ class Process:
                 return match
         raise AssertionError(f"It ended without starting:\n{self.log()}")
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def log(self):
         self._errors.seek(0)
         return self._errors.read()
