@@ -12,8 +12,8 @@ def check_input(event: Transition, subject: object) -> None:
     # The schema library takes longer to import than all the rest, and most definitions do not need it.
     from statedeck.definition.input_check import subject_faults
 
-    kinds = event.input.get("type", ())
-    if subject is None and kinds != "null" and "null" not in kinds:
+    kinds = event.input.get("type", ())  # A type's name, or a list of them.
+    if subject is None and "null" not in kinds:
         subject = {}  # Like an empty form: the refusal then names the required fields, if there are any.
     try:
         faults = subject_faults(event.input, snapshot(subject)[1])
