@@ -2,7 +2,8 @@
 
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
+from datetime import timedelta
 
 import pytest
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from statedeck import MemoryStore, WorkflowError
 from statedeck.records import Instance, Receipt, StoredDefinition
 from statedeck.store import InstanceUpdate, open_store
+from statedeck.store.durable import Progress, ProgressUpdate, Wakeup, WakeupTaken
 from statedeck.store.memory import _MemoryTransaction
 from statedeck.testing import STORE_CHECKS, check_store
 
@@ -120,7 +122,82 @@ class KeepsFailedSavepoints(_MemoryTransaction):
         self._release_savepoint()
 
 
+class IgnoresRevisions(_MemoryTransaction):
+    def write(self, *records):
+        for record in records:
+            if isinstance(record, ProgressUpdate):
+                stored = self.rows[Progress, record.progress.execution_uuid]
+                record = record._replace(read_revision=stored.revision)
+            super().write(record)
+
+
+class AllowsTwoExecutions(_MemoryTransaction):
+    def write(self, *records):
+        with suppress(WorkflowError):
+            super().write(*records)
+
+
+class TakesAWakeupTwice(_MemoryTransaction):
+    def write(self, *records):
+        gone = [
+            each for each in records if isinstance(each, WakeupTaken) and not self.rows[Wakeup, each.uuid]
+        ]
+        super().write(*(each for each in records if each not in gone))
+
+
+class ForgetsTiesOnUpdate(_MemoryTransaction):
+    def write(self, *records):
+        super().write(*(InstanceUpdate(*r[:2]) if isinstance(r, InstanceUpdate) else r for r in records))
+
+
+class FoldsExecutionKeys(MemoryStore):
+    def find_execution(self, instance_uuid, key):
+        return super().find_execution(instance_uuid, key.lower())
+
+
+class OffersLeasedExecutions(MemoryStore):
+    def find_queued(self, now, *arguments, **options):
+        return [
+            due for due in super().find_queued(now + timedelta(1), *arguments, **options) if due[0] <= now
+        ]
+
+
+class OrdersCheckpointsByTime(MemoryStore):
+    def get_checkpoints(self, execution):
+        return sorted(super().get_checkpoints(execution), key=lambda each: each.completed_at)
+
+
+class OrdersChildrenByUuid(MemoryStore):
+    def get_children(self, *arguments):
+        return sorted(super().get_children(*arguments), key=lambda each: each.uuid)
+
+
+class MixesRounds(MemoryStore):
+    def get_children(self, uuid, round_, has_ended, limit):
+        children = self.list_children(uuid, 100)
+        return [each for each in children if self.get_ties(each.uuid).has_ended == has_ended][:limit]
+
+
+class WakesEarly(MemoryStore):
+    def get_wakeups(self, uuid, now):
+        return super().get_wakeups(uuid, now + timedelta(1))
+
+
 BROKEN = [
+    (IgnoresRevisions, "a_stale_revision_is_refused_with_everything_beside_it"),
+    (AllowsTwoExecutions, "an_instance_has_one_unfinished_execution_at_most"),
+    (AllowsTwoExecutions, "an_execution_key_is_exact_and_used_once_for_each_instance"),
+    (FoldsExecutionKeys, "an_execution_key_is_exact_and_used_once_for_each_instance"),
+    (OffersLeasedExecutions, "an_execution_can_be_claimed_once_it_is_due_and_its_lease_is_dead"),
+    (OrdersCheckpointsByTime, "checkpoints_come_in_the_order_written"),
+    (ForgetsTiesOnUpdate, "ties_are_written_with_the_instance_and_read_under_its_lock"),
+    (ForgetsTiesOnUpdate, "the_timeout_of_a_busy_instance_waits"),
+    (OrdersChildrenByUuid, "children_come_in_the_order_started_by_round_and_ending"),
+    (MixesRounds, "children_come_in_the_order_started_by_round_and_ending"),
+    (WakesEarly, "a_wakeup_is_due_from_its_exact_instant"),
+    (TakesAWakeupTwice, "a_wakeup_is_taken_once_and_leaves_the_others"),
+    (CommitsOnRollback, "a_rollback_undoes_executions_and_checkpoints"),
+    (CommitsOnRollback, "a_rollback_undoes_children_and_wakeups"),
     (SharesItsInstances, "a_store_keeps_and_returns_copies"),
     (SortsJsonKeys, "json_comes_back_exactly"),
     (OrdersHistoryByTime, "history_is_the_reverse_of_the_order_written"),

@@ -5,13 +5,21 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 
 from statedeck.store import Store
-from statedeck.testing.conformance import instances, locking, logs, queries, transactions
+from statedeck.testing.conformance import (
+    children,
+    executions,
+    instances,
+    locking,
+    logs,
+    queries,
+    transactions,
+)
 
 StoreCheck = Callable[[Store], None]
 
 STORE_CHECKS: tuple[StoreCheck, ...] = tuple(
     function
-    for module in (instances, logs, queries, transactions, locking)
+    for module in (instances, logs, queries, transactions, locking, executions, children)
     for name, function in vars(module).items()
     if getattr(function, "__module__", None) == module.__name__ and not name.startswith("_")
 )
