@@ -214,6 +214,12 @@ class Definition:
         return _registered(ref for _, each in self.declared_transitions() for ref in each.commands)
 
     @cached_property
+    def acting_commands(self) -> frozenset[str]:
+        """The commands that may act outside the context: the application's, calls and starts."""
+        steps = self.declared_transitions()
+        return frozenset(ref.name for _, step in steps for ref in step.commands if not ref.is_pure)
+
+    @cached_property
     def guard_names(self) -> frozenset[str]:
         return _registered(ref for _, each in self.declared_transitions() for ref in each.guards)
 

@@ -13,6 +13,7 @@ from statedeck.errors import InvalidArgumentError, WorkflowInstanceNotFoundError
 from statedeck.masking import MASK, SECRET_WORDS, Masker
 from statedeck.records import Creation, HistoryRecord, Instance, Record
 from statedeck.runtime import Runtime
+from statedeck.store.durable import Progress
 
 MOST_STEPS = 100_000
 
@@ -27,7 +28,11 @@ class DeadlineChange(Record, frozen=True):
 
 
 class RunRecord(Record, frozen=True):
-    """`definitions` holds each version that the run followed, by its number. Lists are oldest first."""
+    """`definitions` holds each version that the run followed, by its number. Lists are oldest first.
+
+    A queued run leaves no trace until it completes. `busy_since` is when one that has not was queued, and
+    `has_begun` is false if that was the initial chain, or if that was cancelled.
+    """
 
     record_format: Literal[1]
     exported_at: datetime
@@ -37,6 +42,8 @@ class RunRecord(Record, frozen=True):
     history: list[HistoryRecord]
     deadline_changes: list[DeadlineChange]
     definitions: dict[str, JsonObject]
+    busy_since: datetime | None = None
+    has_begun: bool = True
 
 
 def export_record(runtime: Runtime, uuid: str, exclude: Iterable[str] = ()) -> JsonObject:
@@ -66,9 +73,29 @@ def export_record(runtime: Runtime, uuid: str, exclude: Iterable[str] = ()) -> J
         for version in sorted(versions)
     }
     depth = runtime.options.max_on_enter_depth
-    record = RunRecord(1, now, depth, instance, creation, history, changes, definitions)
+    queuing = _queuing(runtime, instance, creation, history)
+    record = RunRecord(1, now, depth, instance, creation, history, changes, definitions, *queuing)
     document = _redacted(record, runtime.options.masker)
     return sanitize_record(document, exclude) if exclude else document
+
+
+def _queuing(
+    runtime: Runtime, instance: Instance, creation: Creation, history: list[HistoryRecord]
+) -> tuple[datetime | None, bool]:
+    """One that completed after the instance was read has its steps left out, and so counts as unfinished."""
+    store, steps = runtime.store, {step.uuid for step in history}
+
+    def is_recorded(progress: Progress) -> bool:
+        result = progress.result
+        return progress.status == "completed" and (result is None or result.history_uuid in steps)
+
+    if not (latest := store.list_executions(instance.uuid, 1)):
+        return None, True
+    queued, progress = latest[0]
+    busy_since = None if is_recorded(progress) or progress.status == "cancelled" else queued.created_at
+    if queued.event_name is not None and creation.trigger_metadata.get("source") in ("parent", "schedule"):
+        queued, progress = store.list_executions(instance.uuid, limits.INTEGER)[-1]
+    return busy_since, queued.event_name is not None or is_recorded(progress)
 
 
 def sanitize_record(record: Mapping[str, Any], exclude: Iterable[str] = ()) -> JsonObject:
@@ -118,7 +145,7 @@ def _data_in(document: JsonObject) -> Iterator[tuple[JsonObject, str, Sequence[s
     yield from ((creation, key, []) for key in ("context", "triggerMetadata"))
     yield creation, "actor", ["actor"]
     for step in document["history"]:
-        if step["triggerMetadata"] not in ({"source": "timeout"}, {"source": "onEnter"}):
+        if step["triggerMetadata"] not in ({"source": "timeout"}, {"source": "join"}, {"source": "onEnter"}):
             yield step, "triggerMetadata", []
         yield step["details"], "subject", []
         yield from ((step, key, [key]) for key in ("errorMessage", "reason", "actor"))

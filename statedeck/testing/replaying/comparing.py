@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from statedeck.data import JsonObject, changes_between, decode, encode
-from statedeck.definition import ON_ENTER, Definition
+from statedeck.definition import ON_ENTER, Definition, State
 from statedeck.records import HistoryRecord
 from statedeck.testing.replaying.effects import Seen, has_mask
 from statedeck.testing.replaying.results import Finding
@@ -54,7 +54,7 @@ def compare_paths(
 def compare_commands(
     old: HistoryRecord, new: HistoryRecord, old_rules: Definition, new_rules: Definition
 ) -> Finding | None:
-    """A built-in command counts only by what it writes."""
+    """A command with `set` counts only by what it writes."""
     was, now = _called(old, old_rules), _called(new, new_rules)
     if was == now:
         if old_rules is not new_rules and _sets_secret(old, old_rules):
@@ -65,7 +65,9 @@ def compare_commands(
 
 
 def _sets_secret(row: HistoryRecord, rules: Definition) -> bool:
-    return any(run.name not in rules.command_names and has_mask(run.changes) for run in row.details.commands)
+    return any(
+        run.name not in rules.acting_commands and has_mask(run.changes) for run in row.details.commands
+    )
 
 
 def _called(row: HistoryRecord, rules: Definition) -> list[str]:
@@ -73,7 +75,7 @@ def _called(row: HistoryRecord, rules: Definition) -> list[str]:
     return [
         run.name + ("" if result.ok else " (failing)")
         for run, result in pairs
-        if run.name in rules.command_names
+        if run.name in rules.acting_commands
     ]
 
 
@@ -112,6 +114,32 @@ def _value_at(context: JsonObject, path: Location) -> Any:
         return functools.reduce(lambda value, step: value[step], path, context)  # type: ignore[index]
     except LookupError:
         return None
+
+
+def compare_joins(old: State, new: State, has_fired: bool, children: int) -> Finding | None:
+    """For a wait in a state, with that many children started since the last join.
+
+    The record does not say when each child ended, so another way of waiting for several cannot be judged.
+    """
+    was, now, state = old.join_event, new.join_event, quote(old.name)
+    if now is None:
+        return Finding("join", f"{state} no longer has a join.") if has_fired else None
+    if was is None:
+        if children == 0:
+            return Finding("join", f"{state} now has a join, which fires at once with no child to wait for.")
+        return Finding(
+            "cannot-tell", f"{state} now has a join, and the record does not say when children ended."
+        )
+    if has_fired and was.name != now.name:
+        message = f"The join of {state} is now {quote(now.name)}, not {quote(was.name)}."
+        return Finding("join", message, was.name, now.name)
+    # Where not one child had ended, all of them had not either.
+    if was.join == now.join or children < 2 or (was.join == "any" and not has_fired):
+        return None
+    message = (
+        f"The join of {state} now waits for {now.join}, and the record does not say when children ended."
+    )
+    return Finding("cannot-tell", message, was.join, now.join)
 
 
 def compare_deadlines(

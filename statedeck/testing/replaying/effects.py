@@ -162,7 +162,7 @@ class RecordedEffects:
             if isinstance(answer, Exception):
                 raise answer
             if answer is None:
-                self._note_doubt(f"Command {quote(command.name)} {_NEVER_RECORDED}.")
+                self._note_doubt(f"Command {quote(command.name)} {self._why_unanswered(command)}.")
             # What a command wrote as it succeeded says nothing of what it writes as it fails.
             elif (
                 run and recorded and recorded.ok == answer.ok and not repeat_changes(ctx.context, run.changes)
@@ -171,6 +171,14 @@ class RecordedEffects:
             return None if answer == _PLAIN_SUCCESS else answer
 
         return Command(call, run is not None and run.best_effort)
+
+    def _why_unanswered(self, command: HandlerRef) -> str:
+        was = next((known for known, _ in self._outcomes if known.name == command.name), None)
+        if was is not None and command.http is not None:
+            return "makes another call now, and a replay makes none"
+        if was is not None and command.start is not None:
+            return "starts other children now, and a replay starts none"
+        return _NEVER_RECORDED
 
     def _note_seen(self, handler: HandlerRef, ctx: Context) -> None:
         if self._seen is not None:
@@ -183,10 +191,16 @@ class RecordedEffects:
 def _take(recorded: list[tuple[HandlerRef, T]], handler: HandlerRef) -> T | None:
     """An outcome holds only for the same handler with the same metadata, and only once."""
     for index, (known, outcome) in enumerate(recorded):
-        if known is handler or known == handler:
+        if known is handler or _essence(known) == _essence(handler):
             del recorded[index]
             return outcome
     return None
+
+
+def _essence(handler: HandlerRef) -> HandlerRef:
+    """Without what says only how it is run."""
+    http = handler.http and replace(handler.http, timeout_seconds=0)
+    return replace(handler, http=http, transactional=False)
 
 
 class _CarefulBuiltIns(BuiltIns):

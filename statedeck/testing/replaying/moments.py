@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from statedeck.data import decode, encode
 from statedeck.definition import ON_ENTER, Definition, HandlerRef, Transition, load_definition
-from statedeck.engine import TIMEOUT_TRIGGER
+from statedeck.engine import JOIN_TRIGGER, TIMEOUT_TRIGGER
 from statedeck.records import MIGRATED, HistoryRecord
 from statedeck.testing.records import DeadlineChange, RunRecord, not_a_record
 
@@ -20,7 +20,7 @@ _HOP = {"source": "onEnter"}
 class Moment(Struct):
     """One call of the engine: `rows` are the steps it recorded under `rules`, and `done` came before them."""
 
-    kind: Literal["start", "event", "timeout", "migration"]
+    kind: Literal["start", "event", "timeout", "join", "migration"]
     at: datetime
     rules: Definition
     done: int
@@ -89,12 +89,14 @@ def _runs(record: RunRecord, versions: Mapping[str, Definition]) -> list[Moment]
             run.kind = "migration"
         elif row.trigger_metadata == TIMEOUT_TRIGGER.metadata and run.transition(row).timeout:
             run.kind = "timeout"
+        elif row.trigger_metadata == JOIN_TRIGGER.metadata and run.transition(row).join:
+            run.kind = "join"
         runs.append(run)
     return runs
 
 
 def _times(record: RunRecord) -> Iterator[datetime | None]:
-    yield from (record.exported_at, record.creation.created_at)
+    yield from (record.exported_at, record.busy_since, record.creation.created_at)
     for row in record.history:
         yield row.created_at
         yield row.details.started_at

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from statedeck import engine
 from statedeck.data import EMPTY, JsonObject, decode, encode
-from statedeck.definition import Definition, DefinitionInput, load_definition
+from statedeck.definition import Definition, DefinitionInput, State, load_definition
 from statedeck.engine import Run
 from statedeck.errors import CommandFailureError, InvalidArgumentError, InvalidInputError, WorkflowError
 from statedeck.records import MIGRATED, CommandResult, HistoryRecord
@@ -86,6 +86,9 @@ class _Replayer:
         self.step, self.state, self.since = 0, record.creation.state, record.creation.created_at
         self.event: str | None = None
         self.context: JsonObject = {}
+        # Its state under the recorded and the given rules, and how many children it may wait for.
+        self.resting: tuple[State, State] | None = None
+        self.children = 0
 
     def run(self, stop_at: float | None) -> Replay:
         record = self.record
@@ -104,7 +107,10 @@ class _Replayer:
                 rules = self.given if self.given and not is_history else recorded_rules
                 self._follow(moment, rules, is_history)
             self.event = None
-            self._check_deadline(record.exported_at, "by now")
+            # No timeout or join fires while a queued run is unfinished.
+            self._check_deadline(record.busy_since or record.exported_at, "by now")
+            if record.has_begun or record.history:
+                self._check_join(has_fired=False)
             self._check_end()
         except _StopError:
             pass
@@ -147,6 +153,23 @@ class _Replayer:
         if finding := comparing.compare_deadlines(self.state, old, new, then, ending):
             raise self._stop(finding)
 
+    def _check_join(self, has_fired: bool) -> None:
+        if self.resting and (finding := comparing.compare_joins(*self.resting, has_fired, self.children)):
+            raise self._stop(finding)
+
+    def _note_rest(self, moment: Moment, rules: Definition) -> None:
+        if self.shadow is None:
+            return
+        old, new = moment.rules.states.get(self.state), rules.states.get(self.track.instance.current_state)
+        self.resting = (old, new) if old and new else None
+        for row in moment.rows if moment.kind != "migration" else ():
+            transition = moment.transition(row)
+            if transition.join and row.outcome != "guard-rejected":
+                self.children = 0
+            for command, result in zip(transition.commands, row.command_results, strict=False):
+                started = (result.metadata or {}).get("children") if command.start else None
+                self.children += started if isinstance(started, int) else 0
+
     def _follow(self, moment: Moment, rules: Definition, is_history: bool) -> None:
         names = EMPTY if rules is moment.rules else new_names(moment.rules, rules, self.renamed)
         if moment.kind == "start":
@@ -173,6 +196,7 @@ class _Replayer:
         if effects.doubt:
             raise self._stop(Finding("cannot-tell", effects.doubt.message))
         self._advance_record(moment)
+        self._note_rest(moment, rules)
         self._note_once(comparing.compare_contexts(self.context, self.track.instance.context))
         if self.shadow:
             self._note_once(comparing.compare_seen(self._advance_shadow(self.shadow, moment), seen))
@@ -192,6 +216,7 @@ class _Replayer:
         if self.shadow:
             endings = {"timeout": None, "migration": "before the migration"}
             self._check_deadline(moment.at, endings.get(moment.kind, f"before {quote(row.event_name)} came"))
+            self._check_join(has_fired=moment.kind == "join")
         if moment.kind == "migration":
             return
         if here not in rules.states:
@@ -203,7 +228,7 @@ class _Replayer:
         if (event := rules.states[here].events.get(row.event_name)) is None:
             message = f"{quote(self.state)} no longer accepts {quote(row.event_name)}."
             raise self._stop(Finding("refused", message))
-        if event.input is None or event.input == moment.transition(row).input:
+        if moment.kind == "join" or event.input is None or event.input == moment.transition(row).input:
             return
         subject, changed = row.details.subject, f"The input of {quote(row.event_name)} has changed"
         if subject is None or has_mask(subject):

@@ -6,7 +6,9 @@ from statedeck.data import JsonObject
 from statedeck.records import HistoryRecord, Record
 
 Verdict = Literal["matched", "differs", "cannot-tell"]
-Kind = Literal["state", "outcome", "commands", "context", "timeout", "refused", "error", "cannot-tell"]
+Kind = Literal[
+    "state", "outcome", "commands", "context", "timeout", "join", "refused", "error", "cannot-tell"
+]
 
 
 class Finding(NamedTuple):

@@ -31,6 +31,7 @@ class Track:
             context=context,
         )
         self._creation = record.creation
+        self._has_begun = record.has_begun
         self._postponed_to: datetime | None = None
 
     def take(
@@ -40,12 +41,13 @@ class Track:
         if moment.kind == "start":
             seed = replace(instance, current_state=rules.initial_state, definition_version=rules.version)
             cause = Trigger(self._creation.trigger_metadata, self._creation.actor)
-            return engine.create(rules, engine.begin(rules, seed), cause, effects)
+            begun = engine.begin(rules, seed)
+            return engine.create(rules, begun, cause, effects) if self._has_begun else Run(begun, [], [])
         if moment.kind == "timeout":
             return engine.expire(rules, instance, effects)
         row = moment.rows[0]
         cause = Trigger(row.trigger_metadata, row.actor, row.reason)
-        if moment.kind == "event":
+        if moment.kind != "migration":
             return engine.trigger(
                 rules, instance, engine.find_event(rules, instance, row.event_name), cause, effects
             )
