@@ -9,13 +9,18 @@ import json
 import logging
 import random
 import threading
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from statedeck.engine import Context
 from statedeck.errors import WorkflowError
-from statedeck.examples import EXAMPLES, register_handlers
+from statedeck.examples import EXAMPLES, PAYOUT_EXAMPLES, register_handlers
+from statedeck.examples.handlers import send_money
+from statedeck.records import CommandResult
 from statedeck.runtime import Runtime
+from statedeck.runtime.handlers import RegisteredCommand
 
 log = logging.getLogger("statedeck")
 
@@ -36,8 +41,17 @@ class _LaggingClock:
         return datetime.now(UTC) - self.lag
 
 
+def _send_money_in_outage(subject: Any, ctx: Context) -> CommandResult:
+    """One bank is down for that hour. It is back by now, so retrying a parked transfer works."""
+    if ctx.context["bank"] == "northern":
+        raise ConnectionRefusedError("The bank is down for maintenance.")
+    return send_money(subject, ctx)
+
+
 class Traffic:
-    def __init__(self, runtime: Runtime, seed: int = 7) -> None:
+    def __init__(self, runtime: Runtime, start_due: Callable[[Runtime], object], seed: int = 7) -> None:
+        """`start_due` makes one pass over the schedules."""
+        self._start_due = start_due
         self._clock = _LaggingClock()
         # The application has a handler that the worker of that hour lacks, as the server's does.
         self._runtime = Runtime(runtime.store, clock=self._clock)
@@ -45,6 +59,7 @@ class Traffic:
         for each in (self._runtime, self._sweeper):
             register_handlers(each)
         self._runtime.command("ledger.export")(lambda subject, ctx: None)
+        self._sweeper.handlers.commands["example.sendMoney"] = RegisteredCommand(_send_money_in_outage, False)
         self._random = random.Random(seed)
         self._numbers = itertools.count(1001)
         self._followed: list[str] = []
@@ -58,7 +73,7 @@ class Traffic:
             "timeout": {"afterMinutes": 35},
             "commands": [{"name": "ledger.export"}],
         }
-        for definition in (*EXAMPLES.values(), first_invoice):
+        for definition in (*EXAMPLES.values(), *PAYOUT_EXAMPLES.values(), first_invoice):
             self._runtime.publish(definition, actor=_ACTOR)
         # That hour's failures are part of the scene, and not news for the log.
         was_disabled, log.disabled = log.disabled, True
@@ -67,10 +82,17 @@ class Traffic:
             if number == _PAST_STEPS * 2 // 3:
                 self._runtime.publish(invoice, actor=_ACTOR, note="The ledger now reads from the API")
             if number % 5 == 0:
-                self._sweeper.process_expired_workflows()
+                self._work()
             self.step()
         log.disabled = was_disabled
         self._thread.start()
+
+    def _work(self) -> None:
+        self._start_due(self._sweeper)
+        self._sweeper.process_expired_workflows()
+        while self._sweeper.process_pending_executions().processed:
+            pass
+        self._sweeper.process_joins()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -112,6 +134,8 @@ class Traffic:
             self._followed.remove(uuid)
             return
         name = self._random.choice(names)
-        if name not in _RARE_EVENTS or self._random.random() < 0.15:
+        if name == "Ship":
+            self._runtime.enqueue_event(uuid, name, idempotency_key="ship", actor=_ACTOR)
+        elif name not in _RARE_EVENTS or self._random.random() < 0.15:
             subject = {"note": "Checked against the budget."} if name == "AddNote" else None
             self._runtime.trigger_event(uuid, name, subject, actor=_ACTOR)

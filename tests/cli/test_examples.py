@@ -1,11 +1,12 @@
-"""The three examples work with their own handlers."""
+"""The examples work with their own handlers."""
 
 import pytest
 
 from statedeck import CommandFailureError, MemoryStore, load_definition, validate
-from statedeck.examples import EXAMPLES, STARTER, register_handlers
+from statedeck.examples import EXAMPLES, PAYOUT_EXAMPLES, STARTER, register_handlers
 from statedeck.examples.traffic import Traffic
 from statedeck.operations.counts import take_census
+from statedeck.operations.schedules import start_due
 from statedeck.testing import Harness
 
 
@@ -17,9 +18,9 @@ def runtime(open_runtime):
 
 
 def test_the_shipped_scenarios_pass_and_cover_every_transition(statedeck):
-    files = [path.with_suffix(".scenarios.yaml") for path in EXAMPLES.values()]
+    files = [path.with_suffix(".scenarios.yaml") for path in (EXAMPLES | PAYOUT_EXAMPLES).values()]
 
-    assert statedeck("test", *files, "--require-coverage").output.count("transitions covered") == 3
+    assert statedeck("test", *files, "--require-coverage").output.count("transitions covered") == 5
 
 
 def test_the_data_decides_what_the_handlers_answer(runtime):
@@ -32,6 +33,16 @@ def test_the_data_decides_what_the_handlers_answer(runtime):
     harness.run(["Approve"], "approval", context={"amount": 501}).assert_state("in review")
     approved = harness.run([("AddNote", {"note": "Checked"}), "Approve"], "approval")
     assert (approved.state, approved.context["notes"]) == ("approved", ["Checked"])
+
+
+def test_scheduled_payouts_outlast_a_flaky_bank_and_list_whom_a_closed_one_left_unpaid(runtime):
+    harness = Harness(runtime, *PAYOUT_EXAMPLES.values())
+    payouts = harness.follow_schedule("payout")
+
+    harness.advance(minutes=24)
+
+    assert [each.context["unpaid"] for each in payouts] == [[], [], [], ["Old Mill"]]
+    payouts[0].children[1].assert_retried("example.sendMoney", min_attempts=3)
 
 
 def test_a_refund_gives_back_the_charge_and_a_note_needs_text(runtime):
@@ -50,14 +61,15 @@ def test_a_refund_gives_back_the_charge_and_a_note_needs_text(runtime):
 def test_no_example_has_a_warning_and_the_starter_needs_no_handler():
     starter = load_definition(STARTER)
 
-    assert [validate(path).warnings for path in (*EXAMPLES.values(), STARTER)] == [[]] * 4
+    paths = [*EXAMPLES.values(), *PAYOUT_EXAMPLES.values(), STARTER]
+    assert [validate(path).warnings for path in paths] == [[]] * 6
     assert not starter.command_names | starter.guard_names
 
 
 def test_the_demo_opens_with_an_hour_of_history_and_each_kind_of_trouble(sqlite_url, open_runtime):
     runtime = open_runtime(sqlite_url, clock=None)
     register_handlers(runtime)
-    traffic = Traffic(runtime)
+    traffic = Traffic(runtime, start_due)
 
     traffic.start()
     traffic.stop()
@@ -71,3 +83,8 @@ def test_the_demo_opens_with_an_hour_of_history_and_each_kind_of_trouble(sqlite_
         "unhandled",
     }
     assert all(len(runtime.store.count_instances(name)) >= 3 for name in EXAMPLES)
+    assert {"paid", "partly paid", "paying"} <= {at.state for at in runtime.store.count_instances("payout")}
+    unsent = runtime.store.find_instance_uuids("transfer", 1, 100, states=["sending"])
+    parked = [each for uuid in unsent for each in runtime.list_executions(uuid) if each.status == "parked"]
+    runtime.retry_execution(parked[0].uuid)
+    assert parked[0].uuid in runtime.process_pending_executions().completed
