@@ -43,7 +43,7 @@ def test_a_run_is_steered_mended_stepped_through_and_outlives_its_page(page, des
     assert page.get_by_label("Scenario name").bounding_box()["width"] >= 130
     approve = simulator.event("Approve")
     approve.get_by_label("guard isSmall").select_option("passes")
-    approve.get_by_text("on enter (2)").click()
+    approve.get_by_text("what follows (2)").click()
     approve.get_by_label("command transfer").select_option("fails")
     snap("simulate-03-outcomes")
     approve.get_by_role("button", name="Send Approve").click()

@@ -27,8 +27,9 @@ def follow_rename(scenario: JsonObject, before: Any, after: Any) -> JsonObject:
     start = doc.members(scenario, ("start",))
     state = _expected_state(start) or start.get("state") or doc.value_at(before, ("initialState",))
     for step in doc.items(scenario, ("steps",)):
-        if isinstance(doc.value_at(step, ("send",)), str):
-            step["send"] = _new_event_name(step["send"], state, before, after)
+        for action in ("send", "queue"):
+            if isinstance(doc.value_at(step, (action,)), str) and "child" not in step:
+                step[action] = _new_event_name(step[action], state, before, after)
         state = _expected_state(step)
     return scenario
 

@@ -6,7 +6,7 @@ import time
 from typing import Literal, NamedTuple
 
 from statedeck import limits
-from statedeck.data import JsonObject, encode
+from statedeck.data import JsonObject, decode, encode
 from statedeck.definition import Definition
 from statedeck.definition.moves import Move
 from statedeck.errors import InvalidArgumentError, WorkflowError
@@ -14,7 +14,7 @@ from statedeck.formats import to_yaml
 from statedeck.operations import shelves
 from statedeck.operations.database import sql_store
 from statedeck.operations.drafts import Draft, Drafts
-from statedeck.operations.simulating import definition_in, run_on, runnable
+from statedeck.operations.simulating import definition_in, published_children, run_on, runnable
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_name
 from statedeck.store.rows import to_micros
@@ -71,7 +71,7 @@ def save_scenario(
         raise InvalidArgumentError(
             f"The scenario is over the limit of {limits.in_megabytes(SCENARIO_BYTES)}."
         )
-    run_on(draft, scenario)  # Refuses a malformed one.
+    run_on(runtime, draft, scenario)  # Refuses a malformed one.
     store = sql_store(runtime)
     with store.writing(f"Draft {draft.id}") as connection:
         names = {each["name"] for each in saved_scenarios(runtime, draft)}
@@ -101,24 +101,28 @@ def delete_scenario(runtime: Runtime, draft: Draft, name: str) -> JsonObject:
 
 def check_scenarios(runtime: Runtime, draft: Draft) -> Standing:
     definition = runnable(draft)
-    verdicts = _verdicts(draft.text, json.dumps(saved_scenarios(runtime, draft)))
+    children = tuple(each.source for each in published_children(runtime, definition))
+    verdicts = _verdicts(draft.text, children, json.dumps(saved_scenarios(runtime, draft)))
     covered = {key for verdict in verdicts if verdict.status == "passed" for key in verdict.covered}
     return Standing(verdicts, uncovered(definition, covered))
 
 
-# The simulator shows these at every click, and they change only with the draft or the scenarios.
+# The simulator shows these at every click, and they change only with the workflows or the scenarios.
 @functools.lru_cache(maxsize=4)
-def _verdicts(text: str, scenarios: str) -> list[Verdict]:
+def _verdicts(text: str, child_sources: tuple[str, ...], scenarios: str) -> list[Verdict]:
     definition, stop_at = definition_in(text), time.monotonic() + CHECK_SECONDS
+    children = [Definition.from_valid(decode(source)) for source in child_sources]
     return [
-        _verdict(definition, each) if time.monotonic() < stop_at else Verdict(each, "not-run", [], set())
+        _verdict(definition, children, each)
+        if time.monotonic() < stop_at
+        else Verdict(each, "not-run", [], set())
         for each in json.loads(scenarios)
     ]
 
 
-def _verdict(definition: Definition, scenario: JsonObject) -> Verdict:
+def _verdict(definition: Definition, children: list[Definition], scenario: JsonObject) -> Verdict:
     try:
-        simulation = simulate(definition, scenario)
+        simulation = simulate(definition, scenario, children=children)
     except InvalidArgumentError as error:
         return Verdict(scenario, "failed", [str(error)], set())
     return Verdict(
@@ -127,7 +131,9 @@ def _verdict(definition: Definition, scenario: JsonObject) -> Verdict:
 
 
 def scenario_file(runtime: Runtime, draft: Draft) -> str:
-    """YAML for `statedeck test`. It holds the definition too, so it runs wherever it is put."""
+    """YAML for `statedeck test`. It holds the definitions too, so it runs wherever it is put."""
     if not (scenarios := saved_scenarios(runtime, draft)):
         raise ScenarioNotFoundError("There are no saved scenarios to download.")
-    return to_yaml({"scenarios": scenarios, "definition": runnable(draft).to_dict()})
+    document = {"scenarios": scenarios, "definition": runnable(draft).to_dict()}
+    children = [each.to_dict() for each in published_children(runtime, runnable(draft))]
+    return to_yaml({**document, "children": children} if children else document)

@@ -2,20 +2,21 @@
 
 import copy
 import functools
-from typing import cast
+from collections import Counter
 
 from statedeck.data import JsonObject, encode
 from statedeck.definition import Definition, load_definition, read_text
+from statedeck.definition.occurrences import first_after
 from statedeck.design.document import members
-from statedeck.errors import InvalidArgumentError
+from statedeck.errors import InvalidArgumentError, WorkflowDefinitionError
 from statedeck.operations.documents import format_time, to_document
 from statedeck.operations.drafts import Draft
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import as_uuid
+from statedeck.runtime.scheduled import key_and_metadata
 from statedeck.testing import Simulation, simulate
 from statedeck.testing.harness import handler_names
-from statedeck.testing.mocks import Kind
-from statedeck.testing.scenario import read_scenario
+from statedeck.testing.scenario import MOCK_KINDS, MOST_WORKFLOWS, read_scenario
 from statedeck.testing.simulated import SimulatedStep
 from statedeck.testing.trace import executions
 from statedeck.text import name_fault, quote
@@ -34,15 +35,42 @@ def definition_in(text: str) -> Definition:
     return load_definition(read_text(text))
 
 
-def run_on(draft: Draft, scenario: JsonObject) -> Simulation:
+def published_children(runtime: Runtime, definition: Definition) -> list[Definition]:
+    """The current version of each other workflow that it starts, and that those start, nearest first."""
+    found, seen = [definition], {definition.name}
+    for parent in found:
+        for _, transition in parent.declared_transitions():
+            for name in (ref.start.workflow for ref in transition.commands if ref.start):
+                if name not in seen and len(seen) <= MOST_WORKFLOWS:
+                    seen.add(name)
+                    if runtime.store.current_version(name) is not None:
+                        found.append(runtime.get_definition(name))
+    return found[1:]
+
+
+def run_on(runtime: Runtime, draft: Draft, scenario: JsonObject) -> Simulation:
     if "definition" in scenario:
         raise InvalidArgumentError('A scenario runs on the draft here, so leave out its "definition".')
-    return simulate(runnable(draft), scenario)
+    if "children" in scenario:
+        raise InvalidArgumentError('Children run as published here, so leave out the scenario\'s "children".')
+    definition = runnable(draft)
+    return simulate(definition, scenario, children=published_children(runtime, definition))
 
 
-def fresh_start(runtime: Runtime) -> JsonObject:
-    """The time is written down, so that the run comes out the same on any day."""
-    return {"at": format_time(runtime.now().replace(second=0, microsecond=0))}
+def fresh_start(runtime: Runtime, draft: Draft) -> JsonObject:
+    """The time is written down, so that the run comes out the same on any day.
+
+    A workflow with a schedule starts as that would next start it.
+    """
+    now = runtime.now().replace(second=0, microsecond=0)
+    try:
+        schedule = runnable(draft).schedule
+    except WorkflowDefinitionError:
+        schedule = None
+    if schedule is None or (occurrence := first_after(schedule, now)) is None:
+        return {"at": format_time(now)}
+    key, metadata = key_and_metadata(occurrence)
+    return {"at": format_time(occurrence), "key": key, "metadata": metadata}
 
 
 def start_from_instance(runtime: Runtime, draft: Draft, reference: str) -> JsonObject:
@@ -73,14 +101,18 @@ def start_from_instance(runtime: Runtime, draft: Draft, reference: str) -> JsonO
     return start
 
 
-def with_expectations(draft: Draft, scenario: JsonObject) -> JsonObject:
+def with_expectations(runtime: Runtime, draft: Draft, scenario: JsonObject) -> JsonObject:
     """The scenario, expecting at each step what the draft does there now."""
     read_scenario(scenario)
     definition, scenario = runnable(draft), copy.deepcopy(scenario)
     steps = [scenario.setdefault("start", {}), *scenario.get("steps", ())]
-    for owner in (scenario, *steps):
-        _drop_mocks_of_nothing(owner, definition)
-    simulation = run_on(draft, scenario)
+    workflows = [definition, *published_children(runtime, definition)]
+    for key, kind in MOCK_KINDS.items():
+        known = {name for each in workflows for name in handler_names(each, kind)}
+        for mocks in (members(owner, ("mocks", key)) for owner in (scenario, *steps)):
+            for name in mocks.keys() - known:
+                del mocks[name]
+    simulation = run_on(runtime, draft, scenario)
     if len(simulation.steps) < len(steps):
         raise InvalidArgumentError(f"The run does not start. {simulation.steps[0].error}")
     before = steps[0].get("context", {})
@@ -89,17 +121,10 @@ def with_expectations(draft: Draft, scenario: JsonObject) -> JsonObject:
         before = result.context
     scenario.pop("expect", None)
     trace = simulation.run.harness.runtime.trace if simulation.run else []
-    counts = {name: executions(trace, name) for name in sorted(definition.command_names)}
+    counts = {name: executions(trace, name) for name in sorted(definition.acting_commands)}
     if executed := {name: times for name, times in counts.items() if times}:
         scenario["expect"] = {"executed": executed}
     return scenario
-
-
-def _drop_mocks_of_nothing(owner: JsonObject, definition: Definition) -> None:
-    for key, kind in (("commands", "command"), ("guards", "guard")):
-        mocks = members(owner, ("mocks", key))
-        for name in [name for name in mocks if name not in handler_names(definition, cast(Kind, kind))]:
-            del mocks[name]
 
 
 def _expectation(result: SimulatedStep, before: JsonObject) -> JsonObject:
@@ -111,4 +136,5 @@ def _expectation(result: SimulatedStep, before: JsonObject) -> JsonObject:
     }
     error = result.error and result.error[:_EXPECTED_ERROR_LENGTH]
     expected = {"state": result.state, "outcome": result.outcome, "context": changed, "error": error}
+    expected["children"] = dict(Counter(child.state for child in result.children))
     return {key: value for key, value in expected.items() if value}

@@ -13,12 +13,14 @@ from statedeck.errors import InvalidArgumentError
 from statedeck.records import Outcome
 from statedeck.runtime.arguments import utc_time
 from statedeck.testing.http import STATUSES
+from statedeck.testing.mocks import Kind
 from statedeck.text import Location, describe_type, quote, quote_all
 
 MOST_STEPS = 1_000
 NEXT_DEADLINE = "deadline"
 ACTIONS = ("send", "queue", "advance", "end")
 MOST_WORKFLOWS = 50
+MOCK_KINDS: dict[str, Kind] = {"commands": "command", "guards": "guard"}
 
 _KINDS_OF_ANSWER = (("ok", "code", "message", "metadata"), ("status", "body"), ("standIns",), ("raises",))
 _UNITS = ("weeks", "days", "hours", "minutes", "seconds")

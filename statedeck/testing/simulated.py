@@ -40,6 +40,8 @@ class SimulatedStep:
     children: list[SimulatedChild] = field(default_factory=list)
     # The queued event that it is still busy with.
     queued: str | None = None
+    # Whether `due_at` is the time of its join's next try.
+    is_join_retried: bool = False
 
 
 @dataclass

@@ -19,7 +19,7 @@ from statedeck.definition import Definition, DefinitionInput, Finding
 from statedeck.definition.expressions.values import Budget, equal
 from statedeck.engine import Context, Trigger
 from statedeck.errors import WorkflowError
-from statedeck.records import CommandResult, Creation, HistoryRecord, Instance, Outcome
+from statedeck.records import CommandResult, Creation, HistoryRecord, Instance, Outcome, due_at
 from statedeck.runtime import describe_failure, failure_of
 from statedeck.runtime.arguments import json_object
 from statedeck.runtime.calls import new_uuid
@@ -33,7 +33,7 @@ from statedeck.testing.harness import Harness, as_definition, handler_names, no_
 from statedeck.testing.http import HttpResponse
 from statedeck.testing.mocks import Answer, Kind, Mock
 from statedeck.testing.run import TestRun
-from statedeck.testing.scenario import ACTIONS, ScenarioError, read_scenario
+from statedeck.testing.scenario import ACTIONS, MOCK_KINDS, ScenarioError, read_scenario
 from statedeck.testing.simulated import SimulatedChild, SimulatedStep, Simulation
 from statedeck.testing.stand_ins import StandIns, end_child
 from statedeck.testing.trace import executions, in_times, matches
@@ -45,8 +45,6 @@ MOST_QUEUED_TRIES = 5_000
 MOST_SECONDS = 10
 # Every step keeps its context, for stepping back.
 MOST_CONTEXT_BYTES = 64 * limits.MEGABYTE
-
-_KINDS: dict[str, Kind] = {"commands": "command", "guards": "guard"}
 
 
 def simulate(
@@ -85,7 +83,7 @@ class _Player:
                 self.harness.register(each)
         self.names = {
             kind: {name for each in workflows.values() for name in handler_names(each, kind)}
-            for kind in _KINDS.values()
+            for kind in MOCK_KINDS.values()
         }
         steps = [step for each in workflows.values() for _, step in each.declared_transitions()]
         self.commands = [ref for step in steps for ref in step.commands]
@@ -137,7 +135,7 @@ class _Player:
     def _mocks(self, owner: JsonObject, at: Location) -> dict[tuple[Kind, str], Mock]:
         """A mock of nothing is a failure and not a refusal, since the definition may be what has changed."""
         mocks = {}
-        for key, kind in _KINDS.items():
+        for key, kind in MOCK_KINDS.items():
             for name, answers in owner.get("mocks", {}).get(key, {}).items():
                 if name not in self.names[kind]:
                     self._fail("Mocks", [Finding((*at, "mocks", key, name), self._no_such(kind, name))])
@@ -187,6 +185,7 @@ class _Player:
             state, context = instance.current_state, instance.context
             played = SimulatedStep(state, context, now, run.due_at, history, self.outcome, self.error)
             played.error_in, played.children = self.error_in, self._children_of(run)
+            played.is_join_retried = played.due_at not in (None, due_at(instance))
             if run.unfinished is not None and (execution := run.execution) is not None:
                 played.queued = execution.event_name
         self.result.steps.append(played)

@@ -20,7 +20,7 @@ class Author:
         self.runtime, self.draft = runtime, draft
 
     def save(self, name, scenario=GIVES_UP):
-        filled = with_expectations(self.draft, scenario)
+        filled = with_expectations(self.runtime, self.draft, scenario)
         self.draft = scenarios.save_scenario(self.runtime, self.draft, name, filled, "ada")
 
     def edit(self, op, *path, **fields):

@@ -28,6 +28,13 @@ class SavingScenario(Simulating):
     accept: Annotated[bool, Meta(description="Expect whatever the draft does now.")] = False
 
 
+class SimulatedChild(Shape):
+    workflow: str
+    state: str
+    has_ended: bool
+    trouble: str | None
+
+
 class SimulatedStep(Shape):
     state: str | None
     context: JsonObject
@@ -37,6 +44,8 @@ class SimulatedStep(Shape):
     error: str | None
     failures: list[str]
     history: list[JsonObject]
+    children: list[SimulatedChild]
+    queued: Annotated[str | None, Meta(description="The queued event that it is still busy with.")]
 
 
 class Simulated(Shape):
@@ -78,12 +87,13 @@ def _move_document(move: Move) -> JsonObject:
 @route("POST", "/drafts/{draft}/simulate", "author", Simulated)
 def simulate_draft(draft: str, body: Simulating) -> JsonObject:
     """Run a scenario on a draft, calling no application code"""
-    simulation = simulating.run_on(_draft(draft), body.scenario)
+    simulation = simulating.run_on(current_runtime(), _draft(draft), body.scenario)
     names = list(zip(SimulatedStep.__struct_encode_fields__, SimulatedStep.__struct_fields__, strict=True))
     steps = [
         {key: getattr(step, field) for key, field in names}
         # The data is the caller's own, so there is nothing to hide from them.
         | {"history": [to_document(current_runtime(), record, reveal=True) for record in step.history]}
+        | {"children": [SimulatedChild(**vars(child)) for child in step.children]}
         for step in simulation.steps
     ]
     return {
@@ -121,7 +131,7 @@ def list_scenarios(draft: str) -> JsonObject:
 def save_scenario(draft: str, name: str, body: SavingScenario) -> JsonObject:
     """Save or replace a scenario"""
     runtime, found = current_runtime(), _draft(draft)
-    scenario = simulating.with_expectations(found, body.scenario) if body.accept else body.scenario
+    scenario = simulating.with_expectations(runtime, found, body.scenario) if body.accept else body.scenario
     scenarios.save_scenario(runtime, found, name, scenario, actor())
     return scenarios.get_scenario(runtime, found, name)
 

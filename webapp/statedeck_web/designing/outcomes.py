@@ -1,6 +1,6 @@
 """The simulator's fields for how guards and commands answer, and the mocks that come of them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from statedeck import Definition, InvalidArgumentError
@@ -18,13 +18,20 @@ _COMMAND_ANSWERS: dict[str, JsonObject] = {
     "fails": {"ok": False, "code": "SIMULATED"},
     "raises": {"raises": "A simulated crash"},
 }
+_STAND_INS = "uses stand-ins"
+_START_ANSWERS: dict[str, JsonObject] = {_STAND_INS: {"standIns": True}, **_COMMAND_ANSWERS}
+_CALL_ANSWERS: dict[str, JsonObject] = {
+    **{f"answers {status}": {"status": status} for status in (400, 404, 409, 429, 500, 503)},
+    "times out": {"raises": "A simulated timeout"},
+}
+_ANSWERS = _START_ANSWERS | _CALL_ANSWERS
 
 
 class Handler(NamedTuple):
     kind: Literal["guard", "command"]
     ref: HandlerRef
-    # The state whose onEnter has it, or None if it is the event's own.
-    entering: str | None
+    # Words for where it runs, or None if it is the event's own.
+    where: str | None
 
     @property
     def field(self) -> str:
@@ -33,48 +40,67 @@ class Handler(NamedTuple):
     @property
     def choices(self) -> list[tuple[str, str]]:
         """Values and their words. The blank one mocks nothing."""
-        if self.kind == "command":
-            usual, others = "runs" if self.ref.is_built_in else "succeeds", list(_COMMAND_ANSWERS)
-        elif self.ref.is_built_in:
+        if self.ref.http is not None:
+            usual, others = "answers 200", list(_CALL_ANSWERS)
+        elif self.ref.start is not None:
+            usual, others = "runs", list(_START_ANSWERS)
+        elif self.kind == "command":
+            usual, others = "runs" if self.ref.is_pure else "succeeds", list(_COMMAND_ANSWERS)
+        elif self.ref.is_pure:
             usual, others = "is evaluated", list(_GUARD_ANSWERS)
         else:
             usual, others = "passes", ["rejects"]
         return [("", usual), *((answer, answer) for answer in others)]
 
 
-def handlers_met(definition: Definition, event: Transition | None) -> list[Handler]:
-    """Those of an event, or with None of the start, and of every onEnter that may follow. Each name once."""
+def handlers_met(
+    definition: Definition, event: Transition | None, children: Mapping[str, Definition]
+) -> list[Handler]:
+    """Those of an event, or with None of the start, and of all that may follow with no time passing."""
+    met = [*_handlers_of(event, None), *_following(definition, event)]
+    started = dict.fromkeys(handler.ref.start.workflow for handler in met if handler.ref.start)
+    for name in (name for name in started if name in children):
+        met += [each._replace(where=f"in {name}") for each in _following(children[name], None)]
+    return each_once(met)
 
-    def onward(state: str) -> list[str]:
-        on_enter = definition.states[state].on_enter
-        return on_enter.destinations if on_enter else []
 
-    met = list(_handlers_of(event, None))
-    for state in reachable(event.destinations if event else [definition.initial_state], onward):
-        met += _handlers_of(definition.states[state].on_enter, state)
+def each_once(handlers: Iterable[Handler]) -> list[Handler]:
     by_field: dict[str, Handler] = {}
-    for handler in met:
+    for handler in handlers:
         by_field.setdefault(handler.field, handler)
     return list(by_field.values())[:_MOST_HANDLERS]
 
 
-def _handlers_of(transition: Transition | None, entering: str | None) -> Iterator[Handler]:
+def _following(definition: Definition, event: Transition | None) -> Iterator[Handler]:
+    def onward(name: str) -> list[str]:
+        steps = definition.states[name].on_enter, definition.states[name].join_event
+        return [destination for step in steps if step for destination in step.destinations]
+
+    for name in reachable(event.destinations if event else [definition.initial_state], onward):
+        yield from _handlers_of(definition.states[name].on_enter, f"on entering {name}")
+        if (join := definition.states[name].join_event) is not None:
+            yield from _handlers_of(join, f"on {join.name}")
+
+
+def _handlers_of(transition: Transition | None, where: str | None) -> Iterator[Handler]:
     if transition is not None:
-        yield from (Handler("guard", ref, entering) for ref in filter(None, [transition.guard]))
-        yield from (Handler("command", ref, entering) for ref in transition.commands)
-        yield from (Handler("guard", branch.guard, entering) for branch in transition.branches)
+        yield from (Handler("guard", ref, where) for ref in filter(None, [transition.guard]))
+        yield from (Handler("command", ref, where) for ref in transition.commands)
+        yield from (Handler("guard", branch.guard, where) for branch in transition.branches)
 
 
 def choices_leading_along(move: Move) -> dict[str, str]:
     """What to choose so that an event takes this one of its arrows. Expressions are left to decide."""
     transition = move.transition
     if move.kind == "error":
-        # The last, so that as much as possible runs. One of the application's is likelier to fail.
-        commands = [ref for ref in transition.commands if not ref.is_built_in] or transition.commands
-        return {f"command.{ref.name}": "fails" for ref in commands[-1:]}
+        # The last, so that as much as possible runs. The application's, or a call, is likelier to fail.
+        commands = [
+            ref for ref in transition.commands if ref.http or not ref.is_built_in
+        ] or transition.commands
+        return {f"command.{ref.name}": "answers 400" if ref.http else "fails" for ref in commands[-1:]}
     choices = {}
     for branch in transition.branches:
-        if not branch.guard.is_built_in:
+        if not branch.guard.is_pure:
             choices[f"guard.{branch.guard.name}"] = "" if branch is move.branch else "rejects"
         if branch is move.branch:
             break
@@ -90,7 +116,10 @@ def mocks_from(form: Mapping[str, str]) -> JsonObject:
         if kind == "guard" and text in _GUARD_ANSWERS:
             guards[name] = _GUARD_ANSWERS[text]
         elif kind == "command":
-            answer = dict(_COMMAND_ANSWERS.get(text, {}))
+            answer = dict(_ANSWERS.get(text, {}))
+            body = parse_value(form.get(f"body.{name}", ""), f"The body that {quote(name)} gets")
+            if body is not None and "raises" not in answer:
+                answer["body"] = body
             written = object_from(form.get(f"writes.{name}", ""), f"What {quote(name)} writes")
             if written and text != "raises":
                 answer["set"] = written
@@ -112,7 +141,14 @@ def fields_from(mocks: JsonObject) -> dict[str, object]:
             fields[f"command.{name}"] = "varies"
             continue
         word = "raises" if "raises" in answer else "succeeds" if answer.get("ok", True) else "fails"
-        fields |= {f"command.{name}": word, f"writes.{name}": answer.get("set")}
+        if answer.keys() & {"status", "body"}:
+            word = f"answers {answer.get('status', 200)}"
+        word = next((text for text in ("times out", _STAND_INS) if answer == _ANSWERS[text]), word)
+        fields |= {
+            f"command.{name}": word,
+            f"writes.{name}": answer.get("set"),
+            f"body.{name}": answer.get("body"),
+        }
     return fields
 
 

@@ -55,7 +55,7 @@ class Run(Struct, frozen=True):
 def read_run(runtime: Runtime, draft: Draft, text: str) -> Run:
     """The run that a browser kept, in the names that the draft has now. Blank text is a new run."""
     try:
-        run = msgspec.convert(parse_value(text, "The run") or {"start": fresh_start(runtime)}, Run)
+        run = msgspec.convert(parse_value(text, "The run") or {"start": fresh_start(runtime, draft)}, Run)
     except msgspec.ValidationError as error:
         raise InvalidArgumentError(f"This is not a run. {error}.") from error
     since = draft.position if run.draft_position is None else run.draft_position
@@ -67,8 +67,15 @@ def read_run(runtime: Runtime, draft: Draft, text: str) -> Run:
 def after_action(runtime: Runtime, draft: Draft, run: Run, form: Mapping[str, str]) -> Run:
     match action := form.get("action", ""):
         case "send":
-            subject = subject_from(form)
-            return run.then({"send": form["event"]} | ({} if subject is None else {"subject": subject}), form)
+            return run.then({"queue" if "queue" in form else "send": form["event"]} | _subject(form), form)
+        case "send-child":
+            if not (child := _child(form)):
+                raise InvalidArgumentError("An event goes to one child. Choose which.")
+            return run.then({"send": form["event"]} | child | _subject(form), form)
+        case "end":
+            written = object_from(form["set"], "What the child ends with")
+            ending = {"end": form["ending"].strip()} | _child(form) | ({"set": written} if written else {})
+            return run.then(ending, form)
         case "deadline":
             return run.then({"advance": "deadline"}, form)
         case "advance":
@@ -82,8 +89,16 @@ def after_action(runtime: Runtime, draft: Draft, run: Run, form: Mapping[str, st
         case "restart":
             return Run({key: value for key, value in run.start.items() if key != "expect"}, mocks=run.mocks)
         case "clear":
-            return Run(fresh_start(runtime))
+            return Run(fresh_start(runtime, draft))
     raise InvalidArgumentError(f"The simulator has no action {quote(action)}.")
+
+
+def _subject(form: Mapping[str, str]) -> JsonObject:
+    return {} if (subject := subject_from(form)) is None else {"subject": subject}
+
+
+def _child(form: Mapping[str, str]) -> JsonObject:
+    return {"child": read_number(form["child"])} if form["child"] else {}
 
 
 def _changed_start(start: JsonObject, form: Mapping[str, str]) -> JsonObject:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -14,11 +15,12 @@ from statedeck.operations.context_view import view_of_simulated
 from statedeck.operations.documents import to_json
 from statedeck.operations.drafts import Draft
 from statedeck.operations.scenarios import check_scenarios
-from statedeck.operations.simulating import run_on, runnable
+from statedeck.operations.simulating import published_children, run_on, runnable
 from statedeck.testing.simulated import SimulatedStep
 from statedeck.text import format_duration
 from statedeck_web.designing.outcomes import choices_leading_along, fields_from, handlers_met
 from statedeck_web.designing.runs import Run, read_run
+from statedeck_web.designing.simulated_children import brood_of
 from statedeck_web.diagrams import pane_of
 from statedeck_web.input_form import input_fields
 from statedeck_web.mount import current_runtime
@@ -34,7 +36,7 @@ def simulation_values(
     values: dict[str, Any] = {"run_text": kept, "standing": standing}
     run = run or read_run(runtime, draft, "")
     try:
-        results = results or run_on(draft, run.scenario()).steps
+        results = results or run_on(runtime, draft, run.scenario()).steps
     except InvalidArgumentError as error:  # The draft has changed under it.
         return values | {"pane": pane_of(definition, Marks()), "unrunnable": str(error)}
 
@@ -42,6 +44,7 @@ def simulation_values(
     so_far = results[: position + 1]
     here = so_far[-1]
     state = definition.states.get(here.state or "")
+    children = {each.name: each for each in (definition, *published_children(runtime, definition))}
     contexts = [run.start.get("context", {}), *(each.context for each in so_far)]
     return values | {
         "definition": definition,
@@ -53,7 +56,8 @@ def simulation_values(
         "data": state
         and view_of_simulated(runtime, contexts[-2], contexts[-1], run.start.get("metadata", {}), state.name),
         "pane": pane_of(definition, _marks(definition, so_far, standing.uncovered), here.state),
-        "handlers_met": handlers_met,
+        "handlers_met": partial(handlers_met, children=children),
+        "brood": here.children and brood_of(definition, children, here),
         "fields_from": fields_from,
         "input_fields": input_fields,
         "duration": format_duration,

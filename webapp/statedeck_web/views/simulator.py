@@ -36,7 +36,7 @@ def act(draft_id: str) -> str:
     draft = open_draft(draft_id)
     run = after_action(current_runtime(), draft, _sent_run(draft), request.form)
     # Run here, so that what cannot be run is refused and the browser keeps the run that it had.
-    return render_workspace(draft, run=run, results=run_on(draft, run.scenario()).steps)
+    return render_workspace(draft, run=run, results=run_on(current_runtime(), draft, run.scenario()).steps)
 
 
 @pages.post("/scenarios/save")
@@ -44,7 +44,7 @@ def act(draft_id: str) -> str:
 def save(draft_id: str) -> str:
     draft = open_draft(draft_id)
     run, name = _sent_run(draft), request.form["name"].strip()
-    scenario = with_expectations(draft, run.so_far().scenario())
+    scenario = with_expectations(current_runtime(), draft, run.so_far().scenario())
     may_replace = name == run.name or "replace" in request.form
     draft = scenarios.save_scenario(
         current_runtime(), draft, name, scenario, actor(), may_replace=may_replace
@@ -57,7 +57,7 @@ def save(draft_id: str) -> str:
 def accept(draft_id: str) -> str:
     runtime, draft, name = current_runtime(), open_draft(draft_id), request.form["name"]
     run = _sent_run(draft)
-    scenario = with_expectations(draft, scenarios.get_scenario(runtime, draft, name))
+    scenario = with_expectations(runtime, draft, scenarios.get_scenario(runtime, draft, name))
     draft = scenarios.save_scenario(runtime, draft, name, scenario, actor())
     return render_workspace(draft, run=Run.of(scenario) if run.name == name else run)
 
