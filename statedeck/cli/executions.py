@@ -35,7 +35,7 @@ def _add_command(name: str) -> None:
             runtime, "retry" if name == "retry" else "cancel", uuid, None, actor(), reason
         )
         if as_json:
-            print_json(to_document(runtime, changed))
+            print_json(to_document(runtime, runtime.get_execution(changed.uuid) or changed))
         else:
             print_line(f"{changed.status}: {quote(changed.event_name)}, execution {changed.uuid}")
 

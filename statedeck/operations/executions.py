@@ -12,13 +12,16 @@ from msgspec.structs import replace
 
 from statedeck.data import JsonObject
 from statedeck.definition import ON_ENTER
+from statedeck.engine import Trigger
 from statedeck.errors import InvalidArgumentError, WorkflowError
 from statedeck.masking import Masker
 from statedeck.operations.database import sql_store
 from statedeck.operations.documents import secrets_of, secrets_written, to_document
 from statedeck.operations.timeline import brief_changes, brief_value
-from statedeck.records import Execution, ExecutionStatus, Instance, Record, RetryPolicy
+from statedeck.records import ExecutionStatus, Instance, Record, RetryPolicy
 from statedeck.runtime import Runtime
+from statedeck.runtime.arguments import check_attribution
+from statedeck.runtime.executions import cancel_execution, retry_execution
 from statedeck.runtime.services import known_uuid
 from statedeck.store.durable import Checkpoint, Progress, Queued
 from statedeck.text import quote
@@ -220,19 +223,23 @@ def _is_large(checkpoint: Checkpoint) -> bool:
     return brief_value(data) is not data
 
 
-def apply_remedy(runtime: Runtime, remedy: Remedy, uuid: str, actor: str, reason: str | None) -> Execution:
-    act = runtime.retry_execution if remedy == "retry" else runtime.cancel_execution
-    return act(uuid, actor=actor, reason=reason)
+def apply_remedy(
+    runtime: Runtime, remedy: Remedy, uuid: str, cause: Trigger, batch_id: str | None = None
+) -> Summary:
+    act = retry_execution if remedy == "retry" else cancel_execution
+    return _summary(runtime, act(runtime.services, uuid, cause, batch_id).progress)
 
 
 def remedy_instance(
     runtime: Runtime, remedy: Remedy, instance_uuid: str, seen: str | None, actor: str, reason: str | None
-) -> Execution:
+) -> Summary:
     """Acts on the execution that was `seen` on the instance's page or, with None, on its unfinished one."""
+    check_attribution(actor, reason)
+    runtime.catalog.ensure_initialized()
     if seen is not None:
         uuid = _own_progress(runtime, known_uuid(instance_uuid), seen).execution_uuid
     elif (ties := runtime.store.get_ties(instance_uuid)) and ties.execution:
         uuid = ties.execution
     else:
         raise InvalidArgumentError(f"The instance has no queued event to {remedy}.")
-    return apply_remedy(runtime, remedy, uuid, actor, reason)
+    return apply_remedy(runtime, remedy, uuid, Trigger({}, actor, reason))

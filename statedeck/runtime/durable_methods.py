@@ -66,14 +66,16 @@ class DurableMethods(ABC):
     def retry_execution(self, uuid: str, *, actor: str | None = None, reason: str | None = None) -> Execution:
         """Gives a parked execution its attempts again. No checkpointed command is repeated."""
         check_attribution(actor, reason)
-        return executions.retry_execution(self._initialized(), _known(uuid), Trigger({}, actor, reason))
+        services, cause = self._initialized(), Trigger({}, actor, reason)
+        return as_execution(services, executions.retry_execution(services, _known(uuid), cause))
 
     def cancel_execution(
         self, uuid: str, *, actor: str | None = None, reason: str | None = None
     ) -> Execution:
         """Frees the instance, unchanged, unless a worker is running a command. Nothing is undone."""
         check_attribution(actor, reason)
-        return executions.cancel_execution(self._initialized(), _known(uuid), Trigger({}, actor, reason))
+        services, cause = self._initialized(), Trigger({}, actor, reason)
+        return as_execution(services, executions.cancel_execution(services, _known(uuid), cause))
 
     def get_execution(self, uuid: str) -> Execution | None:
         services, known = self.services, as_uuid(uuid)

@@ -31,9 +31,10 @@ from statedeck.operations.batches.model import (
     Send,
 )
 from statedeck.operations.documents import cause_in, to_document
+from statedeck.operations.executions import Remedy, apply_remedy
 from statedeck.operations.failures import explain, is_refusal
 from statedeck.records import Instance, TriggerResult
-from statedeck.runtime import Runtime, executions, migration
+from statedeck.runtime import Runtime, migration
 from statedeck.runtime.deadlines import change_deadline
 from statedeck.runtime.joins import is_awaited
 from statedeck.runtime.preview import guard_verdict
@@ -314,9 +315,11 @@ class Unparking(Change):
     def change(self, transaction: Transaction, locked: Locked) -> str:
         assert locked.ties.execution is not None
         is_retry = isinstance(self.batch.plan, RetryParked)
-        act = executions.retry_execution if is_retry else executions.cancel_execution
-        event = act(self.runtime.services, locked.ties.execution, self.cause, str(self.batch.id)).event_name
-        return f"{quote(event)} is {'queued again' if is_retry else 'cancelled'}."
+        remedy: Remedy = "retry" if is_retry else "cancel"
+        event = apply_remedy(
+            self.runtime, remedy, locked.ties.execution, self.cause, str(self.batch.id)
+        ).event_name
+        return f"{quote(event)} was {'queued again' if is_retry else 'cancelled'}."
 
 
 class Deleting(Change):

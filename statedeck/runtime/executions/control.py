@@ -61,7 +61,9 @@ def enqueue_event(
     return as_execution(services, stored, instance)
 
 
-def retry_execution(services: Services, uuid: str, cause: Trigger, batch_id: str | None = None) -> Execution:
+def retry_execution(
+    services: Services, uuid: str, cause: Trigger, batch_id: str | None = None
+) -> StoredExecution:
     """The journal is kept, so a recorded failure parks it again."""
 
     def retry(transaction: Transaction, locked: Locked, progress: Progress) -> Progress:
@@ -77,7 +79,9 @@ def retry_execution(services: Services, uuid: str, cause: Trigger, batch_id: str
     return _change(services, uuid, "retry", retry, cause, batch_id)
 
 
-def cancel_execution(services: Services, uuid: str, cause: Trigger, batch_id: str | None = None) -> Execution:
+def cancel_execution(
+    services: Services, uuid: str, cause: Trigger, batch_id: str | None = None
+) -> StoredExecution:
     """Frees the instance, unchanged. What its commands did elsewhere is not undone."""
 
     def cancel(transaction: Transaction, locked: Locked, progress: Progress) -> Progress:
@@ -108,7 +112,7 @@ def _change(
     change: Callable[[Transaction, Locked, Progress], Progress],
     cause: Trigger,
     batch_id: str | None,
-) -> Execution:
+) -> StoredExecution:
     owner = _existing(services, uuid).queued.workflow_instance_uuid
     with services.transaction() as transaction:
         locked = lock_for_writing(transaction, owner)
@@ -128,7 +132,7 @@ def _change(
             batch_id,
         )
         transaction.write(ProgressUpdate(after, before.revision), entry)
-    return as_execution(services, StoredExecution(queued, after), instance)
+    return StoredExecution(queued, after)
 
 
 def _existing(services: Services, uuid: str) -> StoredExecution:

@@ -9,7 +9,7 @@ from statedeck import WorkflowInstanceNotFoundError, limits
 from statedeck.data import JsonObject
 from statedeck.operations.by_hand import existing, queue_event
 from statedeck.operations.documents import page_document, to_document
-from statedeck.operations.executions import Summary, UnknownExecutionError, apply_remedy, list_executions
+from statedeck.operations.executions import Summary, UnknownExecutionError, list_executions
 from statedeck.operations.family import ChildProgress, child_progress
 from statedeck.operations.search import LARGEST_PAGE, PAGE_SIZE, Search, find_instances
 from statedeck.records import Execution, Instance, PollResult, SweepResult
@@ -93,14 +93,14 @@ def process_executions(query: SweepLimit, body: Shape) -> JsonObject:
 def retry_execution(execution: str, body: Why) -> JsonObject:
     """Give a parked execution its attempts again"""
     runtime = current_runtime()
-    return to_document(runtime, apply_remedy(runtime, "retry", execution, actor(), body.reason))
+    return to_document(runtime, runtime.retry_execution(execution, actor=actor(), reason=body.reason))
 
 
 @route("POST", "/workflows/executions/{execution}/cancel", "operator", ExecutionReport, 201)
 def cancel_execution(execution: str, body: Why) -> JsonObject:
     """Free an instance, unchanged, from an unfinished execution"""
     runtime = current_runtime()
-    return to_document(runtime, apply_remedy(runtime, "cancel", execution, actor(), body.reason))
+    return to_document(runtime, runtime.cancel_execution(execution, actor=actor(), reason=body.reason))
 
 
 @route("GET", "/workflows/{uuid}/executions", "viewer", ExecutionPage)
