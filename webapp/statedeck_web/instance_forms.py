@@ -76,8 +76,8 @@ def _remedy(uuid: str, remedy: Remedy, reason: str | None) -> Notice:
     execution = remedy_instance(current_runtime(), remedy, uuid, request.form["execution"], actor(), reason)
     name = quote(execution.event_name)
     if remedy == "retry":
-        return Notice("success", f"{name} is queued again.", "Commands that have run are not repeated.")
-    return Notice("success", f"{name} is cancelled.", "What its commands did elsewhere is not undone.")
+        return Notice("success", f"{name} was queued again.", "Commands that have run are not repeated.")
+    return Notice("success", f"{name} was cancelled.", "What its commands did elsewhere is not undone.")
 
 
 def _change_timeout(uuid: str, action: str, reason: str | None, version: int) -> Notice:

@@ -16,6 +16,7 @@ from statedeck.operations.drafts import Drafts
 from statedeck.operations.exports import FORMATS
 from statedeck.operations.monitor.activity import Activity, Stay, activity_of
 from statedeck.operations.monitor.attention import ANY
+from statedeck.operations.monitor.backlog import find_backlog
 from statedeck.operations.monitor.rollups import WINDOWS, WindowName
 from statedeck.operations.schedules import status_of
 from statedeck.operations.search import find_expiring
@@ -73,6 +74,7 @@ def detail(name: str) -> str:
         numbers=numbers[::-1],
         versions=[runtime.store.get_definition(name, number) for number in numbers[:-6:-1]],
         missing=runtime.handlers.missing_for(definition),
+        backlog=find_backlog(runtime, name),
         schedule=runtime.get_definition(name).schedule and status_of(runtime, name),
         formats=FORMATS,
         has_draft=Drafts(runtime).latest_id(name) is not None,
