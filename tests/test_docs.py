@@ -39,6 +39,7 @@ def write_files_of(name):
     "name",
     [
         "definitions.md",
+        "durable.md",
         "embedding.md",
         "expressions.md",
         "http.md",

@@ -1,0 +1,21 @@
+def queue(instance, event="Go", key="key-1", **options):
+    return instance.enqueue_event(event, idempotency_key=key, **options)
+
+
+def settle(runtime):
+    """Runs executions and joins until none is due."""
+    for _ in range(200):
+        polled, joins = runtime.process_pending_executions(1000), runtime.process_joins(1000)
+        assert not polled.failed
+        if not (polled.processed or joins.processed or joins.rejected or joins.failed):
+            return
+    raise AssertionError("It never came to rest.")
+
+
+def starts(workflow="item", for_each="context.items", name="spawn", **context):
+    each = {"forEach": for_each} if for_each else {}
+    context = context or ({"n": "item"} if for_each else {})
+    return {
+        "name": name,
+        "start": {"workflow": workflow, **({"context": context} if context else {}), **each},
+    }
