@@ -44,10 +44,15 @@ def new_uuid() -> str:
     return format_uuid(os.urandom(16))
 
 
-def format_uuid(sixteen: bytes) -> str:
+def new_instance_uuid() -> str:
+    """Ordered by time, so that the newest rows of each index by instance lie together on a few pages."""
+    return format_uuid((time.time_ns() // 1_000_000).to_bytes(6) + os.urandom(10), version=7)
+
+
+def format_uuid(sixteen: bytes, version: int = 4) -> str:
     digits = sixteen.hex()
     variant = "89ab"[sixteen[8] & 3]
-    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:]}"
+    return f"{digits[:8]}-{digits[8:12]}-{version}{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:]}"
 
 
 class Calls:

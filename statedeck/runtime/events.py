@@ -28,7 +28,7 @@ from statedeck.runtime.arguments import (
     json_object,
     non_negative_integer,
 )
-from statedeck.runtime.calls import new_uuid
+from statedeck.runtime.calls import new_instance_uuid
 from statedeck.runtime.joins import ended_children
 from statedeck.runtime.saving import save
 from statedeck.runtime.services import Services, lock_for_writing, refuse_if_busy
@@ -47,9 +47,9 @@ def create_instance(
     services.catalog.raise_clash(name)
     with services.transaction() as transaction:
         definition = services.catalog.current(name)
-        uuid = new_uuid()
+        uuid = new_instance_uuid()
         if key is not None:
-            _claim_key(services, transaction, name, key)
+            claim_key(services, transaction, name, key)
         now = services.options.now()
         seed, creation = engine.conceive(definition, uuid, key, context, metadata, cause, now)
         calls = services.calls(services, transaction, seed, cause)
@@ -65,7 +65,7 @@ def create_instance(
     return run.instance
 
 
-def _claim_key(services: Services, transaction: Transaction, name: str, key: str) -> None:
+def claim_key(services: Services, transaction: Transaction, name: str, key: str) -> None:
     """Locks the key before any command runs, so that the loser of a race runs none."""
     if (name, key) in transaction.running_creations:
         raise DuplicateKeyError(transaction.running_creations[name, key], name, key)

@@ -13,7 +13,7 @@ from statedeck import engine
 from statedeck.definition import Definition
 from statedeck.engine import Run, Trigger
 from statedeck.records import Creation, Instance
-from statedeck.runtime.calls import Calls, new_uuid
+from statedeck.runtime.calls import Calls, new_instance_uuid, new_uuid
 from statedeck.runtime.queueing import new_execution
 from statedeck.store import InstanceUpdate, Locked, NewInstance, Transaction, Write
 from statedeck.store.durable import NO_TIES, Brood, Ties, Wakeup
@@ -87,20 +87,32 @@ def _has_joined(definition: Definition, run: Run) -> bool:
 def _start_children(
     services: "Services", transaction: Transaction, parent: Instance, ties: Ties, broods: Sequence[Brood]
 ) -> None:
-    """No command of a child runs here. Its initial chain is queued, for a worker that holds no other lock."""
     born = Ties(parent=parent.uuid, parent_round=ties.round, generation=ties.generation + 1)
     cause = Trigger({"source": "parent", "parentUuid": parent.uuid, "parentWorkflow": parent.workflow_name})
     # Read before anything is written, since on SQLite a read after a write takes the write lock early.
     definitions = [services.catalog.current(brood.workflow_name) for brood in broods]
     for brood, definition in zip(broods, definitions, strict=True):
         for context in brood.contexts:
-            child, creation = engine.conceive(
-                definition, new_uuid(), None, context, {}, cause, services.options.now()
+            seed = engine.conceive(
+                definition, new_instance_uuid(), None, context, {}, cause, services.options.now()
             )
-            if definition.states[child.current_state].on_enter is None:
-                run = engine.create(definition, child, cause, Calls(services, transaction, child, cause))
-                save(services, transaction, creation, definition, run, ties=born)
-            else:
-                execution = new_execution(services, definition, child, None, cause, child.created_at)
-                held = replace(born, execution=execution.queued.uuid)
-                transaction.write(NewInstance(child, creation, held), execution)
+            save_unstarted(services, transaction, definition, *seed, born)
+
+
+def save_unstarted(
+    services: "Services",
+    transaction: Transaction,
+    definition: Definition,
+    instance: Instance,
+    creation: Creation,
+    ties: Ties = NO_TIES,
+) -> None:
+    """Stores a new instance with its initial chain queued, so that no command runs in this transaction."""
+    cause = Trigger(creation.trigger_metadata, creation.actor)
+    if definition.states[instance.current_state].on_enter is None:
+        run = engine.create(definition, instance, cause, Calls(services, transaction, instance, cause))
+        save(services, transaction, creation, definition, run, ties=ties)
+    else:
+        execution = new_execution(services, definition, instance, None, cause, instance.created_at)
+        held = replace(ties, execution=execution.queued.uuid)
+        transaction.write(NewInstance(instance, creation, held), execution)

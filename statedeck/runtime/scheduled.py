@@ -7,11 +7,10 @@ from statedeck.data import JsonObject
 from statedeck.definition import Definition
 from statedeck.definition.expressions import write_time
 from statedeck.records import Instance
-from statedeck.runtime.calls import new_uuid
-from statedeck.runtime.queueing import new_execution
+from statedeck.runtime.calls import new_instance_uuid
+from statedeck.runtime.events import claim_key
 from statedeck.runtime.runtime import Runtime
-from statedeck.store import NewInstance
-from statedeck.store.durable import Ties
+from statedeck.runtime.saving import save_unstarted
 
 
 def key_and_metadata(occurrence: datetime, missed_since: datetime | None = None) -> tuple[str, JsonObject]:
@@ -24,13 +23,9 @@ def key_and_metadata(occurrence: datetime, missed_since: datetime | None = None)
 
 def start_scheduled(runtime: Runtime, definition: Definition, key: str, metadata: JsonObject) -> Instance:
     cause, now = engine.Trigger({"source": "schedule"}, "schedule"), runtime.now()
-    if definition.states[definition.initial_state].on_enter is None:
-        return runtime.create_instance(
-            definition.name, {}, metadata, cause.metadata, key=key, actor=cause.actor
-        )
     runtime.catalog.raise_clash(definition.name)
-    instance, creation = engine.conceive(definition, new_uuid(), key, {}, metadata, cause, now)
-    execution = new_execution(runtime.services, definition, instance, None, cause, now)
+    instance, creation = engine.conceive(definition, new_instance_uuid(), key, {}, metadata, cause, now)
     with runtime.services.transaction() as transaction:
-        transaction.write(NewInstance(instance, creation, Ties(execution=execution.queued.uuid)), execution)
+        claim_key(runtime.services, transaction, definition.name, key)
+        save_unstarted(runtime.services, transaction, definition, instance, creation)
     return instance

@@ -1,13 +1,13 @@
 """PostgreSQL: an instance's lock is its row's, and a step is written in one statement.
 
-On the store's own engine the driver is told not to begin transactions, and the store does. BEGIN then
+On the store's own engine the store begins transactions itself, where the driver would. BEGIN then
 travels with the lock and COMMIT with the write, so an event takes two round trips, and a lone read or write
 takes one. An application's engine is used the plain way, since its hooks may rely on that.
 """
 
 import select
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, Engine, event, exc
 
@@ -16,12 +16,22 @@ from statedeck.store import migrations
 from statedeck.store.driver_errors import is_deadlock, postgres_state
 from statedeck.store.lent_connection import LentConnection, transaction_lost
 from statedeck.store.locks import lock_number
-from statedeck.store.postgres_statements import BEGIN, COMMIT, STALE_UPDATE, as_one_statement, driver_of, run
+from statedeck.store.postgres_statements import (
+    BEGIN,
+    COMMIT,
+    STALE_UPDATE,
+    as_one_statement,
+    driver_of,
+    run_on_cursor,
+)
 from statedeck.store.rows import SELECT_TO_LOCK, Batch, Row
 from statedeck.store.sql import SqlStore
 from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.transaction import Transaction, busy, stale_write
 from statedeck.store.types import Locked
+
+if TYPE_CHECKING:
+    from statedeck.store.postgres_pipeline import Pipeline
 
 _IN_TRANSACTION, _IN_FAILED_TRANSACTION = 2, 3  # libpq's PQTRANS_INTRANS and PQTRANS_INERROR.
 _LONGEST_WAIT_MS = 2**31 - 1
@@ -36,11 +46,13 @@ class PostgresStore(SqlStore):
         own_view = engine if owns_engine else engine.execution_options(isolation_level="READ COMMITTED")
         super().__init__(own_view, owns_engine)
         self.begins_by_hand = (
-            owns_engine and engine.driver == "psycopg" and engine.dialect.loaded_dbapi.Pipeline.is_supported()
+            owns_engine
+            and engine.driver == "psycopg"
+            and engine.dialect.loaded_dbapi.Pipeline.is_supported()
+            and hasattr(select, "poll")
         )
         if self.begins_by_hand:
-            event.listen(engine, "checkin", _let_the_driver_begin_again)
-        if owns_engine and hasattr(select, "poll"):
+            event.listen(engine, "connect", _add_pipeline)
             event.listen(engine, "checkout", _replace_if_hung_up)
 
     def _prepare(self) -> Hashable:
@@ -51,11 +63,21 @@ class PostgresStore(SqlStore):
             return identity_of(connection)
 
     def _read_committed(self, sql: str, values: Row) -> Sequence[Sequence[Any]]:
-        # Committed rather than rolled back, which would make psycopg forget its prepared statements.
-        with self.engine.begin() as connection:
-            if self.begins_by_hand:
-                driver_of(connection).autocommit = True
-            rows: Sequence[Sequence[Any]] = run(connection, (sql, values))[0].fetchall()
+        rows: Sequence[Sequence[Any]]
+        if self.begins_by_hand:
+            pooled: Any = self.engine.raw_connection()
+            try:
+                rows = _pipeline_of(pooled).run([(sql, values)]).rows
+            except BaseException:
+                if pooled.driver_connection.closed:
+                    pooled.invalidate()
+                raise
+            finally:
+                pooled.close()
+        else:
+            # Committed rather than rolled back, which would make psycopg forget its prepared statements.
+            with self.engine.begin() as connection:
+                rows = run_on_cursor(connection, sql, values).fetchall()
         return rows
 
     def begin(self, lock_seconds: float) -> Transaction:
@@ -69,16 +91,19 @@ def identity_of(connection: Connection) -> Hashable:
     return (getattr(server, "hostaddr", "") or server.host, server.port, *names)
 
 
-def _let_the_driver_begin_again(driver: Any, _record: object) -> None:
-    if driver is not None and driver.autocommit:
-        driver.autocommit = False
+def _add_pipeline(driver: Any, record: Any) -> None:
+    from statedeck.store.postgres_pipeline import Pipeline  # Which spares SQLite's users loading psycopg.
+
+    record.info["statedeck_pipeline"] = Pipeline(driver)
 
 
-def _replace_if_hung_up(driver: Any, _record: object, _proxy: object) -> None:
-    """A server writes to an idle connection as it closes it. Looking sends nothing, unlike a ping."""
-    socket = select.poll()
-    socket.register(driver.fileno(), select.POLLIN)
-    if socket.poll(0):
+def _pipeline_of(pooled: Any) -> "Pipeline":
+    pipeline: Pipeline = pooled.info["statedeck_pipeline"]
+    return pipeline
+
+
+def _replace_if_hung_up(driver: Any, record: Any, _proxy: object) -> None:
+    if driver.closed or _pipeline_of(record).is_hung_up:
         raise exc.DisconnectionError("The server closed the connection.")
 
 
@@ -88,7 +113,7 @@ def _status(connection: Connection) -> int:
 
 
 def _refuse_once_ended(connection: Connection, *_statement: object) -> None:
-    """With the driver beginning nothing, a borrower's statement would now be committed by itself."""
+    """A borrower's statement would now begin another transaction, without the locks of this one."""
     if _status(connection) not in (_IN_TRANSACTION, _IN_FAILED_TRANSACTION):
         raise transaction_lost()
 
@@ -111,24 +136,27 @@ class PostgresTransaction(SqlTransaction):
         connection = LentConnection(self._engine)
         try:
             connection.begin()  # Which runs the hooks of an application's engine.
-            if self._by_hand:
-                driver_of(connection).autocommit = True
         except BaseException:
             connection.close()
             raise
         return connection
 
     def _run(self, connection: LentConnection, sql: str, values: Row | list[Row]) -> Any:
+        if not self._by_hand:
+            return run_on_cursor(connection, sql, values)
         statement, begins, commits = (sql, values), self._must_begin, self._commits_with_next
         self._must_begin = False
+        run = _pipeline_of(connection.connection).run
         if begins == commits:  # With both, it is the transaction's only statement, and atomic by itself.
-            return run(connection, statement)[0]
-        return run(connection, BEGIN, statement)[1] if begins else run(connection, statement, COMMIT)[0]
+            return run([statement])
+        return run([BEGIN, statement], wanted=1) if begins else run([statement, COMMIT])
 
     def _is_open(self, connection: LentConnection) -> bool:
         return _status(connection) in (_IN_TRANSACTION, _IN_FAILED_TRANSACTION)
 
     def _is_aborted(self, connection: LentConnection) -> bool:
+        if self._by_hand and not self._lent:  # Every statement was our own, so a failure was noted.
+            return connection.statement_failed
         # PostgreSQL answers the COMMIT of an aborted transaction by rolling back, without an error.
         return connection.statement_failed or _status(connection) == _IN_FAILED_TRANSACTION
 

@@ -21,6 +21,7 @@ STATUSES = {
     ],
     422: ["CommandFailure", "Expression", "WorkflowDefinition"],
     500: ["MigrationInterrupted", "OnEnterDepthExceeded", "Workflow"],
+    502: ["HttpCall"],
     503: ["DatabaseUnavailable"],
 }
 

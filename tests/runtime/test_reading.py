@@ -21,7 +21,7 @@ def test_a_uuid_is_found_in_any_spelling(runtime, start):
 
     assert runtime.get_instance(order.uuid.upper()).uuid == order.uuid
     assert runtime.get_instance(uuid.UUID(order.uuid)).uuid == order.uuid
-    assert uuid.UUID(order.uuid).version == 4
+    assert uuid.UUID(order.uuid).version == 7
 
 
 def test_reading_stores_no_definition(runtime):

@@ -64,7 +64,7 @@ def test_waiting_callers_share_one_commit(store, statements):
 def test_one_caller_fails_alone(store, statements, fault):
     first, failing, last = commit_together(store, pay(1), (step("pay", 2), fault), pay(3))
 
-    assert (first, type(failing), last) == (None, WorkflowError, None)
+    assert (first, isinstance(failing, WorkflowError), last) == (None, True, None)
     assert statements.count("COMMIT") == 1
     assert [event_names(store, number) for number in (1, 2, 3)] == [["pay"], [], ["pay"]]
     assert [store.get_instance(uuid(number)).version for number in (1, 2, 3)] == [1, 0, 1]

@@ -80,15 +80,19 @@ def take_turn(
         return Turn(uuid, _Runner(services, claim, may_go_on).run())
     except (ExecutionLeaseLostError, StaleWriteError):
         if lease is not None:
-            ids = {"instance_uuid": lease.progress.workflow_instance_uuid}
-            services.failure_log.warning("%s", lease.lost(), extra=ids)
+            services.failure_log.warning("%s", lease.lost(), extra=_ids(lease))
         return Turn(uuid, "skipped", lease is not None)
     except Exception as error:
-        services.failure_log.warning("Execution %s could not be saved: %s", uuid, describe_failure(error))
-        return Turn(uuid, "failed", lease is not None, describe_failure(error))
+        text, ids = describe_failure(error), _ids(lease)
+        services.failure_log.warning("Execution %s could not be saved: %s", uuid, text, extra=ids)
+        return Turn(uuid, "failed", lease is not None, text)
     finally:
         if lease is not None:
             leases.remove(lease)
+
+
+def _ids(lease: Lease | None) -> dict[str, str]:
+    return {} if lease is None else {"instance_uuid": lease.progress.workflow_instance_uuid}
 
 
 class _Claim(NamedTuple):

@@ -1,0 +1,138 @@
+"""Sends several prepared statements to PostgreSQL in one round trip.
+
+It uses psycopg's wrapper of libpq, and its conversion of values. psycopg's own `pipeline()` does the same,
+but spent nearly half of an event's processor time on it.
+"""
+
+import functools
+import itertools
+import re
+import select
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import psycopg
+from psycopg.adapt import PyFormat, Transformer
+from psycopg.errors import error_from_result
+from psycopg.pq import ExecStatus
+from psycopg.pq.abc import PGresult
+
+from statedeck.store.rows import Row
+
+Statement = tuple[str, Row | list[Row]]
+"""SQL with `?` for each value, and one row of values or a list of rows to repeat it for."""
+
+_MOST_PREPARED = 256
+_TYPES = {kind: psycopg.postgres.types[name].oid for kind, name in ((int, "int8"), (bool, "bool"))}
+_SYNC, _FAILED = ExecStatus.PIPELINE_SYNC.value, ExecStatus.FATAL_ERROR.value
+
+
+class Answer(NamedTuple):
+    """As much of a cursor as the store uses."""
+
+    rows: list[Any]
+    rowcount: int
+
+    def fetchall(self) -> list[Any]:
+        return self.rows
+
+
+class Pipeline:
+    """One for each connection, for as long as that lasts."""
+
+    def __init__(self, driver: psycopg.Connection[Any]) -> None:
+        # Once psycopg has prepared a statement itself, its next rollback deallocates everyone's.
+        driver.prepare_threshold = None
+        self._driver = driver
+        self._libpq = driver.pgconn
+        self._encoding = driver.info.encoding
+        self._transformer = Transformer(driver)
+        self._socket = select.poll()
+        self._socket.register(self._libpq.socket, select.POLLIN)
+        self._names: dict[tuple[str, tuple[int, ...] | None], bytes] = {}
+        self._numbers = itertools.count()
+
+    @property
+    def is_hung_up(self) -> bool:
+        """A server writes to an idle connection as it closes it. Looking sends nothing, unlike a ping."""
+        return bool(self._socket.poll(0))
+
+    def run(self, statements: Sequence[Statement], wanted: int = 0) -> Answer:
+        """Gives the answer to statement number `wanted`. One that fails cancels those after it."""
+        # Values are converted first, so that one which is refused leaves the connection as it was.
+        calls = [
+            (number == wanted, sql, *self._dump(row))
+            for number, (sql, values) in enumerate(statements)
+            for row in (values if isinstance(values, list) else (values,))
+        ]
+        names = self._names
+        try:
+            self._libpq.enter_pipeline_mode()
+            purposes = [purpose for call in calls for purpose in self._send(*call)]
+            results = self._receive()
+            self._libpq.exit_pipeline_mode()
+        except BaseException:
+            self._driver.close()  # Cut off halfway, it would give these answers to its next user.
+            raise
+        rows, count = [], 0
+        for position, (purpose, result) in enumerate(zip(purposes, results, strict=False)):
+            if result.status == _FAILED:
+                for never_prepared in (each for each in purposes[position:] if isinstance(each, tuple)):
+                    del names[never_prepared]
+                raise error_from_result(result, self._encoding)
+            if purpose is True:
+                count += result.command_tuples or 0
+                if result.ntuples:
+                    self._transformer.set_pgresult(result)
+                    rows = self._transformer.load_rows(0, result.ntuples, tuple)
+                    self._transformer.set_pgresult(None)
+        return Answer(rows, count)
+
+    def _dump(self, row: Row) -> tuple[Sequence[Any], tuple[int, ...] | None]:
+        if not row:
+            return (), None
+        values = self._transformer.dump_sequence(row, [PyFormat.TEXT] * len(row))
+        # psycopg types a number by its size, which would multiply the statements to prepare.
+        return values, tuple([_TYPES.get(type(value), 0) for value in row])
+
+    def _send(
+        self, is_wanted: bool, sql: str, values: Sequence[Any], types: tuple[int, ...] | None
+    ) -> tuple[Any, ...]:
+        """Says what each result will be: whether it is wanted, or the key of a statement being prepared."""
+        key = sql, types
+        if (name := self._names.get(key)) is not None:
+            self._libpq.send_query_prepared(name, values)
+        elif len(self._names) >= _MOST_PREPARED:
+            self._libpq.send_query_params(_numbered(sql), values, types)
+        else:
+            name = self._names[key] = b"statedeck_%d" % next(self._numbers)
+            self._libpq.send_prepare(name, _numbered(sql), types)
+            self._libpq.send_query_prepared(name, values)
+            return key, is_wanted
+        return (is_wanted,)
+
+    def _receive(self) -> list[PGresult]:
+        libpq, results = self._libpq, list[PGresult]()
+        libpq.pipeline_sync()
+        while libpq.flush():  # Reading meanwhile keeps the server from waiting to write.
+            both_ways = select.poll()
+            both_ways.register(libpq.socket, select.POLLIN | select.POLLOUT)
+            both_ways.poll()
+            libpq.consume_input()
+        while True:
+            while libpq.is_busy():
+                self._socket.poll()
+                libpq.consume_input()
+            if (result := libpq.get_result()) is None:  # Between two statements, or after a lost connection.
+                if libpq.status:
+                    raise psycopg.OperationalError(libpq.get_error_message(self._encoding))
+            elif result.status == _SYNC:
+                return results
+            else:
+                results.append(result)
+
+
+@functools.lru_cache(maxsize=_MOST_PREPARED)
+def _numbered(sql: str) -> bytes:
+    positions = itertools.count(1)
+    return re.sub(r"\?", lambda _: f"${next(positions)}", sql).encode()

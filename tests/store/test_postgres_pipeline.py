@@ -1,0 +1,75 @@
+"""Several statements in one round trip, on a connection that psycopg goes on using too."""
+
+import signal
+
+import psycopg
+import pytest
+
+from statedeck.store.postgres_pipeline import Pipeline
+
+
+@pytest.fixture
+def driver(postgres_url):
+    with psycopg.connect(postgres_url) as driver:
+        driver.execute("CREATE TABLE notes (n bigint PRIMARY KEY, note text)")
+        driver.commit()
+        yield driver
+
+
+@pytest.fixture
+def pipeline(driver):
+    return Pipeline(driver)
+
+
+ADD = "INSERT INTO notes VALUES (?, ?)"
+
+
+def test_values_come_back_as_they_went_in_however_many_and_large(pipeline):
+    rows = [(2**62, "é 100% ? $1 '"), (1, None), *((n, "x" * 100_000) for n in range(2, 200))]
+
+    assert pipeline.run([(ADD, rows)]).rowcount == len(rows)
+    assert pipeline.run([("SELECT * FROM notes ORDER BY n", ())]).rows == sorted(rows)
+
+
+def test_a_failure_cancels_what_follows_and_leaves_the_connection_usable(pipeline):
+    count = ("SELECT count(*) FROM notes", ())
+
+    with pytest.raises(psycopg.errors.UniqueViolation):
+        pipeline.run([(ADD, [(1, "a"), (1, "b")]), count])
+    with pytest.raises(psycopg.DataError, match="NUL"):
+        pipeline.run([(ADD, (2, "a\0b"))])
+
+    assert pipeline.run([count]).rows == [(0,)]
+
+
+def test_prepared_statements_outlive_the_drivers_own_work_and_rollback(driver, pipeline):
+    pipeline.run([(ADD, (1, "a"))])
+    for _ in range(10):
+        driver.execute("SELECT %s", (1,))
+    driver.rollback()
+
+    assert pipeline.run([(ADD, (2, "b"))]).rowcount == 1
+
+
+def test_only_so_many_statements_stay_prepared(pipeline):
+    answers = [pipeline.run([(f"SELECT {n} + ?", (1,))]).rows[0][0] for n in range(300)]
+
+    assert answers == list(range(1, 301))
+    assert pipeline.run([("SELECT count(*) FROM pg_prepared_statements", ())]).rows == [(256,)]
+
+
+def test_a_lost_connection_is_an_operational_error(pipeline):
+    with pytest.raises(psycopg.OperationalError):
+        pipeline.run([("SELECT pg_terminate_backend(pg_backend_pid())", ()), ("SELECT 1", ())])
+
+
+def test_an_interrupted_connection_is_closed_so_that_nobody_gets_its_answers(driver, pipeline):
+    usual = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.3)
+            pipeline.run([("SELECT pg_sleep(10)", ())])
+    finally:
+        signal.signal(signal.SIGALRM, usual)
+
+    assert driver.closed
