@@ -47,6 +47,8 @@ class DriverErrors:
             raise WorkflowInstanceBusyError("", f"The database is busy: {reason}. Try again.") from cause
         unavailable = self._dbapi.OperationalError | self._dbapi.InterfaceError | exc.TimeoutError
         is_corrupt = getattr(cause, "sqlite_errorname", None) in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
+        if getattr(cause, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_IOERR:
+            reason += ". The disk may be full or failing"  # A quota or a file size limit ends up here.
         if isinstance(cause, unavailable) or is_corrupt:
             raise DatabaseUnavailableError(f"The database {self._where} cannot be used: {reason}.") from cause
         raise WorkflowError(f"The database refused the change: {reason}.") from cause

@@ -6,7 +6,6 @@ from datetime import timedelta
 from sqlalchemy import Column, MetaData, Table, Text
 
 from statedeck import Runtime
-from tests.durable.support import starts
 from tests.runtime.support import accepts, on_enter, step, workflow
 
 TIMEOUT_SECONDS = 0.5
@@ -23,7 +22,8 @@ def _open_account(other):
 
 
 def _fan_out(to):
-    return {"onEnter": {"commands": [starts()], "targetState": to}}
+    spawn = {"name": "spawn", "start": {"workflow": "item", "forEach": "context.items"}}
+    return {"onEnter": {"commands": [spawn], "targetState": to}}
 
 
 ACCOUNT = {

@@ -61,17 +61,19 @@ class PostgresServer:
         if not self._keep_in:
             shutil.rmtree(self._folder)
 
-    def start(self):
+    def start(self, largest_file=None):
         settings = f"-p {self.port} -h 127.0.0.1 -k '' -c max_connections=200"
         fsync = f"-c fsync={'on' if self._durable else 'off'}"
-        self._run("pg_ctl", "-D", "data", "-l", "log", "-w", "-o", f"{settings} {fsync}", "start")
+        limit = ["prlimit", f"--fsize={largest_file}"] if largest_file else []
+        options = f"{settings} {fsync}"
+        self._run("pg_ctl", "-D", "data", "-l", "log", "-w", "-o", options, "start", under=limit)
 
     def stop(self):
         """Stops at once, as a crash would."""
         self._run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
 
-    def _run(self, program, *arguments):
-        command = [_binaries() / program, *arguments]
+    def _run(self, program, *arguments, under=()):
+        command = [*under, _binaries() / program, *arguments]
         done = subprocess.run(command, cwd=self._folder, user=self._user, capture_output=True, text=True)
         if done.returncode:
             raise RuntimeError(f"{program} failed:\n{done.stdout}{done.stderr}")
