@@ -48,7 +48,8 @@ class TestRun(Assertions):
         if (progress := self.unfinished) is not None:
             return progress.available_at if progress.is_runnable else None
         join_retry = (self.harness.store.get_ties(self.uuid) or NO_TIES).join_retry
-        return min(filter(None, [due_at(self.instance), join_retry and join_retry.retry_at]), default=None)
+        times = [due_at(self.instance), join_retry.retry_at if join_retry else None]
+        return min((time for time in times if time is not None), default=None)
 
     @property
     def unfinished(self) -> Progress | None:

@@ -163,11 +163,13 @@ class _Player:
 
     def _play(self, step: JsonObject, at: Location) -> SimulatedStep:
         self.outcome = self.error = self.error_in = None
+        has_acted = False
         try:
             if self.run is None:
                 self.run = self._begin()
             else:
                 self._act(self.run, step, at)
+            has_acted = True
             self._work(self.run, self.harness.clock.now(), FOLLOW_UPS, at)
         except ScenarioError:
             raise
@@ -176,7 +178,7 @@ class _Player:
         except Exception as error:
             if not isinstance(error, WorkflowError) and failure_of(error) is None:
                 raise  # Neither a refusal nor a mock's doing.
-            self.error, self.error_in = describe_failure(error), None
+            self.error, self.error_in = describe_failure(error), "join" if has_acted else None
         now, run = self.harness.clock.now(), self.run
         if run is None:
             played = SimulatedStep(None, self.start.get("context", {}), now, None, [], None, self.error)
@@ -239,7 +241,7 @@ class _Player:
             self.outcome = runtime.trigger_event(run.uuid, step["send"], step.get("subject")).outcome
         elif "queue" in step:
             rejection = run.queue(step["queue"], step.get("subject")).result
-            self.outcome = rejection and rejection.outcome
+            self.outcome = rejection.outcome if rejection else None
         elif "end" in step:
             running = [run] if "child" in step else [each for each in parent.children if not each.has_ended]
             if not running:

@@ -34,7 +34,9 @@ def is_stand_in(workflow: str) -> bool:
 
 
 def endings_of(definition: Definition) -> list[str]:
-    return [name for name, state in definition.states.items() if state.is_terminal]
+    """The terminal states, but for those whose onEnter always leads on."""
+    terminal = [state for state in definition.states.values() if state.is_terminal]
+    return [state.name for state in terminal if not (state.on_enter and state.on_enter.target_state)]
 
 
 def end_child(runtime: Runtime, uuid: str, state: str, written: JsonObject) -> None:

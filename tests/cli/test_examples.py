@@ -45,6 +45,16 @@ def test_scheduled_payouts_outlast_a_flaky_bank_and_list_whom_a_closed_one_left_
     payouts[0].children[1].assert_retried("example.sendMoney", min_attempts=3)
 
 
+def test_a_transfer_that_an_operator_cancels_counts_as_unpaid(runtime):
+    harness = Harness(runtime, *PAYOUT_EXAMPLES.values())
+    payout = harness.start("payout", context={"sellers": [{"name": "Ada", "amount": 5, "bank": "flaky"}]})
+
+    harness.runtime.cancel_execution(payout.children[0].execution.uuid)
+    harness.settle()
+
+    assert (payout.state, payout.context["unpaid"]) == ("partly paid", ["Ada"])
+
+
 def test_a_refund_gives_back_the_charge_and_a_note_needs_text(runtime):
     for path in EXAMPLES.values():
         runtime.publish(path)

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from flask import Response
-from msgspec import Meta
+from msgspec import Meta, to_builtins
 
 from statedeck.data import JsonObject
 from statedeck.definition.moves import Move
@@ -93,7 +93,7 @@ def simulate_draft(draft: str, body: Simulating) -> JsonObject:
         {key: getattr(step, field) for key, field in names}
         # The data is the caller's own, so there is nothing to hide from them.
         | {"history": [to_document(current_runtime(), record, reveal=True) for record in step.history]}
-        | {"children": [SimulatedChild(**vars(child)) for child in step.children]}
+        | {"children": to_builtins([SimulatedChild(**vars(child)) for child in step.children])}
         for step in simulation.steps
     ]
     return {

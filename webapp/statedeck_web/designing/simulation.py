@@ -83,7 +83,7 @@ def _marks(definition: Definition, so_far: Sequence[SimulatedStep], uncovered: l
             arrows[record.from_state, record.to_state].add("taken")
     for move in uncovered:
         mark(move, "uncovered")
-    for move in moves_from(definition.states[here.state]) if here.state else ():
+    for move in moves_from(definition.states[here.state]) if here.state and not here.queued else ():
         if not move.is_automatic:
             mark(move, "available")
             labels[label_key(move)] |= {

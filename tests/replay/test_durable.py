@@ -1,0 +1,139 @@
+"""Records of queued runs, calls, children and joins."""
+
+from datetime import timedelta
+
+import pytest
+
+from statedeck import CommandResult
+from statedeck.testing import Harness, HttpResponse, export_record, replay
+from tests.http.support import Service, calling
+from tests.kit.durable import DELIVERY, PARCEL, QUOTE, SPLIT, TALLY
+from tests.replay.support import Live, edited
+
+# Any change makes the replay derive deadlines and joins on a second track.
+HARMLESS = {"new.events.Extra": {"targetState": "paid"}}
+
+
+@pytest.fixture
+def harness():
+    harness = Harness(DELIVERY, PARCEL)
+    harness.mock_command("quote", HttpResponse(body={"price": 9, "token": "t0ps3cret"}))
+    return harness
+
+
+@pytest.fixture
+def delivered(harness):
+    delivery = harness.run(["Quote", "Send"], "delivery")
+    delivery.children[0].send("Arrive")
+    harness.advance(days=3)
+    delivery.assert_state("done")
+    return delivery
+
+
+def said(record, changes, document=DELIVERY):
+    result = replay(record, edited(changes, document))
+    return " ".join([result.verdict, *(each.message for each in result.discrepancies)])
+
+
+def test_a_parent_and_its_children_match(delivered):
+    assert all(replay(run.export_record()).matched for run in (delivered, *delivered.children))
+
+
+def test_a_real_call_is_not_made_again(database, monkeypatch):
+    with Service() as service:
+        monkeypatch.setenv("STATEDECK_HTTP_HOSTS", service.host)
+        runtime = Live(database).runtime
+        runtime.publish(definition := calling({"url": service.url, "saveAs": "answer"}))
+        uuid = runtime.create_instance("order").uuid
+        runtime.enqueue_event(uuid, "Call", idempotency_key="once")
+        assert runtime.process_pending_executions().completed
+        record = export_record(runtime, uuid)
+        runtime.close()
+
+        assert replay(record, definition).matched
+        assert replay(record, calling({"url": service.url + "/other"})).verdict == "cannot-tell"
+        assert len(service.received) == 1
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        (HARMLESS, "matched"),
+        ({"new.events.Quote.commands": [QUOTE | {"http": QUOTE["http"] | {"timeoutSeconds": 3}}]}, "matched"),
+        ({"sending.events.Finish.commands": [TALLY, {"name": "report", "transactional": True}]}, "matched"),
+        (
+            {"new.events.Quote.commands": [QUOTE | {"http": QUOTE["http"] | {"method": "PUT"}}]},
+            'cannot-tell Command "quote" makes another call now',
+        ),
+        (
+            {"new.events.Send.commands": [SPLIT | {"start": {"workflow": "letter"}}]},
+            'cannot-tell Command "split" starts other children now',
+        ),
+        ({"new.events.Send.commands": []}, 'differs "Send" in "new" now runs no command, not "split".'),
+        ({"sending.events.Finish.join": None}, 'differs "sending" no longer has a join.'),
+        ({"sending.events.Finish.join": "any"}, 'cannot-tell The join of "sending" now waits for any'),
+        (
+            {
+                "sending.events.Finish.guard": {
+                    "name": "whole",
+                    "when": "count(subject, 'state', 'lost') == 0",
+                }
+            },
+            'differs "Finish" in "sending" now is rejected by "whole"',
+        ),
+        (
+            {"new.events.Done": {"join": "all", "targetState": "done"}},
+            'differs "new" now has a join, which fires at once',
+        ),
+        (
+            {"sending.events.GiveUp.timeout": {"afterHours": 24}},
+            'differs The timeout of "sending" would have fired before "Finish" came.',
+        ),
+    ],
+)
+def test_a_changed_definition_is_reported(delivered, changes, words):
+    assert said(delivered.export_record(), changes).startswith(words)
+
+
+def test_a_queued_event_matches_while_it_is_retried_and_after(harness):
+    harness.mock_command("charge", [TimeoutError()] * 9 + [None])
+    harness.mock_command("reserve", TimeoutError(), best_effort=True)
+    delivery, sooner = harness.start("delivery"), {"new.events.Lapse.timeout": {"afterMinutes": 1}}
+    delivery.queue("Pay")
+
+    for state in ("new", "paid"):
+        harness.advance(minutes=5)
+        delivery.assert_state(state)
+        # No timeout fires while an instance is busy.
+        assert said(delivery.export_record(), sooner) == "matched"
+
+
+def test_a_child_matches_whatever_has_come_of_its_initial_chain(harness):
+    harness.mock_command(
+        "book", [TimeoutError(), TimeoutError(), CommandResult(ok=False), TimeoutError(), None]
+    )
+    children = harness.run(["Send"], "delivery", context={"items": [1, 2, 3, 4]}).children
+    harness.runtime.cancel_execution(children[0].execution.uuid)
+    other = {"travelling.events.Lose.timeout": {"afterHours": 47}}
+
+    for states in (
+        ["booking", "booking", "lost", "booking"],
+        ["booking", "travelling", "lost", "travelling"],
+    ):
+        assert [child.state for child in children] == states
+        for record in (child.export_record() for child in children):
+            assert (replay(record).verdict, said(record, other, PARCEL)) == ("matched", "matched")
+        harness.advance_to(harness.clock.now() + timedelta(hours=1))
+
+
+def test_a_join_that_was_rejected_and_rearmed_matches():
+    guarded = edited({"sending.events.Finish.guard": {"name": "isOpen"}}, DELIVERY)
+    harness = Harness(guarded, PARCEL)
+    harness.mock_guard("isOpen", [False, True])
+    delivery = harness.run(["Send"], "delivery")
+    harness.advance(days=3)
+    harness.runtime.rearm_timeout(delivery.uuid)
+    harness.settle()
+
+    assert [step.outcome for step in delivery.history()] == ["success", "guard-rejected", "success"]
+    assert said(delivery.export_record(), HARMLESS, guarded) == "matched"
