@@ -134,6 +134,9 @@ def test_the_limits_of_scenarios_are_the_real_ones():
     for limit in (
         f"{scenario.MOST_STEPS:,} steps",
         f"{simulation.MOST_TIMEOUTS:,} timeouts",
+        f"{simulation.MOST_QUEUED_TRIES:,} queued runs and joins",
+        f"{simulation.MOST_CHILDREN:,} children",
+        f"{scenario.MOST_WORKFLOWS} workflows",
         f"{simulation.MOST_SECONDS} seconds",
         limits.in_megabytes(simulation.MOST_CONTEXT_BYTES),
     ):
