@@ -89,6 +89,20 @@ def test_an_event_that_rolled_back_has_the_same_key_when_it_is_sent_again(runtim
     assert pattern(service.keys()) == "abbc"
 
 
+def test_an_event_with_an_idempotency_key_has_that_keys_call_whatever_came_between(runtime, service):
+    service.answers = [DOWN, DOWN, reply()]
+    runtime.publish(calling({"url": service.url}, targetState="open"))
+    uuid = runtime.create_instance("order").uuid
+
+    for key in ("first", "second"):
+        with pytest.raises(HttpCallError):
+            runtime.trigger_event(uuid, "Call", idempotency_key=key)
+    for key in ("second", "first"):
+        runtime.trigger_event(uuid, "Call", idempotency_key=key)
+
+    assert pattern(service.keys()) == "abba"
+
+
 def test_a_scheduled_instances_first_call_keeps_its_key(runtime, service, clock):
     service.answers = [DOWN, reply()]
     entering = {"commands": [{"name": "call", "http": {"url": service.url}}], "targetState": "done"}
