@@ -197,7 +197,7 @@ class _Machine:
         self.effects = effects
         self.now = now
         self.encoded = encode(instance.context)
-        self.context: JsonObject = decode(self.encoded)
+        self.context = instance.context  # Copied before a command gets it.
         self.metadata = freeze(instance.metadata)
         self.trigger_metadata = freeze(cause.metadata) if cause.metadata else EMPTY
         self.transition_uuid = effects.new_uuid()
@@ -279,6 +279,8 @@ class _Machine:
         """Returns the destination, if there is one."""
         transition = step.transition
         for ref in transition.commands:
+            if self.context is self.instance.context:
+                self.context = decode(self.encoded)
             ctx = self._ctx(ref, self.context, step.between)
             result, encoded, context, duration_ms, best_effort = (
                 perform(self.effects, ref, ctx) if self.journal is None else self.journal.perform(ref, ctx)

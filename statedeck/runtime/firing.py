@@ -5,6 +5,7 @@ command raises, or the process dies before the commit, it runs again.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import ClassVar, NamedTuple
 
 from statedeck.definition import Definition, State, Transition
@@ -124,10 +125,15 @@ class Firing(ABC):
         return Fired(self.uuid, error=describe_failure(failure.error))
 
 
-def summarize(fired: list[Fired]) -> SweepResult:
-    results = [(each.uuid, each.run.result()) for each in fired if each.run and each.run.history]
+def summarize(fired: Iterable[Fired]) -> SweepResult:
+    """Keeps no run, so a long sweep holds only one batch of contexts at a time."""
+    results, failures = [], []
+    for uuid, run, error, retry in fired:
+        if run is not None and run.history:
+            results.append((uuid, run.result()))
+        elif error is not None:
+            failures.append((uuid, error, retry))
     rejected = sum(result.outcome == "guard-rejected" for _, result in results)
-    failures = [(uuid, error, retry) for uuid, _, error, retry in fired if error is not None]
     return SweepResult(
         processed=len(results) - rejected,
         rejected=rejected,

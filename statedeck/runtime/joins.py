@@ -6,6 +6,8 @@ A child that ends meanwhile therefore leaves its own, so no join is lost. Firing
 same commit, so none fires twice.
 """
 
+from itertools import islice
+
 from msgspec.structs import replace
 
 from statedeck import engine, limits
@@ -14,7 +16,7 @@ from statedeck.definition import Definition, State, Transition
 from statedeck.engine import Run
 from statedeck.records import FailedAttempt, SweepResult, TimeoutRetry
 from statedeck.runtime.calls import Calls, new_uuid
-from statedeck.runtime.firing import Fired, Firing, summarize
+from statedeck.runtime.firing import Firing, summarize
 from statedeck.runtime.saving import save
 from statedeck.runtime.scanning import scan
 from statedeck.runtime.services import Services
@@ -23,12 +25,10 @@ from statedeck.store.durable import Snag, SnagKind, Ties, Wakeup, WakeupTaken
 
 
 def process_joins(services: Services, limit: int) -> SweepResult:
-    fired: list[Fired] = []
-    for due, _ in scan(services, services.store.find_woken, services.options.now(), set()):
-        fired += JoinFiring(services, due.uuid).fire()
-        if len(fired) == limit:
-            break
-    return summarize(fired)
+    woken = scan(services, services.store.find_woken, services.options.now(), set())
+    return summarize(
+        islice((each for due, _ in woken for each in JoinFiring(services, due.uuid).fire()), limit)
+    )
 
 
 def ended_children(services: Services, locked: Locked) -> list[JsonObject]:

@@ -30,19 +30,23 @@ class Candidate(NamedTuple):
 
 
 def sweep(services: Services, limit: int) -> SweepResult:
-    fired: list[Fired] = []
+    return summarize(_fire_due(services, limit))
+
+
+def _fire_due(services: Services, left: int) -> Iterator[Fired]:
     batch: list[str] = []
     for due, is_plain in scan_timeouts(services, services.options.now(), set()):
-        if batch and (not is_plain or len(batch) == min(BATCH_SIZE, limit - len(fired))):
-            fired += fire_together(services, batch)
-            batch = []
-        if len(fired) == limit:
+        if batch and (not is_plain or len(batch) == min(BATCH_SIZE, left)):
+            yield from (fired := fire_together(services, batch))
+            batch, left = [], left - len(fired)
+        if left == 0:
             break
         if is_plain:
             batch.append(due.uuid)
         else:
-            fired += fire(services, due.uuid)
-    return summarize(fired + fire_together(services, batch))
+            yield from (fired := fire(services, due.uuid))
+            left -= len(fired)
+    yield from fire_together(services, batch)
 
 
 def scan_timeouts(services: Services, now: datetime, skip: set[Waiting]) -> Iterator[Candidate]:
@@ -92,14 +96,16 @@ def fire_together(services: Services, uuids: Sequence[str]) -> list[Fired]:
     if len(uuids) > 1:
         try:
             with services.transaction() as transaction:
+                free = [uuid for uuid in uuids if uuid not in transaction.running_events]
+                found = {each.instance.uuid: each for each in transaction.lock_free_instances(free)}
+                now = services.options.now()
                 for uuid in uuids:
-                    firing = _TimeoutFiring(services, uuid)
-                    if (locked := firing.lock_if_due(transaction)) is None:
+                    if (locked := found.get(uuid)) is None or not _is_due(locked, now):
                         continue
                     instance = locked.instance
                     definition = services.catalog.governing(instance, locked.current_version)
                     if is_plain(definition, instance.current_state):
-                        calls = firing.calls(transaction, locked)
+                        calls = services.calls(services, transaction, instance, engine.TIMEOUT_TRIGGER)
                         try:
                             runs.append((locked, definition, engine.expire(definition, instance, calls)))
                         except WorkflowError:  # It wrote nothing, so the others can still share the commit.
@@ -121,13 +127,17 @@ def fire(services: Services, uuid: str) -> list[Fired]:
     return _TimeoutFiring(services, uuid).fire()
 
 
+def _is_due(locked: Locked, now: datetime) -> bool:
+    at = swept_at(locked.instance, locked.ties)
+    return at is not None and at <= now
+
+
 class _TimeoutFiring(Firing):
     what = "timeout"
 
     def lock_if_due(self, transaction: Transaction) -> Locked | None:
         locked = self.try_lock(transaction)
-        at = locked and swept_at(locked.instance, locked.ties)
-        return locked if at and at <= self.services.options.now() else None
+        return locked if locked and _is_due(locked, self.services.options.now()) else None
 
     def event_of(self, state: State) -> Transition | None:
         return state.timeout_event

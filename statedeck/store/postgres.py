@@ -36,8 +36,9 @@ if TYPE_CHECKING:
 _IN_TRANSACTION, _IN_FAILED_TRANSACTION = 2, 3  # libpq's PQTRANS_INTRANS and PQTRANS_INERROR.
 _LONGEST_WAIT_MS = 2**31 - 1
 # "NO KEY" lets an application's rows refer to an instance while its event runs.
-_LOCK = f"{SELECT_TO_LOCK} FOR NO KEY UPDATE"
+_LOCK = f"{SELECT_TO_LOCK} WHERE uuid = ? FOR NO KEY UPDATE"
 _TRY_LOCK = f"{_LOCK} SKIP LOCKED"
+_TRY_LOCK_MANY = f"{SELECT_TO_LOCK} WHERE uuid = ANY(?) FOR NO KEY UPDATE SKIP LOCKED"
 
 
 class PostgresStore(SqlStore):
@@ -173,7 +174,11 @@ class PostgresTransaction(SqlTransaction):
         rows = self.query(_TRY_LOCK, (uuid,))
         if not rows and wait:
             rows = self._wait_for(_LOCK, (uuid,), f"Instance {uuid}", uuid)
-        return self._note_locked(rows)
+        return self._note_locked(rows[0]) if rows else None
+
+    def lock_free_instances(self, uuids: Sequence[str]) -> list[Locked]:
+        self.require_open()
+        return list(map(self._note_locked, self.query(_TRY_LOCK_MANY, (list(uuids),))))
 
     def lock_name(self, name: str) -> None:
         self.require_open()

@@ -53,9 +53,7 @@ INSTANCE_COLUMNS = (
     "timeout_retry, last_transition_at, context, metadata, created_at, updated_at"
 )
 CURRENT_VERSION = "(SELECT max(d.version) FROM statedeck_definitions d WHERE d.name = workflow_name)"
-SELECT_TO_LOCK = (
-    f"SELECT {INSTANCE_COLUMNS}, ties, troubles, {CURRENT_VERSION} FROM statedeck_instances WHERE uuid = ?"
-)
+SELECT_TO_LOCK = f"SELECT {INSTANCE_COLUMNS}, ties, troubles, {CURRENT_VERSION} FROM statedeck_instances"
 
 
 def to_instance(row: Sequence[Any]) -> Instance:

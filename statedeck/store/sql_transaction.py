@@ -109,14 +109,12 @@ class SqlTransaction(Transaction):
                 found[after.uuid] = with_snags(own, after, write.ties)
         return found
 
-    def _note_locked(self, rows: Sequence[Sequence[Any]]) -> Locked | None:
-        """Takes what SELECT_TO_LOCK gave."""
-        if not rows:
-            return None
-        instance = to_instance(rows[0])
-        self._locked[instance.uuid] = instance, rows[0][-2]
-        self._has_locked_stuck |= rows[0][-2] is not None
-        return Locked(instance, rows[0][-1] or 0, to_ties(rows[0][-3]))
+    def _note_locked(self, row: Sequence[Any]) -> Locked:
+        """Takes a row of SELECT_TO_LOCK."""
+        instance = to_instance(row)
+        self._locked[instance.uuid] = instance, row[-2]
+        self._has_locked_stuck |= row[-2] is not None
+        return Locked(instance, row[-1] or 0, to_ties(row[-3]))
 
     def connection(self) -> Connection:
         self.require_open()

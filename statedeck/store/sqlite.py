@@ -33,6 +33,7 @@ from statedeck.store.types import Locked
 
 # The holder of the write transaction gives way after this: whoever has the instance is waiting to commit.
 _WRITER_PATIENCE_SECONDS = 0.25
+_SELECT_ONE = f"{SELECT_TO_LOCK} WHERE uuid = ?"
 
 
 def _driver(connection: Connection) -> sqlite3.Connection:
@@ -168,10 +169,16 @@ class SqliteTransaction(SqlTransaction):
 
     def lock_instance(self, uuid: str, wait: bool = True) -> Locked | None:
         if self._acquire(uuid, self._patience if wait else 0):
-            return self._note_locked(self._store.read(SELECT_TO_LOCK, uuid))
+            rows = self._store.read(_SELECT_ONE, uuid)
+            return self._note_locked(rows[0]) if rows else None
         if wait:
             raise busy(f"Instance {uuid}", self._patience, uuid)
         return None
+
+    def lock_free_instances(self, uuids: Sequence[str]) -> list[Locked]:
+        free = [uuid for uuid in uuids if self._acquire(uuid, 0)]
+        rows = self._store.read(f"{SELECT_TO_LOCK} WHERE uuid IN ({', '.join('?' * len(free))})", *free)
+        return list(map(self._note_locked, rows))
 
     def lock_name(self, name: str) -> None:
         if not self._acquire(name, self._patience):

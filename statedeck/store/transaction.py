@@ -1,7 +1,7 @@
 """One transaction: the locks it holds, the writes it collects and what runs after it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from statedeck.errors import WorkflowError, WorkflowInstanceBusyError
@@ -71,6 +71,10 @@ class Transaction(ABC):
     @abstractmethod
     def lock_instance(self, uuid: str, wait: bool = True) -> Locked | None:
         """Locks, then reads. None if there is no such instance or, without `wait`, if another holds it."""
+
+    def lock_free_instances(self, uuids: Sequence[str]) -> list[Locked]:
+        """Locks those that nobody else holds, in any order. A store may do it in one query."""
+        return [locked for uuid in uuids if (locked := self.lock_instance(uuid, wait=False)) is not None]
 
     @abstractmethod
     def lock_name(self, name: str) -> None:

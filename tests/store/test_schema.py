@@ -127,7 +127,7 @@ INDEXED = [
     ("instances_by_due", lambda store: store.find_due(NOW, 20, LAST_SEEN, [Waiting("flow-1", 1, "new")])),
     ("instances_by_parked", lambda store: store.find_parked(20)),
     ("instances_by_parked", lambda store: store.find_parked(20, "flow-1")),
-    ("instances_by_uuid", lambda store: store.read(SELECT_TO_LOCK, uuid(1))),
+    ("instances_by_uuid", lambda store: store.read(f"{SELECT_TO_LOCK} WHERE uuid = ?", uuid(1))),
     ("instances_by_key", lambda store: store.find_by_key("flow-1", "key-1")),
     ("instances_by_workflow", lambda store: store.read(LISTING.format(""), "flow-1", 2500)),
     (
