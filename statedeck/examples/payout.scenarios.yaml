@@ -27,6 +27,13 @@ scenarios:
       - end: cleared
     expect: {state: partly paid, context: {unpaid: [Kiln Works]}}
 
+  - name: A payout that an operator reconciles early is only partly paid
+    start:
+      context: {sellers: *sellers}
+    steps:
+      - send: Reconcile
+    expect: {state: partly paid}
+
   - name: A payout gives up on transfers that never end
     start:
       context: {sellers: *sellers}
