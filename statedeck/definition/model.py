@@ -227,6 +227,10 @@ class Definition:
     def active_states(self) -> frozenset[str]:
         return frozenset(name for name, state in self.states.items() if not state.is_terminal)
 
+    def timeout_of(self, state: str) -> Transition | None:
+        """None too for a state that this version lacks, where the policy "latest" can leave an instance."""
+        return self.states[state].timeout_event if state in self.states else None
+
     def same_rules_as(self, other: "Definition") -> bool:
         return (self.content_hash, self.version_policy) == (other.content_hash, other.version_policy)
 

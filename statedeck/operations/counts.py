@@ -4,8 +4,6 @@ A small database is counted for whoever asks. In a large one no request counts: 
 which a worker renews, or else a thread that the request leaves behind.
 """
 
-import logging
-import threading
 import time
 from collections import Counter
 from datetime import datetime, timedelta
@@ -13,20 +11,16 @@ from datetime import datetime, timedelta
 import msgspec
 from msgspec import Struct, field
 
-from statedeck.errors import WorkflowError
 from statedeck.operations.database import sql_store
 from statedeck.operations.monitor.attention import Share, count_shares, count_stuck
 from statedeck.operations.monitor.deadlines import Ahead, Horizon, KeptDeadlines, count_ahead
+from statedeck.operations.recounting import KEEP_FOR_COSTS, Recount
 from statedeck.runtime import Runtime
 from statedeck.store.rows import from_micros, to_micros
 from statedeck.store.schema import monitor
 
-log = logging.getLogger("statedeck")
-
 SOON = timedelta(hours=1)
 SMALL_DATABASE = 20_000
-# A census is kept for this many times as long as it took, which caps counting at 5% of one core.
-_KEEP_FOR_COSTS = 20
 _KEEP_SECONDS = 2.0
 # How long past its time a census is left for a worker to renew.
 _WORKERS_TURN_SECONDS = 2.0
@@ -125,7 +119,7 @@ def renew_census(runtime: Runtime) -> None:
         return
     started = time.monotonic()
     record = msgspec.json.encode(take_census(runtime)).decode()
-    stale_at = time.time() + max(_KEEP_SECONDS, (time.monotonic() - started) * _KEEP_FOR_COSTS)
+    stale_at = time.time() + max(_KEEP_SECONDS, (time.monotonic() - started) * KEEP_FOR_COSTS)
     with sql_store(runtime).writing(lock="The census") as connection:
         connection.execute(monitor.census.delete())
         connection.execute(monitor.census.insert(), {"stale_at": int(stale_at * 1e6), "record": record})
@@ -135,7 +129,7 @@ class SharedCounts:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._kept = (0.0, Census(None))
-        self._renewing = threading.Lock()
+        self._renewing = Recount("instances")
         self._deadlines = KeptDeadlines(runtime)
 
     def census(self) -> Census:
@@ -161,14 +155,6 @@ class SharedCounts:
         if stale_at != self._kept[0]:
             for (record,) in sql_store(self._runtime).read("SELECT record FROM statedeck_census"):
                 self._kept = stale_at, msgspec.json.decode(record, type=Census)
-        if time.time() > stale_at + _WORKERS_TURN_SECONDS and self._renewing.acquire(blocking=False):
-            threading.Thread(target=self._renew, name="statedeck-census", daemon=True).start()
+        if time.time() > stale_at + _WORKERS_TURN_SECONDS:
+            self._renewing.start(lambda: renew_census(self._runtime))
         return self._kept[1]
-
-    def _renew(self) -> None:
-        try:
-            renew_census(self._runtime)
-        except WorkflowError as error:
-            log.warning("The instances could not be counted: %s", error)
-        finally:
-            self._renewing.release()

@@ -61,7 +61,7 @@ def scan_timeouts(services: Services, now: datetime, skip: set[Waiting]) -> Iter
 def _calls_no_handler(services: Services, definition: Definition, state: str) -> bool:
     """Whether the state's timeout, and every onEnter that it may lead to, uses only built-ins."""
     states = definition.states
-    event = states[state].timeout_event if state in states else None
+    event = definition.timeout_of(state)
     if event is None:
         return False
 

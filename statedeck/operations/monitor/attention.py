@@ -187,7 +187,7 @@ def _overdue_before(now: datetime) -> int:
 def _late(runtime: Runtime, name: str, version: int, current_version: int, state: str) -> tuple[Cause, str]:
     """Why a timeout is overdue. A worker leaves alone every version that it lacks a handler for."""
     definition = runtime.catalog.rules_for(name, version, current_version)
-    event = definition.states[state].timeout_event if state in definition.states else None
+    event = definition.timeout_of(state)
     event_name = event.name if event else None
     if missing := runtime.handlers.missing_for(definition):
         sample = f"Not registered here: {quote_all(missing)}. Run a worker with --app."

@@ -1,17 +1,13 @@
 """How many timeouts fall due in each stretch of the time ahead."""
 
-import logging
-import threading
 import time
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from statedeck.errors import WorkflowError
 from statedeck.operations.database import sql_store
+from statedeck.operations.recounting import KEEP_FOR_COSTS, Recount
 from statedeck.runtime import Runtime
 from statedeck.store.rows import to_micros
-
-log = logging.getLogger("statedeck")
 
 Horizon = Literal["1h", "24h", "7d"]
 # The length of a stretch, and how many there are.
@@ -20,7 +16,6 @@ HORIZONS: dict[Horizon, tuple[timedelta, int]] = {
     "24h": (timedelta(hours=1), 24),
     "7d": (timedelta(hours=6), 28),
 }
-_KEEP_FOR_COSTS = 20
 
 
 class Stretch(NamedTuple):
@@ -64,23 +59,16 @@ class KeptDeadlines:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._kept: dict[Horizon, tuple[float, Ahead]] = {}
-        self._counting = threading.Lock()
+        self._counting = Recount("deadlines")
 
     def latest(self, horizon: Horizon) -> Ahead | None:
         """Never waits, so the first call has nothing yet."""
         stale_at, ahead = self._kept.get(horizon, (0, None))
-        if time.monotonic() >= stale_at and self._counting.acquire(blocking=False):
-            threading.Thread(
-                target=self._count, args=[horizon], name="statedeck-deadlines", daemon=True
-            ).start()
+        if time.monotonic() >= stale_at:
+            self._counting.start(lambda: self._count(horizon))
         return ahead
 
     def _count(self, horizon: Horizon) -> None:
         started = time.monotonic()
-        try:
-            ahead = count_ahead(self._runtime, horizon)
-            self._kept[horizon] = started + (time.monotonic() - started) * _KEEP_FOR_COSTS, ahead
-        except WorkflowError as error:
-            log.warning("The deadlines could not be counted: %s", error)
-        finally:
-            self._counting.release()
+        ahead = count_ahead(self._runtime, horizon)
+        self._kept[horizon] = started + (time.monotonic() - started) * KEEP_FOR_COSTS, ahead

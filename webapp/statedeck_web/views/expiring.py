@@ -116,7 +116,7 @@ def _status(group: Group, sample: list[Instance]) -> str:
 
 def _timeout_of(name: str, version: int, state: str, versions: dict[str, list[int]]) -> Transition | None:
     rules = current_runtime().catalog.rules_for(name, version, versions.get(name, [version])[-1])
-    return rules.states[state].timeout_event if state in rules.states else None
+    return rules.timeout_of(state)
 
 
 def _groups_about_timeouts(counts: Counts, versions: dict[str, list[int]]) -> list[Group]:

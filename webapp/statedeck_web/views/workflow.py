@@ -136,8 +136,7 @@ def _next_to_expire(
     runtime = current_runtime()
 
     def timeout_of(version: int, state: str) -> Transition | None:
-        states = runtime.catalog.rules_for(name, version, current_version).states
-        return states[state].timeout_event if state in states else None
+        return runtime.catalog.rules_for(name, version, current_version).timeout_of(state)
 
     # Else the search would pass every other workflow's deadlines, to find none.
     if not any(timeout_of(tally.version, tally.state) for tally in counts.tallies):
