@@ -15,6 +15,7 @@ from collections import Counter
 from contextlib import chdir
 from fnmatch import fnmatch
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from mutmut.mutation.diff_apply import get_diff_for_mutant
@@ -105,8 +106,9 @@ def main() -> None:
 
     print("part         mutants  killed    hung  survived   score  seconds", flush=True)
     everything, began = Counter[str](), time.monotonic()
-    with PostgresServer() as server:  # One for all, or each mutant would start its own.
-        os.environ["STATEDECK_TEST_POSTGRES_URL"] = server.url
+    # One server for all, or each mutant would start its own. One that hangs leaves its files behind.
+    with PostgresServer() as server, TemporaryDirectory() as scratch:
+        os.environ.update(STATEDECK_TEST_POSTGRES_URL=server.url, TMPDIR=scratch)
         for name in options.parts or PARTS:
             folder, started = ROOT / ".mutation" / name, time.monotonic()
             copy_tree(folder, PARTS[name])

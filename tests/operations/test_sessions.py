@@ -8,9 +8,11 @@ from werkzeug.security import generate_password_hash
 
 from statedeck import InvalidArgumentError
 from statedeck.operations import audit, credentials, sessions
-from statedeck.operations.accounts import AccountConflictError, Accounts
+from statedeck.operations.accounts import LOCK, AccountConflictError, Accounts
 from statedeck.operations.backoff import TooManyGuessesError
 from statedeck.operations.sessions import Sessions, Visitor, WrongPasswordError
+from statedeck.store.sql import SqlStore
+from tests.support.sqlite import prepared_sqlite
 
 PASSWORD, NEW_PASSWORD = "correct horse", "battery staple"
 HERE, ELSEWHERE = Visitor("192.0.2.1"), Visitor("198.51.100.1")
@@ -23,6 +25,11 @@ def quick_hashes(monkeypatch):
     quick = partial(generate_password_hash, method="scrypt:256:8:1")
     monkeypatch.setattr(credentials, "generate_password_hash", quick)
     monkeypatch.setattr(sessions, "decoy_hash", partial(quick, "decoy"))
+
+
+@pytest.fixture
+def sqlite_url(tmp_path):
+    return prepared_sqlite(tmp_path)
 
 
 @pytest.fixture
@@ -114,6 +121,57 @@ def test_a_password_that_is_reset_while_it_is_checked_opens_no_session(accounts,
 
     with pytest.raises(WrongPasswordError):
         door.begin(checked, HERE)
+
+
+@on_sqlite
+def test_a_password_that_is_reset_while_it_is_changed_stays_reset(accounts, door, monkeypatch):
+    def reset_meanwhile(password):
+        accounts.set_password("ada", NEW_PASSWORD)
+        return credentials.hash_password(password)
+
+    monkeypatch.setattr(sessions, "hash_password", reset_meanwhile)
+
+    with pytest.raises(WrongPasswordError, match=r"^That name and password do not match an account\.$"):
+        door.change_password("ada", PASSWORD, "her own choice", HERE)
+    assert door.sign_in("ada", NEW_PASSWORD, HERE)
+
+
+@on_sqlite
+def test_every_write_takes_its_turn_under_a_named_lock(door, monkeypatch):
+    """SQLite has one writer anyway. On PostgreSQL, nothing else keeps a reset and a sign-in apart."""
+    names, writing = set(), SqlStore.writing
+    monkeypatch.setattr(SqlStore, "writing", lambda store, lock: names.add(lock) or writing(store, lock))
+
+    door.sign_out(door.change_password("ada", PASSWORD, NEW_PASSWORD, HERE).secret)
+
+    assert names == {LOCK, "Password guesses"}
+
+
+@on_sqlite
+def test_secrets_and_marks_are_long_and_never_repeat_and_each_visit_is_audited(runtime, door):
+    first, second = (door.sign_in("ada", PASSWORD, HERE) for _ in range(2))
+    door.sign_out(first.secret)
+    guess(door, visitor=ELSEWHERE._replace(mark="\udce9."), times=5)
+
+    assert len({*first, *second}) == 4
+    assert (len(first.secret), len(first.mark)) == (43, 32 + 1 + 64)
+    entries = audit.find_entries(runtime, audit.Filter(), "admin").entries
+    assert [entry.detail for entry in entries[:3]] == [
+        {"name": "Ada", "address": ELSEWHERE.address},
+        {},
+        {"address": HERE.address},
+    ]
+
+
+@on_sqlite
+def test_a_known_browser_has_a_count_of_its_own(door):
+    known, other = (HERE._replace(mark=door.sign_in("ada", PASSWORD, HERE).mark) for _ in range(2))
+
+    guess(door, visitor=known, times=5)
+
+    assert wait_for(door, visitor=known) == 2
+    assert door.sign_in("ada", PASSWORD, other)
+    assert door.sign_in("ada", PASSWORD, HERE)
 
 
 @on_sqlite

@@ -8,6 +8,7 @@ import pytest
 from statedeck import DatabaseUnavailableError
 from statedeck.operations.monitor.attention import count_stuck
 from tests.runtime.support import accepts, step
+from tests.support.sqlite import prepared_sqlite
 
 STATES = {
     "new": accepts(
@@ -18,8 +19,8 @@ STATES = {
 
 
 @pytest.fixture
-def database(sqlite_url):
-    return sqlite_url
+def database(tmp_path):
+    return prepared_sqlite(tmp_path)
 
 
 @pytest.fixture(autouse=True)

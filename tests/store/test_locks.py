@@ -15,6 +15,7 @@ from statedeck.store.locks import ThreadLocks, lock_number, locks_for
 from statedeck.testing.conformance.expectations import elsewhere
 from statedeck.testing.conformance.samples import create, instance, uuid
 from tests.runtime.support import PATIENCE_SECONDS, race, wait_until
+from tests.support.sqlite import prepared_sqlite
 
 fork = multiprocessing.get_context("fork")
 on_postgres = pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
@@ -171,6 +172,11 @@ def test_a_folder_of_lock_files_is_used_again(path, tmp_path, monkeypatch):
 
     with other_process(path, "a") as got:
         assert got == [True]
+
+
+@pytest.fixture
+def sqlite_url(tmp_path):
+    return prepared_sqlite(tmp_path)
 
 
 @pytest.fixture
