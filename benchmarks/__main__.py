@@ -15,7 +15,7 @@ def main() -> None:
     with large_databases.temporary_folder() as folder:
         benchmarks = {
             **dict.fromkeys(("events", "queued", "api", "sweep", "children"), databases),
-            **dict.fromkeys(("editing", "replay"), ()),
+            **dict.fromkeys(("editing", "replay", "wide"), ()),
             **dict.fromkeys(("growth", "monitor"), (*databases, "--keep", options.keep or folder)),
         }
         failed = []
