@@ -43,9 +43,14 @@ def _set_durability(connection: object, _record: object) -> None:
 
 
 class DbosSide:
-    """DBOS is global, so a process can make only one of these."""
+    """DBOS is global, so a process can make only one of these.
 
-    def __init__(self, url: str) -> None:
+    On SQLite it polls for messages, with a query for each caller that waits. It does best at about one
+    such query a millisecond, and with its default of a second when nobody waits.
+    """
+
+    def __init__(self, url: str, waiting_callers: int = 0) -> None:
+        polling_seconds = _SHORTEST_INTERVAL_SECONDS * waiting_callers or 1.0
         event.listen(Engine, "connect", _set_durability)
         DBOS(
             config={
@@ -53,7 +58,7 @@ class DbosSide:
                 "system_database_url": url,
                 "log_level": "ERROR",
                 "db_engine_kwargs": {"pool_pre_ping": False},
-                "notification_listener_polling_interval_sec": _SHORTEST_INTERVAL_SECONDS,
+                "notification_listener_polling_interval_sec": polling_seconds,
                 "notification_coalesce_sec": _SHORTEST_INTERVAL_SECONDS,
             }
         )

@@ -24,7 +24,7 @@ from benchmarks.measuring import (
 )
 from benchmarks.statedeck_side import StatedeckSide
 
-PEERS = {"Django": DjangoSide, "DBOS": DbosSide}
+PEERS = ("Django", "DBOS")
 PROFILED_INSTANCES = 500
 
 
@@ -34,16 +34,15 @@ def target(peer: str, kind: str, threads: int) -> Target | None:
     return {1: Target(2), 8: Target(4 if kind == "sqlite" else 2.5)}.get(threads)
 
 
-def compare(kind: str, options: argparse.Namespace) -> None:
-    makers = [StatedeckSide, *(PEERS[name] for name in options.peers)]
+def compare(kind: str, threads: int, options: argparse.Namespace) -> None:
+    peer_makers = {"Django": DjangoSide, "DBOS": partial(DbosSide, waiting_callers=threads)}
+    makers = [StatedeckSide, *(peer_makers[name] for name in options.peers)]
     with empty_databases(kind, len(makers)) as urls, ExitStack() as stack:
         calls = [stack.enter_context(each) for each in map(apart, makers, urls)]
-        for threads in options.threads:
-            sides = [partial(call, workload.send_events, threads, options.seconds) for call in calls]
-            ours, *peers = in_turns(sides, options.rounds)
-            for peer, theirs in zip(options.peers, peers, strict=True):
-                cells = compared_rates(ours, theirs, target(peer, kind, threads))
-                print_row(DATABASES[kind], threads, peer, *cells)
+        sides = [partial(call, workload.send_events, threads, options.seconds) for call in calls]
+        ours, *peers = in_turns(sides, options.rounds)
+    for peer, theirs in zip(options.peers, peers, strict=True):
+        print_row(DATABASES[kind], threads, peer, *compared_rates(ours, theirs, target(peer, kind, threads)))
 
 
 def profile(kind: str) -> None:
@@ -69,8 +68,9 @@ def main() -> None:
     for kind in installed(options.databases):
         if options.profile:
             profile(kind)
-        else:
-            compare(kind, options)
+            continue
+        for threads in options.threads:
+            compare(kind, threads, options)
 
 
 if __name__ == "__main__":

@@ -33,6 +33,8 @@ _LONGEST_CACHED_KEY = 200
 # A shorter secret is hidden only where it stands alone, or a CVV would eat into every number.
 DISTINCTIVE_LENGTH = 6
 _SCALARS = (str, int, float, type(None))
+_SEQUENCES = (list, tuple)
+_MAPPINGS = (dict, Mapping)  # The first is much quicker to check.
 
 
 class _KeyMatcher:
@@ -76,7 +78,7 @@ class Masker:
                 else self._mask(item, secrets, in_error or (bool(secrets) and _is_error_text(key)))
                 for key, item in value.items()
             }
-        if isinstance(value, list | tuple):
+        if isinstance(value, _SEQUENCES):
             return [self._mask(item, secrets, in_error) for item in value]
         return scrub(value, secrets) if in_error and isinstance(value, str) else value
 
@@ -102,15 +104,15 @@ class Masker:
 
 
 def _own_attributes(source: object) -> object:
-    return None if isinstance(source, Mapping) else getattr(source, "__dict__", None)
+    return None if isinstance(source, _MAPPINGS) else getattr(source, "__dict__", None)
 
 
 def _members(value: object) -> Iterable[tuple[object, object]]:
     """Goes into data only: following any object's attributes would walk half the process."""
-    if isinstance(value, Mapping):
-        return value.items()
-    if isinstance(value, list | tuple):
+    if isinstance(value, _SEQUENCES):
         return enumerate(value)
+    if isinstance(value, _MAPPINGS):
+        return value.items()
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         if hasattr(value, "__dict__"):  # Read directly, or an ORM would load what is missing.
             return vars(value).items()

@@ -4,6 +4,7 @@ import argparse
 import cProfile
 import pstats
 import statistics
+import time
 import tracemalloc
 from collections.abc import Callable
 from contextlib import closing
@@ -99,7 +100,7 @@ def print_profile(bench, feature, options):
         set_ups(bench, feature, (options.sizes or feature.sizes)[n], options.shapes) for n in (0, -1)
     )
     small[0]()[options.profile]()
-    profile = cProfile.Profile()
+    profile = cProfile.Profile(time.process_time)
     for set_up in large:
         profile.runcall(set_up()[options.profile])
     pstats.Stats(profile).sort_stats("cumulative").print_stats(60)

@@ -46,7 +46,7 @@ def create_app(
         Statedeck(app, runtime, "", identify=access.anyone)
     # A request that matches no route never reaches the blueprint's own hooks.
     app.register_error_handler(HTTPException, errors.respond)
-    app.after_request(headers.add_headers)
+    app.after_request(lambda response: response if request.blueprint else headers.add_headers(response))
     (https or Https()).apply_to(app)
     return app
 

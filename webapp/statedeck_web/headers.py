@@ -22,7 +22,7 @@ def add_headers(response: Response) -> Response:
     response.headers["Referrer-Policy"] = "same-origin"
     if request.endpoint != "statedeck.static":
         response.headers["Cache-Control"] = "no-store"
-    if "HX-Request" in request.headers and response.status_code != 401:
+    if "HTTP_HX_REQUEST" in request.environ and response.status_code != 401:
         # Lets an open page carry on after its user has signed in again in another tab.
         response.headers["X-CSRFToken"] = generate_csrf()
     return response

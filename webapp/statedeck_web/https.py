@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from wsgiref.types import StartResponse, WSGIEnvironment
 
-from flask import Flask, request
-from flask.sessions import SecureCookieSessionInterface
+from flask import Flask, Request, request
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 
@@ -42,5 +42,10 @@ class Https:
 
 
 class _SecureOverHttps(SecureCookieSessionInterface):
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        # A program sends no cookie, and Flask would build a signer before it looked for one.
+        has_cookies = "HTTP_COOKIE" in request.environ
+        return super().open_session(app, request) if has_cookies else self.session_class()
+
     def get_cookie_secure(self, app: Flask) -> bool:
         return request.is_secure or super().get_cookie_secure(app)
