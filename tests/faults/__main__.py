@@ -33,7 +33,9 @@ def _run(database, kills, seed, log):
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             storm = Storm(f"sqlite:///{folder / 'faults.db'}", seed)
         began = time.monotonic()
-        storm.run(kills)
+        storm.run(
+            kills, lambda: click.echo(f"\r{database}: {storm.kills} of {kills} kills", nl=False, err=True)
+        )
         with storm.engine.connect() as connection:
             stored = Stored(connection)
     if log:
@@ -70,4 +72,5 @@ def _figures(storm, stored):
     }
 
 
-main()
+if __name__ == "__main__":
+    main()

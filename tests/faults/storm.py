@@ -1,70 +1,21 @@
 """Runs real web and worker processes under load, and kills them."""
 
 import random
-import signal
 import time
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from sqlalchemy import NullPool, create_engine
 
 from tests.faults.checker import unfinished_work
+from tests.faults.cluster import WEB, WORKER, Cluster
 from tests.faults.load import Load
 from tests.faults.workflows import ledger
-from tests.support.server import Process, Server, clean_environment, eventually
+from tests.support.server import eventually
 
-_ROOT = Path(__file__).parents[2]
-_APP = ("--app", "tests.faults.app:runtime")
 _KILLS_PER_CRASH = 10
 
 
 def open_engine(url):
     return create_engine(url.replace("postgresql:", "postgresql+psycopg:"), poolclass=NullPool)
-
-
-class Cluster:
-    """Two web processes and two workers. One that is killed is replaced, on a new port."""
-
-    def __init__(self, url):
-        self._environment = clean_environment(STATEDECK_DB=url)
-        self.running = []
-        self.logs = []
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_error):
-        for process in list(self.running):
-            self.kill(process)
-
-    def urls(self):
-        return [process.url for process in self.of_kind(Server)]
-
-    def of_kind(self, kind):
-        return [process for process in list(self.running) if type(process) is kind]
-
-    def kill(self, process):
-        """Whether it was still alive."""
-        self.running.remove(process)
-        was_alive = process.stop(signal.SIGKILL) == -signal.SIGKILL
-        self.logs.append(process.log())
-        process.__exit__()
-        return was_alive
-
-    def replenish(self):
-        """All start at once, so on a new database they also race to make its tables."""
-        how = {"environment": self._environment}
-        missing = [Server(_ROOT, *_APP, "--no-auth", "--no-worker", **how) for _ in self._gaps(Server)]
-        missing += [Process(_ROOT, "worker", *_APP, "--concurrency", 8, **how) for _ in self._gaps(Process)]
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(self._start, missing))
-
-    def _gaps(self, kind):
-        return range(2 - len(self.of_kind(kind)))
-
-    def _start(self, process):
-        process.start()
-        self.running.append(process)
 
 
 class Storm:
@@ -78,7 +29,7 @@ class Storm:
         self._dice = random.Random(seed)
         self._postgres = postgres
 
-    def run(self, kills):
+    def run(self, kills, tell=lambda: None):
         ledger.create(self.engine)
         with self.cluster:
             self.cluster.replenish()
@@ -88,16 +39,17 @@ class Storm:
                     self._kill_some(most=kills - self.kills)
                     if self._postgres and self.kills > self.crashes * _KILLS_PER_CRASH:
                         self._crash_postgres()
+                    tell()
             self._let_it_settle()
 
     def _kill_some(self, most):
         """A web process, a worker, or both and at times the other worker too."""
-        web = self._dice.choice(self.cluster.of_kind(Server))
-        workers = self._dice.sample(self.cluster.of_kind(Process), 2)
+        web = self._dice.choice(self.cluster.running(WEB))
+        workers = self._dice.sample(self.cluster.running(WORKER), 2)
         victims = self._dice.choice([[web], workers[:1], [web, workers[0]], [web, *workers]])
         for victim in victims[:most]:
             time.sleep(self._dice.uniform(0, 0.2))
-            assert self.cluster.kill(victim), f"A process had died by itself:\n{self.cluster.logs[-1]}"
+            self.cluster.kill(victim)
             self.kills += 1
         self.cluster.replenish()
         self._let_it_work()
