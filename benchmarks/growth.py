@@ -3,7 +3,7 @@
 import argparse
 import itertools
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 
 from benchmarks import large_databases
@@ -21,12 +21,12 @@ from benchmarks.measuring import (
     print_row,
     timed,
 )
-from benchmarks.monitor_data import ORDER, paid_orders
+from benchmarks.monitor_data import ORDER, example_runtime, paid_orders
 from statedeck import Runtime
-from statedeck.examples import register_handlers
 
 TARGET = Target(1.5, is_ceiling=True)
 EVENTS_IN_A_ROUND = 200
+_WRITTEN_IN_ONE_COMMIT = 50
 
 
 def new_order(runtime: Runtime) -> str:
@@ -39,8 +39,10 @@ def new_order(runtime: Runtime) -> str:
 
 def old_order(runtime: Runtime, rows: int) -> str:
     uuid = new_order(runtime)
-    for _ in range(rows - 1):
-        runtime.trigger_event(uuid, "Note")
+    for first in range(1, rows, _WRITTEN_IN_ONE_COMMIT):
+        with runtime.transaction():
+            for _ in range(first, min(first + _WRITTEN_IN_ONE_COMMIT, rows)):
+                runtime.trigger_event(uuid, "Note")
     expect("The number of history rows", len(runtime.get_history(uuid, rows + 1)), rows)
     return uuid
 
@@ -58,9 +60,7 @@ def compare(kind: str, options: argparse.Namespace) -> None:
         empty_databases(kind, 2) as empty,
         ExitStack() as stack,
     ):
-        new, old, large = (stack.enter_context(closing(Runtime(url))) for url in (*empty, *filled))
-        for runtime in (new, old, large):
-            register_handlers(runtime)
+        new, old, large = (stack.enter_context(example_runtime(url)) for url in (*empty, *filled))
         for runtime in (new, old):
             runtime.publish(ORDER)
         sides = [

@@ -6,7 +6,7 @@ import re
 import statistics
 import tempfile
 import time
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -24,9 +24,7 @@ from benchmarks.measuring import (
     print_heading,
     print_row,
 )
-from benchmarks.monitor_data import DRIVEN, catch_up, paid_orders
-from statedeck import Runtime
-from statedeck.examples import register_handlers
+from benchmarks.monitor_data import DRIVEN, catch_up, example_runtime, paid_orders
 from statedeck.operations import batches
 from statedeck.operations.monitor.attention import cause_of
 from statedeck.operations.search import Search
@@ -48,9 +46,8 @@ def serving(url):
         tempfile.TemporaryDirectory() as folder,
         MeasuredServer(folder, "--no-auth", "--db", url) as server,
         httpx.Client(base_url=server.url, trust_env=False, timeout=600, follow_redirects=True) as client,
-        closing(Runtime(url)) as runtime,
+        example_runtime(url) as runtime,
     ):
-        register_handlers(runtime)
         yield server, client, runtime
 
 
@@ -73,12 +70,11 @@ def writing_events(url, per_second):
 
 def _write_events(url, per_second, sent, stopping):
     """Its events change no state, so that a kept database keeps its size and mix."""
-    runtime = Runtime(url)
-    register_handlers(runtime)
-    uuids, started = itertools.cycle(paid_orders(runtime)), time.monotonic()
-    while not stopping.wait(max(0, started + sent.value / per_second - time.monotonic())):
-        runtime.trigger_event(next(uuids), "Note")
-        sent.value += 1
+    with example_runtime(url) as runtime:
+        uuids, started = itertools.cycle(paid_orders(runtime)), time.monotonic()
+        while not stopping.wait(max(0, started + sent.value / per_second - time.monotonic())):
+            runtime.trigger_event(next(uuids), "Note")
+            sent.value += 1
 
 
 def pages(runtime, size):
@@ -137,7 +133,7 @@ def pages(runtime, size):
 
 def time_pages(kind, urls, options):
     for url in urls:  # With what an earlier run wrote to a kept database.
-        with closing(Runtime(url)) as runtime:
+        with example_runtime(url) as runtime:
             catch_up(runtime)
     with serving(urls[0]) as (_, small, small_runtime), serving(urls[1]) as (_, large, large_runtime):
         paths = list(map(pages, (small_runtime, large_runtime), options.sizes))

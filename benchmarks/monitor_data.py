@@ -68,10 +68,16 @@ def fill(url, size):
     with closing(Runtime(url, clock=clock, timeout_retry=RetryPolicy(max_attempts=1))) as runtime:
         _drive(runtime, clock)
         _multiply(runtime.store, start, size // DRIVEN)
-    with closing(Runtime(url)) as runtime:
+    with example_runtime(url) as runtime:
         _analyze(runtime.store)
         catch_up(runtime)
         _analyze(runtime.store)
+
+
+def example_runtime(url):
+    runtime = Runtime(url)
+    register_handlers(runtime)
+    return closing(runtime)
 
 
 def catch_up(runtime):
@@ -125,7 +131,7 @@ def _drive(runtime, clock):
 def _multiply(store, start, copies):
     tables = [schema.metadata.tables[f"statedeck_{name}"] for name in _TABLES]
     # An index is much quicker to build once than to keep current.
-    indexes = [index for table in tables for index in table.indexes]
+    indexes = _indexes_of(store, tables)
     with store.writing() as connection:
         for index in indexes:
             index.drop(connection)
@@ -154,6 +160,15 @@ def _multiply(store, start, copies):
     for index in indexes:
         with store.writing() as connection:
             index.create(connection)
+
+
+def _indexes_of(store, tables):
+    indexes = {index.name: index for table in tables for index in table.indexes}
+    if store.engine.name != "sqlite":
+        return list(indexes.values())
+    # In the order that the migrations made them, since of two equal indexes SQLite picks the later.
+    made = store.read("SELECT name FROM sqlite_master WHERE type = 'index' ORDER BY rowid")
+    return [indexes[name] for (name,) in made if name in indexes]
 
 
 def _copied(table, column):
