@@ -108,7 +108,7 @@ def test_deleting_says_what_it_will_touch_and_asks_first(shop, server, page, sna
     page.get_by_role("link", name="Delete", exact=True).click()
     page.get_by_label("Reason").fill("Past retention")
     press(page, "Preview")
-    expect_tallies(page, "Preview", "1 would be deleted", "1 not finished, so kept")
+    expect_tallies(page, "Preview", "1 would be deleted", "1 still needed, so kept")
     snap("batch-delete")
 
     press(page, "Run all 2")
