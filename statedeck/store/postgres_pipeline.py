@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import psycopg
 from psycopg.adapt import PyFormat, Transformer
-from psycopg.errors import error_from_result
+from psycopg.errors import InvalidSqlStatementName, error_from_result
 from psycopg.pq import ExecStatus
 from psycopg.pq.abc import PGresult
 
@@ -75,11 +75,15 @@ class Pipeline:
             self._driver.close()  # Cut off halfway, it would give these answers to its next user.
             raise
         rows, count = [], 0
-        for position, (purpose, result) in enumerate(zip(purposes, results, strict=False)):
+        # With no BEGIN, the commit comes after the last statement, and its failure is one result more.
+        for position, (result, purpose) in enumerate(zip(results, [*purposes, False], strict=False)):
             if result.status == _FAILED:
                 for never_prepared in (each for each in purposes[position:] if isinstance(each, tuple)):
                     del names[never_prepared]
-                raise error_from_result(result, self._encoding)
+                error = error_from_result(result, self._encoding)
+                if isinstance(error, InvalidSqlStatementName):  # A borrower has deallocated them.
+                    names.clear()
+                raise error
             if purpose is True:
                 count += result.command_tuples or 0
                 if result.ntuples:

@@ -73,3 +73,25 @@ def test_an_interrupted_connection_is_closed_so_that_nobody_gets_its_answers(dri
         signal.signal(signal.SIGALRM, usual)
 
     assert driver.closed
+
+
+def test_a_lone_statement_whose_commit_fails_is_not_reported_as_saved(driver, pipeline):
+    driver.execute("CREATE TABLE late (n bigint UNIQUE DEFERRABLE INITIALLY DEFERRED)")
+    driver.commit()
+
+    with pytest.raises(psycopg.errors.UniqueViolation):
+        pipeline.run([("INSERT INTO late VALUES (?), (?)", (1, 1))])
+
+    assert pipeline.run([("SELECT count(*) FROM late", ())]).rows == [(0,)]
+
+
+def test_statements_that_a_borrower_deallocated_are_prepared_again(driver, pipeline):
+    one, two = ("SELECT 1", ()), ("SELECT 2", ())
+    pipeline.run([one, two])
+    driver.execute("DEALLOCATE ALL")
+    driver.commit()
+
+    with pytest.raises(psycopg.errors.InvalidSqlStatementName):
+        pipeline.run([one])
+
+    assert pipeline.run([one, two], wanted=1).rows == [(2,)]
