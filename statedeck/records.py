@@ -205,6 +205,8 @@ class Execution(Record, frozen=True):
     trigger_metadata: JsonObject
     actor: str | None = None
     reason: str | None = None
+    # The secrets that the journal's results quote, for masking them.
+    quoted_secrets: tuple[str, ...] = ()
 
 
 class PollFailure(Record, frozen=True):

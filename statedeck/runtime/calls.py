@@ -4,7 +4,6 @@ import hashlib
 import inspect
 import os
 import time
-from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -27,7 +26,7 @@ from statedeck.records import CommandResult, FailedAttempt, Instance
 from statedeck.runtime.failures import Failure, attach_failure, describe_failure
 from statedeck.runtime.handlers import Handler, Registry
 from statedeck.store import Transaction
-from statedeck.store.durable import Brood
+from statedeck.store.durable import Brood, Checkpoint
 from statedeck.store.troubles import MISSING_HANDLER
 from statedeck.text import quote
 
@@ -74,8 +73,6 @@ class Calls:
         self.transaction = transaction
         # The children to create when the run is saved.
         self.broods: list[Brood] = []
-        # What tells this run from the instance's others, and is the same when it is tried again.
-        self.occasion: tuple[object, ...] = (instance.version,)
         self._services = services
         self._options = services.options
         self._handlers = handlers = services.handlers
@@ -85,11 +82,14 @@ class Calls:
         self._subject = subject
         self._loader = handlers.subject_loaders.get(instance.workflow_name) if subject is None else None
         # Copied before any handler runs, since one may change it.
-        self._subject_copy = _json_copy(subject)
+        self._subject_copy = self.sent_subject = _json_copy(subject)
+        # What tells this run from the instance's others, and is the same when it is tried again.
+        self.occasion: tuple[object, ...] = (instance.version,)
         self._handler: str | None = None
         self._raised: BaseException | None = None
         self._is_missing = False
         self._seen: list[Context] = []
+        self._quoted_earlier: tuple[str, ...] = ()
 
     @cached_property
     def built_ins(self) -> BuiltIns:
@@ -157,7 +157,7 @@ class Calls:
         self._http_calls += 1
         if ctx.durable is not None:
             return ctx.durable.idempotency_key
-        call = [ctx.instance_uuid, *self.occasion, self._subject_copy, command.name, self._http_calls]
+        call = [ctx.instance_uuid, *self.occasion, command.name, self._http_calls]
         return format_uuid(hashlib.blake2b(encode(call), digest_size=16).digest())
 
     def _start(self, command: HandlerRef, ctx: Context) -> CommandResult:
@@ -175,10 +175,11 @@ class Calls:
         self.broods.append(Brood(name, contexts))
         return CommandResult(ok=True, code="STARTED", metadata={"workflow": name, "children": len(contexts)})
 
-    def recall(self, ctx: Context, broods: Sequence[Brood]) -> None:
+    def recall(self, ctx: Context, checkpoint: Checkpoint) -> None:
         """Takes note of a command that ran in an earlier turn of a queued run."""
         self._seen.append(ctx)
-        self.broods += broods
+        self.broods += checkpoint.broods
+        self._quoted_earlier += checkpoint.quoted_secrets
 
     def _loaded_subject(self) -> object:
         if self._loader is not None:
@@ -207,7 +208,7 @@ class Calls:
         self._check_usable()
         history = run.history
         results = [result for record in history for result in record.command_results]
-        if quoted := self._quoted_secrets(results):
+        if quoted := self.secrets_quoted_by(results, self._cause.reason):
             history = [replace(record, quoted_secrets=quoted) for record in history]
         if history and self._subject_copy is not None and self._options.record_subjects:
             details = replace(history[0].details, subject=self._options.masker.mask(self._subject_copy))
@@ -241,12 +242,12 @@ class Calls:
             reason=reason and scrub(reason, secrets),
         )
 
-    def _quoted_secrets(self, results: list[CommandResult]) -> tuple[str, ...]:
+    def secrets_quoted_by(self, results: list[CommandResult], reason: str | None = None) -> tuple[str, ...]:
         parts = [(each.message, each.error, each.metadata) for each in results]
         texts = [part for three in parts for part in three if part]
         texts += [each.code for each in results if each.code and not each.ok]
-        if self._cause.reason:
-            texts.append(self._cause.reason)
+        if reason:
+            texts.append(reason)
         if not texts:
             return ()
         text = " ".join(_strings(texts))
@@ -262,7 +263,7 @@ class Calls:
             self._subject_copy,
             more,
             *(ctx.context for ctx in self._seen),
-        )
+        ).union(self._quoted_earlier)
 
 
 def _strings(value: object) -> list[str]:

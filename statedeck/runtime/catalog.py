@@ -15,6 +15,7 @@ from statedeck.errors import (
 from statedeck.records import AuditEntry, DefinitionVersion, Instance, StoredDefinition
 from statedeck.runtime.handlers import Handlers
 from statedeck.runtime.options import Options
+from statedeck.runtime.rewaking import wakeups_for
 from statedeck.store import Store, Transaction
 from statedeck.text import did_you_mean, name_fault, quote, quote_all
 
@@ -107,15 +108,20 @@ class Catalog:
                 continue
             for definition in (self.version(name, version) for version in versions):
                 missing = self._handlers.missing_for(definition)
-                states = definition.active_states
-                if missing and self._store.find_instance_uuids(name, definition.version, 1, states=states):
+                if missing and self._is_in_use(definition):
                     message = (
                         f"Version {definition.version} of {quote(name)} has active instances, but these "
                         f"handlers are not registered: {quote_all(missing)}. Its timeouts wait for a worker "
-                        "that has them."
+                        "that has them, as do its joins and queued events."
                     )
                     problems.append(Problem(name, message))
         return problems
+
+    def _is_in_use(self, definition: Definition) -> bool:
+        name, version, states = definition.name, definition.version, definition.active_states
+        return bool(self._store.find_instance_uuids(name, version, 1, states=states)) or any(
+            queued_under == version for queued_under, _ in self._store.count_busy(name)
+        )
 
     def publish(self, definition: Definition, actor: str, note: str | None) -> Published:
         with self._store.transaction(self._options.lock_seconds) as transaction:
@@ -142,6 +148,7 @@ class Catalog:
             transaction.write(
                 StoredDefinition(name, version, definition.content_hash, definition.source, now, actor, note),
                 AuditEntry("", "publish", {"version": version}, now, actor, note, name),
+                *wakeups_for(definition, self._store, self.version, now),
             )
             return Published(definition, created=True)
         existing = self.version(name, version)

@@ -116,7 +116,7 @@ def trigger_event(
 
         instance, key = locked.instance, idempotency and idempotency.key
         calls = services.calls(services, transaction, instance, cause, subject)
-        calls.occasion = event_name, instance.version if key is None else key
+        calls.occasion = event_name, instance.version if key is None else key, calls.sent_subject
         with services.running(transaction, calls, event_name, definition, key):
             run = calls.completed(engine.trigger(definition, instance, event, cause, calls))
             result = run.result()

@@ -14,6 +14,7 @@ from statedeck import engine, limits
 from statedeck.data import JsonObject
 from statedeck.definition import Definition, State, Transition
 from statedeck.engine import Run
+from statedeck.errors import WorkflowError
 from statedeck.records import FailedAttempt, SweepResult, TimeoutRetry
 from statedeck.runtime.calls import Calls, new_uuid
 from statedeck.runtime.firing import Firing, summarize
@@ -22,6 +23,9 @@ from statedeck.runtime.scanning import scan
 from statedeck.runtime.services import Services
 from statedeck.store import Locked, Transaction
 from statedeck.store.durable import Snag, SnagKind, Ties, Wakeup, WakeupTaken
+
+# A join with no children fires at once, so a loop through one would otherwise keep a worker busy for good.
+MOST_IDLE_JOINS = 1_000
 
 
 def process_joins(services: Services, limit: int) -> SweepResult:
@@ -71,10 +75,20 @@ class JoinFiring(Firing):
         self._taken = [
             WakeupTaken(each) for each in store.get_wakeups(self.uuid, self.services.options.now())
         ]
-        if locked is not None and self._taken and self._is_due(locked):
-            return locked
+        if locked is not None and self._taken:
+            if self._is_due(locked):
+                return locked
+            self._end_if_terminal(transaction, locked)
         transaction.write(*self._taken)  # A busy parent is woken again when its execution ends.
         return None
+
+    def _end_if_terminal(self, transaction: Transaction, locked: Locked) -> None:
+        """A new version may have made a child's state terminal while it rested there."""
+        instance, _, ties = locked
+        if ties.parent is not None and not ties.has_ended and ties.execution is None:
+            rules = self._rules(locked)
+            if (state := rules.states.get(instance.current_state)) is not None and state.is_terminal:
+                save(self.services, transaction, locked, rules, Run(instance, [], []))
 
     def _is_due(self, locked: Locked) -> bool:
         event, ties, retry = self._event(locked), locked.ties, locked.ties.join_retry
@@ -88,12 +102,14 @@ class JoinFiring(Firing):
         self._subject = ended_children(self.services, locked)
         return (bool(self._subject) or not is_waiting) and len(self._subject) != ties.join_refused_at
 
-    def _event(self, locked: Locked) -> Transition | None:
+    def _rules(self, locked: Locked) -> Definition:
         instance, current_version, _ = locked
-        rules = self.services.catalog.rules_for(
+        return self.services.catalog.rules_for(
             instance.workflow_name, instance.definition_version, current_version
         )
-        state = rules.states.get(instance.current_state)
+
+    def _event(self, locked: Locked) -> Transition | None:
+        state = self._rules(locked).states.get(locked.instance.current_state)
         return None if state is None else state.join_event
 
     def event_of(self, state: State) -> Transition | None:
@@ -109,6 +125,12 @@ class JoinFiring(Firing):
     def run_and_save(self, transaction: Transaction, locked: Locked, rules: Definition, calls: Calls) -> Run:
         event, ended = self._event(locked), len(self._subject)
         assert event is not None
+        ties = replace(locked.ties, idle_joins=0 if ended else locked.ties.idle_joins + 1)
+        if ties.idle_joins > MOST_IDLE_JOINS:
+            raise WorkflowError(
+                f"This instance has joined {MOST_IDLE_JOINS:,} times in a row with no children, so it may be "
+                "looping without end. Start children in the loop, or give it a way out or a timeout."
+            )
         run = calls.completed(engine.trigger(rules, locked.instance, event, engine.JOIN_TRIGGER, calls))
         step = run.history[0]
         if step.outcome == "guard-rejected":
@@ -116,7 +138,7 @@ class JoinFiring(Firing):
             transaction.write(locked.retied(join_retry=None, join_refused_at=ended, join_snag=snag))
             transaction.write(step)
         else:
-            save(self.services, transaction, locked, rules, run, calls.broods)
+            save(self.services, transaction, locked, rules, run, calls.broods, ties)
         transaction.write(*self._taken)
         return run
 

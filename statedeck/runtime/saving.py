@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from statedeck import engine
 from statedeck.definition import Definition
 from statedeck.engine import Run, Trigger
-from statedeck.records import Creation, Instance
+from statedeck.records import MIGRATED, Creation, Instance
 from statedeck.runtime.calls import Calls, new_instance_uuid, new_uuid
 from statedeck.runtime.queueing import new_execution
 from statedeck.store import InstanceUpdate, Locked, NewInstance, Transaction, Write
@@ -40,8 +40,7 @@ def save(
     state = definition.states.get(after.current_state)
     can_join = state is not None and state.join_event is not None
     if broods or ties is not NO_TIES or can_join or _has_joined(definition, run):
-        has_moved = isinstance(before, Creation) or before.instance.current_state != after.current_state
-        ties, wakeups = _retied(services, ties, definition, run, has_moved or bool(broods))
+        ties, wakeups = _retied(services, ties, definition, run, bool(broods))
         _start_children(services, transaction, after, ties, broods)
     written: Write = (
         InstanceUpdate(after, before.instance.version, ties)
@@ -53,15 +52,19 @@ def save(
 
 
 def _retied(
-    services: "Services", ties: Ties, definition: Definition, run: Run, has_moved: bool
+    services: "Services", ties: Ties, definition: Definition, run: Run, has_broods: bool
 ) -> tuple[Ties, list[Wakeup]]:
     state = definition.states.get(run.instance.current_state)
     can_join = state is not None and state.join_event is not None
-    has_moved = has_moved or any(enters_state(step, definition) for step in run.history)
+    has_moved = has_broods or any(enters_state(step, definition) for step in run.history)
     has_joined = _has_joined(definition, run)
     if has_joined or has_moved or not can_join:
         ties = replace(untroubled_join(ties), round=ties.round + has_joined)
         ties = replace(ties, is_join_spent=can_join and not has_moved)
+    elif run.history and run.history[0].event_name == MIGRATED:  # The new rules may let it through.
+        ties = untroubled_join(ties)
+    if not has_joined:
+        ties = replace(ties, idle_joins=0)
 
     woken = [run.instance.uuid] if can_join and not ties.is_join_spent and ties.execution is None else []
     if ties.parent is not None:

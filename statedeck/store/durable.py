@@ -48,6 +48,8 @@ class Ties(Record, frozen=True):
     # How many children had ended when the join's guard rejected it. It is asked again when more have.
     join_refused_at: int | None = None
     join_snag: Snag | None = None
+    # How many joins in a row have fired with no children, and with no other event between them.
+    idle_joins: int = 0
 
 
 NO_TIES = Ties()
@@ -144,6 +146,8 @@ class Checkpoint(Record, frozen=True):
     context: JsonObject | None = None
     broods: tuple[Brood, ...] = ()
     best_effort: bool = False
+    # For masking `result` when it is shown. A later turn may not load the subject that they came from.
+    quoted_secrets: tuple[str, ...] = ()
 
 
 class Wakeup(Record, frozen=True):

@@ -1,3 +1,9 @@
+from tests.runtime.support import accepts, on_enter, step
+
+WAITS = {"open": accepts(Finish=step(to="done"), Fail=step("decline", to="done", error="failed"))}
+RUNS = {"working": on_enter("charge", "log", to="done")}
+
+
 def queue(instance, event="Go", key="key-1", **options):
     return instance.enqueue_event(event, idempotency_key=key, **options)
 
@@ -19,3 +25,15 @@ def starts(workflow="item", for_each="context.items", name="spawn", **context):
         "name": name,
         "start": {"workflow": workflow, **({"context": context} if context else {}), **each},
     }
+
+
+def parent(join="all", *commands, waiting=None, **event):
+    joined = step(*commands, **{"to": "done", **event}) | {"join": join}
+    return {
+        "new": {"onEnter": {"commands": [starts()], "targetState": "waiting"}},
+        "waiting": accepts(Joined=joined, **(waiting or {})),
+    }
+
+
+def state_of(handle):
+    return handle.get_instance().current_state

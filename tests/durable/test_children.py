@@ -4,42 +4,8 @@ import pytest
 
 from statedeck import CommandResult, ExpressionError, InvalidArgumentError, UnknownWorkflowError, limits
 from statedeck.runtime.joins import is_awaited
-from tests.durable.support import queue, settle, starts
+from tests.durable.support import RUNS, WAITS, parent, queue, settle, starts, state_of
 from tests.runtime.support import accepts, on_enter, race, step, steps_of, wait_until, workflow
-
-WAITS = {"open": accepts(Finish=step(to="done"), Fail=step("decline", to="done", error="failed"))}
-RUNS = {"working": on_enter("charge", "log", to="done")}
-
-
-def parent(join="all", *commands, waiting=None, **event):
-    joined = step(*commands, **{"to": "done", **event}) | {"join": join}
-    return {
-        "new": {"onEnter": {"commands": [starts()], "targetState": "waiting"}},
-        "waiting": accepts(Joined=joined, **(waiting or {})),
-    }
-
-
-@pytest.fixture
-def family(runtime, start):
-    """Starts a parent, and gives the handles of it and its children."""
-
-    def family(states, child_states, items=(1, 2), **context):
-        runtime.register(workflow(child_states, name="item"))
-        order = start(states, context={"items": list(items), **context})
-        return order, [runtime.get_handle(each.uuid) for each in runtime.get_children(order.uuid)]
-
-    return family
-
-
-@pytest.fixture
-def subjects(runtime):
-    subjects = []
-    runtime.command("collect")(lambda subject, ctx: subjects.append(subject))
-    return subjects
-
-
-def state_of(handle):
-    return handle.get_instance().current_state
 
 
 @pytest.mark.parametrize("join", ["all", "any"])
@@ -326,3 +292,31 @@ def test_a_start_that_cannot_be_done_names_the_cause(runtime, family, command, d
 
     assert runtime.get_failed_attempts(order.uuid)[0].handler == "spawn"
     assert runtime.get_children(order.uuid) == []
+
+
+def test_a_loop_of_joins_that_have_no_children_backs_off(runtime, family, monkeypatch):
+    monkeypatch.setattr("statedeck.runtime.joins.MOST_IDLE_JOINS", 3)
+    order, _ = family(parent(to="new"), RUNS, items=[])
+
+    for joins in (3, 6):
+        settle(runtime)
+        assert [event for _, event, _, _ in steps_of(order)].count("Joined") == joins
+        assert "3 times in a row with no children" in runtime.store.get_ties(order.uuid).join_snag.message
+        runtime.rearm_timeout(order.uuid)
+
+
+def test_joins_with_no_children_are_not_a_loop_if_something_comes_between(runtime, family, monkeypatch):
+    monkeypatch.setattr("statedeck.runtime.joins.MOST_IDLE_JOINS", 1)
+    order, _ = family(parent(to="resting") | {"resting": accepts(Again=step(to="new"))}, RUNS, items=[])
+
+    for _ in range(3):
+        settle(runtime)
+        assert order.trigger_event("Again").to_state == "waiting"
+
+
+def test_a_child_that_waits_for_a_missing_handler_is_reported(runtime, family, database, open_runtime):
+    family(parent(), RUNS)
+
+    (problem,) = open_runtime(database).catalog.problems()
+
+    assert (problem.workflow_name, '"charge"' in problem.message) == ("item", True)

@@ -207,3 +207,11 @@ def test_retry_and_cancel_refuse_the_wrong_status_and_unknown_executions(runtime
         for call in (runtime.retry_execution, runtime.cancel_execution):
             with pytest.raises(InvalidArgumentError, match="no execution"):
                 call(unknown)
+
+
+def test_an_event_is_not_queued_to_wait_for_a_guard_that_is_missing(runtime, called):
+    states = {"new": accepts(Go=step("log", to="next")), "next": accepts(On=step(guard="absent", to="done"))}
+    runtime.register(workflow(states))
+
+    with pytest.raises(WorkflowError, match='not registered: "absent"'):
+        queue(runtime.get_handle(runtime.create_instance("order").uuid))

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from statedeck import CommandResult, WorkflowError
+from statedeck.operations.documents import to_document, to_json
 from tests.durable.support import queue, settle
 from tests.runtime.support import accepts, on_enter, step, steps_of
 
@@ -231,3 +232,22 @@ def test_a_process_that_lacks_the_handlers_spends_no_attempts(start, database, o
 
     assert bare.process_pending_executions().processed == 0
     assert bare.get_execution(uuid).attempts == 0
+
+
+def test_a_loaded_subjects_secret_stays_masked_in_the_journal_and_in_history(runtime, start):
+    runtime.subject("order")(lambda instance: {"password": "hunter22"})
+
+    @runtime.command("notify", best_effort=True)
+    def notify(subject, ctx):
+        raise ValueError(f"bad {subject['password']}")
+
+    go = {"commands": [{"name": "notify"}, {"name": "note", "set": {"noted": "true"}}]}
+    order = start({"new": accepts(Go=go)})
+    uuid = queue(order).uuid
+
+    settle(runtime)
+
+    (checkpoint, _) = runtime.store.get_checkpoints(runtime.store.get_execution(uuid).queued)
+    for record in (checkpoint, runtime.get_execution(uuid), order.get_history()[0]):
+        shown = to_json(to_document(runtime, record))
+        assert ("bad ••••" in shown, "hunter22" in shown) == (True, False), type(record)

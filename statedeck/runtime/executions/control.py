@@ -37,9 +37,9 @@ def enqueue_event(
             check_repeat(uuid, *used_with, event_name, idempotency)
             return as_execution(services, earlier, instance)
         definition, event, subject = admit(services, locked, event_name, subject, expected_version)
-        if missing := sorted(services.handlers.missing_commands(definition)):
+        if missing := services.handlers.missing_for(definition):  # A worker would pass it over.
             raise WorkflowError(
-                f"{quote(event_name)} cannot be queued: these commands of {quote(definition.name)} are not "
+                f"{quote(event_name)} cannot be queued: these handlers of {quote(definition.name)} are not "
                 f"registered: {quote_all(missing)}."
             )
         queued, progress = new_execution(

@@ -116,7 +116,7 @@ class Journal:
 
     def _repeat(self, ctx: Context, checkpoint: Checkpoint, encoded: bytes) -> Performed:
         ctx.context = decode(encoded)
-        self._calls.recall(ctx, checkpoint.broods)
+        self._calls.recall(ctx, checkpoint)
         return Performed(
             checkpoint.result, encoded, decode(encoded), checkpoint.duration_ms, checkpoint.best_effort
         )
@@ -146,6 +146,7 @@ class Journal:
             changes=changes_between(self._last_context, performed.encoded),
             broods=tuple(self._calls.broods[broods:]),
             best_effort=performed.best_effort,
+            quoted_secrets=self._calls.secrets_quoted_by([performed.result]),
         )
         self._unsaved.append(self._exact(checkpoint, performed.encoded))
         return performed

@@ -30,7 +30,7 @@ from statedeck.runtime.queueing import read_checkpoints
 from statedeck.runtime.saving import save
 from statedeck.runtime.scanning import scan
 from statedeck.runtime.services import Services, lock_for_writing
-from statedeck.store.durable import Checkpoint, ProgressUpdate, Queued, Snag
+from statedeck.store.durable import Checkpoint, ProgressUpdate, Queued, Snag, Wakeup
 from statedeck.store.transaction import StaleWriteError
 
 Ending = Literal["progressed", "completed", "retrying", "parked", "skipped", "failed"]
@@ -172,6 +172,10 @@ class _Runner:
                 raise self._lease.lost()
             freed = replace(locked.ties, execution=None)
             save(self._services, transaction, locked, self._definition, run, self._calls.broods, freed)
+            name, version = self._definition.name, self._definition.version
+            # Under the policy "latest", rules that came meanwhile may have a join here, or end it here.
+            if self._services.catalog.rules_for(name, version, locked.current_version).version != version:
+                transaction.write(Wakeup(new_uuid(), self._instance.uuid, self._services.options.now()))
         return "completed"
 
     def _run_engine(self) -> Run:

@@ -1,0 +1,55 @@
+"""The Idempotency-Key of a call that a join or a timeout makes again."""
+
+import itertools
+
+import pytest
+
+from statedeck.runtime.http import HttpSettings
+from statedeck.runtime.http.exchange import Answer
+from tests.durable.support import WAITS, parent, settle
+from tests.runtime.support import accepts
+
+CALL = {"name": "call", "http": {"method": "POST", "url": "https://api.example.com/orders"}}
+
+
+@pytest.fixture
+def runtime(database, open_runtime):
+    return open_runtime(database, http_hosts=["api.example.com"])
+
+
+@pytest.fixture(autouse=True)
+def keys(monkeypatch):
+    """Nothing is sent. Each call is answered with a 503."""
+    keys = []
+
+    def send(self, request, call):
+        keys.append(request.headers["Idempotency-Key"])
+        return Answer(503, "", "")
+
+    monkeypatch.setattr(HttpSettings, "send", send)
+    return keys
+
+
+def test_a_join_keeps_its_key_though_more_children_end(runtime, family, keys, clock):
+    states = parent("any")
+    states["waiting"]["events"]["Joined"]["commands"] = [CALL]
+    _, children = family(states, WAITS)
+
+    for child in children:
+        child.trigger_event("Finish")
+        clock.advance(hours=1)
+        settle(runtime)
+
+    assert (len(keys), len(set(keys))) == (2, 1)
+
+
+def test_a_timeout_keeps_its_key_though_its_loaded_subject_changes(runtime, start, keys, clock):
+    loads = itertools.count()
+    runtime.subject("order")(lambda instance: {"load": next(loads)})
+    start({"new": accepts(Expire={"commands": [{"name": "log"}, CALL], "timeout": {"afterHours": 1}})})
+
+    for _ in range(2):
+        clock.advance(hours=1)
+        runtime.process_expired_workflows()
+
+    assert (len(keys), len(set(keys))) == (2, 1)
