@@ -32,12 +32,12 @@ FOLDERS = {
     "static": "statedeck_web/static",
     "tests": "tests",
 }
-# Wording is left alone: a sentence on a line of its own, and one that is assigned or raised in one line.
-WORDING = [r'^\s*f?"[^"]* [^"]*"[,]?$', r'^\s*(raise \w+\(|\w+ = )f?"[A-Z{][^"]* ']
+# Wording is left alone: a line that is one text with spaces in it, or only assigns or raises such a text.
+WORDING = r'^\s*(raise \w+\(|\w+ = )?f?"[^"]*\s[^"]*"[,)]?( from \w+)?$'
 SETTINGS = {
     "source_paths": ["statedeck", "statedeck_web"],
     "also_copy": ["conftest.py"],
-    "do_not_mutate_patterns": WORDING,
+    "do_not_mutate_patterns": [WORDING],
     # Changing letter case means nothing to SQL or a header, and each string is still changed once.
     "disable_mutation_types": ["string.lower", "string.upper"],
     "timeout_constant": ["2"],

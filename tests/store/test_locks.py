@@ -63,13 +63,21 @@ def test_a_names_number_is_the_same_in_every_release():
     assert lock_number("order") == 0x110798F111285E77
 
 
+def test_a_released_name_can_be_taken_again():
+    named = ThreadLocks()
+    for _ in range(2):
+        assert named.acquire("a", 0)
+        named.release("a")
+
+
 def test_a_name_is_remembered_only_while_it_is_held_or_awaited():
     named = ThreadLocks()
-    assert named.acquire("a", 0)
+    assert named.acquire("a", 1e30)
     assert not named.acquire("a", 0)
+    assert named._locks["a"][1] == 1
 
     with ThreadPoolExecutor() as pool:
-        waiter = pool.submit(named.acquire, "a", 1e30)
+        waiter = pool.submit(named.acquire, "a", PATIENCE_SECONDS)
         wait_until(lambda: named._locks["a"][1] == 2)
         named.release("a")
         assert waiter.result(PATIENCE_SECONDS)
@@ -120,6 +128,14 @@ def test_a_wait_for_another_process_polls_ever_more_gently_until_its_deadline(he
     assert held.acquire("a", 0)
 
 
+def test_a_name_stays_free_if_the_system_cannot_lock_it(held, monkeypatch):
+    with monkeypatch.context() as broken, pytest.raises(ZeroDivisionError):
+        broken.setattr(locks, "lock_number", lambda name: 1 / 0)
+        held.acquire("a", 0)
+
+    assert held.acquire("a", 0)
+
+
 def test_a_files_locks_are_shared_by_its_users_and_closed_after_the_last(path):
     first, second = User(), User()
     shared = locks_for(path, first)
@@ -148,7 +164,7 @@ def test_a_lock_file_of_another_owner_is_used_as_it_is(path, monkeypatch):
     def refuse(*_arguments):
         raise PermissionError
 
-    Path(path).chmod(0o700)
+    Path(path).chmod(0o701)
     monkeypatch.setattr(os, "fchmod", refuse)
 
     assert locks_for(path, User()).acquire("a", 0)
@@ -162,13 +178,16 @@ def test_a_link_in_place_of_the_lock_file_is_not_followed(path, tmp_path):
         locks_for(path, User())
 
 
-def test_a_folder_of_lock_files_is_used_again(path, tmp_path, monkeypatch):
+def test_lock_files_use_an_existing_folder_and_any_thread_may_release_one(path, tmp_path, monkeypatch):
     monkeypatch.setattr(locks, "fcntl", None)
     (tmp_path / "test.db-locks.d").mkdir()
     own = locks_for(path, User())
 
-    assert elsewhere(lambda: own.acquire("a", 0))
-    own.release("a")  # By another thread than took it.
+    assert own.acquire("a", 0)
+    lock = own._system._held["a"]  # Kept, or the collector would release it.
+    elsewhere(lambda: own.release("a"))
+
+    assert not lock.is_locked
 
     with other_process(path, "a") as got:
         assert got == [True]
@@ -186,6 +205,11 @@ def store(database_url):
         yield store
 
 
+def test_an_unknown_instance_gives_no_lock(store):
+    with store.transaction() as transaction:
+        assert transaction.lock_instance(uuid(3)) is None
+
+
 def test_locking_many_takes_the_free_ones_and_waits_for_none(store):
     def lock_both():
         with store.transaction(PATIENCE_SECONDS) as transaction:
@@ -196,6 +220,17 @@ def test_locking_many_takes_the_free_ones_and_waits_for_none(store):
         assert elsewhere(lock_both) == [instance(2)]
 
     assert sorted(lock_both(), key=lambda each: each.uuid) == [instance(1), instance(2)]
+
+
+def test_skipping_a_locked_instance_takes_no_wait_on_sqlite(sqlite_url, monkeypatch):
+    waits = []
+    with closing(open_store(sqlite_url)) as store, store.transaction() as transaction:
+        monkeypatch.setattr(store.locks, "acquire", lambda name, seconds: waits.append(seconds))
+
+        assert transaction.lock_instance(uuid(1), wait=False) is None
+        assert transaction.lock_free_instances([uuid(1)]) == []
+
+    assert waits == [0, 0]
 
 
 def test_a_wait_that_runs_out_says_for_what_and_how_long(store):
