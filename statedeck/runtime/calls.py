@@ -151,7 +151,8 @@ class Calls:
 
     def _send(self, command: HandlerRef, ctx: Context) -> CommandResult:
         self._seen.append(ctx)
-        return self._options.http.call(command, ctx, self.built_ins, self._idempotency_key(command, ctx))
+        key = self._idempotency_key(command, ctx)
+        return self._options.http.call(command, ctx, self.built_ins, key, self._options.masker)
 
     def _idempotency_key(self, command: HandlerRef, ctx: Context) -> str:
         self._http_calls += 1

@@ -207,7 +207,8 @@ class _WatchedCalls(Calls):
         if isinstance(answer, HttpResponse) and command.http is not None:
             rehearsal = Rehearsal.of(answer)
             try:
-                return rehearsal.call(command, ctx, self.built_ins, self._idempotency_key(command, ctx))
+                key = self._idempotency_key(command, ctx)
+                return rehearsal.call(command, ctx, self.built_ins, key, self._options.masker)
             finally:
                 self._request = next(iter(rehearsal.requests), None)
         if isinstance(answer, StandIns) and command.start is not None:

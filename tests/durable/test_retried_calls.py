@@ -1,4 +1,4 @@
-"""The Idempotency-Key of a call that a join or a timeout makes again."""
+"""Calls that fail and are made again: the key that they carry, and what their errors quote."""
 
 import itertools
 
@@ -6,8 +6,8 @@ import pytest
 
 from statedeck.runtime.http import HttpSettings
 from statedeck.runtime.http.exchange import Answer
-from tests.durable.support import WAITS, parent, settle
-from tests.runtime.support import accepts
+from tests.durable.support import WAITS, parent, queue, settle
+from tests.runtime.support import accepts, workflow
 
 CALL = {"name": "call", "http": {"method": "POST", "url": "https://api.example.com/orders"}}
 
@@ -53,3 +53,18 @@ def test_a_timeout_keeps_its_key_though_its_loaded_subject_changes(runtime, star
         runtime.process_expired_workflows()
 
     assert (len(keys), len(set(keys))) == (2, 1)
+
+
+def test_a_failures_body_is_masked_by_the_deployments_own_secret_words(
+    database, open_runtime, monkeypatch, caplog
+):
+    answer = Answer(503, "application/json", '{"iban": "DE02120300000000202051"}')
+    monkeypatch.setattr(HttpSettings, "send", lambda self, request, call: answer)
+    runtime = open_runtime(database, http_hosts=["api.example.com"], secret_words=["iban"])
+    runtime.register(workflow({"new": accepts(Go={"commands": [CALL]})}))
+    uuid = queue(runtime.get_handle(runtime.create_instance("order").uuid)).uuid
+
+    settle(runtime)
+
+    assert runtime.get_execution(uuid).last_error.endswith('{"iban":"••••"}')
+    assert "DE02" not in caplog.text

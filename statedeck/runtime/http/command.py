@@ -37,7 +37,9 @@ class HttpSettings:
     hosts: Hosts
     secrets: Secrets
 
-    def call(self, ref: HandlerRef, ctx: Context, built_ins: BuiltIns, idempotency_key: str) -> CommandResult:
+    def call(
+        self, ref: HandlerRef, ctx: Context, built_ins: BuiltIns, idempotency_key: str, masker: Masker
+    ) -> CommandResult:
         """Raises HttpCallError if the call cannot be made, or if trying again might go better."""
         call = ref.http
         assert call is not None
@@ -48,7 +50,7 @@ class HttpSettings:
             what = f"failed to call {origin}"
             answer = self.send(request, call)
             what, status = f"got {_status_line(answer.status)} from {origin}", answer.status
-            return self._result(call, ctx, origin, answer)
+            return self._result(call, ctx, origin, answer, masker)
         except CallFault as fault:
             why = printable(self.secrets.hide(str(fault)))
         # Out here, so that it has no link to an exception whose text was not masked.
@@ -96,7 +98,9 @@ class HttpSettings:
         body = filler.body(call.json) if call.has_json else None
         return origin, httpx.Request(call.method, url, headers=usual_case, content=body)
 
-    def _result(self, call: HttpCall, ctx: Context, origin: Origin, answer: "Answer") -> CommandResult:
+    def _result(
+        self, call: HttpCall, ctx: Context, origin: Origin, answer: "Answer", masker: Masker
+    ) -> CommandResult:
         code = f"HTTP_{answer.status}"
         metadata: JsonObject = {"status": answer.status}
         if 200 <= answer.status < 300:
@@ -105,7 +109,7 @@ class HttpSettings:
             return CommandResult(ok=True, code=code, metadata=metadata)
         body = self._short_body_of(answer)
         if answer.status in _WORTH_RETRYING:
-            raise CallFault("" if body is None else encode(Masker().mask(body)).decode())
+            raise CallFault("" if body is None else encode(masker.mask(body)).decode())
         if body is not None:
             metadata["errorBody"] = body  # Under this name it is masked as error text is.
         note = " Redirects are not followed." if 300 <= answer.status < 400 else ""
