@@ -15,6 +15,11 @@ DURATION_YEARS = 100
 INPUT_SCHEMA_BYTES = 64 * 1024
 EXPRESSION_LENGTH = 2_000
 EXPRESSION_DIGITS = 100
+# All the expressions of one definition, which cost far more to read and keep than the rest of it.
+EXPRESSIONS = 20_000
+EXPRESSIONS_LENGTH = 500_000
+# A check stops after this many, since a file can hold a mistake every two bytes.
+ERRORS = 5_000
 # The arrows that root events add, counted once for each state that offers them.
 SHARED_MOVES = 100_000
 HTTP_SECONDS = 300
@@ -38,3 +43,6 @@ ERROR_TEXT_LENGTH = 2_000
 
 def in_megabytes(size: int) -> str:
     return f"{size // MEGABYTE} MB"
+
+
+REQUEST_TOO_LARGE = f"The request is over the limit of {in_megabytes(REQUEST_BYTES)}."

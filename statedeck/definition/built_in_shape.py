@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from statedeck import limits
 from statedeck.data import JsonObject
-from statedeck.definition.checker import Check, Checker, quoted_number_code
+from statedeck.definition.checker import Check, Checker, CheckStopped, quoted_number_code
 from statedeck.definition.expressions import ITEM, Expression, Fault, Scope, parse, without_data
 from statedeck.definition.model import HTTP_METHODS
 from statedeck.definition.templates import Template, parse_template
@@ -23,11 +23,26 @@ _ORIGIN = re.compile(r"https?://([^/?#]*)([/?#]?)", re.IGNORECASE)
 
 
 class BuiltInCheck(Checker):
+    _expressions = 0
+    _expressions_length = 0
+
+    def _parse(self, text: str) -> Expression:
+        self._expressions += 1
+        # One that is too long is refused unread, in its own words.
+        self._expressions_length += len(text) if len(text) <= limits.EXPRESSION_LENGTH else 0
+        if self._expressions > limits.EXPRESSIONS:
+            raise CheckStopped(f"The definition is over the limit of {limits.EXPRESSIONS:,} expressions.")
+        if self._expressions_length > limits.EXPRESSIONS_LENGTH:
+            raise CheckStopped(
+                f"The expressions add up to over the limit of {limits.EXPRESSIONS_LENGTH:,} characters."
+            )
+        return parse(text)
+
     def _expression(self, text: Any, at: Location, use: Use, has_item: bool = False) -> str | None:
         if not self._is(str, "an expression written as text", text, at):
             return None
         try:
-            _try_out(parse(text), use, has_item)
+            _try_out(self._parse(text), use, has_item)
         except Fault as fault:
             self._report(at, str(fault))
             return None
@@ -76,7 +91,7 @@ class BuiltInCheck(Checker):
         if not self._is(str, "text", text, at):
             return None
         try:
-            template = parse_template(text)
+            template = parse_template(text, self._parse)
             for expression in template.expressions:
                 _try_out(expression, Expression.value)
         except Fault as fault:

@@ -20,6 +20,10 @@ def quoted_number_code(value: object) -> str:
     return "quoted-number" if isinstance(value, str) and _NUMBER.fullmatch(value) else ""
 
 
+class CheckStopped(Exception):
+    """The document is past a limit, and checking the rest of it would only cost time."""
+
+
 class Checker:
     def __init__(self, is_json: bool) -> None:
         self.errors: list[Finding] = []
@@ -93,7 +97,10 @@ class Checker:
         self._suggestions_left -= 1
         match = nearest(name, known) if self._suggestions_left >= 0 else None
         advice = f" Did you mean {quote(match)}?" if match else otherwise
-        self.errors.append(Finding(at, message + advice, code=code, suggestion=match))
+        self._add(Finding(at, message + advice, code=code, suggestion=match))
 
     def _report(self, at: Location, message: str, code: str = "") -> None:
-        self.errors.append(Finding(at, message, code=code))
+        self._add(Finding(at, message, code=code))
+
+    def _add(self, error: Finding) -> None:
+        self.errors.append(error)

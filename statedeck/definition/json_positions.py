@@ -8,6 +8,8 @@ from statedeck import limits
 from statedeck.text import Location
 
 Position = tuple[int, int]
+# More than a real definition has values. Past it, a finding gets the position of a value around its own.
+MOST_POSITIONS = 250_000
 
 _TOKEN = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}\[\]]|[^\s,{}\[\]"]+')
 
@@ -35,13 +37,14 @@ def scan_json(text: str) -> Scan:
 
         keys = keys_seen[-1] if keys_seen else None
         if keys is not None and token[2]:
-            path[-1] = key = json.loads(token[1])
-            if key in keys:
+            path[-1] = key = json.loads(token[1]) if "\\" in token[1] else token[1][1:-1]
+            if key in keys and len(scan.repeats) < limits.ERRORS:
                 scan.repeats.append((tuple(path), position))
             keys.add(key)
         elif keys is None and path:
             path[-1] = int(path[-1]) + 1
-        if (keys is None or token[2]) and len(path) <= limits.NESTING:
+        is_kept = len(path) <= limits.NESTING and len(scan.positions) < MOST_POSITIONS
+        if is_kept and (keys is None or token[2]):
             scan.positions[tuple(path)] = position
         if first in "{[":
             path.append(-1)

@@ -10,7 +10,7 @@ from typing import Any, cast
 from statedeck import limits
 from statedeck.data import JsonObject, as_integer, encode
 from statedeck.definition.built_in_shape import BuiltInCheck
-from statedeck.definition.checker import Check, quoted_number_code
+from statedeck.definition.checker import Check, CheckStopped, quoted_number_code
 from statedeck.definition.expressions import Expression
 from statedeck.definition.findings import Finding
 from statedeck.definition.model import (
@@ -40,6 +40,18 @@ class ShapeCheck(BuiltInCheck):
         self._state_names: Collection[str] = ()
 
     def root(self, document: Any) -> JsonObject:
+        try:
+            return self._root(document)
+        except CheckStopped as stop:
+            self.errors.insert(0, Finding((), str(stop)))
+            return {}
+
+    def _add(self, error: Finding) -> None:
+        if len(self.errors) >= limits.ERRORS:
+            raise CheckStopped(f"The check stopped at the limit of {limits.ERRORS:,} errors.")
+        super()._add(error)
+
+    def _root(self, document: Any) -> JsonObject:
         if not isinstance(document, dict):
             self._report(
                 (),

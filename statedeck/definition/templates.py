@@ -1,7 +1,7 @@
 """Text with `${expression}` in it, as in the URL, headers and body of an HTTP call."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,7 +44,7 @@ class Template:
         return self.parts[0] if len(self.parts) == 1 and isinstance(self.parts[0], Expression) else None
 
 
-def parse_template(text: str) -> Template:
+def parse_template(text: str, read: Callable[[str], Expression] = parse) -> Template:
     """Raises Fault if a `${` is not closed or holds no expression. `$${` stands for a plain `${`."""
     parts: list[str | Expression | Secret] = []
     literal: list[str] = []
@@ -56,7 +56,7 @@ def parse_template(text: str) -> Template:
             position = opening.end()
             continue
         end = _closing_brace(text, opening.end())
-        parts += ["".join(literal), _placeholder(text[opening.end() : end])]
+        parts += ["".join(literal), _placeholder(text[opening.end() : end], read)]
         literal, position = [], end + 1
     parts.append("".join(literal) + text[position:])
     return Template(text, tuple(part for part in parts if part != ""))
@@ -91,10 +91,10 @@ def _closing_brace(text: str, start: int) -> int:
     raise Fault('A "${" is never closed. End it with "}", or write "$${" for the characters themselves.')
 
 
-def _placeholder(inside: str) -> Expression | Secret:
+def _placeholder(inside: str, read: Callable[[str], Expression]) -> Expression | Secret:
     if secret := _SECRET.fullmatch(inside):
         return Secret(secret[1].upper())
     try:
-        return parse(inside.strip())
+        return read(inside.strip())
     except Fault as fault:
         raise Fault(f"In {quote('${' + shorten(inside, 60) + '}')}: {fault}") from None

@@ -14,7 +14,7 @@ from yaml.reader import ReaderError
 
 from statedeck import limits
 from statedeck.definition.findings import Finding
-from statedeck.definition.json_positions import Position
+from statedeck.definition.json_positions import MOST_POSITIONS, Position
 from statedeck.definition.source import EMPTY_TEXT, TOO_DEEP, TOO_LARGE, Source, repeated_key
 from statedeck.text import Location, quote
 
@@ -93,7 +93,8 @@ class _Builder:
         return documents[0] if documents else None
 
     def _value(self, event: Any, location: Location) -> Any:
-        self.positions.setdefault(location, _position(event.start_mark))
+        if len(self.positions) < MOST_POSITIONS:
+            self.positions.setdefault(location, _position(event.start_mark))
         if isinstance(event, events.AliasEvent):
             if event.anchor not in self._anchors:
                 raise _Refusal(f"The alias {quote(event.anchor)} has no finished anchor before it.", event)
@@ -139,7 +140,7 @@ class _Builder:
             if key == "<<" and not event.style:
                 _merge(result, value, event)
                 continue
-            if key in written:
+            if key in written and len(self.repeats) < limits.ERRORS:
                 self.repeats.append(repeated_key((*location, key), position))
             written.add(key)
             result[key] = value
