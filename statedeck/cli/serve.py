@@ -41,7 +41,7 @@ def http_server(app: "WSGIApplication", listener: socket.socket) -> Any:
         app,
         sockets=[listener],
         threads=_REQUEST_THREADS,
-        # Up to here the app refuses a request itself, with a message that names the limit.
+        # Up to here the app refuses a request itself, as JSON or as a page.
         max_request_body_size=limits.REQUEST_BYTES * 8,
         asyncore_use_poll=True,
         clear_untrusted_proxy_headers=False,  # The app decides whose to believe.
@@ -85,6 +85,7 @@ def serve(
     logs: Logs,
 ) -> None:
     """Run the web app, the API and a worker."""
+    from statedeck.cli.oversized import Channel
     from statedeck.examples.traffic import Traffic
     from statedeck.operations.accounts import Accounts
     from statedeck.operations.background import Background
@@ -105,6 +106,7 @@ def serve(
     shown_host = f"[{shown_host}]" if ":" in shown_host else shown_host
     web_app = create_app(runtime, open_to_hosts=[shown_host] if is_open else None, https=https)
     server = http_server(web_app, listener)
+    server.channel_class = Channel  # type: ignore[union-attr]
     stopping = _stop_signal()
     with ExitStack() as running:
         if demo:

@@ -83,7 +83,7 @@ def respond(error: Exception) -> Response:
 def _http_message(error: HTTPException) -> str:
     match error:
         case RequestEntityTooLarge():
-            return f"The request is over the limit of {limits.in_megabytes(limits.REQUEST_BYTES)}."
+            return limits.REQUEST_TOO_LARGE
         case NotFound() if error.description == NotFound.description:
             return f"There is nothing at {quote(request.path)}."
         case BadRequestKeyError():
