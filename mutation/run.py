@@ -41,7 +41,7 @@ SETTINGS = {
     # Changing letter case means nothing to SQL or a header, and each string is still changed once.
     "disable_mutation_types": ["string.lower", "string.upper"],
     "timeout_constant": ["2"],
-    "timeout_multiplier": ["5"],
+    "timeout_multiplier": ["3"],
     "use_git_change_detection": ["false"],
 }
 PYTEST_OPTIONS = ["--disable-plugin-autoload", "-pno:cacheprovider", "--assert=plain", "--tb=no"]
