@@ -1,6 +1,5 @@
 """Rules for names, and the wording that error messages share."""
 
-import difflib
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -62,10 +61,14 @@ def quote_all(names: Iterable[str], most: int = 12) -> str:
 
 def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The known name that `name` most likely misspells, ignoring letter case and stray spaces."""
+    # difflib takes most of a second for one long name among 2,000 like it. Most runs never get here.
+    from rapidfuzz import fuzz, process
+
     by_folded = {candidate.casefold(): candidate for candidate in known}
     folded = name.strip().casefold()[: limits.NAME_LENGTH]
-    matches = difflib.get_close_matches(folded, by_folded, n=1, cutoff=cutoff)
-    return by_folded[matches[0]] if matches else None
+    # Sorted, so that a tie goes the same way whatever the order of a set.
+    match = process.extractOne(folded, sorted(by_folded), scorer=fuzz.ratio, score_cutoff=cutoff * 100)
+    return by_folded[match[0]] if match else None
 
 
 def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
