@@ -1,10 +1,10 @@
 """Hides values under secret-looking keys, and those same values where error text quotes them."""
 
 import dataclasses
-import functools
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import repeat
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -29,7 +29,7 @@ _ERROR_WORDS = ("error", "errors", "exception", "message", "reason", "stack", "c
 
 # Splits at separators, digits and changes of case: "X-APIKey2" is X, API, Key, 2.
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_a-zA-Z]+")
-_LONGEST_CACHED_KEY = 200
+_LONGEST_CACHED_KEY, _MOST_CACHED_KEYS = 200, 8192
 # A shorter secret is hidden only where it stands alone, or a CVV would eat into every number.
 DISTINCTIVE_LENGTH = 6
 _SCALARS = (str, int, float, type(None))
@@ -37,18 +37,25 @@ _SEQUENCES = (list, tuple)
 _MAPPINGS = (dict, Mapping)  # The first is much quicker to check.
 
 
-class _KeyMatcher:
-    """Tells whether a key holds one of some phrases as whole words."""
+class _KeyMatcher(dict[object, bool]):
+    """Tells whether a key holds one of some phrases as whole words.
+
+    A large context asks about the same few keys many times over, and a dict answers without running Python.
+    """
 
     def __init__(self, phrases: Iterable[str]) -> None:
         self._phrases = {"".join(_WORD.findall(phrase)).casefold() for phrase in phrases} - {""}
         self._longest = max(map(len, self._phrases), default=0)
-        self._cached = functools.lru_cache(maxsize=8192)(self._matches)
 
-    def __call__(self, key: object) -> bool:
+    def __missing__(self, key: object) -> bool:
         if not isinstance(key, str):
             return False
-        return self._cached(key) if len(key) <= _LONGEST_CACHED_KEY else self._matches(key)
+        matches = self._matches(key)
+        if len(self) >= _MOST_CACHED_KEYS:
+            self.clear()
+        if len(key) <= _LONGEST_CACHED_KEY:
+            self[key] = matches
+        return matches
 
     def _matches(self, key: str) -> bool:
         runs: list[str] = []
@@ -59,12 +66,12 @@ class _KeyMatcher:
         return False
 
 
-_is_error_text = _KeyMatcher(_ERROR_WORDS)
+_is_error_text = _KeyMatcher(_ERROR_WORDS).__getitem__
 
 
 class Masker:
     def __init__(self, secret_words: Iterable[str] = SECRET_WORDS) -> None:
-        self.is_secret = _KeyMatcher(secret_words)
+        self.is_secret = _KeyMatcher(secret_words).__getitem__
 
     def mask(self, value: Any, secrets: Collection[str] = ()) -> Any:
         """A copy of a JSON value that is safe to show. `secrets` adds values known from elsewhere."""
@@ -72,12 +79,15 @@ class Masker:
 
     def _mask(self, value: Any, secrets: Collection[str], in_error: bool) -> Any:
         if isinstance(value, dict):
-            return {
-                key: MASK
-                if item is not None and self.is_secret(key)
-                else self._mask(item, secrets, in_error or (bool(secrets) and _is_error_text(key)))
-                for key, item in value.items()
-            }
+            masked = dict(value)
+            for key, item in value.items():
+                if item is not None and self.is_secret(key):
+                    masked[key] = MASK
+                elif secrets and (in_error or _is_error_text(key)):
+                    masked[key] = self._mask(item, secrets, in_error=True)
+                elif not isinstance(item, _SCALARS):
+                    masked[key] = self._mask(item, secrets, in_error=False)
+            return masked
         if isinstance(value, _SEQUENCES):
             return [self._mask(item, secrets, in_error) for item in value]
         return scrub(value, secrets) if in_error and isinstance(value, str) else value
@@ -110,7 +120,7 @@ def _own_attributes(source: object) -> object:
 def _members(value: object) -> Iterable[tuple[object, object]]:
     """Goes into data only: following any object's attributes would walk half the process."""
     if isinstance(value, _SEQUENCES):
-        return enumerate(value)
+        return zip(repeat(""), value)  # No key, so nothing that looks secret.
     if isinstance(value, _MAPPINGS):
         return value.items()
     if dataclasses.is_dataclass(value) and not isinstance(value, type):

@@ -81,3 +81,12 @@ def test_secrets_are_found_in_a_subject_that_is_an_object_and_refers_to_itself()
     order.related += [order, order.related]
 
     assert masker.secrets_in(order) == {"tok1", "987", "key1"}
+
+
+def test_a_secret_is_found_among_more_keys_than_are_remembered():
+    harmless = {f"field{number}": number for number in range(20_000)}
+    long_key = "x" * 300 + " token"
+
+    masked = Masker().mask([{"cvv": 1}, harmless, {"cvv": 2, long_key: 3}])
+
+    assert masked == [{"cvv": MASK}, harmless, {"cvv": MASK, long_key: MASK}]
