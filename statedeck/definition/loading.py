@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from statedeck import limits
-from statedeck.data import NotJsonError, json_faults, snapshot
+from statedeck.data import NotJsonError, encode, json_faults, snapshot
 from statedeck.definition.durable_warnings import durable_warnings
 from statedeck.definition.findings import Finding, ValidationResult
 from statedeck.definition.graph import graph_errors, graph_warnings
@@ -46,6 +47,8 @@ def load_definition(
     source = _as_source(definition)
     result, sound_part = inspect_source(source, known_commands, known_guards)
     if result.valid:
+        if sound_part and sound_part.to_dict() == source.data:  # As it nearly always is. It is slow to build.
+            return replace(sound_part, source=encode(source.data).decode())
         return Definition.from_valid(source.data)
     name = sound_part.name if sound_part and sound_part.name else None
     subject = f"Workflow {quote(name)}" if name else "The definition"

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from statedeck.data import JsonObject
+from statedeck.data import JsonObject, encode
 from statedeck.definition import ON_ENTER, Definition, Schedule
 from statedeck.definition.model import JOIN_WORDS, SECONDS_PER_TIMEOUT_FIELD, handler_from
 from statedeck.definition.moves import moves_of
@@ -107,7 +107,7 @@ def _compare_part(old: JsonObject, new: JsonObject, at: Location) -> Iterator[Di
     """The root, a state, an event or an onEnter."""
     for key in {**old, **new}:
         here = (*at, key)
-        if key in old and key in new and _same(old[key], new[key]) and key not in ("states", "events"):
+        if key not in ("states", "events") and key in old and key in new and _same(old[key], new[key]):
             continue
         if key in ("states", "events"):
             yield from _compare_named(old.get(key, {}), new.get(key, {}), here)
@@ -121,10 +121,10 @@ def _compare_part(old: JsonObject, new: JsonObject, at: Location) -> Iterator[Di
 
 def _compare_named(old: JsonObject, new: JsonObject, at: Location) -> Iterator[Difference]:
     for name, body in new.items():
-        if name in old:
-            yield from _compare_part(old[name], body, (*at, name))
-        else:
+        if name not in old:
             yield _whole("added", (*at, name), body)
+        elif encode(old[name]) != encode(body):
+            yield from _compare_part(old[name], body, (*at, name))
     yield from (_whole("removed", (*at, name), body) for name, body in old.items() if name not in new)
     if at != ("states",) and [name for name in old if name in new] != [name for name in new if name in old]:
         yield Difference("changed", at, "The events are in another order.")

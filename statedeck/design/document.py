@@ -152,12 +152,13 @@ def transitions_in(document: Any) -> Iterator[Location]:
 
 def state_references(document: Any) -> list[tuple[Location, str]]:
     """Every place that names a state, with the name."""
-    places: list[Location] = [("initialState",)]
+    found: list[tuple[Location, Any]] = [(("initialState",), value_at(document, ("initialState",)))]
     for at in transitions_in(document):
-        branches = range(len(items(document, (*at, "branches"))))
-        places += [(*at, "targetState"), (*at, "errorState")]
-        places += [(*at, "branches", index, "targetState") for index in branches]
-    return [(place, name) for place in places if isinstance(name := value_at(document, place), str)]
+        transition = members(document, at)
+        found += [((*at, key), transition[key]) for key in ("targetState", "errorState") if key in transition]
+        for index, branch in enumerate(items(transition, ("branches",))):
+            found.append(((*at, "branches", index, "targetState"), value_at(branch, ("targetState",))))
+    return [(place, name) for place, name in found if isinstance(name, str)]
 
 
 def own_starts(document: Any) -> list[Location]:

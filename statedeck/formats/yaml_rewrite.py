@@ -5,6 +5,7 @@ ruamel.yaml's round-trip mode ties a comment to the value *before* it instead, s
 would delete the comment on the next.
 """
 
+import json
 import re
 import sys
 from collections import defaultdict, deque
@@ -14,7 +15,7 @@ from typing import Any
 
 from statedeck.data import JsonObject
 from statedeck.definition import Source, read_text
-from statedeck.formats.writing import to_json, to_yaml, yaml_entries
+from statedeck.formats.writing import to_yaml, yaml_entries
 from statedeck.text import Location
 
 _LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
@@ -30,11 +31,14 @@ class _Layout:
     on_one_line: bool = False
 
 
-def rewrite_yaml(text: str, document: JsonObject) -> str:
-    """`text` changed to hold `document`. A comment goes only when the value that it belongs to does."""
-    if "#" not in text or not (source := read_text(text, "yaml")).readable:
+def rewrite_yaml(text: str, document: JsonObject, source: Source | None = None) -> str:
+    """`text` changed to hold `document`. A comment goes only when the value that it belongs to does.
+
+    `source` is `text`, if that has been read already.
+    """
+    if "#" not in text or not (source := source or read_text(text, "yaml")).readable:
         return to_yaml(document)
-    if not source.errors and to_json(source.data) == to_json(document):
+    if not source.errors and json.dumps(source.data) == json.dumps(document):
         return text
     old_layouts, ending = _read_layouts(text.removeprefix("\ufeff"), source)
     layouts = {new: old_layouts[old] for old, new in _follow(source.data, document) if old in old_layouts}

@@ -1,5 +1,6 @@
 """What an author does with a draft or a version: edit, import, review, publish and restore."""
 
+import functools
 from typing import Any, NamedTuple
 
 from statedeck import diagram, limits
@@ -9,7 +10,7 @@ from statedeck.definition.source import Syntax, syntax_of
 from statedeck.design import Comparison, Edit, apply_edit, compare
 from statedeck.errors import DefinitionConflictError, InvalidArgumentError
 from statedeck.formats import import_definition, rewrite_yaml, to_json, to_yaml
-from statedeck.operations.drafts import Draft, Drafts
+from statedeck.operations.drafts import Draft, Drafts, read_draft
 from statedeck.operations.exports import WRITERS
 from statedeck.operations.surroundings import unmet_needs
 from statedeck.runtime import Published, Runtime
@@ -17,10 +18,17 @@ from statedeck.text import Location
 
 
 def inspect_draft(runtime: Runtime, draft: Draft) -> Inspection:
-    result, sound_part = inspect_source(draft.source, runtime.handlers.commands, runtime.handlers.guards)
+    handlers = runtime.handlers
+    result, sound_part = _inspect(draft.text, frozenset(handlers.commands), frozenset(handlers.guards))
     needs = unmet_needs(runtime, sound_part, result.errors) if sound_part else []
     warnings = [*result.warnings, *map(draft.source.locate, needs)]
     return Inspection(ValidationResult(result.errors, warnings), sound_part)
+
+
+# Selecting a state, changing the tab and each step of a simulation all show the same text again.
+@functools.lru_cache(maxsize=4)
+def _inspect(text: str, commands: frozenset[str], guards: frozenset[str]) -> Inspection:
+    return inspect_source(read_draft(text), commands, guards)
 
 
 def can_run(inspection: Inspection) -> bool:
@@ -47,7 +55,8 @@ def exportable_formats(draft: Draft, inspection: Inspection) -> list[str]:
 def edit_draft(runtime: Runtime, draft: Draft, edit: Edit, actor: str) -> tuple[Draft, Location | None]:
     """The saved draft, and the state or event that the edit made or moved."""
     document, label, selects = apply_edit(document_of(draft), edit)
-    text = _json_text(document) if syntax_of(draft.text) == "json" else rewrite_yaml(draft.text, document)
+    is_json = syntax_of(draft.text) == "json"
+    text = _json_text(document) if is_json else rewrite_yaml(draft.text, document, draft.source)
     return Drafts(runtime).save(draft, text, actor, label), selects
 
 

@@ -71,11 +71,11 @@ class Draft(Record, frozen=True):
 
     @property
     def source(self) -> Source:
-        return _read(self.text)
+        return read_draft(self.text)
 
 
 # One edit reads the same text to apply it, to save it and to draw it.
-_read = functools.lru_cache(maxsize=4)(read_text)
+read_draft = functools.lru_cache(maxsize=4)(read_text)
 
 
 def new_draft_id() -> str:
@@ -231,7 +231,7 @@ class Drafts:
             "ORDER BY position DESC LIMIT 1",
             *(draft.id, draft.position),
         )
-        return _read(json.loads(rows[0][0])) if rows else None
+        return read_draft(json.loads(rows[0][0])) if rows else None
 
     def documents_since(self, draft: Draft, position: int) -> list[Any]:
         """The data of the last few texts that could be drawn, on the way from `position` to the draft's."""
@@ -242,7 +242,7 @@ class Drafts:
             "AND is_drawable ORDER BY abs(position - ?) LIMIT ?",
             *(draft.id, *sorted((position, draft.position)), draft.position, _MOST_STEPS_RETRACED),
         )
-        return [_read(json.loads(text)).data for (text,) in reversed(rows)]
+        return [read_draft(json.loads(text)).data for (text,) in reversed(rows)]
 
     @contextmanager
     def _changing(self, draft: Draft) -> Iterator[Connection]:
@@ -296,9 +296,9 @@ def check_revision(draft: Draft, revision: str) -> None:
 
 
 def _name_in(text: str) -> str | None:
-    name = value_at(_read(text).data, ("name",))
+    name = value_at(read_draft(text).data, ("name",))
     return None if name_fault(name) else str(name)
 
 
 def _is_drawable(text: str) -> bool:
-    return bool(members(_read(text).data, ("states",)))
+    return bool(members(read_draft(text).data, ("states",)))

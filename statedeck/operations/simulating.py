@@ -5,12 +5,12 @@ import functools
 from collections import Counter
 
 from statedeck.data import JsonObject, encode
-from statedeck.definition import Definition, load_definition, read_text
+from statedeck.definition import Definition, load_definition
 from statedeck.definition.occurrences import first_after
 from statedeck.design.document import members
 from statedeck.errors import InvalidArgumentError, WorkflowDefinitionError
 from statedeck.operations.documents import format_time, to_document
-from statedeck.operations.drafts import Draft
+from statedeck.operations.drafts import Draft, read_draft
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import as_uuid
 from statedeck.runtime.scheduled import key_and_metadata
@@ -32,7 +32,7 @@ def runnable(draft: Draft) -> Definition:
 
 @functools.lru_cache(maxsize=4)
 def definition_in(text: str) -> Definition:
-    return load_definition(read_text(text))
+    return load_definition(read_draft(text))
 
 
 def published_children(runtime: Runtime, definition: Definition) -> list[Definition]:

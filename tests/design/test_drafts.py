@@ -147,3 +147,15 @@ def test_a_refused_publish_keeps_the_draft(runtime, drafts, change, reviewed, re
 
     assert drafts.get(draft.id) == draft
     assert runtime.get_definition("claim").version == 1
+
+
+def test_the_same_text_is_judged_again_once_its_command_is_registered(runtime, drafts):
+    states = {"a": {"events": {"Go": {"commands": [{"name": "late"}]}}}}
+    draft = drafts.create(to_json({"name": "w", "initialState": "a", "states": states}), [], "ada")
+    assert [each.code for each in authoring.inspect_draft(runtime, draft).result.errors] == [
+        "unknown-handler"
+    ]
+
+    runtime.command("late")(lambda subject, ctx: None)
+
+    assert authoring.inspect_draft(runtime, draft).result.valid
