@@ -88,13 +88,16 @@ class BuiltIns:
         encoded, context = snapshot(values, "context")
         if len(encoded) > limits.CONTEXT_BYTES:
             raise context_too_large(f"A child of command {quote(command_name)}")
-        self._children_bytes += max(len(encoded), _LEAST_BYTES_PER_CHILD)
+        self.count_child(encoded)
         if self._children_bytes > limits.CHILDREN_BYTES:
             raise InvalidArgumentError(
                 f"Command {quote(command_name)} takes the starting data of this event's children over the "
                 f"limit of {limits.in_megabytes(limits.CHILDREN_BYTES)}. Give each only what it needs."
             )
         return context
+
+    def count_child(self, encoded_context: bytes) -> None:
+        self._children_bytes += max(len(encoded_context), _LEAST_BYTES_PER_CHILD)
 
     def deadline(self, event_name: str, at: Expression, ctx: Context) -> datetime:
         try:

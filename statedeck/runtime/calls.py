@@ -180,6 +180,8 @@ class Calls:
         """Takes note of a command that ran in an earlier turn of a queued run."""
         self._seen.append(ctx)
         self.broods += checkpoint.broods
+        for context in (each for brood in checkpoint.broods for each in brood.contexts):
+            self.built_ins.count_child(encode(context))
         self._quoted_earlier += checkpoint.quoted_secrets
 
     def _loaded_subject(self) -> object:

@@ -38,6 +38,15 @@ class Problem(NamedTuple):
     message: str
 
 
+def lacking_handlers(definition: Definition, missing: list[str]) -> Problem:
+    return Problem(
+        definition.name,
+        f"Version {definition.version} of {quote(definition.name)} has active instances, but these handlers "
+        f"are not registered: {quote_all(missing)}. Its timeouts wait for a worker that has them, as do its "
+        "joins and queued events.",
+    )
+
+
 class Catalog:
     def __init__(self, store: Store, options: Options, handlers: Handlers) -> None:
         self._store = store
@@ -109,12 +118,7 @@ class Catalog:
             for definition in (self.version(name, version) for version in versions):
                 missing = self._handlers.missing_for(definition)
                 if missing and self._is_in_use(definition):
-                    message = (
-                        f"Version {definition.version} of {quote(name)} has active instances, but these "
-                        f"handlers are not registered: {quote_all(missing)}. Its timeouts wait for a worker "
-                        "that has them, as do its joins and queued events."
-                    )
-                    problems.append(Problem(name, message))
+                    problems.append(lacking_handlers(definition, missing))
         return problems
 
     def _is_in_use(self, definition: Definition) -> bool:

@@ -320,3 +320,13 @@ def test_a_child_that_waits_for_a_missing_handler_is_reported(runtime, family, d
     (problem,) = open_runtime(database).catalog.problems()
 
     assert (problem.workflow_name, '"charge"' in problem.message) == ("item", True)
+
+
+def test_the_limit_on_childrens_data_covers_every_turn_of_a_queued_event(runtime, family, monkeypatch):
+    monkeypatch.setattr(limits, "CHILDREN_BYTES", 3 * 1024)
+    order, _ = family({"new": accepts(Go={"commands": [starts(), starts(name="again")]})}, RUNS)
+    execution = queue(order)
+
+    settle(runtime)
+
+    assert "over the limit" in runtime.get_execution(execution.uuid).last_error

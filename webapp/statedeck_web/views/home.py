@@ -11,7 +11,6 @@ from statedeck.operations.drafts import Drafts
 from statedeck.operations.monitor.activity import added_up, last_hour
 from statedeck.operations.monitor.backlog import find_backlog
 from statedeck.operations.schedules import troubled_schedules
-from statedeck.text import quote, quote_all
 from statedeck_web.access import actor, requires
 from statedeck_web.figures import summary
 from statedeck_web.mount import current_mount, current_runtime, link
@@ -53,11 +52,9 @@ def _problems(runtime: Runtime, census: Census) -> list[str]:
             problems.append(str(clash))
         in_use = {tally.version for tally in census.of(name).tallies if tally.is_active}
         for version in sorted({runtime.catalog.rules_for(name, v, versions[-1]).version for v in in_use}):
-            if missing := runtime.handlers.missing_for(runtime.get_definition(name, version)):
-                problems.append(
-                    f"Version {version} of {quote(name)} has active instances, but these handlers are not "
-                    f"registered: {quote_all(missing)}. Its timeouts wait for a worker that has them."
-                )
+            definition = runtime.get_definition(name, version)
+            if missing := runtime.handlers.missing_for(definition):
+                problems.append(lacking_handlers(definition, missing).message)
     return problems
 
 
