@@ -17,6 +17,7 @@ from statedeck.operations.documents import format_time, to_json
 from statedeck.operations.health import MOST_OVERDUE_COUNTED, worker_health
 from statedeck.operations.monitor.backlog import has_backlog
 from statedeck.operations.roles import Role
+from statedeck.operations.schedules import troubled_schedules
 from statedeck_web.access import current_identity, has_own_sign_in
 from statedeck_web.headers import style_nonce
 from statedeck_web.mount import FILES, current_mount, current_runtime, link
@@ -47,12 +48,13 @@ def render_page(template: str, **values: Any) -> str:
     """A page with the navigation bar, which tells whether a worker is running."""
     if not is_htmx() and (left := session.pop("statedeck_notice", None)):
         values.setdefault("notice", Notice(*left))
-    health, stuck_total = worker_health(current_runtime()), current_mount().counts.attention_total()
+    runtime = current_runtime()
+    health = worker_health(runtime)
     return render_template(
         f"statedeck/{template}",
         health=health,
-        stuck_total=stuck_total,
-        is_work_left=not health.running and has_backlog(current_runtime()),
+        attention_total=current_mount().counts.attention_total() + len(troubled_schedules(runtime)),
+        is_work_left=not health.running and has_backlog(runtime),
         most_overdue=MOST_OVERDUE_COUNTED,
         **values,
     )

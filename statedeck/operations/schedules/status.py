@@ -13,6 +13,7 @@ from statedeck.errors import WorkflowDefinitionError
 from statedeck.operations.schedules.progress import (
     FailedStart,
     Pause,
+    Progress,
     ScheduledRun,
     progress_of,
     scheduled_definitions,
@@ -66,23 +67,34 @@ def list_schedules(runtime: Runtime) -> list[ScheduleStatus]:
 
 def troubled_schedules(runtime: Runtime, workflow_name: str | None = None) -> list[ScheduleStatus]:
     """Those that need a person: of one workflow, or of all."""
-    troubled = (each for each in list_schedules(runtime) if each.status in ("failing", "late"))
-    return [each for each in troubled if workflow_name in (None, each.workflow_name)]
+    return [
+        _status(runtime, definition)
+        for definition in scheduled_definitions(runtime)
+        if workflow_name in (None, definition.name)
+        and _standing(runtime, definition, progress_of(runtime, definition)) in ("failing", "late")
+    ]
+
+
+def _standing(runtime: Runtime, definition: Definition, progress: Progress) -> Standing:
+    if progress.pause:
+        return "paused"
+    if progress.failure:
+        return "failing"
+    due_at = progress.due_at(schedule_in(definition))
+    return "late" if due_at and runtime.now() - due_at > _LATE_AFTER else "active"
 
 
 def _status(runtime: Runtime, definition: Definition) -> ScheduleStatus:
     schedule, now = schedule_in(definition), runtime.now()
     progress = progress_of(runtime, definition)
-    due_at = progress.due_at(schedule)
-    standing: Standing = "late" if due_at and now - due_at > _LATE_AFTER else "active"
     coming = occurrences(schedule, max(now, progress.settled))
     return ScheduleStatus(
         definition.name,
         schedule.cron,
         schedule.timezone,
         str(schedule),
-        "paused" if progress.pause else "failing" if progress.failure else standing,
-        due_at,
+        _standing(runtime, definition, progress),
+        progress.due_at(schedule),
         [] if progress.pause else list(islice(coming, _RUNS_SHOWN)),
         progress.last_run,
         progress.pause,
