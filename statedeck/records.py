@@ -259,8 +259,9 @@ class AuditEntry(Record, frozen=True):
     batch_id: str | None = None
 
     @property
-    def is_batch_item(self) -> bool:
-        return bool(self.batch_id and self.workflow_instance_uuid)
+    def is_listed(self) -> bool:
+        """What a batch did to an instance shows on that instance's page only, unless it left no page."""
+        return self.action == "delete" or not (self.batch_id and self.workflow_instance_uuid)
 
 
 class StoredDefinition(Record, frozen=True):

@@ -79,7 +79,7 @@ def actions(runtime: Runtime, role: Role = "viewer") -> list[str]:
 
 
 def find_entries(runtime: Runtime, asked: Filter, role: Role = "viewer") -> AuditPage:
-    """Newest first."""
+    """Newest first. Deletions come by the thousand, so they are left out unless they are asked for."""
     for what, name in (("action", asked.action), ("actor", asked.actor)):
         if name is not None:
             check_name(name, f"The {what}")
@@ -98,7 +98,7 @@ def find_entries(runtime: Runtime, asked: Filter, role: Role = "viewer") -> Audi
     rows = [
         tuple(row)
         for each in actions(runtime, role)
-        if asked.action in (None, each)
+        if each == asked.action or (asked.action is None and each != "delete")
         for row in sql_store(runtime).read(query, each, *given.values(), limit + 1)
     ]
     rows.sort(reverse=True)

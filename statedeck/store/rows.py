@@ -220,7 +220,7 @@ def _inserts(record: Insert, troubles: Mapping[str, list[Trouble]]) -> list[tupl
             return [(_INTO_LOG[type(record)], row)]
         case AuditEntry():
             row = (record.workflow_instance_uuid, to_micros(record.created_at), _json(record))
-            action = None if record.is_batch_item else record.action
+            action = record.action if record.is_listed else None
             return [(_INTO_AUDIT, (*row, action, record.actor, record.workflow_name))]
         case NewInstance(new, creation, ties):
             fixed = (new.uuid, new.key, new.workflow_name, to_micros(new.created_at), _json(new.metadata))

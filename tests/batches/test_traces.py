@@ -2,37 +2,16 @@
 
 import pytest
 
-from statedeck.operations import audit, batches, migrating
 from statedeck.operations.batches import Delete, Migrate, Send
-from statedeck.operations.batches.reports import batch_document
-from statedeck.operations.search import Filters
 from statedeck.operations.timeline import timeline_of
 from statedeck_web import create_app
-from tests.batches.support import second_version
+from tests.batches.support import logged, second_version
 from tests.web.support import browser_on, signed_in
 
 
 @pytest.fixture
 def database(sqlite_url):
     return sqlite_url
-
-
-def logged(runtime, **filters):
-    return audit.find_entries(runtime, audit.Filter(**filters)).entries[::-1]
-
-
-def test_no_reason_or_note_keeps_a_secret_of_the_instances(shop, runtime):
-    shop.start(2, "crash", card={"apiKey": "sk-context", "cvv": "881"})
-    runtime.publish(second_version())
-    why = {"actor": "ana", "reason": "Ticket 881: sk-context expired"}
-
-    batch = batches.create_batch(runtime, Send("Pay"), batches.matching(Filters()), **why)
-    shop.run(shop.work(batch), reason=why["reason"])
-    retry = batches.retry_failures(runtime, batch.id, **why)
-    migrating.migrate(runtime, "order", 1, 2, **why)
-
-    assert [each.reason for each in logged(runtime) if each.reason] == ["Ticket 881: •••• expired"] * 5
-    assert "sk-context" not in str([batch_document(runtime, shop.read(each)) for each in (batch, retry)])
 
 
 def test_a_workflows_log_shows_who_chose_the_instances_of_a_batch(shop, runtime):

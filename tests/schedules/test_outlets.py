@@ -35,7 +35,7 @@ def test_the_page_pauses_and_resumes_without_scripts(client):
 
     resumed = Page(client.press(paused, "Resume"))
     assert "2030-01-02 00:00:00 UTC" in resumed.text("schedule-next")
-    assert "Resume schedule" in client.page("/audit").text("log")
+    assert "Resumed the schedule" in client.page("/audit").text("log")
 
 
 def test_a_viewer_sees_the_schedule_and_cannot_pause_it(runtime):
@@ -56,6 +56,7 @@ def test_attention_tells_of_a_schedule_that_is_late_or_failing(runtime, client, 
 
     assert "context.dueAt" in client.page("/attention").text()
     assert "context.dueAt" in client.page("/").text()
+    assert "Attention 1 " in client.page("/batches").text("top")
     assert 'statedeck_schedules{status="failing",workflow="report"} 1.0' in client.get("/metrics").text
     assert "context.dueAt" not in client.page("/attention?workflow=plain").text()
     client.press(client.page("/workflows/report"), "Try now")
