@@ -248,6 +248,19 @@ def test_the_selection_follows_a_rename_through_undo_and_redo(server, page, desi
     expect(designer.field("Name")).to_have_value("Accept")
 
 
+def test_back_and_forward_step_through_selections_and_undo_no_edit(server, page, designer):
+    page.goto(f"{server.url}/design")
+    designer.select("draft")
+    designer.select_event("Approve")
+    designer.fill("Name", "Accept")
+
+    for go, name in ((page.go_back, "draft"), (page.go_back, "request"), (page.go_forward, "draft")):
+        go()
+        expect(designer.field("Name")).to_have_value(name)
+    page.go_forward()
+    expect(designer.field("Name")).to_have_value("Accept")
+
+
 def test_a_condition_on_two_lines_keeps_its_words_apart_and_text_choices_stay_text(
     server, api, page, designer
 ):

@@ -55,6 +55,7 @@ function showAddress() {
 }
 
 // A jump to a fragment, as by the skip link, is also announced this way, and needs nothing.
+// The designer goes back by itself, in turn with its edits.
 let shownQuery = location.search;
-addEventListener("popstate", () => location.search !== shownQuery && showAddress());
+addEventListener("popstate", () => location.search !== shownQuery && !document.getElementById("designer") && showAddress());
 document.addEventListener("htmx:after:swap", () => (shownQuery = location.search));

@@ -59,12 +59,14 @@ document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
 async function issue(request) {
   const { url, change, values = change && { edit: JSON.stringify(change) } } = request.prepare() ?? {};
   if (!url) return true;
+  const selectedBefore = designer().dataset.selection;
   let isDone = false;
   const done = ({ detail: { ctx } }) => {
     // Input that was refused is kept, so the page must not adopt a revision that lacks it.
     if (values || !(hasUnsavedText() || undelivered.length)) revision = designer().dataset.revision;
     isDone = ctx.response.status < 400;
-    history.replaceState(null, "", designer().dataset.url);
+    const isNewPlace = request.isVisit && designer().dataset.selection !== selectedBefore;
+    history[isNewPlace ? "pushState" : "replaceState"](null, "", designer().dataset.url);
   };
   document.addEventListener("htmx:after:swap", done);
   await htmx.ajax(values ? "POST" : "GET", url, {
@@ -125,7 +127,7 @@ export function edit(change, { since = moment(), ...more } = {}) {
   return enqueue({ prepare, ...more });
 }
 
-/** Selects a state, an event or with [] the workflow, by its path in the definition. */
+/** Selects a state, an event or with [] the workflow, by its path in the definition. Back undoes a visit. */
 export function select(path, { page, ...more } = {}) {
   const since = moment();
   const prepare = () => {
@@ -135,13 +137,19 @@ export function select(path, { page, ...more } = {}) {
     if (now.length !== 3 && now.at(-2) === "events") target.searchParams.set("event", now.at(-1));
     return { url: target.pathname + target.search };
   };
-  return enqueue({ prepare, isNavigation: true, ...more });
+  return enqueue({ prepare, isNavigation: true, isVisit: true, ...more });
 }
 
 function selectionIn(href) {
   const { state, event } = Object.fromEntries(new URL(href).searchParams);
   return [...(state ? ["states", state] : []), ...(event ? ["events", event] : [])];
 }
+
+// Only the selection is taken from an earlier address. The rest may name the workflow as it was before a rename.
+addEventListener("popstate", () => {
+  const path = selectionIn(location.href);
+  if (isBusy() || JSON.stringify(path) !== JSON.stringify(selection())) select(path, { isVisit: false });
+});
 
 const isUnsaved = () => (waiting > 0 && document.body.dataset.saving === "busy") || undelivered.length > 0 || hasUnsavedText();
 
