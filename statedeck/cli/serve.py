@@ -106,7 +106,7 @@ def serve(
     shown_host = f"[{shown_host}]" if ":" in shown_host else shown_host
     web_app = create_app(runtime, open_to_hosts=[shown_host] if is_open else None, https=https)
     server = http_server(web_app, listener)
-    server.channel_class = Channel  # type: ignore[union-attr]
+    server.channel_class = Channel
     stopping = _stop_signal()
     with ExitStack() as running:
         if demo:
