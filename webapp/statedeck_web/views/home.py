@@ -11,6 +11,7 @@ from statedeck.operations.drafts import Drafts
 from statedeck.operations.monitor.activity import added_up, last_hour
 from statedeck.operations.monitor.backlog import find_backlog
 from statedeck.operations.schedules import troubled_schedules
+from statedeck.runtime.catalog import lacking_handlers
 from statedeck_web.access import actor, requires
 from statedeck_web.figures import summary
 from statedeck_web.mount import current_mount, current_runtime, link
