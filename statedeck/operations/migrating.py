@@ -6,7 +6,7 @@ from statedeck.definition import Definition
 from statedeck.design import compare
 from statedeck.engine.migration import obstacle
 from statedeck.operations import audit
-from statedeck.operations.batches.selection import without_secrets
+from statedeck.operations.batches.reasons import without_secrets
 from statedeck.records import MigrationResult
 from statedeck.runtime import Runtime
 

@@ -4,7 +4,7 @@ import ast
 import sys
 
 from statedeck import CommandResult
-from statedeck.operations import batches
+from statedeck.operations import audit, batches
 from statedeck.operations.search import Filters
 
 ORDER = {
@@ -104,6 +104,10 @@ class Shop:
 
     def items(self, batch, **filters):
         return list(batches.iter_items(self.runtime, batch.id, **filters))
+
+
+def logged(runtime, **filters):
+    return audit.find_entries(runtime, audit.Filter(**filters)).entries[::-1]
 
 
 def nonzero(counts):

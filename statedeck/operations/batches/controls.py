@@ -19,6 +19,7 @@ from statedeck.operations.batches.model import (
     FASTEST_RATE,
     MOST_TRIED,
     PREPARING,
+    SEARCHED_AT_ONCE,
     UNDER_WAY,
     WATCHED_ATTEMPTS,
     Batch,
@@ -28,12 +29,8 @@ from statedeck.operations.batches.model import (
     Send,
     Status,
 )
-from statedeck.operations.batches.selection import (
-    SEARCHED_FOR_SECRETS,
-    events_offered,
-    read_chunk,
-    without_secrets,
-)
+from statedeck.operations.batches.reasons import without_secrets
+from statedeck.operations.batches.selection import events_offered, read_chunk
 from statedeck.operations.batches.working import take_turn
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_attribution, check_idempotency, check_name
@@ -95,7 +92,8 @@ def _create(
     batch = Batch(0, plan, selection, reason.strip())
     action_for(runtime, batch)
     first = read_chunk(runtime, selection, None)  # Which refuses a search that makes no sense.
-    batch.reason = without_secrets(runtime, batch.reason, [each.uuid for each, _ in first.members])
+    searched = [each.uuid for each, _ in first.members[:SEARCHED_AT_ONCE]]
+    batch.reason = without_secrets(runtime, batch.reason, searched)
     detail: JsonObject = msgspec.to_builtins(plan)
     if isinstance(plan, Send):
         del detail["subject"]
@@ -150,7 +148,7 @@ def control_batch(runtime: Runtime, batch_id: int, control: Control, order: Orde
 def _note(runtime: Runtime, batch_id: int, text: str | None) -> str | None:
     if not (text := (text or "").strip()):
         return None
-    first = storage.find_items(runtime, storage.get_batch(runtime, batch_id).id, limit=SEARCHED_FOR_SECRETS)
+    first = storage.find_items(runtime, storage.get_batch(runtime, batch_id).id, limit=SEARCHED_AT_ONCE)
     return without_secrets(runtime, text, [item.uuid for item in first])
 
 

@@ -40,6 +40,8 @@ FASTEST_RATE = 100_000
 # A batch stops by itself when too many of this many latest attempts have failed.
 WATCHED_ATTEMPTS = 50
 DEFAULT_STOP_AFTER = 20
+# A request searches this many instances for secrets that its reason quotes.
+SEARCHED_AT_ONCE = 100
 
 Version = Annotated[int, Meta(ge=1, le=limits.INTEGER)]
 
@@ -132,6 +134,8 @@ class Batch(Struct, rename="camel"):
     places: set[Waiting] = field(default_factory=set)
     freeze_cursor: str | None = None
     previewed_to: int = 0
+    # How far its items have been searched for secrets that a reason quotes; None when all have.
+    searched_to: int | None = None
     # Whoever last set it going, who is the actor of what it does.
     runner: str | None = None
     rate: int | None = None
@@ -158,7 +162,7 @@ class Batch(Struct, rename="camel"):
 
     @property
     def needs_worker(self) -> bool:
-        return self.is_sending or self.status in (*PREPARING, *UNDER_WAY)
+        return self.is_sending or self.searched_to is not None or self.status in (*PREPARING, *UNDER_WAY)
 
 
 class Item(NamedTuple):

@@ -7,6 +7,7 @@ from statedeck.operations.batches.actions import GONE, Action, changed_since
 from statedeck.operations.batches.model import Batch, Item
 from statedeck.operations.batches.selection import read_chunk, search_of, whole_instances
 from statedeck.operations.batches.storage import editing, find_items, items_where
+from statedeck.operations.database import one_of
 from statedeck.operations.family import ties_of
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
@@ -43,7 +44,7 @@ def _met_before(runtime: Runtime, batch: Batch, instances: list[Instance]) -> se
     moved = [each.uuid for each in instances if each.timeout_retry or each.updated_at >= batch.log[0].at]
     if not (moved and batch.total and (search.expires_from or search.expires_until)):
         return set()
-    condition = f"batch_id = ? AND uuid IN ({', '.join('?' * len(moved))})"
+    condition = f"batch_id = ? AND {one_of('uuid', moved)}"
     return {item.uuid for item in items_where(runtime, condition, batch.id, *moved)}
 
 

@@ -8,18 +8,15 @@ from msgspec.structs import replace
 
 from statedeck.definition import Transition
 from statedeck.errors import IncompatibleDefinitionError, InvalidArgumentError, WorkflowInstanceNotFoundError
-from statedeck.masking import DISTINCTIVE_LENGTH, scrub
 from statedeck.operations.batches.model import FAILURES, MOST_CHOSEN, Selection
 from statedeck.operations.batches.storage import CHUNK, find_items
-from statedeck.operations.database import sql_store
+from statedeck.operations.database import one_of, sql_store
 from statedeck.operations.search import Filters, Search, find_instances
-from statedeck.operations.search.sql import COLUMNS_IF_SMALL, COLUMNS_WITHOUT_DATA
+from statedeck.operations.search.sql import COLUMNS_IF_SMALL, COLUMNS_WITHOUT_DATA, has_its_data
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.runtime.services import known_uuid
 from statedeck.store.rows import to_instance
-
-SEARCHED_FOR_SECRETS = 100
 
 
 def matching(filters: Filters) -> Selection:
@@ -70,23 +67,12 @@ def _without_data(runtime: Runtime, uuids: list[str]) -> dict[str, Instance]:
 
 def whole_instances(runtime: Runtime, uuids: list[str]) -> Iterator[Instance | None]:
     """In the order given. The small ones come in one query, and any that may hold megabytes one at a time."""
-    small = {row[0]: row for row in _rows(runtime, COLUMNS_IF_SMALL, uuids) if None not in row[9:11]}
+    small = {row[0]: row for row in _rows(runtime, COLUMNS_IF_SMALL, uuids) if has_its_data(row)}
     return (to_instance(small[uuid]) if uuid in small else runtime.get_instance(uuid) for uuid in uuids)
 
 
-def without_secrets(runtime: Runtime, reason: str, uuids: list[str]) -> str:
-    """A reason that covers many instances, without the secrets of the first of them.
-
-    Short values stay: among so many, some CVV would be the number of the ticket.
-    """
-    for instance in filter(None, whole_instances(runtime, uuids[:SEARCHED_FOR_SECRETS])):
-        secrets = runtime.options.masker.secrets_in(instance.context, instance.metadata)
-        reason = scrub(reason, [each for each in secrets if len(each) >= DISTINCTIVE_LENGTH])
-    return reason
-
-
 def _rows(runtime: Runtime, columns: str, uuids: list[str]) -> Sequence[Sequence[Any]]:
-    query = f"SELECT {columns} FROM statedeck_instances WHERE uuid IN ({', '.join('?' * len(uuids))})"
+    query = f"SELECT {columns} FROM statedeck_instances WHERE {one_of('uuid', uuids)}"
     return sql_store(runtime).read(query, *uuids) if uuids else []
 
 

@@ -12,6 +12,7 @@ from statedeck.errors import WorkflowInstanceBusyError
 from statedeck.masking import scrub
 from statedeck.operations import audit
 from statedeck.operations.batches.model import (
+    SEARCHED_AT_ONCE,
     Batch,
     Forecast,
     Item,
@@ -21,7 +22,7 @@ from statedeck.operations.batches.model import (
     Send,
     UnknownBatchError,
 )
-from statedeck.operations.database import sql_store
+from statedeck.operations.database import one_of, sql_store
 from statedeck.runtime import Runtime
 from statedeck.store.blocks import block
 from statedeck.store.locks import lock_number
@@ -153,6 +154,8 @@ class Edit:
             workflow_name=workflows.pop() if len(workflows) == 1 else None,
             batch_id=str(batch.id),
         )
+        if reason and (batch.status == "freezing" or batch.total > SEARCHED_AT_ONCE):
+            batch.searched_to = 0
         batch.log.append(LogEntry(action, runtime.now(), actor, reason, detail or {}))
 
     def add(self, new: Sequence[Item]) -> None:
@@ -173,7 +176,7 @@ class Edit:
         batch, positions = self.batch, [item.position for item in changed]
         # Padded to a few lengths, because each connection keeps every statement that it has compiled.
         positions += [0] * (-len(positions) % 50)
-        condition = f"batch_id = ? AND position IN ({', '.join('?' * len(positions))})"
+        condition = f"batch_id = ? AND {one_of('position', positions)}"
         found = items_where(self._runtime, condition, batch.id, *positions)
         before = {item.position: item for item in found if item.result == "pending"}
         stored = [item for item in changed if item.position in before]

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from statedeck.errors import WorkflowError
-from statedeck.operations.batches import preparing, running
+from statedeck.operations.batches import preparing, reasons, running
 from statedeck.operations.batches.actions import Sending, action_for
 from statedeck.operations.batches.model import UNDER_WAY, Batch
 from statedeck.operations.batches.storage import editing, get_batch, holding, needing_a_worker
@@ -33,16 +33,17 @@ def take_turn(
             batch = preparing.freeze_chunk(runtime, batch, action)
         if may_run and batch.is_sending and isinstance(action, Sending):
             batch = running.recover(runtime, batch, action)
-        if batch.status not in ("previewing", *UNDER_WAY) or _lacks(
-            runtime, batch, action.missing_handlers(batch.places)
-        ):
+        while batch.searched_to is not None and not is_over():
+            batch = reasons.search_chunk(runtime, batch, is_over)
+        if batch.status not in ("previewing", *UNDER_WAY):
+            return
+        if _lacks(runtime, batch, action.missing_handlers(batch.places)):
             return
         while batch.status == "previewing" and not is_over():
             batch = preparing.preview_chunk(runtime, batch, action, is_over)
         if may_run and batch.status in UNDER_WAY and not is_over():
-            action = action_for(
-                runtime, batch
-            )  # The batch may have been set going meanwhile, by someone new.
+            # The batch may have been set going meanwhile, by someone new.
+            action = action_for(runtime, batch)
             if isinstance(action, Sending):
                 running.run_events(runtime, batch, action, is_over)
             else:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from statedeck.operations.database import one_of
 from statedeck.store.rows import INSTANCE_COLUMNS
 
 SMALL_JSON = 16_384
@@ -35,7 +36,7 @@ def any_of(alternatives: Sequence[Condition]) -> Condition:
 
 def among(ids: Sequence[int]) -> Condition:
     """As values, since each connection keeps its latest statements, and new long ones would add up."""
-    return Condition(f"id IN ({', '.join('?' * len(ids))})", tuple(ids)) if ids else NONE
+    return Condition(one_of("id", ids), tuple(ids)) if ids else NONE
 
 
 def listed(numbers: Iterable[int]) -> str:
@@ -59,3 +60,8 @@ COLUMNS_WITHOUT_DATA = INSTANCE_COLUMNS.replace("context, metadata", "'{}', '{}'
 COLUMNS_IF_SMALL = INSTANCE_COLUMNS.replace(
     "context, metadata", f"{if_small('context')}, {if_small('metadata')}"
 )
+
+
+def has_its_data(row: Sequence[object]) -> bool:
+    """False if COLUMNS_IF_SMALL left out the context or the metadata."""
+    return None not in row[9:11]
