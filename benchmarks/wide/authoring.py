@@ -77,6 +77,13 @@ def exporting(bench, document):
     }
 
 
+def selecting(bench, document):
+    """In a draft that is open already."""
+    page = f"/drafts/{_draft(bench, to_json(document)).id}"
+    bench.get(page)
+    return {"Page": lambda: bench.get(page, state=document["initialState"])}
+
+
 def _editing(bench, document, text):
     """Adds an event to the first state, which is selected."""
     draft, state = _draft(bench, text), document["initialState"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from statedeck.definition import Definition
 from statedeck.diagram.dot import FONT, to_dot
 from statedeck.diagram.layout import LayoutError, run_graphviz
-from statedeck.diagram.picture import Picture, View, neighbourhood, picture_of, with_removed
+from statedeck.diagram.picture import Picture, View, neighbourhood, picture_of, rows_crossed, with_removed
 from statedeck.diagram.svg import Marks, for_page
 
 FORMATS = {
@@ -19,8 +19,11 @@ FORMATS = {
 _PAGE_SECONDS = 1.5
 _EXPORT_SECONDS = 30.0
 # Past these, the whole diagram is not even tried on a page: it would be too slow, and too small to read.
-_MOST_STATES, _MOST_ARROWS = 250, 600
+_MOST_STATES, _MOST_ARROWS, _MOST_ROWS_CROSSED = 250, 600, 2_000
 _NEIGHBOURHOOD_STATES = 24
+# Placing and curving this many long arrows with care takes Graphviz from several seconds to minutes.
+_ROUGH_FROM_ROWS_CROSSED = 3_000
+_ROUGH = {"nslimit": "0.2", "nslimit1": "1", "mclimit": "0.1", "splines": "line"}
 # Twice the screen's resolution, and shrunk where needed to keep the bitmap's memory bounded.
 _PNG = {"dpi": "144", "size": "60,60"}
 
@@ -44,7 +47,8 @@ def draw(
     picture = picture_of(definition, view)
     if before is not None:
         picture = with_removed(picture, picture_of(before, view))
-    if len(picture.boxes) <= _MOST_STATES and len(picture.arrows) <= _MOST_ARROWS:
+    is_small = len(picture.boxes) <= _MOST_STATES and len(picture.arrows) <= _MOST_ARROWS
+    if is_small and rows_crossed(picture) <= _MOST_ROWS_CROSSED:
         svg = _lay_out_for_page(to_dot(picture, view))
         if svg is not None:
             return _drawing(svg, picture, None, marks)
@@ -75,9 +79,11 @@ def _lay_out_for_page(dot: str) -> bytes | None:
 
 def export(definition: Definition, file_format: str, view: View) -> bytes:
     """The whole diagram as a file in one of FORMATS."""
-    dot = to_dot(picture_of(definition, view), view, **(_PNG if file_format == "png" else {}))
+    picture = picture_of(definition, view)
     if file_format == "dot":
-        return dot.encode()
+        return to_dot(picture, view).encode()
+    effort = _ROUGH if rows_crossed(picture) >= _ROUGH_FROM_ROWS_CROSSED else {}
+    dot = to_dot(picture, view, **effort, **(_PNG if file_format == "png" else {}))
     drawn = run_graphviz(dot, file_format, _EXPORT_SECONDS)
     if file_format == "svg":  # Whoever opens the file may not have the font.
         return drawn.replace(f'font-family="{FONT}"'.encode(), f'font-family="{FONT},sans-serif"'.encode())

@@ -161,3 +161,28 @@ def _arrows_among(picture: Picture, shown: Collection[str], focus: str, most: in
     if len(arrows) > most:  # So densely connected that even these few states would be slow.
         return [arrow for arrow in arrows if focus in (arrow.target, *arrow.sources)][:most]
     return arrows
+
+
+def rows_crossed(picture: Picture) -> int:
+    """Roughly how many rows of states the arrows pass, which tells the cost of a layout before it is run."""
+    onward: dict[str, list[str]] = defaultdict(list)
+    joined: dict[str, list[str]] = defaultdict(list)
+    pairs = [(arrow.sources[0], arrow.target) for arrow in picture.arrows if not arrow.is_folded]
+    for source, target in pairs:
+        onward[source].append(target)
+        joined[source].append(target)
+        joined[target].append(source)
+    # As in Graphviz, a depth-first walk orders the states, and each goes below its earlier neighbours.
+    path = [picture.initial_state] if picture.initial_state else []
+    untried = {state: iter(onward[state]) for state in path}
+    last_to_first = []
+    while path:
+        if following := next((to for to in untried[path[-1]] if to not in untried), None):
+            untried[following] = iter(onward[following])
+            path.append(following)
+        else:
+            last_to_first.append(path.pop())
+    rows: dict[str, int] = {}
+    for state in reversed(last_to_first):
+        rows[state] = 1 + max((rows[each] for each in joined[state] if each in rows), default=0)
+    return sum(max(abs(rows[a] - rows[b]) - 1, 0) for a, b in pairs if a in rows and b in rows)

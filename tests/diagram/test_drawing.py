@@ -182,6 +182,25 @@ def test_a_layout_that_is_too_slow_is_cut_off_and_the_next_one_works():
     assert b"<svg" in run_graphviz("digraph { a }", "svg", 30)
 
 
+def test_a_picture_of_many_long_arrows_is_not_tried_whole_on_a_page(monkeypatch):
+    layouts = []
+    monkeypatch.setattr(drawing, "run_graphviz", lambda *job: layouts.append(job) or run_graphviz(*job))
+
+    shown = node_labels(on_page(chain(steps(101), cancel=True), unfold=True))
+
+    assert len(shown) == 24
+    assert len(layouts) == 1
+
+
+def test_a_picture_of_many_long_arrows_is_exported_whole():
+    definition = chain(steps(101), cancel=True)
+
+    exported = ElementTree.fromstring(export(definition, "svg", View(unfold=True)))
+
+    assert set(node_labels(exported)) >= set(definition.states)
+    assert "".join(exported.itertext()).count("Cancel") == 100
+
+
 def test_only_an_edit_that_changes_the_picture_runs_a_layout(monkeypatch):
     layouts = []
     monkeypatch.setattr(drawing, "run_graphviz", lambda *job: layouts.append(job) or run_graphviz(*job))
