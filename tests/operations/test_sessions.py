@@ -175,6 +175,14 @@ def test_a_known_browser_has_a_count_of_its_own(door):
 
 
 @on_sqlite
+def test_an_altered_mark_earns_no_more_tries(door):
+    mark = door.sign_in("ada", PASSWORD, HERE).mark
+    guess(door, times=5)
+
+    assert wait_for(door, visitor=HERE._replace(mark=f"0{mark}")) == 2
+
+
+@on_sqlite
 def test_a_token_cannot_outrank_its_owner(accounts):
     with pytest.raises(InvalidArgumentError, match="cannot own a token for admin"):
         accounts.create_token("ci", "admin", owner="ada")
