@@ -8,11 +8,12 @@ import os
 import socket
 import threading
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
+from itertools import chain, islice
 from typing import NamedTuple
 
 from statedeck.errors import WorkflowError
@@ -35,6 +36,8 @@ _POLL_SECONDS = 0.25
 _SHORTEST_PAUSE_SECONDS = 0.005
 # How long to leave alone an instance that someone else had locked, so that those behind it get a turn.
 _PASS_OVER_SECONDS = 0.5
+# How many executions to line up, and how long a job takes them before others get a chance at its place.
+_LINE_LENGTH, _LINE_SECONDS = 200, 0.1
 _FORGET_WORKERS_AFTER = timedelta(days=1)
 
 
@@ -43,7 +46,7 @@ class _Source(NamedTuple):
 
     what: str
     scan: Callable[[set[Waiting]], Iterator[Candidate]]
-    run: Callable[[list[str]], set[str]]
+    run: Callable[[Waiting, list[str]], set[str]]
 
 
 class _Job(NamedTuple):
@@ -69,9 +72,11 @@ class Worker:
                 "timeout", lambda skip: scan_timeouts(runtime.services, runtime.now(), skip), self._expire
             ),
             _Source("join", lambda skip: self._scan(runtime.store.find_woken, skip), self._join),
-            _Source("queued event", lambda skip: self._scan(runtime.store.find_queued, skip), self._execute),
+            _Source("queued event", self._scan_queued, self._execute),
         ]
         self._leases: set[Lease] = set()
+        # Executions that the last scan found and gave to no job, for a job that ends to go on with.
+        self._lines: dict[Waiting, deque[str]] = {}
         self._has_finished = threading.Event()
         self._stopping = threading.Event()
         self._wake = threading.Event()
@@ -156,7 +161,7 @@ class Worker:
             self._submit(source, waiting, batch)
 
     def _submit(self, source: _Source, waiting: Waiting, uuids: list[str]) -> None:
-        future = self._pool.submit(source.run, uuids)
+        future = self._pool.submit(source.run, waiting, uuids)
         future.add_done_callback(lambda _: self._wake.set())
         self._jobs.append(_Job(source.what, waiting, uuids, future))
 
@@ -164,17 +169,38 @@ class Worker:
         found = scan(self._runtime.services, find, self._runtime.now(), skip)
         return (Candidate(due, is_plain=False) for due, _ in found)
 
-    def _expire(self, uuids: list[str]) -> set[str]:
+    def _expire(self, _waiting: Waiting, uuids: list[str]) -> set[str]:
         return {each.uuid for each in fire_together(self._runtime.services, uuids) if each.run or each.retry}
 
-    def _join(self, uuids: list[str]) -> set[str]:
+    def _join(self, _waiting: Waiting, uuids: list[str]) -> set[str]:
         firing = JoinFiring(self._runtime.services, uuids[0])
         is_settled = all(each.run or each.retry for each in firing.fire())
         return set(uuids) if is_settled and firing.has_looked else set()
 
-    def _execute(self, uuids: list[str]) -> set[str]:
-        turn = take_turn(self._runtime.services, uuids[0], lambda: not self._stopping.is_set(), self._leases)
-        return set() if turn.ending in ("skipped", "failed") else set(uuids)
+    def _scan_queued(self, skip: set[Waiting]) -> Iterator[Candidate]:
+        found = self._scan(self._runtime.store.find_queued, skip)
+        first = list(islice(found, _LINE_LENGTH))
+        lines: dict[Waiting, deque[str]] = {}
+        for due, _ in first:
+            lines.setdefault(due.waiting, deque()).append(due.uuid)
+        self._lines |= lines
+        for candidate in chain(first, found):
+            if candidate.due.waiting not in skip:
+                with suppress(KeyError, ValueError, IndexError):  # A job may be taking from it too.
+                    lines[candidate.due.waiting].remove(candidate.due.uuid)
+                yield candidate
+
+    def _execute(self, waiting: Waiting, uuids: list[str]) -> set[str]:
+        """Adds to `uuids` those that it takes from the line. A scan for each would cost more than most do."""
+        services, settled, until = self._runtime.services, set(), time.monotonic() + _LINE_SECONDS
+        for uuid in uuids:
+            turn = take_turn(services, uuid, lambda: not self._stopping.is_set(), self._leases)
+            if turn.ending not in ("skipped", "failed"):
+                settled.add(uuid)
+            if time.monotonic() < until and not self._stopping.is_set():
+                with suppress(KeyError, IndexError):
+                    uuids.append(self._lines[waiting].popleft())
+        return settled
 
     def _renew_leases(self) -> None:
         """One that cannot be renewed is lost, which its own job finds out and reports."""
