@@ -159,3 +159,11 @@ def test_scans_and_listings_use_their_indexes(store):
         plan = plan_of(store, call)
         assert f"statedeck_{index}" in plan
         assert "TEMP B-TREE" not in plan
+
+
+def test_sqlite_without_statistics_lists_stuck_instances_from_their_own_index(sqlite_url):
+    """Two indexes fit equally well, and it takes the one made last. A migration must keep that order."""
+    with closing(open_store(sqlite_url)) as store:
+        stuck = LISTING.format("AND cause IS NOT NULL")
+
+        assert "statedeck_instances_stuck" in plan_of(store, lambda store: store.read(stuck, "order", 100))
