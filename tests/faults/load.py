@@ -26,13 +26,13 @@ class Call:
 
 
 class Load:
-    """`urls` gives the addresses of the servers that are up now."""
+    """`urls` gives the addresses of the servers that are up now. `outages` is whether the database may crash."""
 
     KINDS = ("creation", "unkeyed event", "keyed event", "queued event")
 
-    def __init__(self, urls, seed, clients=6):
+    def __init__(self, urls, seed, outages, clients=6):
         self.calls, self.surprises = [], []
-        self._urls = urls
+        self._urls, self._outages = urls, outages
         self._stopping = threading.Event()
         self._numbers = itertools.count()
         self._accounts, self._parents, self._timers = [], [], deque(maxlen=10)
@@ -130,7 +130,9 @@ class Load:
             answer = self._http.post(f"{dice.choice(self._urls())}/api/workflows{path}", json=body)
         except httpx.TransportError:
             return None
-        if answer.status_code == _UNAVAILABLE:
+        # A command whose own SQL meets the crash raises, and any command that raises is a 500.
+        met_crash = self._outages and answer.status_code == 500 and path.endswith("/Book")
+        if answer.status_code == _UNAVAILABLE or met_crash:
             time.sleep(0.1)
             return None
         return answer

@@ -24,7 +24,7 @@ class Storm:
     def __init__(self, url, seed, postgres=None):
         self.engine = open_engine(url)
         self.cluster = Cluster(url)
-        self.load = Load(self.cluster.urls, seed)
+        self.load = Load(self.cluster.urls, seed, outages=postgres is not None)
         self.kills = self.crashes = 0
         self._dice = random.Random(seed)
         self._postgres = postgres
