@@ -1,9 +1,10 @@
 """Hides values under secret-looking keys, and those same values where error text quotes them."""
 
 import dataclasses
+import functools
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -35,6 +36,7 @@ DISTINCTIVE_LENGTH = 6
 _SCALARS = (str, int, float, type(None))
 _SEQUENCES = (list, tuple)
 _MAPPINGS = (dict, Mapping)  # The first is much quicker to check.
+_Place = tuple[dict[Any, Any], Any]
 
 
 class _KeyMatcher(dict[object, bool]):
@@ -75,22 +77,28 @@ class Masker:
 
     def mask(self, value: Any, secrets: Collection[str] = ()) -> Any:
         """A copy of a JSON value that is safe to show. `secrets` adds values known from elsewhere."""
-        return self._mask(value, {*secrets, *self.secrets_in(value)}, in_error=False)
+        error_texts: list[_Place] = []
+        masked = self._mask(value, error_texts)
+        # Gathering the secrets takes longer than masking, and only error text has a use for them.
+        if error_texts and (secrets := {*secrets, *self.secrets_in(value)}):
+            for holder, key in error_texts:
+                holder[key] = _scrub_within(holder[key], secrets)
+        return masked
 
-    def _mask(self, value: Any, secrets: Collection[str], in_error: bool) -> Any:
+    def _mask(self, value: Any, error_texts: list[_Place]) -> Any:
+        """Notes the outermost places in the copy that may hold error text."""
         if isinstance(value, dict):
             masked = dict(value)
             for key, item in value.items():
                 if item is not None and self.is_secret(key):
                     masked[key] = MASK
-                elif secrets and (in_error or _is_error_text(key)):
-                    masked[key] = self._mask(item, secrets, in_error=True)
+                elif _is_error_text(key):
+                    masked[key] = self._mask(item, [])
+                    error_texts.append((masked, key))
                 elif not isinstance(item, _SCALARS):
-                    masked[key] = self._mask(item, secrets, in_error=False)
+                    masked[key] = self._mask(item, error_texts)
             return masked
-        if isinstance(value, _SEQUENCES):
-            return [self._mask(item, secrets, in_error) for item in value]
-        return scrub(value, secrets) if in_error and isinstance(value, str) else value
+        return [self._mask(item, error_texts) for item in value] if isinstance(value, _SEQUENCES) else value
 
     def secrets_in(self, *sources: object) -> set[str]:
         """The secret values in `sources`, in each spelling that an error message may give them."""
@@ -111,6 +119,14 @@ class Masker:
             elif is_secret and value is not None and not isinstance(value, bool):
                 found.update(_spellings(str(value)))
         return found - {"", MASK}
+
+
+def _scrub_within(masked: Any, secrets: Collection[str]) -> Any:
+    if isinstance(masked, dict):
+        return {key: _scrub_within(item, secrets) for key, item in masked.items()}
+    if isinstance(masked, list):
+        return [_scrub_within(item, secrets) for item in masked]
+    return scrub(masked, secrets) if isinstance(masked, str) and masked != MASK else masked
 
 
 def _own_attributes(source: object) -> object:
@@ -141,6 +157,16 @@ def _spellings(secret: str) -> Iterator[str]:
         scheme, _, credentials = secret.partition(" ")
         if scheme.casefold() in ("bearer", "basic", "token"):
             yield credentials.strip()
+
+
+def under_keys(path: Sequence[str | int], value: Any) -> Any:
+    """A value inside the keys that lead to it, which are what tell whether it is a secret."""
+    return functools.reduce(lambda inner, step: {step: inner}, reversed(path), value)
+
+
+def masked_at(masked: Any, path: Sequence[str | int]) -> Any:
+    """The value at a path, which is the mask if anything on the way is."""
+    return functools.reduce(lambda value, step: MASK if value == MASK else value[step], path, masked)
 
 
 def scrub(text: str, secrets: Collection[str]) -> str:

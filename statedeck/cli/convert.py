@@ -1,13 +1,13 @@
 """The subcommand that turns one format into another."""
 
+from functools import partial
 from pathlib import Path
 
 import click
 
 from statedeck import limits
-from statedeck.cli.definitions import output_option, write
-from statedeck.cli.options import print_line
-from statedeck.definition import Finding, Source, load_definition, read_text, validate
+from statedeck.cli.definitions import output_option, print_findings, write
+from statedeck.definition import Source, load_definition, read_text, validate
 from statedeck.definition.source import Syntax
 from statedeck.errors import WorkflowDefinitionError
 from statedeck.text import quote
@@ -28,26 +28,26 @@ def convert(file: str, target: str, output: Path | None) -> None:
     """
     from statedeck import formats
 
-    content = _read(file)
+    content, tell = _read(file), partial(print_findings, file, err=True)
     try:
         document, format_name, report = formats.import_definition(content, None if file == "-" else file)
     except WorkflowDefinitionError as error:
-        _print(file, "error", error.findings)
+        tell("error", error.findings)
         raise SystemExit(1) from error
-    _print(file, "note", report)
+    tell("note", report)
     # Findings can point at lines only where the file is the definition itself.
     syntax = _SYNTAX_OF_FORMAT.get(format_name)
     source = Source(document, find_positions=lambda: read_text(content, syntax).positions if syntax else {})
     result = validate(source)
-    _print(file, "error", result.errors)
-    _print(file, "warning", result.warnings)
+    tell("error", result.errors)
+    tell("warning", result.warnings)
 
     if target != "mermaid":
         # An invalid result is written too, since it is the place to make the repair.
         write((formats.to_json if target == "json" else formats.to_yaml)(document).encode(), output)
     elif result.valid:
         definition = load_definition(document)
-        _print(file, "note", [source.locate(loss) for loss in formats.mermaid_losses(definition)])
+        tell("note", [source.locate(loss) for loss in formats.mermaid_losses(definition)])
         write(formats.to_mermaid(definition).encode(), output)
     if not result.valid:
         raise SystemExit(1)
@@ -60,10 +60,3 @@ def _read(file: str) -> bytes:
     except OSError as error:
         raise click.ClickException(f"Cannot read {quote(file)}: {error.strerror}.") from error
     return content
-
-
-def _print(file: str, severity: str, findings: list[Finding]) -> None:
-    for finding in findings:
-        position = f":{finding.line}:{finding.column}" if finding.line else ""
-        path = f"{finding.path}: " if finding.path else ""
-        print_line(f"{file}{position}: {severity}: {path}{finding.message}", err=True)

@@ -17,7 +17,7 @@ from statedeck.cli.options import (
     print_line,
     with_runtime,
 )
-from statedeck.definition import Source, load_definition, read_file, read_text
+from statedeck.definition import Finding, Source, load_definition, read_file, read_text
 from statedeck.operations.documents import published_document, validation_document
 from statedeck.runtime import Runtime
 from statedeck.text import quote
@@ -40,6 +40,13 @@ def write(content: bytes, output: Path | None) -> None:
         raise click.ClickException(f"Cannot write {quote(output)}: {error.strerror}.") from error
 
 
+def print_findings(file: str, severity: str, findings: list[Finding], err: bool = False) -> None:
+    for finding in findings:
+        position = f":{finding.line}:{finding.column}" if finding.line else ""
+        path = f"{finding.path}: " if finding.path else ""
+        print_line(f"{file}{position}: {severity}: {path}{finding.message}", err=err)
+
+
 output_option = click.option(
     "-o", "--output", type=click.Path(path_type=Path), help="Write to this file, not to standard output."
 )
@@ -56,11 +63,8 @@ def validate(files: tuple[str, ...], app: str | None, as_json: bool) -> None:
     if as_json:
         print_json([{"file": file, **validation_document(result)} for file, result in results])
     for file, result in () if as_json else results:
-        for severity, findings in (("error", result.errors), ("warning", result.warnings)):
-            for finding in findings:
-                position = f":{finding.line}:{finding.column}" if finding.line else ""
-                path = f"{finding.path}: " if finding.path else ""
-                print_line(f"{file}{position}: {severity}: {path}{finding.message}")
+        print_findings(file, "error", result.errors)
+        print_findings(file, "warning", result.warnings)
         if result.valid:
             print_line(f"{file}: valid")
     if not all(result.valid for _, result in results):

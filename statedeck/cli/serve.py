@@ -67,7 +67,7 @@ class _Requests:
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks one.")
 @click.option("--no-auth", is_flag=True, help="Skip sign-in. Only on a loopback address.")
-@click.option("--no-worker", is_flag=True, help="Leave timeouts and batches to `statedeck worker`.")
+@click.option("--no-worker", is_flag=True, help="Leave all background work to `statedeck worker`.")
 @click.option("--demo", is_flag=True, help="A throwaway database with examples, live traffic and no sign-in.")
 @https_options
 @database_option
@@ -129,12 +129,15 @@ def serve(
     type=click.IntRange(1),
     default=DEFAULT_CONCURRENCY,
     show_default=True,
-    help="How many timeouts may run at once.",
+    help="How many timeouts, joins and queued events may run at once.",
 )
 @log_options
 @with_runtime
 def worker(runtime: Runtime, concurrency: int, logs: Logs) -> None:
-    """Fire timeouts, run batches and keep the monitor current. Any number of workers may run."""
+    """Run timeouts, queued events, joins, schedules and batches.
+
+    It keeps the monitor and the search index current too. Any number of workers may run.
+    """
     from statedeck.operations.background import Background
 
     logs.follow(runtime)

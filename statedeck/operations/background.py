@@ -8,17 +8,17 @@ from statedeck.runtime.worker import DEFAULT_CONCURRENCY
 
 
 class Background:
-    """Fires timeouts, runs batches and schedules, and keeps the monitor and the search index current."""
+    """A `Worker`, and beside it the batches, the schedules, the monitor's figures and the search index."""
 
     def __init__(self, runtime: Runtime, concurrency: int = DEFAULT_CONCURRENCY) -> None:
-        self._timeouts = Worker(runtime, concurrency)
+        self._worker = Worker(runtime, concurrency)
         self._chores = [
             chore for part in (batches, schedules, monitor, metadata_index) for chore in part.chores(runtime)
         ]
         self._running = ExitStack()
 
     def start(self) -> None:
-        for service in (self._timeouts, *self._chores):
+        for service in (self._worker, *self._chores):
             service.start()
             self._running.callback(service.stop)
 

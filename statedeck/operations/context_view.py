@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from statedeck.data import JsonObject, changes_between, encode
 from statedeck.design.document import exists, value_at
-from statedeck.operations.documents import masked_at, secrets_of, to_json
+from statedeck.masking import masked_at, under_keys
+from statedeck.operations.documents import secrets_of, to_json
 from statedeck.operations.past_context import context_as_of
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
@@ -60,10 +61,8 @@ class _Shower:
     def value(self, data: JsonObject, path: Location) -> str | None:
         if not exists(data, path):
             return None
-        under_its_keys = _first_values(value_at(data, path), [_CHANGE_LENGTH])
-        for step in reversed(path):
-            under_its_keys = {step: under_its_keys}
-        return shorten(to_json(masked_at(self._masked(under_its_keys), path)), _CHANGE_LENGTH)
+        brief = under_keys(path, _first_values(value_at(data, path), [_CHANGE_LENGTH]))
+        return shorten(to_json(masked_at(self._masked(brief), path)), _CHANGE_LENGTH)
 
 
 def _first_values(value: Any, room: list[int]) -> Any:

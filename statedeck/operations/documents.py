@@ -1,16 +1,14 @@
 """Records as the JSON that leaves the server. All instance data is masked here, on its way out."""
 
-import functools
 import json
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
-from typing import Any
 
 import msgspec
 
 from statedeck.data import Change, JsonObject
 from statedeck.definition import Finding, ValidationResult
-from statedeck.masking import MASK, Masker
+from statedeck.masking import MASK, Masker, masked_at, under_keys
 from statedeck.records import Execution, HistoryRecord, Instance, Record
 from statedeck.runtime import Published, Runtime
 from statedeck.store.durable import Checkpoint
@@ -31,10 +29,10 @@ def to_document(
     if reveal:
         return document
     if writes := [change for change in _changes_in(record, document) if "value" in change]:
-        secrets |= masker.secrets_in(document, *(_under(each["path"], each["value"]) for each in writes))
+        secrets |= masker.secrets_in(document, *(under_keys(each["path"], each["value"]) for each in writes))
         for change in writes:
             path = change["path"]
-            change["value"] = masked_at(masker.mask(_under(path, change["value"]), secrets), path)
+            change["value"] = masked_at(masker.mask(under_keys(path, change["value"]), secrets), path)
     masked: JsonObject = masker.mask(document, secrets)
     return masked
 
@@ -69,7 +67,7 @@ def _execution_document(
 
 
 def secrets_written(masker: Masker, changes: Iterable[Change]) -> set[str]:
-    return masker.secrets_in(*(_under(each.path, each.value) for each in changes if not each.is_removal))
+    return masker.secrets_in(*(under_keys(each.path, each.value) for each in changes if not each.is_removal))
 
 
 def history_documents(
@@ -125,16 +123,6 @@ def cause_in(result: JsonObject) -> str:
 
 def finding_document(finding: Finding) -> JsonObject:
     return {"path": finding.path, "message": finding.message, "line": finding.line, "column": finding.column}
-
-
-def _under(path: Sequence[str | int], value: Any) -> Any:
-    """A changed value inside the keys that lead to it, which are what tell whether it is a secret."""
-    return functools.reduce(lambda inner, step: {step: inner}, reversed(path), value)
-
-
-def masked_at(masked: Any, path: Sequence[str | int]) -> Any:
-    """The value at a path, which is the mask if anything on the way is."""
-    return functools.reduce(lambda value, step: MASK if value == MASK else value[step], path, masked)
 
 
 def format_time(moment: datetime) -> str:

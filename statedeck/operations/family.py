@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from statedeck.operations.database import sql_store
+from statedeck.operations.database import one_of, sql_store
 from statedeck.operations.search.sql import COLUMNS_WITHOUT_DATA
 from statedeck.records import Instance, Record
 from statedeck.runtime import Runtime
@@ -36,7 +36,7 @@ class Child(NamedTuple):
 
 def ties_of(runtime: Runtime, uuids: Sequence[str]) -> dict[str, Ties]:
     """In one query. An instance that is gone is left out."""
-    query = f"SELECT uuid, ties FROM statedeck_instances WHERE uuid IN ({', '.join('?' * len(uuids))})"
+    query = f"SELECT uuid, ties FROM statedeck_instances WHERE {one_of('uuid', uuids)}"
     return {uuid: to_ties(text) for uuid, text in sql_store(runtime).read(query, *uuids)} if uuids else {}
 
 

@@ -1,6 +1,5 @@
 """A run as one JSON document with its secrets redacted, which is all that a replay needs."""
 
-import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
@@ -10,7 +9,7 @@ import msgspec
 from statedeck import limits
 from statedeck.data import JsonObject, decode, encode
 from statedeck.errors import InvalidArgumentError, WorkflowInstanceNotFoundError
-from statedeck.masking import MASK, SECRET_WORDS, Masker
+from statedeck.masking import MASK, SECRET_WORDS, Masker, masked_at, under_keys
 from statedeck.records import Creation, HistoryRecord, Instance, Record
 from statedeck.runtime import Runtime
 from statedeck.store.durable import Progress
@@ -120,14 +119,9 @@ def _redacted(record: RunRecord, masker: Masker) -> JsonObject:
     document: JsonObject = decode(encode(record))
     quoted = [secret for step in document["history"] for secret in step.pop("quotedSecrets", ())]
     places = [place for place in _data_in(document) if place[1] in place[0]]
-    wrapped = [
-        functools.reduce(lambda value, step: {step: value}, reversed(path), holder[key])
-        for holder, key, path in places
-    ]
+    wrapped = [under_keys(path, holder[key]) for holder, key, path in places]
     for (holder, key, path), masked in zip(places, masker.mask(wrapped, quoted), strict=True):
-        holder[key] = functools.reduce(
-            lambda value, step: MASK if value == MASK else value[step], path, masked
-        )
+        holder[key] = masked_at(masked, path)
     for change in _changes_in(document):
         # A secret is masked whole, so a change inside one has to become a change of it.
         path = change["path"]

@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from statedeck import Worker
 from tests.runtime.support import Gate, add_stock_handlers, workflow
 
 
@@ -9,6 +10,20 @@ from tests.runtime.support import Gate, add_stock_handlers, workflow
 def called(runtime):
     """The stock commands that have been called, in order, whether or not their event committed."""
     return add_stock_handlers(runtime)
+
+
+@pytest.fixture
+def run_worker(open_runtime):
+    workers = []
+
+    def run_worker(runtime, **options):
+        workers.append(Worker(runtime, **options))
+        workers[-1].start()
+        return workers[-1]
+
+    yield run_worker
+    for worker in workers:
+        worker.stop()
 
 
 @pytest.fixture

@@ -20,20 +20,6 @@ from tests.runtime.support import (
 EXPIRING = {"new": accepts(Expire=step("log", to="gone", hours=1), Pay=step("charge", to="paid"))}
 
 
-@pytest.fixture
-def run_worker(open_runtime):
-    workers = []
-
-    def run_worker(runtime, **options):
-        workers.append(Worker(runtime, **options))
-        workers[-1].start()
-        return workers[-1]
-
-    yield run_worker
-    for worker in workers:
-        worker.stop()
-
-
 def create_many(runtime, count, name="order"):
     with runtime.transaction():
         return [runtime.get_handle(runtime.create_instance(name).uuid) for _ in range(count)]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from datetime import datetime
 from io import BytesIO
 from typing import Any, Literal, NamedTuple
@@ -14,6 +15,7 @@ from markupsafe import Markup
 
 from statedeck import text
 from statedeck.operations.documents import format_time, to_json
+from statedeck.operations.downloads import MEDIA_TYPES, Format
 from statedeck.operations.health import MOST_OVERDUE_COUNTED, worker_health
 from statedeck.operations.monitor.backlog import has_backlog
 from statedeck.operations.roles import Role
@@ -73,6 +75,12 @@ def json_response(document: object, status: int = 200) -> Response:
 def download(content: bytes, stem: str, suffix: str, media_type: str) -> Response:
     safe_stem = re.sub(r"[^\w-]+", "-", unicodedata.normalize("NFC", stem)).strip("-")[:80] or "workflow"
     return send_file(BytesIO(content), media_type, as_attachment=True, download_name=f"{safe_stem}.{suffix}")
+
+
+def streamed_download(pieces: Iterator[bytes], stem: str, file_format: Format) -> Response:
+    """`stem` is not escaped, so it must hold none of a user's text."""
+    disposition = {"Content-Disposition": f"attachment; filename={stem}.{file_format}"}
+    return Response(pieces, mimetype=MEDIA_TYPES[file_format], headers=disposition)
 
 
 def this_page(**changes: object) -> str:

@@ -16,6 +16,7 @@ from statedeck.operations.search.sql import (
     COLUMNS_WITHOUT_DATA,
     Condition,
     among,
+    has_its_data,
     if_small,
 )
 from statedeck.operations.search.terms import Term, has_terms, may_quote_a_secret, read_terms
@@ -38,7 +39,6 @@ from statedeck.text import name_fault, quote, quote_all
 T = TypeVar("T")
 
 _IDS_AT_ONCE, _ROWS_AT_ONCE = 6_000, 250
-# A list on a page shows neither, and each may be megabytes.
 
 
 class Page(NamedTuple):
@@ -56,7 +56,7 @@ class _Part(NamedTuple):
 def find_instances(runtime: Runtime, search: Search, with_data: bool = False) -> Page:
     """By key when searching for one, by deadline when filtering by that, and otherwise newest first.
 
-    Without `with_data`, context and metadata are left empty.
+    Without `with_data`, context and metadata are left empty, since each may be megabytes.
     """
     return _page(runtime, _parts(runtime, search), search.cursor, search.limit, with_data)
 
@@ -192,8 +192,7 @@ def _load(runtime: Runtime, ids: list[int], with_data: bool, test: Condition = A
     )
     rows = {row[-1]: row for row in sql_store(runtime).read(f"{query} {condition.sql}", *condition.values)}
     for row in (rows[row_id] for row_id in ids if row_id in rows):
-        context, metadata = row[9:11]
-        if context is not None and metadata is not None:
+        if has_its_data(row):
             yield to_instance(row)
         elif (instance := _load_whole(runtime, row[-1], test)) is not None:
             yield instance

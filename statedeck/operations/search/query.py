@@ -10,6 +10,7 @@ from statedeck import limits
 from statedeck.errors import InvalidArgumentError
 from statedeck.formats.durations import parse_seconds
 from statedeck.operations.dates import read_moment, read_zone
+from statedeck.operations.monitor.attention import cause_conditions
 from statedeck.operations.search.sql import ANY, Condition, listed
 from statedeck.operations.search.terms import Term, read_terms
 from statedeck.runtime import Runtime
@@ -152,9 +153,6 @@ def _microseconds(age: str) -> int:
 
 
 def _causes(runtime: Runtime, cause: str) -> list[Condition]:
-    # Imported late, because the monitor lists instances through this package.
-    from statedeck.operations.monitor.attention import cause_conditions
-
     return [Condition(f"({sql})", tuple(values)) for sql, values in cause_conditions(runtime, cause)]
 
 

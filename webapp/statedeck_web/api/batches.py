@@ -13,12 +13,14 @@ from statedeck.operations.batches import Batch, Control, Order, Plan, Selection
 from statedeck.operations.batches.model import Forecast, LogEntry, Result, Status, Version, role_for
 from statedeck.operations.batches.reports import batch_document, download_items, item_document
 from statedeck.operations.documents import to_document
-from statedeck.operations.downloads import MEDIA_TYPES, Format
-from statedeck.operations.search import LARGEST_PAGE, PAGE_SIZE, Filters
+from statedeck.operations.downloads import Format
+from statedeck.operations.search import PAGE_SIZE, Filters
 from statedeck.records import MigrationResult
 from statedeck_web.access import actor, require_role
 from statedeck_web.api.routing import Shape, route
+from statedeck_web.api.shapes import PageSize, Why
 from statedeck_web.mount import current_runtime
+from statedeck_web.rendering import streamed_download
 
 _MOST_MIGRATED = 1_000
 
@@ -60,7 +62,7 @@ class BatchItem(Shape):
 
 
 class Paging(Shape):
-    limit: Annotated[int, Meta(ge=1, le=LARGEST_PAGE)] = PAGE_SIZE
+    limit: PageSize = PAGE_SIZE
     cursor: Annotated[int, Meta(ge=0, le=limits.INTEGER, description="The last page's nextCursor.")] = 0
 
 
@@ -83,10 +85,6 @@ class BatchPage(Shape):
 class ItemPage(Shape):
     items: list[BatchItem]
     next_cursor: int | None
-
-
-class Retry(Shape):
-    reason: str | None = None
 
 
 class MigrationRequest(Shape):
@@ -156,11 +154,8 @@ def download_batch_items(batch_id: str, query: ItemDownload) -> Response:
     """Download a batch's results, as CSV or JSON"""
     runtime = current_runtime()
     batch = batches.get_batch(runtime, batch_id)
-    return Response(
-        download_items(runtime, batch, query.format, query.result, query.forecast),
-        mimetype=MEDIA_TYPES[query.format],
-        headers={"Content-Disposition": f"attachment; filename=batch-{batch.id}.{query.format}"},
-    )
+    pieces = download_items(runtime, batch, query.format, query.result, query.forecast)
+    return streamed_download(pieces, f"batch-{batch.id}", query.format)
 
 
 _SUMMARIES: dict[Control, str] = {
@@ -186,7 +181,7 @@ for _control in get_args(Control):
 
 
 @route("POST", "/batches/{batch_id}/retry", "operator", BatchReport, 201)
-def retry_batch(batch_id: str, body: Retry) -> JsonObject:
+def retry_batch(batch_id: str, body: Why) -> JsonObject:
     """Freeze and preview a new batch of a batch's failures"""
     runtime, batch = current_runtime(), batch_to_change(batch_id)
     return batch_document(

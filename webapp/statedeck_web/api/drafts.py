@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from flask import request
 from msgspec import Meta
 
-from statedeck import limits
 from statedeck.data import JsonObject
 from statedeck.definition import format_schema
 from statedeck.design import compare, parse_edit
@@ -17,9 +16,9 @@ from statedeck.text import format_path
 from statedeck_web.access import actor
 from statedeck_web.api.definitions import Finding, Publication, Validation
 from statedeck_web.api.routing import Shape, route
+from statedeck_web.api.shapes import Number, fields_of
 from statedeck_web.mount import current_runtime
 
-Number = Annotated[int, Meta(ge=1, le=limits.INTEGER)]
 AnyFormat = Annotated[JsonObject, Meta(description="JSON, YAML, Mermaid, XState JSON or SCXML.")]
 
 
@@ -85,8 +84,7 @@ def _at_revision(draft_id: str, given: Revision) -> Draft:
 
 
 def _summary(draft: Draft) -> JsonObject:
-    names = zip(DraftSummary.__struct_encode_fields__, DraftSummary.__struct_fields__, strict=True)
-    return {key: getattr(draft, field) for key, field in names}
+    return fields_of(DraftSummary, draft)
 
 
 def _detail(draft: Draft) -> JsonObject:

@@ -1,25 +1,21 @@
 """Routes about queued events, children and joins."""
 
-from typing import Annotated
-
 import msgspec
-from msgspec import Meta
 
-from statedeck import WorkflowInstanceNotFoundError, limits
+from statedeck import WorkflowInstanceNotFoundError
 from statedeck.data import JsonObject
 from statedeck.operations.by_hand import existing, queue_event
 from statedeck.operations.documents import page_document, to_document
 from statedeck.operations.executions import Summary, UnknownExecutionError, list_executions
 from statedeck.operations.family import ChildProgress, child_progress
-from statedeck.operations.search import LARGEST_PAGE, PAGE_SIZE, Search, find_instances
+from statedeck.operations.search import PAGE_SIZE, Search, find_instances
 from statedeck.records import Execution, Instance, PollResult, SweepResult
 from statedeck_web.access import actor
-from statedeck_web.api.instances import Event, Revealing, SweepLimit, given_in, shown_instance
+from statedeck_web.api.instances import Event, given_in, shown_instance
 from statedeck_web.api.routing import Shape, route
+from statedeck_web.api.shapes import Number, PageSize, Revealing, SweepLimit, Why
 from statedeck_web.mount import current_runtime
 from statedeck_web.revealing import may_reveal
-
-PageSize = Annotated[int, Meta(ge=1, le=LARGEST_PAGE)]
 
 
 class Policy(Shape):
@@ -38,13 +34,9 @@ class QueuedEvent(Event, kw_only=True):
     idempotency_key: str
 
 
-class Why(Shape):
-    reason: str | None = None
-
-
 class ExecutionPaging(Shape):
     limit: PageSize = PAGE_SIZE
-    cursor: Annotated[int, Meta(ge=1, le=limits.INTEGER)] | None = None
+    cursor: Number | None = None
 
 
 class ExecutionPage(Shape):

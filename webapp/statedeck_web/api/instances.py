@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import UNSET, Meta, UnsetType, field
 
-from statedeck import WorkflowInstanceNotFoundError, limits
+from statedeck import WorkflowInstanceNotFoundError
 from statedeck.data import JsonObject
 from statedeck.operations.by_hand import existing, send_event
 from statedeck.operations.documents import history_documents, to_document
@@ -14,10 +14,9 @@ from statedeck.records import AvailableEvent, HistoryRecord, Instance, SweepResu
 from statedeck.text import quote
 from statedeck_web.access import actor
 from statedeck_web.api.routing import Shape, route
+from statedeck_web.api.shapes import Count, PageSize, Revealing, SweepLimit
 from statedeck_web.mount import current_runtime
 from statedeck_web.revealing import may_reveal
-
-Count = Annotated[int, Meta(ge=0, le=limits.INTEGER)]
 
 
 class NewInstance(Shape):
@@ -37,17 +36,9 @@ class Event(Shape):
     reason: str | None = None
 
 
-class Revealing(Shape):
-    reveal: Annotated[bool, Meta(description="Unmasked. Needs the role admin, and is audited.")] = False
-
-
 class HistoryPage(Revealing):
-    limit: Annotated[int, Meta(ge=1, le=500)] = 50
+    limit: PageSize = 50
     offset: Count = 0
-
-
-class SweepLimit(Shape):
-    limit: Annotated[int, Meta(ge=1, le=1000)] = 100
 
 
 @route("POST", "/workflows", "operator", Instance, 201)

@@ -13,8 +13,8 @@ from statedeck.operations.documents import history_documents, to_document
 from statedeck.records import AuditEntry, FailedAttempt, Instance
 from statedeck.runtime.preview import guard_verdict
 from statedeck_web.access import actor, caller
-from statedeck_web.api.instances import Count, Revealing
 from statedeck_web.api.routing import Shape, route
+from statedeck_web.api.shapes import Count, Revealing
 from statedeck_web.mount import current_runtime
 from statedeck_web.revealing import may_reveal
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from flask import Response
-from msgspec import Meta, to_builtins
+from msgspec import Meta
 
 from statedeck.data import JsonObject
 from statedeck.definition.moves import Move
@@ -14,6 +14,7 @@ from statedeck.operations.drafts import Draft, Drafts
 from statedeck.records import Outcome
 from statedeck_web.access import actor
 from statedeck_web.api.routing import Shape, route
+from statedeck_web.api.shapes import fields_of
 from statedeck_web.mount import current_runtime
 from statedeck_web.rendering import download
 
@@ -88,12 +89,11 @@ def _move_document(move: Move) -> JsonObject:
 def simulate_draft(draft: str, body: Simulating) -> JsonObject:
     """Run a scenario on a draft, calling no application code"""
     simulation = simulating.run_on(current_runtime(), _draft(draft), body.scenario)
-    names = list(zip(SimulatedStep.__struct_encode_fields__, SimulatedStep.__struct_fields__, strict=True))
     steps = [
-        {key: getattr(step, field) for key, field in names}
+        fields_of(SimulatedStep, step)
         # The data is the caller's own, so there is nothing to hide from them.
         | {"history": [to_document(current_runtime(), record, reveal=True) for record in step.history]}
-        | {"children": to_builtins([SimulatedChild(**vars(child)) for child in step.children])}
+        | {"children": [fields_of(SimulatedChild, child) for child in step.children]}
         for step in simulation.steps
     ]
     return {

@@ -4,12 +4,9 @@ from statedeck.data import JsonObject
 from statedeck.operations import schedules
 from statedeck.operations.schedules import ScheduleStatus
 from statedeck_web.access import actor
-from statedeck_web.api.routing import Shape, route
+from statedeck_web.api.routing import route
+from statedeck_web.api.shapes import Why
 from statedeck_web.mount import current_runtime
-
-
-class ScheduleChange(Shape):
-    reason: str | None = None
 
 
 @route("GET", "/schedules", "viewer", list[ScheduleStatus])
@@ -25,18 +22,18 @@ def get_schedule(name: str) -> JsonObject:
 
 
 @route("POST", "/schedules/{name}/pause", "operator", ScheduleStatus)
-def pause_schedule(name: str, body: ScheduleChange) -> JsonObject:
+def pause_schedule(name: str, body: Why) -> JsonObject:
     """Start no instances until the schedule is resumed"""
     return schedules.pause(current_runtime(), name, actor=actor(), reason=body.reason).to_document()
 
 
 @route("POST", "/schedules/{name}/resume", "operator", ScheduleStatus)
-def resume_schedule(name: str, body: ScheduleChange) -> JsonObject:
+def resume_schedule(name: str, body: Why) -> JsonObject:
     """Go on from the next occurrence"""
     return schedules.resume(current_runtime(), name, actor=actor(), reason=body.reason).to_document()
 
 
 @route("POST", "/schedules/{name}/retry", "operator", ScheduleStatus)
-def retry_schedule(name: str, body: ScheduleChange) -> JsonObject:
+def retry_schedule(name: str, body: Why) -> JsonObject:
     """Make a start that failed due now"""
     return schedules.retry(current_runtime(), name, actor=actor(), reason=body.reason).to_document()

@@ -7,14 +7,14 @@ from msgspec import Meta
 
 from statedeck.data import JsonObject
 from statedeck.operations.documents import page_document
-from statedeck.operations.downloads import MEDIA_TYPES, Format, download_instances
+from statedeck.operations.downloads import Format, download_instances
 from statedeck.operations.search import Filters, Search, count_matching, find_instances
 from statedeck.records import Instance
 from statedeck_web.api.routing import Shape, route
+from statedeck_web.api.shapes import Reveal
 from statedeck_web.mount import current_runtime
+from statedeck_web.rendering import streamed_download
 from statedeck_web.revealing import may_reveal
-
-Reveal = Annotated[bool, Meta(description="Show masked values. Needs the role admin, and is audited.")]
 
 
 class Listing(Search, frozen=True):
@@ -60,9 +60,5 @@ def download_matching(query: Download) -> Response:
     """Download every instance that matches, as CSV or JSON"""
     runtime = current_runtime()
     reveal = query.reveal and may_reveal("a download of instances")
-    name = f"instances-{runtime.now():%Y%m%d-%H%M%S}.{query.format}"
-    return Response(
-        download_instances(runtime, query, query.format, reveal=reveal),
-        mimetype=MEDIA_TYPES[query.format],
-        headers={"Content-Disposition": f"attachment; filename={name}"},
-    )
+    pieces = download_instances(runtime, query, query.format, reveal=reveal)
+    return streamed_download(pieces, f"instances-{runtime.now():%Y%m%d-%H%M%S}", query.format)
