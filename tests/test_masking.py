@@ -90,3 +90,14 @@ def test_a_secret_is_found_among_more_keys_than_are_remembered():
     masked = Masker().mask([{"cvv": 1}, harmless, {"cvv": 2, long_key: 3}])
 
     assert masked == [{"cvv": MASK}, harmless, {"cvv": MASK, long_key: MASK}]
+
+
+def test_error_text_is_scrubbed_at_any_depth_of_a_secret_that_comes_after_it():
+    value = {"errors": [{"detail": ["bad hunter22"], "token": 1}], "note": "hunter22", "password": "hunter22"}
+
+    assert masker.mask(value) == {
+        "errors": [{"detail": [f"bad {MASK}"], "token": MASK}],
+        "note": "hunter22",
+        "password": MASK,
+    }
+    assert value["errors"][0]["detail"] == ["bad hunter22"]
