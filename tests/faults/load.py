@@ -26,7 +26,7 @@ class Call:
 
 
 class Load:
-    """`urls` gives the addresses of the servers that are up now. `outages` is whether the database may crash."""
+    """`urls` gives the servers that are up now. `outages` is whether the database may crash."""
 
     KINDS = ("creation", "unkeyed event", "keyed event", "queued event")
 
