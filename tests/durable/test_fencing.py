@@ -63,6 +63,15 @@ def test_a_claim_counts_an_attempt_and_takes_a_lease_of_its_own(order, claim, st
     assert (second.instance, queued.verdicts) == (order.get_instance(), (True,))
 
 
+def test_a_claim_brings_the_checkpoints_so_far_and_no_verdict_that_nobody_gave(runtime, start):
+    uuid = queue(start({"new": accepts(Go=step("charge", "log"))})).uuid
+    runtime.process_pending_executions()
+
+    claimed = _claim(runtime.services, uuid)
+
+    assert ([each.name for each in claimed.checkpoints], claimed.lease.progress.verdicts) == (["charge"], ())
+
+
 def test_nothing_is_claimed_that_is_unknown_locked_leased_or_not_yet_due(
     runtime, order, uuid, claim, clock, background
 ):
@@ -76,6 +85,19 @@ def test_nothing_is_claimed_that_is_unknown_locked_leased_or_not_yet_due(
     assert claim() == skipped
     write(runtime, lease, status="pending", available_at=clock.now() + LEASE)
     assert claim() == skipped
+
+
+def test_a_worker_that_is_overtaken_between_reading_and_locking_claims_nothing(
+    uuid, claim, stored, monkeypatch
+):
+    def let_a_rival_claim(services, execution):
+        monkeypatch.undo()
+        claim()
+        return []
+
+    monkeypatch.setattr(executions.turns, "read_checkpoints", let_a_rival_claim)
+
+    assert (claim(), stored().attempts) == (Turn(uuid, "skipped", was_claimed=False), 1)
 
 
 def test_an_execution_out_of_attempts_is_parked_with_the_reason(runtime, order, uuid, claim, stored, clock):
@@ -163,6 +185,7 @@ def test_acting_on_a_parked_execution_ends_its_trouble_and_is_audited_without_se
     ]
     assert runtime.store.get_ties(order.uuid).execution_snag is None
     if action == "retry":
+        assert stored().status == "pending"
         assert (stored().attempts, stored().last_error, stored().available_at) == (0, None, now)
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from statedeck import DatabaseUnavailableError
-from statedeck.operations.monitor.attention import count_stuck
+from statedeck.operations.monitor.attention import cause_of, count_stuck
 from tests.runtime.support import accepts, step
 from tests.support.sqlite import prepared_sqlite
 
@@ -19,8 +19,13 @@ STATES = {
 
 
 @pytest.fixture
-def database(tmp_path):
+def sqlite_url(tmp_path):
     return prepared_sqlite(tmp_path)
+
+
+@pytest.fixture
+def database(database_url):
+    return database_url
 
 
 @pytest.fixture(autouse=True)
@@ -68,6 +73,16 @@ def test_a_failure_stands_until_its_event_succeeds_or_a_state_is_entered(
         send(after)
 
     assert (count_stuck(runtime), len(runtime.get_failed_attempts(order.uuid))) == (is_stuck, 1)
+
+
+def test_a_rejection_leaves_the_mark_of_an_earlier_failure(runtime, start):
+    order = start(STATES)
+    fail(order)
+    cause = cause_of(runtime, order.get_instance())
+
+    order.trigger_event("Pay", "refuse")
+
+    assert cause_of(runtime, order.get_instance()) == cause is not None
 
 
 def test_a_failure_is_recorded_without_the_mark_if_the_instance_stays_locked(

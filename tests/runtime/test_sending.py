@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from statedeck import (
+    DefinitionConflictError,
     DuplicateKeyError,
     IdempotencyConflictError,
     IdempotencyInProgressError,
@@ -150,3 +151,32 @@ def test_a_join_sent_by_hand_gets_the_ended_children_unless_it_brings_a_subject(
     assert child.uuid in str(order.get_instance().context["got"])
     order.trigger_event("Join", "mine")
     assert order.get_instance().context["got"] == "mine"
+
+
+def test_a_creation_is_kept_with_what_it_was_given_and_starts_its_children(runtime, start):
+    runtime.register(workflow({"done": {}}, name="item"))
+    spawn = {"commands": [{"name": "spawn", "start": {"workflow": "item"}}], "targetState": "waiting"}
+
+    order = start({"new": {"onEnter": spawn}}, context={"n": 1})
+
+    assert runtime.store.get_creation(order.uuid).context == {"n": 1}
+    assert [child.workflow_name for child in runtime.get_children(order.uuid)] == ["item"]
+
+
+def test_a_creations_commands_run_in_its_transaction(runtime, start):
+    runtime.command("reach")(lambda subject, ctx: ctx.connection)
+
+    error = refusal(WorkflowError, start, {"new": on_enter("reach", to="done")})
+
+    assert "This store has no SQL connection" in str(error)
+
+
+def test_a_workflow_that_clashes_with_its_stored_version_stops_no_other(runtime, database, open_runtime):
+    runtime.publish(workflow({"new": {}}))
+    runtime.publish(workflow({"new": {}}, name="item"))
+    edited = open_runtime(database)
+    edited.register(workflow({"other": {}}, version=1))
+
+    refusal(DefinitionConflictError, edited.create_instance, "order")
+
+    assert edited.create_instance("item").workflow_name == "item"
