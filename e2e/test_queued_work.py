@@ -69,6 +69,7 @@ def test_a_queued_event_fails_parks_and_is_retried(open_new, outage, page, snap)
     page.get_by_label("Reason").fill("Typed while it retries")
     expect(page.locator("#execution-status")).to_have_text("parked")
     expect(page.get_by_label("Reason")).to_have_value("Typed while it retries")
+    expect(page.get_by_text("You can close this page.")).to_be_hidden()
     snap("queued-2-parked")
     check_usable(page)
 

@@ -129,7 +129,7 @@ class ShapeCheck(BuiltInCheck):
             "targetState" in event or "errorState" in event or event.get("commands") or event.get("branches")
         ):
             message = (
-                'This event does nothing. Give it "targetState", "errorState", "commands" or "branches".'
+                'This event does nothing. Give it a state to go to ("targetState") or "commands" to run.'
             )
             self._report(at, message, "does-nothing")
         if sound is not None and trigger is None and "join" in event and "timeout" in event:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from statedeck.definition import Finding, ValidationResult
+from statedeck.definition import ON_ENTER, Finding, ValidationResult
 from statedeck.design import Fix, fixes_for
 from statedeck.design import document as doc
 from statedeck.design.values import Kind, as_typed
@@ -29,9 +29,10 @@ class Problem(NamedTuple):
 
     @property
     def key(self) -> str:
-        """The rest of its path, below the state or event."""
+        """The rest of its path, below what `place` names."""
         at = self.finding.location
-        return format_path(at[len(doc.owner_of(at)) :])
+        named = 3 if at[:3:2] == ("states", ON_ENTER) else len(doc.owner_of(at))
+        return format_path(at[named:])
 
 
 def problems_of(result: ValidationResult, document: Any) -> list[Problem]:
