@@ -70,6 +70,15 @@ def test_a_released_name_can_be_taken_again():
         named.release("a")
 
 
+def test_a_wait_that_raises_leaves_nothing_behind():
+    named = ThreadLocks()
+
+    with pytest.raises(ValueError, match="timeout"):
+        named.acquire("a", -2)
+
+    assert named._locks == {}
+
+
 def test_a_name_is_remembered_only_while_it_is_held_or_awaited():
     named = ThreadLocks()
     assert named.acquire("a", 1e30)
