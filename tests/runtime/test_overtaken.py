@@ -85,6 +85,18 @@ def test_a_rejection_leaves_the_mark_of_an_earlier_failure(runtime, start):
     assert cause_of(runtime, order.get_instance()) == cause is not None
 
 
+def test_the_mark_lasts_until_the_event_succeeds_whatever_else_that_locks(runtime, start):
+    runtime.command("nudge")(lambda subject, ctx: runtime.trigger_event(other, "Note") and None)
+    order = start({"new": accepts(Pay=step("flaky", "nudge"), Note=step("log"))})
+    other = runtime.create_instance("order").uuid
+    fail(order)
+
+    order.trigger_event("Note")
+    assert count_stuck(runtime) == 1
+    order.trigger_event("Pay")
+    assert count_stuck(runtime) == 0
+
+
 def test_a_failure_is_recorded_without_the_mark_if_the_instance_stays_locked(
     runtime, start, open_runtime, database
 ):
