@@ -15,7 +15,7 @@ from benchmarks.large_databases import temporary_folder
 from benchmarks.measuring import print_heading, print_row
 from benchmarks.wide import authoring, operating
 from benchmarks.wide.bench import INTERFACES, Bench, processor_seconds
-from benchmarks.wide.shapes import SHAPES
+from benchmarks.wide.shapes import SHAPES, one_of_a_kind
 from statedeck import limits
 
 STATES, KILOBYTES = (10, 200, 2000), (1, 2048)
@@ -35,19 +35,19 @@ FEATURES = {
     "Import Mermaid": Feature(authoring.importing_mermaid, STATES, "states"),
     "Diff": Feature(authoring.comparing, STATES, "states"),
     "Draw": Feature(authoring.drawing, (10, 50, 200, 2000), "states"),
-    "Export SVG": Feature(authoring.exporting, (10, 100), "states"),
+    "Export SVG": Feature(authoring.exporting, (10, 60), "states"),
     "Select a state": Feature(authoring.selecting, STATES, "states"),
     "Edit JSON": Feature(authoring.editing_json, STATES, "states"),
     "Edit YAML": Feature(authoring.editing_yaml, STATES, "states"),
     "Start": Feature(operating.starting, KILOBYTES, "KB"),
     "Send": Feature(operating.sending, KILOBYTES, "KB"),
     "Show": Feature(operating.showing, KILOBYTES, "KB"),
-    "Search": Feature(operating.searching, (500, 5000), "instances"),
-    "Download": Feature(operating.downloading, (500, 5000), "instances"),
-    "Batch": Feature(operating.batching, (200, 2000), "instances"),
+    "Search": Feature(operating.searching, (200, 2000), "instances"),
+    "Download": Feature(operating.downloading, (200, 2000), "instances"),
+    "Batch": Feature(operating.batching, (100, 1000), "instances"),
     "Migrate": Feature(operating.migration, (100, 1000), "instances"),
     "Simulate": Feature(operating.simulating, (50, 500), "steps"),
-    "Replay": Feature(operating.replaying, (400, 4000), "steps"),
+    "Replay": Feature(operating.replaying, (100, 1000), "steps"),
     "Help": Feature(operating.starting_up, (1,), ""),
 }
 
@@ -57,7 +57,7 @@ def set_ups(bench, feature, size, shapes):
     if feature.unit != "states":
         return [partial(feature.set_up, bench, size)]
     return [
-        lambda shape=shape: feature.set_up(bench, SHAPES[shape](size) | {"name": bench.new_name()})
+        lambda shape=shape: feature.set_up(bench, one_of_a_kind(SHAPES[shape](size), bench.new_name()))
         for shape in shapes
     ]
 

@@ -188,9 +188,16 @@ def replaying(bench, steps):
             "The verdict", replay(export_record(bench.runtime, instance.uuid), document).verdict, "matched"
         )
 
+    # Both would give up at their time limit, and still answer.
+    def by_api():
+        expect("The matches", bench.get(f"/api/drafts/{draft.id}/impact").json["replays"]["matched"], 1)
+
+    def on_page():
+        expect("A match shown", ">1 the same<" in bench.get(f"/drafts/{draft.id}/impact").text, True)
+
     return {
         "Python": in_python,
-        "API": lambda: bench.get(f"/api/drafts/{draft.id}/impact"),
-        "Page": lambda: bench.get(f"/drafts/{draft.id}/impact"),
+        "API": by_api,
+        "Page": on_page,
         "CLI": lambda: bench.cli("replay", "--definition", path, "--strict"),
     }

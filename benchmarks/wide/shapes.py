@@ -61,4 +61,11 @@ def _workflow(states):
     return {"name": "wide", "initialState": next(iter(states)), "states": states}
 
 
+def one_of_a_kind(document, name):
+    """The name goes on an arrow too, since layouts are cached by what they show."""
+    first = document["initialState"]
+    document["states"][first]["events"][name] = {"targetState": first}
+    return document | {"name": name}
+
+
 SHAPES = {"chain": chain, "dense": dense, "hub": hub, "long": long_names, "durable": durable}
