@@ -90,4 +90,4 @@ def test_a_timeout_that_crashes_when_fired_by_hand_is_named_and_not_called_retry
     page = Page(client.press(client.page("/expiring"), "Fire Lapse now", action="send"))
 
     assert page.text("answer").startswith('C-7: "Lapse" crashed')
-    assert page.text("trouble").startswith("Failed crash raised ZeroDivisionError")
+    assert page.text("trouble").startswith("Failed · crash raised ZeroDivisionError")
