@@ -12,7 +12,7 @@ from statedeck.engine.context import Context
 from statedeck.errors import ExpressionError, InvalidArgumentError
 from statedeck.text import describe_type, quote
 
-_FURTHEST = timedelta(days=limits.DURATION_YEARS * 365.25)
+_FURTHEST = timedelta(days=limits.DURATION_DAYS)
 # A context is encoded and compared after every command, which is much quicker than walking it.
 _BYTES_PER_STEP = 256
 _STEPS_PER_CHILD = 200

@@ -24,7 +24,7 @@ log = logging.getLogger("statedeck")
 T = TypeVar("T")
 
 SEND = "send"
-_LONGEST_POSTPONEMENT = timedelta(days=limits.DURATION_YEARS * 365.25)
+_LONGEST_POSTPONEMENT = timedelta(days=limits.DURATION_DAYS)
 
 
 def existing(runtime: Runtime, uuid: str) -> Instance:

@@ -24,7 +24,7 @@ MOCK_KINDS: dict[str, Kind] = {"commands": "command", "guards": "guard"}
 
 _KINDS_OF_ANSWER = (("ok", "code", "message", "metadata"), ("status", "body"), ("standIns",), ("raises",))
 _UNITS = ("weeks", "days", "hours", "minutes", "seconds")
-_LONGEST = timedelta(days=limits.DURATION_YEARS * 365.25)
+_LONGEST = timedelta(days=limits.DURATION_DAYS)
 
 
 class ScenarioError(InvalidArgumentError):

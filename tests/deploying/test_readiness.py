@@ -8,7 +8,7 @@ from statedeck.store import migrations
 from statedeck_web import create_app
 
 
-@pytest.mark.parametrize("revision", ["0001", "9999"])
+@pytest.mark.parametrize("revision", ["0000", "9999"])
 def test_a_schema_that_changes_under_a_server_makes_it_unready(database_url, open_runtime, revision, caplog):
     runtime = open_runtime(database_url)
     client = create_app(runtime).test_client()

@@ -10,7 +10,7 @@ from statedeck.text import quote
 
 VERSION_TABLE = "statedeck_alembic_version"
 # Named here so that a start on a current schema need not import Alembic.
-HEAD = "0007"
+HEAD = "0001"
 
 _alembic_in_use = threading.Lock()  # Alembic keeps the running migration in module globals.
 

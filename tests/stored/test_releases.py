@@ -1,0 +1,108 @@
+"""What a release stored opens whole, and its unfinished work goes on."""
+
+import json
+import sqlite3
+from contextlib import closing
+from datetime import datetime
+from importlib.metadata import version
+
+import psycopg
+import pytest
+
+from statedeck import IdempotencyConflictError
+from statedeck.operations import schedules
+from statedeck.operations.sessions import Sessions, Visitor
+from statedeck.store import schema
+from statedeck.testing import export_record, replay
+from statedeck_web import create_app
+from tests.durable.support import settle
+from tests.stored import shop
+from tests.stored.readings import read_everything, what_is_lost
+from tests.stored.write import RELEASES
+
+
+@pytest.fixture(params=sorted(folder.name for folder in RELEASES.iterdir()))
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def known(release, database_url):
+    """Loads the release's database, and gives what was noted when it was written."""
+    kind = "sqlite" if database_url.startswith("sqlite") else "postgres"
+    dump = (RELEASES / release / f"{kind}.sql").read_text(encoding="utf-8")
+    if kind == "sqlite":
+        with closing(sqlite3.connect(database_url.removeprefix("sqlite:///"))) as connection:
+            connection.executescript(dump)
+    else:
+        with psycopg.connect(database_url) as connection:
+            connection.execute(dump)
+    return json.loads((RELEASES / release / f"{kind}.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture
+def runtime(known, database_url, clock):
+    clock.set(datetime.fromisoformat(known["now"]))
+    with closing(shop.open_shop(database_url, clock, is_mended=True)) as runtime:
+        yield runtime
+
+
+def test_everything_reads_as_it_did(runtime, known):
+    readings = read_everything(runtime, known["token"], known["uuids"], known["draft"])
+
+    assert what_is_lost(known["readings"], readings) == []
+    assert repr(runtime.find_by_key("order", "paid").context["awkward"]) == repr(shop.AWKWARD)
+
+
+def test_a_loss_would_be_noticed():
+    then = {"a": [1, {"b": True}], "c": 1}
+
+    assert what_is_lost(then, then | {"new": 1}) == []
+    assert what_is_lost(then, {"a": [1, {"b": 1}]}) == [".a[1].b: True is now 1", ".c"]
+
+
+def test_people_stay_signed_in_and_every_instance_shows_and_replays(runtime, known):
+    assert Sessions(runtime).holder(known["session"]).name == "ada"
+    assert Sessions(runtime).sign_in("ada", shop.PASSWORD, Visitor("127.0.0.1"))
+    client = create_app(runtime, open_to_hosts=[]).test_client()
+    pages = ["/", "/attention", "/expiring", "/audit", "/batches/1", "/workflows/order", "/workflows/report"]
+
+    for page in (*pages, *(f"/instances/{uuid}" for uuid in known["uuids"])):
+        assert client.get(page).status_code == 200, page
+    for instance in map(runtime.get_instance, known["uuids"]):
+        assert replay(export_record(runtime, instance.uuid), runtime.governing_definition(instance)).matched
+
+
+def test_unfinished_work_goes_on_and_nothing_is_repeated(runtime, clock):
+    def find(key):
+        return runtime.find_by_key("order", key)
+
+    assert runtime.trigger_event(find("paid").uuid, "Pay", None, None, "pay", "print").to_state == "paid"
+    with pytest.raises(IdempotencyConflictError):
+        runtime.enqueue_event(find("cancelled").uuid, "Note", idempotency_key="pay")
+    runtime.retry_execution(runtime.list_executions(find("parked execution").uuid)[0].uuid)
+    runtime.rearm_timeout(find("parked timeout").uuid)
+    runtime.rearm_timeout(find("parked join").uuid)
+    settle(runtime)
+    assert (find("leased").current_state, find("half shipped").current_state) == ("new", "shipping")
+    runtime.trigger_event(runtime.get_children(find("half shipped").uuid)[1].uuid, "Arrive")
+    schedules.resume(runtime, "report")
+    clock.advance(hours=24)
+    settle(runtime)
+    runtime.process_expired_workflows()
+
+    queued, joined = ("parked execution", "leased", "pending"), ("parked join", "half shipped", "woken")
+    assert {find(key).current_state for key in (*queued, *joined)} == {"paid"}
+    assert {find(key).context["reserved"] for key in queued} == {1}
+    assert (find("parked timeout").current_state, find("waiting").current_state) == ("expired", "new")
+    assert len(schedules.start_due(runtime)) == 1
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_this_release_has_kept_rows_of_every_table(kind):
+    dump = (RELEASES / version("statedeck") / f"{kind}.sql").read_text(encoding="utf-8")
+    filled = {
+        line.split()[2].strip('"').removeprefix("public.") for line in dump.split("\n") if "INTO" in line
+    }
+
+    assert schema.metadata.tables.keys() - filled == set()
