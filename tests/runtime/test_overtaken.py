@@ -87,11 +87,11 @@ def test_a_rejection_leaves_the_mark_of_an_earlier_failure(runtime, start):
 
 def test_the_mark_lasts_until_the_event_succeeds_whatever_else_that_locks(runtime, start):
     runtime.command("nudge")(lambda subject, ctx: runtime.trigger_event(other, "Note") and None)
-    order = start({"new": accepts(Pay=step("flaky", "nudge"), Note=step("log"))})
+    order = start({"new": accepts(Pay=step("flaky", "nudge"), Nudge=step("nudge"), Note=step("log"))})
     other = runtime.create_instance("order").uuid
     fail(order)
 
-    order.trigger_event("Note")
+    order.trigger_event("Nudge")
     assert count_stuck(runtime) == 1
     order.trigger_event("Pay")
     assert count_stuck(runtime) == 0
