@@ -116,7 +116,7 @@ def test_neighbouring_numbers_are_separate_locks(held, path, monkeypatch):
 def test_a_name_comes_free_in_a_child_when_its_parent_lets_go(held, path):
     ours, theirs = fork.Pipe()
     held.acquire("a", 0)
-    child = fork.Process(target=lambda: theirs.send(theirs.recv() and held.acquire("a", 0)))
+    child = fork.Process(target=lambda: theirs.send(theirs.poll(PATIENCE_SECONDS) and held.acquire("a", 0)))
     child.start()
 
     held.release("a")
