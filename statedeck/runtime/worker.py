@@ -96,7 +96,8 @@ class Worker:
             self._thread.join()
 
     def _run(self) -> None:
-        threading.Thread(target=self._renew_leases, name="statedeck-leases", daemon=True).start()
+        renewing = threading.Thread(target=self._renew_leases, name="statedeck-leases", daemon=True)
+        renewing.start()
         in_outage = False
         while not self._stopping.wait(_SHORTEST_PAUSE_SECONDS):
             self._wake.clear()
@@ -116,6 +117,7 @@ class Worker:
             self._wake.wait(_POLL_SECONDS)
         self._pool.shutdown()
         self._has_finished.set()
+        renewing.join()
         self._save_heartbeat(stopped=True)
 
     def _collect(self) -> None:
