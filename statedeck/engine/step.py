@@ -71,11 +71,15 @@ class Run(Struct, frozen=True):
     history: list[HistoryRecord]
     entries: list[Entry]
 
+    @property
+    def outcome(self) -> Outcome:
+        """A failure if any step took an error state."""
+        return "failure" if "failure" in [each.outcome for each in self.history] else self.history[0].outcome
+
     def result(self) -> TriggerResult:
         first, last = self.history[0], self.history[-1]
-        took_error_state = any(record.outcome == "failure" for record in self.history)
         return TriggerResult(
-            outcome="failure" if took_error_state else first.outcome,
+            outcome=self.outcome,
             from_state=first.from_state,
             to_state=last.to_state,
             command_results=[result for record in self.history for result in record.command_results],
@@ -198,8 +202,7 @@ class _Machine:
         self.now = now
         self.encoded = encode(instance.context)
         self.context = instance.context  # Copied before a command gets it.
-        self.metadata = freeze(instance.metadata)
-        self.trigger_metadata = freeze(cause.metadata) if cause.metadata else EMPTY
+        self.frozen_metadata: tuple[JsonObject, JsonObject] | None = None
         self.transition_uuid = effects.new_uuid()
         self.history: list[HistoryRecord] = []
         self.entries: list[Entry] = []
@@ -302,10 +305,12 @@ class _Machine:
         return transition.target_state
 
     def _ctx(self, ref: HandlerRef, context: JsonObject, between: tuple[str | None, str]) -> Context:
+        if self.frozen_metadata is None:
+            of_trigger = freeze(self.cause.metadata) if self.cause.metadata else EMPTY
+            self.frozen_metadata = freeze(self.instance.metadata), of_trigger
         return Context(
             context,
-            self.metadata,
-            self.trigger_metadata,
+            *self.frozen_metadata,
             ref.metadata,
             self.now,
             *between,

@@ -279,7 +279,7 @@ def _strings(value: object) -> list[str]:
 
 def _json_copy(subject: object) -> object:
     """A copy of a subject that is JSON and small enough to record; else None."""
-    if not isinstance(subject, dict | list | str | int | float):
+    if subject is None or not isinstance(subject, dict | list | str | int | float):
         return None
     try:
         encoded, copy = snapshot(subject)

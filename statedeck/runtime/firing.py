@@ -5,6 +5,7 @@ command raises, or the process dies before the commit, it runs again.
 """
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable
 from typing import ClassVar, NamedTuple
 
@@ -127,19 +128,18 @@ class Firing(ABC):
 
 def summarize(fired: Iterable[Fired]) -> SweepResult:
     """Keeps no run, so a long sweep holds only one batch of contexts at a time."""
-    results, failures = [], []
+    outcomes, business_failed, failures = Counter[str](), [], []
     for uuid, run, error, retry in fired:
         if run is not None and run.history:
-            results.append((uuid, run.result()))
+            outcomes[run.outcome] += 1
+            if run.outcome == "failure":
+                business_failed.append(BusinessFailure(uuid, run.instance.current_state))
         elif error is not None:
             failures.append((uuid, error, retry))
-    rejected = sum(result.outcome == "guard-rejected" for _, result in results)
     return SweepResult(
-        processed=len(results) - rejected,
-        rejected=rejected,
-        business_failed=[
-            BusinessFailure(uuid, each.to_state) for uuid, each in results if each.outcome == "failure"
-        ],
+        processed=outcomes["success"] + outcomes["failure"],
+        rejected=outcomes["guard-rejected"],
+        business_failed=business_failed,
         failed=[
             TimeoutFailure(uuid, error, retry.attempts, retry.retry_at)
             if retry

@@ -86,7 +86,7 @@ class GroupCommit:
             with self._mutex:
                 self._group, self._waiting = self._waiting, []
             with self._errors:
-                self._write_group(connection, self._group)
+                self._write_group(connection, self._group, seconds)
                 connection.execute("COMMIT")
         except BaseException as error:
             interrupted = WorkflowError("The commit that this call shared was interrupted.")
@@ -94,14 +94,20 @@ class GroupCommit:
                 caller.error = error if isinstance(error, Exception) else interrupted
             raise
 
-    def _write_group(self, connection: sqlite3.Connection, group: list[_Caller]) -> None:
+    def _write_group(self, connection: sqlite3.Connection, group: list[_Caller], seconds: float) -> None:
         if len(group) == 1:
             group[0].batch.send(connection.executemany)
             return
         merged = Batch()
         for caller in group:
             merged.extend(caller.batch)
-        if self._try(connection, merged) is not None:
+        try:
+            merged.send(connection.executemany)  # With no savepoint, which would copy each page it changes.
+        except Exception:
+            if not connection.in_transaction:
+                raise
+            connection.execute("ROLLBACK")
+            retry_while_busy(connection, "BEGIN IMMEDIATE", seconds)
             for caller in group:
                 caller.error = self._try(connection, caller.batch)
 

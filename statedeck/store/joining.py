@@ -224,6 +224,7 @@ class _Joined(SqlTransaction):
         self._calls.pop()
 
     def _roll_back_savepoint(self) -> None:
+        self._unwritten.clear()
         self._pending = Batch()
         savepoint = self._calls.pop()
         if (connection := self._connection) is None:

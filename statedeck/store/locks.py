@@ -1,5 +1,6 @@
 """Named locks between the threads of a process and, for SQLite, between processes."""
 
+import functools
 import hashlib
 import os
 import threading
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.0002, 0.005
 
 
+@functools.lru_cache(maxsize=512)
 def lock_number(name: str) -> int:
     """62 bits of a name's hash, which fits both a file offset and an advisory lock."""
     return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest()) >> 2

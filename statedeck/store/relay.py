@@ -34,7 +34,7 @@ class Relay:
         self._sleepers.extend(sleepers)
         if self._sleepers and time.monotonic() >= self._rests_until:
             self._running = True
-            self._note_pass()
+            self._passed_at, self._cpu_when_passed = time.monotonic(), time.process_time()
         else:
             self._wake_all()
 
@@ -42,11 +42,11 @@ class Relay:
         """Called by a caller that has arrived and is about to sleep."""
         if not self._running:
             return
-        elapsed, busy = time.monotonic() - self._passed_at, time.process_time() - self._cpu_when_passed
-        if elapsed - busy > _LONGEST_IDLE_SECONDS:
+        now, cpu = time.monotonic(), time.process_time()
+        if (now - self._passed_at) - (cpu - self._cpu_when_passed) > _LONGEST_IDLE_SECONDS:
             self._give_up()
         elif self._sleepers:
-            self._note_pass()
+            self._passed_at, self._cpu_when_passed = now, cpu
             self._sleepers.popleft()()
         else:
             self._running, self._rest = False, _FIRST_REST_SECONDS
@@ -56,9 +56,6 @@ class Relay:
         if self._running and time.monotonic() - self._passed_at >= PATIENCE_SECONDS:
             self._give_up()
         return self._running
-
-    def _note_pass(self) -> None:
-        self._passed_at, self._cpu_when_passed = time.monotonic(), time.process_time()
 
     def _give_up(self) -> None:
         self._running = False

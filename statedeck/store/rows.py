@@ -4,9 +4,10 @@ The statements of an event are written out, with `?` for each value, because bui
 through SQLAlchemy's expression layer costs more than the database's own work.
 """
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -32,7 +33,7 @@ from statedeck.store.durable import (
 )
 from statedeck.store.transaction import stale_write
 from statedeck.store.troubles import Trouble
-from statedeck.store.types import Insert, InstanceUpdate, NewInstance, Write, swept_at
+from statedeck.store.types import Insert, InstanceUpdate, Locked, NewInstance, Write, swept_at
 
 Row = tuple[Any, ...]
 
@@ -84,30 +85,20 @@ def to_ties(text: str | None) -> Ties:
     return NO_TIES if text is None else msgspec.json.decode(text, type=Ties)
 
 
-_CHANGING_COLUMNS = (
-    "current_state",
-    "version",
-    "definition_version",
-    "expires_at",
-    "due_at",
-    "parked_at",
-    "timeout_retry",
-    "last_transition_at",
-    "updated_at",
-    "context",
-    "cause",
-    "cause_at",
-    "troubles",
-    "has_ended",
-    "ties",
-)
-_UPDATE_INSTANCE = (
-    f"UPDATE statedeck_instances SET {' = ?, '.join(_CHANGING_COLUMNS)} = ? WHERE uuid = ? AND version = ?"
-)
-_INTO_INSTANCES = (
-    f"statedeck_instances ({', '.join(_CHANGING_COLUMNS)}, "
-    "uuid, business_key, workflow_name, created_at, metadata, parent_uuid, parent_round)"
-)
+class Read(NamedTuple):
+    """An instance's row as it was locked, with two of its columns as text."""
+
+    locked: Locked
+    context: str
+    troubles: str | None
+
+
+def to_read(row: Sequence[Any]) -> Read:
+    """Takes a row of SELECT_TO_LOCK."""
+    return Read(Locked(to_instance(row), row[-1] or 0, to_ties(row[-3])), row[9], row[-2])
+
+
+_FIXED_COLUMNS = "uuid, business_key, workflow_name, created_at, metadata, parent_uuid, parent_round"
 _PROGRESS_COLUMNS = ("revision", "holds", "available_at", "lease_until", "progress")
 _UPDATE_PROGRESS = (
     f"UPDATE statedeck_executions SET {' = ?, '.join(_PROGRESS_COLUMNS)} = ? WHERE uuid = ? AND revision = ?"
@@ -124,23 +115,46 @@ _INTO_LOG = {
 _INTO_AUDIT = "statedeck_audit (instance_uuid, created_at, record, action, actor, workflow_name)"
 
 
-def _changing_values(instance: Instance, ties: Ties, troubles: list[Trouble] | None) -> Row:
-    retry, due = instance.timeout_retry, swept_at(instance, ties)
-    return (
-        instance.current_state,
-        instance.version,
-        instance.definition_version,
-        None if instance.expires_at is None else to_micros(instance.expires_at),
-        None if due is None else to_micros(due),
-        None if retry is None or retry.parked_at is None else to_micros(retry.parked_at),
-        None if retry is None else _json(retry),
-        to_micros(instance.last_transition_at),
-        to_micros(instance.updated_at),
-        _json(instance.context),
-        *(_trouble_values(troubles) if troubles else (None, None, None)),
-        None if ties.parent is None else int(ties.has_ended),
-        None if ties == NO_TIES else _json(ties),
-    )
+def _changing(
+    instance: Instance, ties: Ties, troubles: list[Trouble] | None, stored: Read | None
+) -> tuple[str, Row]:
+    """Columns and their values, without the groups that are as `stored`.
+
+    Writing a column again would cost the upkeep of its indexes, and for a large context much more.
+    """
+    old, _, old_ties = stored.locked if stored else (None, None, None)
+    columns, retry, context = "version, updated_at", instance.timeout_retry, _json(instance.context)
+    values: Row = instance.version, to_micros(instance.updated_at)
+    if old is None or _place(old) != _place(instance):
+        columns += ", current_state, definition_version, last_transition_at"
+        values += instance.current_state, instance.definition_version, to_micros(instance.last_transition_at)
+    if old is None or (old.expires_at, old.timeout_retry, old_ties) != (instance.expires_at, retry, ties):
+        columns += ", expires_at, due_at, parked_at, timeout_retry"
+        times = instance.expires_at, swept_at(instance, ties), retry and retry.parked_at
+        values += *(each and to_micros(each) for each in times), retry and _json(retry)
+    if ties != old_ties:
+        columns += ", has_ended, ties"
+        values += (
+            None if ties.parent is None else int(ties.has_ended),
+            None if ties == NO_TIES else _json(ties),
+        )
+    if troubles or stored is None or stored.troubles is not None:
+        columns += ", cause, cause_at, troubles"
+        values += _trouble_values(troubles) if troubles else (None, None, None)
+    if stored is None or stored.context != context:
+        columns += ", context"
+        values += (context,)
+    return columns, values
+
+
+def _place(instance: Instance) -> Row:
+    return instance.current_state, instance.definition_version, instance.last_transition_at
+
+
+@functools.cache
+def _update_of(columns: str) -> str:
+    assignments = columns.replace(",", " = ?,")
+    return f"UPDATE statedeck_instances SET {assignments} = ? WHERE uuid = ? AND version = ?"
 
 
 def _progress_values(progress: Progress) -> Row:
@@ -161,6 +175,7 @@ def _json(value: object) -> str:
     return encode(value).decode()
 
 
+@functools.lru_cache(maxsize=256)
 def insert_statement(into: str, columns: int, rows: int = 1) -> str:
     values = f"({'?, ' * (columns - 1)}?)"
     return f"INSERT INTO {into} VALUES {', '.join([values] * rows)}"
@@ -181,13 +196,17 @@ class Batch:
     def __bool__(self) -> bool:
         return bool(self.inserts or self.changes)
 
-    def add(self, records: Sequence[Write], troubles: Mapping[str, list[Trouble]]) -> None:
-        """`troubles` is by UUID, and need not name the instances that have none."""
+    def add(
+        self, records: Sequence[Write], troubles: Mapping[str, list[Trouble]], unwritten: dict[str, Read]
+    ) -> None:
+        """Both are by UUID, and need not name every instance. An update takes its row out of `unwritten`."""
         for record in records:
             if isinstance(record, InstanceUpdate):
                 uuid = record.instance.uuid
-                changing = _changing_values(record.instance, record.ties, troubles.get(uuid))
-                self.changes.setdefault(_UPDATE_INSTANCE, []).append((*changing, uuid, record.read_version))
+                columns, values = _changing(
+                    record.instance, record.ties, troubles.get(uuid), unwritten.pop(uuid, None)
+                )
+                self.changes.setdefault(_update_of(columns), []).append((*values, uuid, record.read_version))
             elif isinstance(record, ProgressUpdate):
                 where = record.progress.execution_uuid, record.read_revision
                 self.changes.setdefault(_UPDATE_PROGRESS, []).append(
@@ -225,8 +244,9 @@ def _inserts(record: Insert, troubles: Mapping[str, list[Trouble]]) -> list[tupl
         case NewInstance(new, creation, ties):
             fixed = (new.uuid, new.key, new.workflow_name, to_micros(new.created_at), _json(new.metadata))
             parent = (None, None) if ties.parent is None else (ties.parent, ties.parent_round)
+            columns, values = _changing(new, ties, troubles.get(new.uuid), None)
             return [
-                (_INTO_INSTANCES, (*_changing_values(new, ties, troubles.get(new.uuid)), *fixed, *parent)),
+                (f"statedeck_instances ({columns}, {_FIXED_COLUMNS})", (*values, *fixed, *parent)),
                 ("statedeck_creations (instance_uuid, record)", (new.uuid, _json(creation))),
             ]
         case Receipt():

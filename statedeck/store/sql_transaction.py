@@ -9,10 +9,10 @@ from sqlalchemy import Connection
 
 from statedeck.definition import Definition
 from statedeck.errors import WorkflowError
-from statedeck.records import FailedAttempt, HistoryRecord, Instance
+from statedeck.records import FailedAttempt, HistoryRecord
 from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.lent_connection import LentConnection, error_swallowed, transaction_lost
-from statedeck.store.rows import Batch, Row, to_instance, to_ties
+from statedeck.store.rows import Batch, Read, Row, to_read
 from statedeck.store.transaction import Transaction
 from statedeck.store.troubles import Trouble, read_troubles, troubles_after, with_snags
 from statedeck.store.types import InstanceUpdate, Locked, NewInstance, Write
@@ -29,8 +29,9 @@ class SqlTransaction(Transaction):
         super().__init__(lock_seconds)
         self._errors = errors
         self._rules = rules
-        # Each locked instance as it was read, with its troubles.
-        self._locked: dict[str, tuple[Instance, str | None]] = {}
+        self._locked: dict[str, Read] = {}
+        # Those whose rows are known to be still as they were read.
+        self._unwritten: dict[str, Read] = {}
         self._has_locked_stuck = False
         self._pending = Batch()
         self._connection: LentConnection | None = None
@@ -97,24 +98,30 @@ class SqlTransaction(Transaction):
         is_routine = not self._has_locked_stuck and not any(map(_went_wrong, records))
         # Worked out first, since reading a definition sends what is pending.
         troubles = {} if is_routine else self._troubles_in(records)
-        self._pending.add(records, troubles)
+        if self._pending and any(map(self._is_rewrite, records)):
+            self._flush()  # A batch groups updates by their columns, which could reorder these two.
+        self._pending.add(records, troubles, self._unwritten)
+
+    def _is_rewrite(self, record: Write) -> bool:
+        if type(record) is not InstanceUpdate:
+            return False
+        return record.instance.uuid in self._locked and record.instance.uuid not in self._unwritten
 
     def _troubles_in(self, records: Sequence[Write]) -> dict[str, list[Trouble]]:
         found = {}
         for write in (each for each in records if isinstance(each, InstanceUpdate | NewInstance)):
             after = write.instance
-            before, stored = self._locked.get(after.uuid) or (after, None)
+            read = self._locked.get(after.uuid)
+            before, stored = (read.locked.instance, read.troubles) if read else (after, None)
             if definition := self._rules(after.workflow_name, after.definition_version):
                 own = troubles_after(read_troubles(stored), before, after, records, definition)
                 found[after.uuid] = with_snags(own, after, write.ties)
         return found
 
     def _note_locked(self, row: Sequence[Any]) -> Locked:
-        """Takes a row of SELECT_TO_LOCK."""
-        instance = to_instance(row)
-        self._locked[instance.uuid] = instance, row[-2]
-        self._has_locked_stuck |= row[-2] is not None
-        return Locked(instance, row[-1] or 0, to_ties(row[-3]))
+        read = self._locked[row[0]] = self._unwritten[row[0]] = to_read(row)
+        self._has_locked_stuck |= read.troubles is not None
+        return read.locked
 
     def connection(self) -> Connection:
         self.require_open()
@@ -175,6 +182,7 @@ class SqlTransaction(Transaction):
         self._savepoints -= 1
 
     def _roll_back_savepoint(self) -> None:
+        self._unwritten.clear()  # What was read in it may have been written in it.
         self._pending = Batch()
         self._savepoints -= 1
         if self._savepoints_sent <= self._savepoints or self._connection is None:
