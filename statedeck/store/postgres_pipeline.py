@@ -1,7 +1,7 @@
 """Sends several prepared statements to PostgreSQL in one round trip.
 
 It uses psycopg's wrapper of libpq, and its conversion of values. psycopg's own `pipeline()` does the same,
-but spent nearly half of an event's processor time on it.
+but took a third of an event's processor time.
 """
 
 import functools
