@@ -193,8 +193,12 @@ class Catalog:
         current = self.version(name, max(version, current_version))
         return current if current.version_policy == "latest" else self.version(name, version)
 
+    def rules_of(self, instance: Instance, current_version: int) -> Definition:
+        """Unlike `governing`, it gives them even if they lack the instance's state."""
+        return self.rules_for(instance.workflow_name, instance.definition_version, current_version)
+
     def governing(self, instance: Instance, current_version: int) -> Definition:
-        definition = self.rules_for(instance.workflow_name, instance.definition_version, current_version)
+        definition = self.rules_of(instance, current_version)
         if instance.current_state not in definition.states:
             raise IncompatibleDefinitionError(
                 instance.uuid, instance.workflow_name, instance.current_state, definition.version

@@ -51,7 +51,7 @@ def is_awaited(services: Services, child: Ties) -> bool:
     if parent is None or ties is None or ties.round != child.parent_round:
         return False
     current_version = services.store.current_version(parent.workflow_name) or 0
-    rules = services.catalog.rules_for(parent.workflow_name, parent.definition_version, current_version)
+    rules = services.catalog.rules_of(parent, current_version)
     may_move = ties.execution is not None or parent.current_state in rules.active_states
     return may_move and any(state.join_event for state in rules.states.values())
 
@@ -103,10 +103,7 @@ class JoinFiring(Firing):
         return (bool(self._subject) or not is_waiting) and len(self._subject) != ties.join_refused_at
 
     def _rules(self, locked: Locked) -> Definition:
-        instance, current_version, _ = locked
-        return self.services.catalog.rules_for(
-            instance.workflow_name, instance.definition_version, current_version
-        )
+        return self.services.catalog.rules_of(locked.instance, locked.current_version)
 
     def _event(self, locked: Locked) -> Transition | None:
         state = self._rules(locked).states.get(locked.instance.current_state)

@@ -78,7 +78,7 @@ def _calls_no_handler(services: Services, definition: Definition, state: str) ->
     # Reading the subject would call the application's loader.
     timeouts = [each.timeout_event.timeout for each in (states[state], *entered) if each.timeout_event]
     expressions = [timeout.at for timeout in timeouts if timeout]
-    expressions += [each for ref in refs for each in (ref.when, *(ref.assignments or {}).values())]
+    expressions += [each for ref in refs for each in ref.expressions]
     return not any(each and "subject" in each.names for each in expressions)
 
 

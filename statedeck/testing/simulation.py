@@ -19,7 +19,7 @@ from statedeck.definition import Definition, DefinitionInput, Finding
 from statedeck.definition.expressions.values import Budget, equal
 from statedeck.engine import Context, Trigger
 from statedeck.errors import WorkflowError
-from statedeck.records import CommandResult, Creation, HistoryRecord, Instance, Outcome, due_at
+from statedeck.records import CommandResult, HistoryRecord, Instance, Outcome, due_at
 from statedeck.runtime import describe_failure, failure_of
 from statedeck.runtime.arguments import json_object
 from statedeck.runtime.calls import new_uuid
@@ -216,10 +216,7 @@ class _Player:
         rules: Definition = dataclasses.replace(self.definition, initial_state=state.name, states=states)
         services, now, cause = self.harness.runtime.services, self.harness.clock.now(), Trigger({})
         data = json_object(context, "context"), json_object(metadata, "metadata")
-        seed = Instance(
-            new_uuid(), key, rules.name, state.name, 0, rules.version, None, None, now, *data, now, now
-        )
-        instance = engine.begin(rules, seed)
+        instance, creation = engine.conceive(rules, new_uuid(), key, *data, cause, now)
         services.catalog.ensure_initialized()
         with services.transaction() as transaction:
             if "expiresAt" in self.start:
@@ -227,7 +224,6 @@ class _Player:
             else:
                 calls = services.calls(services, transaction, instance, cause)
                 instance = engine.create(rules, instance, cause, calls).instance
-            creation = Creation(instance.uuid, rules.version, state.name, data[0], {}, now)
             transaction.write(NewInstance(instance, creation))
         return TestRun(self.harness, instance.uuid)
 

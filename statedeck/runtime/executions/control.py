@@ -95,9 +95,7 @@ def cancel_execution(
                 "Try again when that has ended."
             )
         instance, current_version, ties = locked
-        rules = services.catalog.rules_for(
-            instance.workflow_name, instance.definition_version, current_version
-        )
+        rules = services.catalog.rules_of(instance, current_version)
         freed = replace(ties, execution=None, execution_snag=None)
         save(services, transaction, locked, rules, Run(instance, [], []), ties=freed)
         return replace(progress, status="cancelled", lease_token=None, lease_until=None)

@@ -45,9 +45,7 @@ class _Query(Struct, rename="camel"):
 def detail(uuid: str, **answer: Any) -> str:
     runtime, instance = current_runtime(), existing(current_runtime(), uuid)
     name = instance.workflow_name
-    rules = runtime.catalog.rules_for(
-        name, instance.definition_version, runtime.store.current_version(name) or 0
-    )
+    rules = runtime.catalog.rules_of(instance, runtime.store.current_version(name) or 0)
     # Under the policy "latest", the current version may have dropped the instance's state.
     is_stranded = instance.current_state not in rules.states
     definition = runtime.get_definition(name, instance.definition_version) if is_stranded else rules
