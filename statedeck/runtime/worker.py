@@ -47,10 +47,11 @@ class _Source(NamedTuple):
     what: str
     scan: Callable[[set[Waiting]], Iterator[Candidate]]
     run: Callable[[Waiting, list[str]], set[str]]
+    log_field: str = "instance_uuid"
 
 
 class _Job(NamedTuple):
-    what: str
+    source: _Source
     waiting: Waiting
     uuids: list[str]
     future: Future[set[str]]
@@ -72,7 +73,7 @@ class Worker:
                 "timeout", lambda skip: scan_timeouts(runtime.services, runtime.now(), skip), self._expire
             ),
             _Source("join", lambda skip: self._scan(runtime.store.find_woken, skip), self._join),
-            _Source("queued event", self._scan_queued, self._execute),
+            _Source("queued event", self._scan_queued, self._execute, "execution_uuid"),
         ]
         self._leases: set[Lease] = set()
         # Executions that the last scan found and gave to no job, for a job that ends to go on with.
@@ -128,21 +129,23 @@ class Worker:
             # A handler that calls sys.exit() gets past its job, and must not take the worker with it.
             if (error := job.future.exception()) is not None:
                 kind = type(error).__name__  # Its text could quote a secret.
-                log.error("A %s ended with %s", job.what, kind, extra={"instance_uuid": job.uuids[0]})
+                log.error(
+                    "A %s ended with %s", job.source.what, kind, extra={job.source.log_field: job.uuids[-1]}
+                )
             for uuid in set(job.uuids) - (set() if error else job.future.result()):
-                self._passed_over[job.what, uuid] = now + _PASS_OVER_SECONDS
+                self._passed_over[job.source.what, uuid] = now + _PASS_OVER_SECONDS
 
     def _dispatch(self) -> None:
         """The kind with the fewest jobs chooses first, so that a flood of one holds up no other."""
         self._runtime.catalog.ensure_initialized()
-        running = Counter(job.what for job in self._jobs)
+        running = Counter(job.source.what for job in self._jobs)
         self._sources.append(self._sources.pop(0))
         for source in sorted(self._sources, key=lambda each: running[each.what]):
             if len(self._jobs) < self._concurrency:
                 self._dispatch_from(source)
 
     def _dispatch_from(self, source: _Source) -> None:
-        jobs = [job for job in self._jobs if job.what == source.what]
+        jobs = [job for job in self._jobs if job.source is source]
         taken = {uuid for job in jobs for uuid in job.uuids}
         load = Counter(job.waiting for job in jobs)
         full = {waiting for waiting, count in load.items() if count >= self._most_per_state}
@@ -165,7 +168,7 @@ class Worker:
     def _submit(self, source: _Source, waiting: Waiting, uuids: list[str]) -> None:
         future = self._pool.submit(source.run, waiting, uuids)
         future.add_done_callback(lambda _: self._wake.set())
-        self._jobs.append(_Job(source.what, waiting, uuids, future))
+        self._jobs.append(_Job(source, waiting, uuids, future))
 
     def _scan(self, find: Finder, skip: set[Waiting]) -> Iterator[Candidate]:
         found = scan(self._runtime.services, find, self._runtime.now(), skip)

@@ -1,5 +1,6 @@
 """A worker that has lost its lease saves nothing, and a transactional command commits with its checkpoint."""
 
+import sys
 import threading
 from datetime import timedelta
 
@@ -232,3 +233,13 @@ class TestTransactional:
         settle(runtime)
 
         assert '"transactional": true' in runtime.get_execution(uuid).last_error
+
+
+def test_a_queued_command_that_exits_is_logged_under_its_execution(runtime, start, run_worker, caplog):
+    runtime.command("exit")(lambda subject, ctx: sys.exit())
+    uuid = queue(start({"new": accepts(Go=step("exit"))})).uuid
+
+    run_worker(runtime)
+
+    (record,) = wait_until(lambda: [each for each in caplog.records if "ended with" in each.getMessage()])
+    assert (record.execution_uuid, hasattr(record, "instance_uuid")) == (uuid, False)
