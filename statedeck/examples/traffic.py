@@ -48,6 +48,11 @@ def _send_money_in_outage(subject: Any, ctx: Context) -> CommandResult:
     return send_money(subject, ctx)
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """The examples' handlers fail on purpose, also while the demo runs, and the monitor shows that."""
+    return not (getattr(record, "handler", None) or "").startswith("example.")
+
+
 class Traffic:
     def __init__(self, runtime: Runtime, start_due: Callable[[Runtime], object], seed: int = 7) -> None:
         """`start_due` makes one pass over the schedules."""
@@ -75,8 +80,7 @@ class Traffic:
         }
         for definition in (*EXAMPLES.values(), *PAYOUT_EXAMPLES.values(), first_invoice):
             self._runtime.publish(definition, actor=_ACTOR)
-        # That hour's failures are part of the scene, and not news for the log.
-        was_disabled, log.disabled = log.disabled, True
+        log.addFilter(_is_news)
         for number in reversed(range(_PAST_STEPS)):
             self._clock.lag = _PAST * number / _PAST_STEPS
             if number == _PAST_STEPS * 2 // 3:
@@ -84,7 +88,6 @@ class Traffic:
             if number % 5 == 0:
                 self._work()
             self.step()
-        log.disabled = was_disabled
         self._thread.start()
 
     def _work(self) -> None:
@@ -97,6 +100,7 @@ class Traffic:
     def stop(self) -> None:
         self._stopping.set()
         self._thread.join()
+        log.removeFilter(_is_news)
 
     def _run(self) -> None:
         while not self._stopping.wait(_PAUSE_SECONDS):

@@ -11,7 +11,7 @@ from statedeck.records import FailedAttempt, Instance
 from statedeck.runtime.arguments import as_uuid
 from statedeck.runtime.calls import Calls
 from statedeck.runtime.catalog import Catalog
-from statedeck.runtime.failures import format_failure
+from statedeck.runtime.failures import failure_of, format_failure
 from statedeck.runtime.handlers import Handlers
 from statedeck.runtime.observers import Observers
 from statedeck.runtime.options import Options
@@ -41,8 +41,9 @@ class Services:
         return self.store.transaction(self.options.lock_seconds)
 
     def log_failure(self, what: str, uuid: str, error: Exception) -> None:
-        text = format_failure(error)
-        self.failure_log.warning("The %s of %s failed:\n%s", what, uuid, text, extra={"instance_uuid": uuid})
+        failure = failure_of(error)
+        fields = {"instance_uuid": uuid, "handler": failure and failure.handler}
+        self.failure_log.warning("The %s of %s failed:\n%s", what, uuid, format_failure(error), extra=fields)
 
     @block
     def running(

@@ -98,3 +98,22 @@ def test_the_demo_opens_with_an_hour_of_history_and_each_kind_of_trouble(sqlite_
     parked = [each for uuid in unsent for each in runtime.list_executions(uuid) if each.status == "parked"]
     runtime.retry_execution(parked[0].uuid)
     assert parked[0].uuid in runtime.process_pending_executions().completed
+
+
+def test_the_demo_logs_no_failure_that_it_stages_but_any_other(sqlite_url, open_runtime, caplog):
+    runtime = open_runtime(sqlite_url, clock=None)
+    register_handlers(runtime)
+    runtime.command("mine")(lambda subject, ctx: 1 / 0)
+    runtime.catalog.ensure_initialized()
+    traffic = Traffic(runtime, start_due)
+    traffic.start()
+
+    for name in ("example.charge", "mine"):
+        states = {"a": {"events": {"Go": {"commands": [{"name": name}], "targetState": "b"}}}, "b": {}}
+        runtime.publish({"name": name, "initialState": "a", "states": states})
+        uuid = runtime.create_instance(name, {"card": "timeout"}).uuid
+        execution = runtime.enqueue_event(uuid, "Go", idempotency_key="go")
+        assert execution.uuid in runtime.process_pending_executions().retrying
+    traffic.stop()
+
+    assert [record.handler for record in caplog.records] == ["mine"]
