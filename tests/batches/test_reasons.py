@@ -1,11 +1,15 @@
 """A reason that covers many instances keeps none of their secrets."""
 
+import pytest
+
 from statedeck.operations import batches, migrating
-from statedeck.operations.batches import Send
+from statedeck.operations.batches import Send, controls, selection
 from statedeck.operations.batches.reports import batch_document
 from statedeck.operations.batches.storage import needing_a_worker
 from statedeck.operations.search import Filters
+from statedeck_web import create_app
 from tests.batches.support import logged, second_version
+from tests.web.support import browser_on
 
 
 def test_no_reason_or_note_keeps_a_secret_of_the_instances(shop, runtime):
@@ -50,6 +54,54 @@ def test_a_worker_takes_the_secret_of_any_instance_out_of_a_note(shop, runtime):
 
     assert [each.reason for each in logged(runtime)][-2:] == ["The gateway is back", "•••• expired"]
     assert (batch.log[-1].reason, needing_a_worker(runtime)) == ("•••• expired", [])
+
+
+@pytest.fixture
+def shown(runtime):
+    """Whether each page and API answer gives the reason. None may give its secret."""
+    client = browser_on(create_app(runtime, open_to_hosts=[]))
+
+    def shown(batch):
+        paths = ["/batches", f"/batches/{batch.id}", "/audit"]
+        texts = [client.get(prefix + path).text for prefix in ("", "/api") for path in paths]
+        assert not any("sk-context" in text for text in texts)
+        return {"expired" in text for text in texts}
+
+    return shown
+
+
+@pytest.mark.parametrize("chunks_frozen", [0, 1, 5])
+def test_no_reason_or_note_is_shown_until_every_instance_is_searched(
+    shop, runtime, shown, monkeypatch, chunks_frozen
+):
+    crowd_with_a_secret_in_the_middle(shop, runtime)
+    monkeypatch.setattr(controls, "_PREPARE_SECONDS", -1)
+    monkeypatch.setattr(selection, "CHUNK", 50)
+    why = "sk-context expired"
+
+    batch = batches.create_batch(runtime, Send("Hold"), batches.matching(Filters()), actor="ana", reason=why)
+    assert shown(batch) == {False}
+    batches.take_turn(runtime, batch.id, lambda: shop.read(batch).total >= min(chunks_frozen * 50, 221))
+    if is_frozen := shop.read(batch).status == "ready":
+        shop.control(batch, "run")  # Whose audit entry repeats the reason.
+    shop.control(batch, "cancel", reason=f"Again, {why}")
+    assert shown(batch) == {False}
+    batch = shop.work(batch)
+
+    assert shown(batch) == {True} and not batch.needs_worker
+    reasons = [each.reason for each in logged(runtime) if each.reason]
+    assert reasons == ["•••• expired"] * (1 + is_frozen) + ["Again, •••• expired"]
+
+
+def test_a_retrys_reason_keeps_no_secret_of_an_instance_that_did_not_fail(shop, runtime, shown):
+    shop.start(1, "crash")
+    crowd_with_a_secret_in_the_middle(shop, runtime)
+    shop.start(1, "crash")
+    batch = shop.run(shop.freeze(Send("Note")))
+
+    retry = shop.work(batches.retry_failures(runtime, batch.id, actor="ana", reason="sk-context expired"))
+
+    assert shown(retry) == {True} and retry.reason == "•••• expired"
 
 
 def test_a_migrations_audit_entry_keeps_no_secret_of_any_instance(shop, runtime):

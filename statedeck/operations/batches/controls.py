@@ -29,7 +29,7 @@ from statedeck.operations.batches.model import (
     Send,
     Status,
 )
-from statedeck.operations.batches.reasons import without_secrets
+from statedeck.operations.batches.reasons import search_chunk
 from statedeck.operations.batches.selection import events_offered, read_chunk
 from statedeck.operations.batches.working import take_turn
 from statedeck.runtime import Runtime
@@ -92,12 +92,9 @@ def _create(
     batch = Batch(0, plan, selection, reason.strip())
     action_for(runtime, batch)
     first = read_chunk(runtime, selection, None)  # Which refuses a search that makes no sense.
-    searched = [each.uuid for each, _ in first.members[:SEARCHED_AT_ONCE]]
-    batch.reason = without_secrets(runtime, batch.reason, searched)
     detail: JsonObject = msgspec.to_builtins(plan)
     if isinstance(plan, Send):
         del detail["subject"]
-        batch.reason = scrub(batch.reason, runtime.options.masker.secrets_in(plan.subject))
         _check_subject(runtime, plan, events_offered(runtime, selection, first).get(plan.event))
     if selection.failures_of is not None:
         detail["retries"] = selection.failures_of
@@ -127,7 +124,6 @@ def _prepared(runtime: Runtime, batch_id: int) -> Batch:
 def control_batch(runtime: Runtime, batch_id: int, control: Control, order: Order, *, actor: str) -> Batch:
     """A worker notices within a moment. Commands that are running when it pauses or cancels still finish."""
     check_attribution(actor, order.reason)
-    note = _note(runtime, batch_id, order.reason)
     with storage.editing(runtime, storage.get_batch(runtime, batch_id).id) as edit:
         batch = edit.batch
         if batch.status == _ALREADY.get(control) or _is_repeat(batch, control, order, actor):
@@ -141,15 +137,18 @@ def control_batch(runtime: Runtime, batch_id: int, control: Control, order: Orde
             batch.status = _ALREADY[control]
         else:
             detail |= _set_going(batch, control, order, actor)
-        edit.log(control, actor, note, detail)
-    return batch
+        edit.log(control, actor, _note(order.reason), detail)
+    return _searched_if_small(runtime, batch)
 
 
-def _note(runtime: Runtime, batch_id: int, text: str | None) -> str | None:
-    if not (text := (text or "").strip()):
-        return None
-    first = storage.find_items(runtime, storage.get_batch(runtime, batch_id).id, limit=SEARCHED_AT_ONCE)
-    return without_secrets(runtime, text, [item.uuid for item in first])
+def _note(text: str | None) -> str | None:
+    return (text or "").strip() or None
+
+
+def _searched_if_small(runtime: Runtime, batch: Batch) -> Batch:
+    """So that a small batch shows its note at once."""
+    is_quick = batch.total <= SEARCHED_AT_ONCE and not batch.is_partly_frozen
+    return search_chunk(runtime, batch, lambda: False) if batch.withheld and is_quick else batch
 
 
 def _is_repeat(batch: Batch, control: Control, order: Order, actor: str) -> bool:
@@ -181,7 +180,7 @@ def _set_going(batch: Batch, control: Control, order: Order, actor: str) -> Json
 def retry_failures(runtime: Runtime, batch_id: int, *, actor: str, reason: str | None = None) -> Batch:
     """A new batch of those that crashed or took an error route. Asking twice gives the same one."""
     check_attribution(actor, reason)
-    reason = _note(runtime, batch_id, reason)
+    reason = _note(reason)
     with storage.editing(runtime, storage.get_batch(runtime, batch_id).id) as edit:
         batch = edit.batch
         if batch.retried_as is None or storage.get_batch(runtime, batch.retried_as).status == "cancelled":
@@ -192,4 +191,5 @@ def retry_failures(runtime: Runtime, batch_id: int, *, actor: str, reason: str |
             failures = Selection(failures_of=batch.id)
             batch.retried_as = _create(runtime, batch.plan, failures, actor, reason or batch.reason, None).id
             edit.log("retry", actor, reason, {"count": batch.failures, "as": batch.retried_as})
+    _searched_if_small(runtime, batch)
     return _prepared(runtime, batch.retried_as)

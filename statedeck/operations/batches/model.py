@@ -40,8 +40,9 @@ FASTEST_RATE = 100_000
 # A batch stops by itself when too many of this many latest attempts have failed.
 WATCHED_ATTEMPTS = 50
 DEFAULT_STOP_AFTER = 20
-# A request searches this many instances for secrets that its reason quotes.
+# A request searches a batch of up to this many instances for secrets that its note quotes.
 SEARCHED_AT_ONCE = 100
+WITHHELD = "(Shown once a worker has checked it for secrets.)"
 
 Version = Annotated[int, Meta(ge=1, le=limits.INTEGER)]
 
@@ -134,8 +135,10 @@ class Batch(Struct, rename="camel"):
     places: set[Waiting] = field(default_factory=set)
     freeze_cursor: str | None = None
     previewed_to: int = 0
-    # How far its items have been searched for secrets that a reason quotes; None when all have.
-    searched_to: int | None = None
+    # By their place in the log, the reasons for which WITHHELD stands in. These must not leave the server.
+    withheld: dict[int, str] = field(default_factory=dict)
+    # How far its items have been searched for secrets that those quote.
+    searched_up_to: int = 0
     # Whoever last set it going, who is the actor of what it does.
     runner: str | None = None
     rate: int | None = None
@@ -161,8 +164,13 @@ class Batch(Struct, rename="camel"):
         return sum(self.results[each] for each in FAILURES)
 
     @property
+    def is_partly_frozen(self) -> bool:
+        """Which it stays, if it is cancelled meanwhile."""
+        return self.freeze_cursor is not None or (not self.total and self.status != "finished")
+
+    @property
     def needs_worker(self) -> bool:
-        return self.is_sending or self.searched_to is not None or self.status in (*PREPARING, *UNDER_WAY)
+        return self.is_sending or bool(self.withheld) or self.status in (*PREPARING, *UNDER_WAY)
 
 
 class Item(NamedTuple):

@@ -1,18 +1,19 @@
 """Keeps instances' secrets out of a reason that covers many of them.
 
-A request searches only the first instances, so that it answers at once whatever the batch's size. Whoever
-next has the batch searches them all, before running any, and hides what it finds in the stored reasons.
+Searching a large batch takes too long for a request. So a reason is logged and audited as WITHHELD, which
+is all that a reader can find there. Whoever next has the batch searches every instance, before running any,
+and then puts the reason in its place, without the secrets that it quoted.
 """
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 import msgspec
 from msgspec.structs import replace
 
 from statedeck.masking import DISTINCTIVE_LENGTH, scrub
-from statedeck.operations.batches.model import Batch
-from statedeck.operations.batches.selection import whole_instances
+from statedeck.operations.batches.model import WITHHELD, Batch
+from statedeck.operations.batches.selection import read_chunk, whole_instances
 from statedeck.operations.batches.storage import CHUNK, editing, find_items
 from statedeck.operations.database import sql_store
 from statedeck.records import AuditEntry, Instance
@@ -36,32 +37,57 @@ def without_secrets(runtime: Runtime, reason: str, uuids: list[str]) -> str:
 
 
 def search_chunk(runtime: Runtime, batch: Batch, is_over: Callable[[], bool]) -> Batch:
-    """Searches the next items for secrets that the batch's reason or one of its notes quotes."""
-    items = find_items(runtime, batch.id, after=batch.searched_to or 0)
-    reasons = "\n".join(entry.reason or "" for entry in batch.log)
-    found, position, deadline = set[str](), batch.total, time.monotonic() + _CHUNK_SECONDS
+    """Searches the next instances for secrets that a withheld reason quotes. After the last, it is shown."""
+    # A retry's reason is typed on the page of the batch that it retries, and may quote any of that one's.
+    items = find_items(runtime, batch.selection.failures_of or batch.id, after=batch.searched_up_to)
+    reasons = "\n".join(batch.withheld.values())
+    found, position, deadline = set[str](), batch.searched_up_to, time.monotonic() + _CHUNK_SECONDS
     for item, instance in zip(items, whole_instances(runtime, [each.uuid for each in items]), strict=True):
         found |= _quoted_in(runtime, reasons, instance)
         position = item.position
         if time.monotonic() > deadline or is_over():
             break
+    is_done, cursor = (
+        len(items) < CHUNK and (not items or position == items[-1].position),
+        batch.freeze_cursor,
+    )
+    if is_done and batch.is_partly_frozen:  # It was cancelled, and its reason is still about the rest too.
+        members, cursor = read_chunk(runtime, batch.selection, cursor)
+        for instance in whole_instances(runtime, [each.uuid for each, _ in members]):
+            found |= _quoted_in(runtime, reasons, instance)
+        is_done = cursor is None
     with editing(runtime, batch.id) as edit:
-        if found:
-            _hide(runtime, edit.batch, found)
-        if edit.batch.revision == batch.revision:  # Otherwise there may be a note that was not searched.
-            edit.batch.searched_to = position if position < batch.total else None
+        # Otherwise there may be a note that was not searched for, or someone else has got further.
+        if _progress(edit.batch) == _progress(batch):
+            batch = edit.batch
+            batch.withheld = {place: scrub(text, found) for place, text in batch.withheld.items()}
+            batch.searched_up_to, batch.freeze_cursor = position, cursor
+            if is_done:
+                _show(runtime, batch)
     return edit.batch
 
 
-def _hide(runtime: Runtime, batch: Batch, secrets: Collection[str]) -> None:
-    batch.reason = scrub(batch.reason, secrets)
-    batch.log = [replace(each, reason=each.reason and scrub(each.reason, secrets)) for each in batch.log]
-    query = "SELECT id, record FROM statedeck_audit WHERE action = ? AND record LIKE ?"
-    with sql_store(runtime).writing() as connection:
-        for action in {f"batch-{each.action}" for each in batch.log}:
-            for row_id, record in sql_store(runtime).read(query, action, f'%"{batch.id}"%'):
-                entry = msgspec.json.decode(record, type=AuditEntry)
-                if entry.reason and entry.batch_id == str(batch.id):
-                    hidden = msgspec.json.encode(replace(entry, reason=scrub(entry.reason, secrets))).decode()
+def _progress(batch: Batch) -> object:
+    return batch.withheld, batch.searched_up_to, batch.freeze_cursor
+
+
+def _show(runtime: Runtime, batch: Batch) -> None:
+    for place, reason in batch.withheld.items():
+        batch.log[place] = replace(batch.log[place], reason=reason)
+    batch.reason = batch.withheld.get(0, batch.reason)
+    since = batch.log[min(batch.withheld) :]
+    batch.withheld = {}
+    # Each entry of the log has one in the audit log. One with no note may repeat the batch's reason there.
+    query = (
+        "SELECT id, record FROM statedeck_audit WHERE action = ? AND record LIKE ? ORDER BY id DESC LIMIT ?"
+    )
+    store, pattern = sql_store(runtime), f'%"batchId":"{batch.id}"%'
+    with store.writing() as connection:
+        for action in {each.action for each in since}:
+            notes = [each.reason for each in reversed(since) if each.action == action]
+            rows = store.read(query, f"batch-{action}", pattern, len(notes))
+            for (row_id, record), note in zip(rows, notes, strict=False):
+                if (entry := msgspec.json.decode(record, type=AuditEntry)).reason == WITHHELD:
+                    shown = msgspec.json.encode(replace(entry, reason=note or batch.reason)).decode()
                     change = schema.audit.update().where(schema.audit.c.id == row_id)
-                    connection.execute(change, {"record": hidden})
+                    connection.execute(change, {"record": shown})

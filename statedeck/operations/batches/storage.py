@@ -12,7 +12,7 @@ from statedeck.errors import WorkflowInstanceBusyError
 from statedeck.masking import scrub
 from statedeck.operations import audit
 from statedeck.operations.batches.model import (
-    SEARCHED_AT_ONCE,
+    WITHHELD,
     Batch,
     Forecast,
     Item,
@@ -133,7 +133,7 @@ class Edit:
         detail: JsonObject | None = None,
         expected: Collection[str] = (),
     ) -> None:
-        """Notes an action on the batch's own page and in the audit log.
+        """Notes an action on the batch's own page and in the audit log, with its reason withheld.
 
         `expected` stands in for the batch's workflows until it has been frozen.
         """
@@ -145,6 +145,8 @@ class Edit:
             workflows = {named}
         if reason and isinstance(batch.plan, Send):
             reason = scrub(reason, runtime.options.masker.secrets_in(batch.plan.subject))
+        if reason:
+            batch.withheld[batch.revision], batch.searched_up_to, reason = reason, 0, WITHHELD
         audit.record(
             runtime,
             f"batch-{action}",
@@ -154,8 +156,6 @@ class Edit:
             workflow_name=workflows.pop() if len(workflows) == 1 else None,
             batch_id=str(batch.id),
         )
-        if reason and (batch.status == "freezing" or batch.total > SEARCHED_AT_ONCE):
-            batch.searched_to = 0
         batch.log.append(LogEntry(action, runtime.now(), actor, reason, detail or {}))
 
     def add(self, new: Sequence[Item]) -> None:
@@ -220,7 +220,8 @@ def insert(
         row = {"idempotency_key": key, "needs_worker": True, "record": ""}
         batch.id = connection.scalars(batches.insert().returning(batches.c.id), row).one()
         edit = Edit(runtime, connection, batch)
-        edit.log("create", actor, batch.reason, detail, workflows)
+        reason, batch.reason = batch.reason, WITHHELD
+        edit.log("create", actor, reason, detail, workflows)
         edit.save()
     return batch
 

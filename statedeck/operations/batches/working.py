@@ -33,7 +33,7 @@ def take_turn(
             batch = preparing.freeze_chunk(runtime, batch, action)
         if may_run and batch.is_sending and isinstance(action, Sending):
             batch = running.recover(runtime, batch, action)
-        while batch.searched_to is not None and not is_over():
+        while batch.withheld and batch.status != "freezing" and not is_over():
             batch = reasons.search_chunk(runtime, batch, is_over)
         if batch.status not in ("previewing", *UNDER_WAY):
             return
