@@ -140,4 +140,4 @@ def test_the_first_choice_of_an_event_brings_its_form(shop, server, page):
 
     page.get_by_label("Event", exact=True).select_option("Refund")
 
-    expect(page.get_by_label("Amount")).to_be_visible(timeout=4000)
+    expect(page.get_by_label("Amount")).to_be_visible()

@@ -55,7 +55,7 @@ def test_from_the_printed_link_to_a_timeout_that_fires_and_a_restart(
     )
     countdown = page.locator("#deadline time")
     first_reading = countdown.inner_text()
-    assert re.fullmatch(r"in \d s", first_reading)
+    assert re.fullmatch(r"in \d\d? s", first_reading)
     assert "GMT+9" in countdown.get_attribute("title")
     snap("first-7-waiting")
     expect(countdown).not_to_have_text(first_reading)

@@ -16,10 +16,11 @@ def test_the_checks_cannot_import_what_they_check():
 
 
 def test_probes_and_metrics(product):
+    product.until(lambda: "statedeck_workers_running 1" in product.program.get("/metrics").text)
+
     assert (
         product.stranger.get("/healthz").json() == product.stranger.get("/readyz").json() == {"status": "ok"}
     )
-    assert "statedeck_" in product.program.get("/metrics").text
     assert product.cli("health", "--worker") == "ok"
 
 
