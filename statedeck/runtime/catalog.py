@@ -15,7 +15,7 @@ from statedeck.errors import (
 from statedeck.records import AuditEntry, DefinitionVersion, Instance, StoredDefinition
 from statedeck.runtime.handlers import Handlers
 from statedeck.runtime.options import Options
-from statedeck.runtime.rewaking import wakeups_for
+from statedeck.runtime.rewaking import Rewaker
 from statedeck.store import Store, Transaction
 from statedeck.text import did_you_mean, name_fault, quote, quote_all
 
@@ -58,6 +58,7 @@ class Catalog:
         self._initializing = threading.Lock()
         self._clashes: dict[str, str] = {}
         self._cache: dict[tuple[str, int], Definition] = {}  # A committed version never changes.
+        self.rewaker = Rewaker(store, options, self.version)
 
     def register(self, definition: Definition) -> None:
         if self._registered.setdefault(definition.name, definition) is not definition:
@@ -152,7 +153,7 @@ class Catalog:
             transaction.write(
                 StoredDefinition(name, version, definition.content_hash, definition.source, now, actor, note),
                 AuditEntry("", "publish", {"version": version}, now, actor, note, name),
-                *wakeups_for(definition, self._store, self.version, now),
+                *self.rewaker.wakeups_for(definition, now),
             )
             return Published(definition, created=True)
         existing = self.version(name, version)

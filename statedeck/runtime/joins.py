@@ -29,6 +29,7 @@ MOST_IDLE_JOINS = 1_000
 
 
 def process_joins(services: Services, limit: int) -> SweepResult:
+    services.catalog.rewaker.wake_stragglers()
     woken = scan(services, services.store.find_woken, services.options.now(), set())
     return summarize(
         islice((each for due, _ in woken for each in JoinFiring(services, due.uuid).fire()), limit)
@@ -76,6 +77,9 @@ class JoinFiring(Firing):
             WakeupTaken(each) for each in store.get_wakeups(self.uuid, self.services.options.now())
         ]
         if locked is not None and self._taken:
+            # A wake-up may have come with a version that was published after the lock was taken.
+            current_version = store.current_version(locked.instance.workflow_name) or 0
+            locked = locked._replace(current_version=current_version)
             if self._is_due(locked):
                 return locked
             self._end_if_terminal(transaction, locked)

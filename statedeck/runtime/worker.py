@@ -38,6 +38,7 @@ _SHORTEST_PAUSE_SECONDS = 0.005
 _PASS_OVER_SECONDS = 0.5
 # How many executions to line up, and how long a job takes them before others get a chance at its place.
 _LINE_LENGTH, _LINE_SECONDS = 200, 0.1
+_REWAKE_SECONDS = 10.0
 _FORGET_WORKERS_AFTER = timedelta(days=1)
 
 
@@ -57,6 +58,20 @@ class _Job(NamedTuple):
     future: Future[set[str]]
 
 
+class _Routine:
+    """Runs beside the scan, since on SQLite a write may have to wait, and never beside itself."""
+
+    def __init__(self, pool: ThreadPoolExecutor, seconds: float, work: Callable[[], None]) -> None:
+        self._pool, self._seconds, self._work = pool, seconds, work
+        self._last: Future[None] | None = None
+        self._next = 0.0
+
+    def run_if_due(self) -> None:
+        if time.monotonic() >= self._next and (self._last is None or self._last.done()):
+            self._next = time.monotonic() + self._seconds
+            self._last = self._pool.submit(self._work)
+
+
 class Worker:
     """Runs up to `concurrency` jobs at once. No one state gets more than three quarters of them."""
 
@@ -66,8 +81,12 @@ class Worker:
         self._concurrency = positive_integer(concurrency, "concurrency")
         self._most_per_state = max(1, self._concurrency * 3 // 4)
         self._thread = threading.Thread(target=self._run, name="statedeck-worker", daemon=True)
-        # The extra thread is for heartbeats.
-        self._pool = ThreadPoolExecutor(self._concurrency + 1, "statedeck-job")
+        # The extra threads are for the routines.
+        self._pool = ThreadPoolExecutor(self._concurrency + 2, "statedeck-job")
+        self._routines = [
+            _Routine(self._pool, HEARTBEAT_SECONDS, lambda: self._save_heartbeat(stopped=False)),
+            _Routine(self._pool, _REWAKE_SECONDS, self._wake_stragglers),
+        ]
         self._sources = [
             _Source(
                 "timeout", lambda skip: scan_timeouts(runtime.services, runtime.now(), skip), self._expire
@@ -83,8 +102,6 @@ class Worker:
         self._wake = threading.Event()
         self._jobs: list[_Job] = []
         self._passed_over: dict[tuple[str, str], float] = {}
-        self._heartbeat: Future[None] | None = None
-        self._next_heartbeat = 0.0
 
     def start(self) -> None:
         self._thread.start()
@@ -105,7 +122,8 @@ class Worker:
             try:
                 self._collect()
                 self._dispatch()
-                self._beat_if_due()
+                for routine in self._routines:  # Only after a scan that worked, which a heartbeat attests.
+                    routine.run_if_due()
             except Exception as error:
                 if not in_outage:
                     unexpected = not isinstance(error, WorkflowError)
@@ -215,11 +233,11 @@ class Worker:
                     if lease.needs_renewal:
                         lease.renew()
 
-    def _beat_if_due(self) -> None:
-        """Follows a scan that worked, and is written elsewhere, since on SQLite it may have to wait."""
-        if time.monotonic() >= self._next_heartbeat and (self._heartbeat is None or self._heartbeat.done()):
-            self._next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
-            self._heartbeat = self._pool.submit(self._save_heartbeat, stopped=False)
+    def _wake_stragglers(self) -> None:
+        try:
+            self._runtime.catalog.rewaker.wake_stragglers()
+        except WorkflowError as error:
+            log.warning("The worker could not look for joins that a new version brought: %s", error)
 
     def _save_heartbeat(self, stopped: bool) -> None:
         now = self._runtime.now()

@@ -183,9 +183,10 @@ class Store(ABC):
         *,
         states: Collection[str] | None = None,
         exclude_states: Collection[str] = (),
+        only_running_children: bool = False,
         after: str = "",
     ) -> list[str]:
-        """Ascending as text, starting after the UUID `after`."""
+        """Ascending as text, starting after the UUID `after`. A child is running until its ties say not."""
 
     @abstractmethod
     def get_definition(self, name: str, version: int) -> StoredDefinition | None: ...

@@ -274,6 +274,7 @@ class MemoryStore(Store):
         *,
         states: Collection[str] | None = None,
         exclude_states: Collection[str] = (),
+        only_running_children: bool = False,
         after: str = "",
     ) -> list[str]:
         return sorted(
@@ -283,7 +284,12 @@ class MemoryStore(Store):
             and (states is None or instance.current_state in states)
             and instance.current_state not in exclude_states
             and instance.uuid > after
+            and (not only_running_children or self._is_running_child(instance.uuid))
         )[:limit]
+
+    def _is_running_child(self, uuid: str) -> bool:
+        ties: Ties = self._visible()[Ties, uuid]
+        return ties.parent is not None and not ties.has_ended
 
     def get_definition(self, name: str, version: int) -> StoredDefinition | None:
         return self._get(StoredDefinition, name, version)

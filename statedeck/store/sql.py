@@ -291,6 +291,7 @@ class SqlStore(Store):
         *,
         states: Collection[str] | None = None,
         exclude_states: Collection[str] = (),
+        only_running_children: bool = False,
         after: str = "",
     ) -> list[str]:
         table = schema.instances.c
@@ -304,6 +305,8 @@ class SqlStore(Store):
         )
         if states is not None:
             query = query.where(table.current_state.in_(states))
+        if only_running_children:
+            query = query.where(table.has_ended == 0)
         with self.reading() as connection:
             return list(connection.scalars(query.order_by(table.uuid).limit(limit)))
 

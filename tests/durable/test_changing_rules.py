@@ -3,7 +3,7 @@
 import pytest
 
 from tests.durable.support import RUNS, WAITS, parent, queue, settle, state_of
-from tests.runtime.support import accepts, step, workflow
+from tests.runtime.support import PATIENCE_SECONDS, accepts, step, wait_until, workflow
 
 NO_JOIN = parent() | {"waiting": accepts(Joined=step(to="done"), Go=step("log"))}
 
@@ -89,3 +89,93 @@ def test_a_migration_tries_a_stuck_join_again(runtime, family, broken):
     settle(runtime)
 
     assert state_of(order) == "done"
+
+
+ARRIVES = {"new": accepts(Go=step("wait", to="waiting")), "waiting": accepts(Joined=step(to="done"))}
+JOINS = ARRIVES | {"waiting": parent()["waiting"]}
+
+
+@pytest.fixture
+def overtaken(runtime, gate, background):
+    """Publishes a version, and lets a worker act on it, while a call under the old rules is running."""
+
+    def overtaken(call, states, name="order"):
+        running = background(call)
+        gate.wait_for()
+        publish_latest(runtime, states, name)
+        settle(runtime)
+        gate.open()
+        return running.result(PATIENCE_SECONDS)
+
+    return overtaken
+
+
+def test_an_event_that_outlasts_the_publishing_of_a_join_still_reaches_it(runtime, start, overtaken):
+    order = start(ARRIVES)
+
+    assert overtaken(lambda: order.trigger_event("Go"), JOINS).to_state == "waiting"
+    settle(runtime)
+
+    assert state_of(order) == "done"
+
+
+def test_a_worker_finds_an_instance_that_was_being_created_as_its_join_was_published(
+    runtime, overtaken, run_worker, monkeypatch
+):
+    monkeypatch.setattr("statedeck.runtime.worker._REWAKE_SECONDS", 0)
+    begins = {"new": {"onEnter": step("wait", to="waiting")}}
+    runtime.publish(workflow(ARRIVES | begins))
+    run_worker(runtime)
+
+    order = overtaken(lambda: runtime.create_instance("order"), JOINS | begins)
+
+    wait_until(lambda: runtime.get_instance(order.uuid).current_state == "done")
+
+
+def test_a_child_ends_that_was_on_its_way_to_a_state_as_that_became_terminal(runtime, family, overtaken):
+    order, (child,) = family(parent(), ARRIVES, items=[1])
+
+    overtaken(lambda: child.trigger_event("Go"), ARRIVES | {"waiting": {}}, name="item")
+    runtime.process_joins()
+    settle(runtime)
+
+    assert state_of(order) == "done"
+
+
+def test_a_wakeup_is_not_judged_by_rules_older_than_itself(runtime, family, background, monkeypatch):
+    order, _ = family(NO_JOIN, RUNS)
+    while runtime.process_pending_executions().processed:
+        pass
+
+    def publish_first(uuid, now):
+        monkeypatch.undo()
+        background(publish_latest, runtime, parent()).result(PATIENCE_SECONDS)
+        return runtime.store.get_wakeups(uuid, now)
+
+    monkeypatch.setattr(runtime.store, "get_wakeups", publish_first)
+    runtime.process_joins()
+
+    assert state_of(order) == "done"
+
+
+def test_a_parent_that_waits_under_a_new_join_is_woken_again_only_once_an_hour(runtime, family, clock):
+    order, _ = family(NO_JOIN, WAITS)
+    publish_latest(runtime, parent())
+    settle(runtime)
+
+    def woken():
+        runtime.catalog.rewaker.wake_stragglers()
+        return [due.uuid for due in runtime.store.find_woken(runtime.now(), 5)]
+
+    assert woken() == []
+    clock.advance(hours=1)
+    assert woken() == [order.uuid]
+
+
+def test_an_instance_with_no_parent_is_not_woken_when_its_state_becomes_terminal(runtime, start):
+    start(WAITS)
+
+    publish_latest(runtime, {"open": {}})
+    runtime.catalog.rewaker.wake_stragglers()
+
+    assert runtime.store.find_woken(runtime.now(), 1) == []

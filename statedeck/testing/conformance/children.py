@@ -70,6 +70,8 @@ def children_come_in_the_order_started_by_round_and_ending(store: Store) -> None
         ("A childless instance's", store.list_children(uuid(9), 10), []),
     ):
         expect(what, found, [instance(number) for number in numbers])
+    running = store.find_instance_uuids("order", 1, 10, only_running_children=True)
+    expect("The running children of any parent", running, [uuid(number) for number in (3, 4, 5, 9)])
 
 
 def a_wakeup_is_due_from_its_exact_instant(store: Store) -> None:
