@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import html
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -33,6 +34,10 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_a-zA-Z]+")
 _LONGEST_CACHED_KEY, _MOST_CACHED_KEYS = 200, 8192
 # A shorter secret is hidden only where it stands alone, or a CVV would eat into every number.
 DISTINCTIVE_LENGTH = 6
+# One character, as a URL, JSON or HTML escapes it. An error may quote JSON that quotes a URL.
+_ESCAPE = re.compile(r"""%[0-9A-Fa-f]{2}|\\u[0-9A-Fa-f]{4}|\\[\\/"']|&#?[0-9A-Za-z]{1,8};""")
+_CHARACTER = re.compile(f"{_ESCAPE.pattern}|.", re.DOTALL)
+_LAYERS_OF_ESCAPES = 3
 _SCALARS = (str, int, float, type(None))
 _SEQUENCES = (list, tuple)
 _MAPPINGS = (dict, Mapping)  # The first is much quicker to check.
@@ -170,10 +175,44 @@ def masked_at(masked: Any, path: Sequence[str | int]) -> Any:
 
 
 def scrub(text: str, secrets: Collection[str]) -> str:
-    """`text` with each of `secrets` hidden."""
+    """`text` with each of `secrets` hidden, even where some of its characters are escaped."""
     for secret in sorted((secret for secret in secrets if secret in text), key=len, reverse=True):
         if len(secret) >= DISTINCTIVE_LENGTH:
             text = text.replace(secret, MASK)
         else:
             text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", MASK, text)
-    return text
+    return _scrub_escaped(text, secrets) if secrets and _ESCAPE.search(text) else text
+
+
+def _scrub_escaped(text: str, secrets: Collection[str]) -> str:
+    """Encoders differ in what they escape, so this decodes the text and does not guess their spellings."""
+    # A secret's own characters may look like an escape, and are then decoded with the rest.
+    forms = {form for each in secrets for form in (each, _unescaped(each)) if len(form) >= DISTINCTIVE_LENGTH}
+    pieces, kept_from = [], 0
+    for start, end in sorted(_escaped_spans(text, forms, _LAYERS_OF_ESCAPES)):
+        if start >= kept_from:
+            pieces += [text[kept_from:start], MASK]
+        kept_from = max(kept_from, end)
+    return "".join(pieces) + text[kept_from:]
+
+
+def _escaped_spans(text: str, secrets: Collection[str], layers: int) -> list[tuple[int, int]]:
+    if not layers or (plain := _unescaped(text)) == text:
+        return []
+    spans = [
+        found.span() for each in secrets if each in plain for found in re.finditer(re.escape(each), plain)
+    ]
+    spans += _escaped_spans(plain, secrets, layers - 1)
+    places = [*(each.start() for each in _CHARACTER.finditer(text)), len(text)] if spans else []
+    return [(places[start], places[end]) for start, end in spans]
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(_character_of, text)
+
+
+def _character_of(match: re.Match[str]) -> str:
+    """Always one, so that a place in the decoded text can be traced back."""
+    if (escape := match[0]).startswith("&"):
+        return html.unescape(escape)[:1] or "&"
+    return escape[1] if len(escape) == 2 else chr(int(escape.lstrip("%\\u"), 16))

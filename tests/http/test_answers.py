@@ -6,6 +6,7 @@ import html
 import itertools
 import json
 import logging
+import re
 import socket
 import time
 import traceback
@@ -15,6 +16,7 @@ from urllib.parse import quote
 import pytest
 
 from statedeck import HttpCallError, limits
+from statedeck.runtime import describe_failure
 from tests.http.support import SECRET, reply
 
 MOST = limits.HTTP_RESPONSE_BYTES
@@ -129,6 +131,67 @@ def test_a_secret_that_is_echoed_is_masked_before_it_is_saved(call, service):
     assert call(saveAs="reply", **SIGNED)[1] == {"reply": " ".join(["••••"] * len(ECHOES))}
     assert call(saveAs="reply")[1] == {"reply": {"••••": ["Bearer ••••"]}}
     assert call(**SIGNED)[0].metadata["errorBody"] == {"detail": "Bad key ••••"}
+
+
+def each_sign(form, text=SECRET):
+    return re.sub(r"\W", lambda sign: form % ord(sign[0]), text)
+
+
+ESCAPED = {
+    "percent in lower case": each_sign("%%%02x"),
+    "percent twice": quote(quote(SECRET, safe=""), safe=""),
+    "JSON, as Go writes it": SECRET.replace("&", "\\u0026"),
+    "JSON, as .NET writes it": each_sign("\\u%04X"),
+    "JSON in JSON": json.dumps(SECRET.replace("/", "\\/"))[1:-1],
+    "HTML by number": each_sign("&#%d;"),
+    "HTML by hexadecimal number": each_sign("&#x%X;"),
+    "HTML by name": html.escape(SECRET).replace("/", "&sol;"),
+    "a URL in HTML": html.escape(quote(SECRET, safe="&")),
+}
+
+
+@pytest.mark.parametrize("echo", ESCAPED.values(), ids=ESCAPED)
+def test_a_secret_is_masked_however_it_is_escaped_and_the_rest_is_left(call, service, echo):
+    service.answers = [reply(200, f"a%20b &lt;{echo}&gt; {echo}\\n".encode())]
+    assert call(saveAs="reply", **SIGNED)[1] == {"reply": "a%20b &lt;••••&gt; ••••\\n"}
+
+
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode])
+@pytest.mark.parametrize("text", ["{}:", "al:{}", "ana:{}", "anna:{}", '{{"key": "{}", "n": 1}}'])
+def test_a_secret_is_masked_inside_longer_base64(call, service, settings, encode, text):
+    secret = settings["http_secrets"]["PAY"]["value"] = "sk_???>>>_9f8e7d6c"
+    echo = encode(text.format(secret).encode()).decode()
+    service.answers = [reply(200, [echo, quote(echo, safe="")])]
+
+    plain, escaped = call(saveAs="reply", **SIGNED)[1]["reply"]
+
+    before, after = plain.split("••••")
+    assert len(echo) - len(before + after) >= len(secret) * 4 // 3 - 2
+    assert escaped == quote(plain, safe="•").replace("%E2%80%A2", "•")
+
+
+@pytest.mark.parametrize(("pair", "shown"), [("ana:open-sesame", "ana"), ("open-sesame:", "")])
+def test_basic_credentials_are_masked_when_the_server_has_decoded_them(call, service, settings, pair, shown):
+    settings["http_secrets"]["PAY"]["value"] = base64.b64encode(pair.encode()).decode()
+    service.answers = [reply(200, [pair, *pair.split(":")])]
+    saved = call(saveAs="reply", headers={"Authorization": "Basic ${secret.PAY}"})[1]["reply"]
+    assert sorted(saved) == [shown, "••••", "••••"]
+
+
+@pytest.mark.parametrize("echo", [SECRET, each_sign("&#%d;")])
+@pytest.mark.parametrize("is_the_instances", [False, True])
+def test_an_error_that_is_cut_short_keeps_no_part_of_a_secret(
+    call, service, settings, echo, is_the_instances
+):
+    if is_the_instances:
+        settings["http_secrets"] = {}
+    # A control character takes six in the error, so the cut falls at each place in the secret in turn.
+    for padding in range(295, 325):
+        service.answers = [reply(500, b"\x01" * padding + echo.encode() + b"\x01" * 40)]
+        with pytest.raises(HttpCallError) as raised:
+            call(context={"apiKey": SECRET} if is_the_instances else None)
+        text = describe_failure(raised.value)
+        assert len(text) == limits.ERROR_TEXT_LENGTH and "sk_" not in text
 
 
 def test_a_secret_of_digits_is_masked_as_a_number_too(call, service, settings):

@@ -1,12 +1,11 @@
 """The deployment's credentials: where each may go, and keeping them out of whatever comes back."""
 
 import base64
-import html
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from statedeck.masking import MASK, Masker, scrub
+from statedeck.masking import DISTINCTIVE_LENGTH, MASK, Masker, scrub
 from statedeck.runtime.http.hosts import Hosts, Origin
 from statedeck.text import did_you_mean, quote
 
@@ -29,14 +28,7 @@ class Secrets:
         self._credentials = credentials
         # All of them, not only those of one call: a server may give back what an earlier call sent.
         plain = Masker().secrets_in({"secret": [each.value for each in credentials.values()]})
-        self._spellings = {
-            spelling
-            for text in plain
-            for spelling in (
-                *(text, html.escape(text), text.replace("/", "\\/")),
-                base64.b64encode(text.encode()).decode().rstrip("="),
-            )
-        }
+        self._spellings = plain.union(*map(_in_base64, plain), *map(_out_of_basic, plain))
 
     def value_for(self, name: str, origin: Origin) -> str:
         credential = self._credentials.get(name.upper())
@@ -61,3 +53,26 @@ class Secrets:
         if isinstance(value, list):
             return [self.hide(item) for item in value]
         return MASK if str(value) in self._spellings else value
+
+
+def _in_base64(secret: str) -> Iterator[str]:
+    """Alone, and at each of the three places where it can start in longer text, such as `user:secret`."""
+    for encode in (base64.b64encode, base64.urlsafe_b64encode):
+        yield encode(secret.encode()).decode().rstrip("=")
+        for offset in range(3):
+            encoded = encode(bytes(offset) + secret.encode()).decode()
+            # Without the characters at its ends, which depend on its neighbours too.
+            inner = encoded[(offset * 4 + 2) // 3 : (offset + len(secret)) * 4 // 3]
+            if len(inner) >= DISTINCTIVE_LENGTH:
+                yield inner
+
+
+def _out_of_basic(secret: str) -> list[str]:
+    """What a server reads in Basic credentials. Some take a key as the user, with a dummy password."""
+    try:
+        pair = base64.b64decode(secret, validate=True).decode()
+    except ValueError:
+        return []
+    user, colon, password = pair.partition(":")
+    key = password if len(password) >= DISTINCTIVE_LENGTH else user
+    return [each for each in (pair, key) if colon and len(each) >= DISTINCTIVE_LENGTH]
