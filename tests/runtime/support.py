@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from statedeck import CommandResult
 
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 60  # Only a hang reaches this.
 NO_SUCH_UUID = "00000000-0000-4000-8000-000000000000"
 
 

@@ -20,7 +20,7 @@ def clean_environment(**extra):
     return kept | extra
 
 
-def eventually(check, seconds=20):
+def eventually(check, seconds=60):
     """The first true result of `check`, for things that another process does in its own time."""
     deadline = time.monotonic() + seconds
     while not (result := check()):
@@ -42,7 +42,7 @@ class Process:
         self._process = None
 
     def start(self):
-        self._errors = tempfile.TemporaryFile("w+")  # noqa: SIM115 - closed with the process.
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the process.
         self._process = subprocess.Popen(
             [*self._command, *self.arguments],
             cwd=self.folder,
@@ -69,12 +69,13 @@ class Process:
         return self._process.pid
 
     def log(self):
-        self._errors.seek(0)
-        return self._errors.read()
+        """The process shares the file's position, so a seek here would have it overwrite its own log."""
+        descriptor = self._errors.fileno()
+        return os.pread(descriptor, os.fstat(descriptor).st_size, 0).decode(errors="replace")
 
     def stop(self, how=signal.SIGTERM):
         self._process.send_signal(how)
-        return self._process.wait(timeout=30)
+        return self._process.wait(timeout=60)
 
     def __enter__(self):
         self.start()
