@@ -4,7 +4,6 @@ import io
 import itertools
 import json
 import re
-import time
 from xml.etree import ElementTree
 
 import pytest
@@ -163,14 +162,22 @@ def test_a_fold_can_be_opened():
     assert sum(arrow.get("data-target") == "cancelled" for arrow in shapes(page, "edge")) == 6
 
 
-def test_the_largest_workflow_shows_a_neighbourhood_without_a_long_wait():
-    definition, started = chain(steps(1999), cancel=True), time.monotonic()
+@pytest.fixture
+def layouts(monkeypatch):
+    """What Graphviz is asked for. No earlier test's layout is remembered."""
+    layouts = []
+    drawing._lay_out.cache_clear()
+    drawing._lay_out_for_page.cache_clear()
+    monkeypatch.setattr(drawing, "run_graphviz", lambda *job: layouts.append(job) or run_graphviz(*job))
+    return layouts
 
-    shown = node_labels(on_page(definition, focus="step 1000"))
+
+def test_the_largest_workflow_shows_a_neighbourhood_without_being_tried_whole(layouts):
+    shown = node_labels(on_page(chain(steps(1999), cancel=True), focus="step 1000"))
 
     assert {"step 999", "step 1000", "step 1001", "cancelled"} < set(shown)
     assert len(shown) <= 24
-    assert time.monotonic() - started < 10
+    assert len(layouts) == 1
 
 
 def test_a_layout_that_is_too_slow_is_cut_off_and_the_next_one_works():
@@ -182,9 +189,7 @@ def test_a_layout_that_is_too_slow_is_cut_off_and_the_next_one_works():
     assert b"<svg" in run_graphviz("digraph { a }", "svg", 30)
 
 
-def test_a_picture_of_many_long_arrows_is_not_tried_whole_on_a_page(monkeypatch):
-    layouts = []
-    monkeypatch.setattr(drawing, "run_graphviz", lambda *job: layouts.append(job) or run_graphviz(*job))
+def test_a_picture_of_many_long_arrows_is_not_tried_whole_on_a_page(layouts):
 
     shown = node_labels(on_page(chain(steps(101), cancel=True), unfold=True))
 
@@ -201,9 +206,7 @@ def test_a_picture_of_many_long_arrows_is_exported_whole():
     assert "".join(exported.itertext()).count("Cancel") == 100
 
 
-def test_only_an_edit_that_changes_the_picture_runs_a_layout(monkeypatch):
-    layouts = []
-    monkeypatch.setattr(drawing, "run_graphviz", lambda *job: layouts.append(job) or run_graphviz(*job))
+def test_only_an_edit_that_changes_the_picture_runs_a_layout(layouts):
     document = {"name": "w", "initialState": "drawn once", "states": {"drawn once": {}}}
     on_page(load_definition(document))
 

@@ -30,9 +30,7 @@ def wait_until_moved(*instances):
         wait_until(lambda instance=instance: instance.get_instance().current_state != "new")
 
 
-def test_a_timeout_fires_within_a_second_of_its_deadline_on_the_real_clock(
-    database, open_runtime, run_worker
-):
+def test_a_timeout_fires_on_the_real_clock_and_not_early(database, open_runtime, run_worker):
     runtime = open_runtime(database, clock=None)
     runtime.register(workflow({"new": accepts(Expire=step(to="gone", hours=0.1 / 3_600))}))
     runtime.initialize()
@@ -41,7 +39,28 @@ def test_a_timeout_fires_within_a_second_of_its_deadline_on_the_real_clock(
     order = runtime.create_instance("order")
 
     [record] = wait_until(lambda: runtime.get_history(order.uuid))
-    assert timedelta(0) <= record.created_at - order.expires_at < timedelta(seconds=1)
+    assert record.created_at >= order.expires_at
+
+
+@pytest.mark.parametrize("seconds", [0.01, 5.01])
+def test_an_idle_worker_fires_a_timeout_within_a_second_of_its_deadline(runtime, clock, seconds):
+    """Time passes only while the worker pauses, so the machine's speed plays no part."""
+    runtime.register(workflow({"new": accepts(Expire=step(to="gone", hours=seconds / 3_600))}))
+    worker, orders = Worker(runtime), []
+
+    def pause(timeout):
+        orders[:] = orders or [runtime.create_instance("order")]  # Just after a scan, the worst moment.
+        if not worker._jobs:
+            clock.advance(seconds=timeout)
+
+    worker._wake.wait = pause
+    worker.start()
+    try:
+        [record] = wait_until(lambda: orders and runtime.get_history(orders[0].uuid))
+    finally:
+        worker.stop()
+
+    assert timedelta(0) <= record.created_at - orders[0].expires_at < timedelta(seconds=1)
 
 
 def test_the_heartbeat_shows_a_worker_running_and_then_stopped(runtime, run_worker, clock):
@@ -85,7 +104,7 @@ def test_stopping_waits_for_the_running_timeout_and_takes_no_more(
     gate.wait_for()
 
     stopping = background(worker.stop)
-    wait_until(stopping.running)
+    wait_until(worker._stopping.is_set)
     with pytest.raises(TimeoutError):
         stopping.result(timeout=0.1)
     gate.open()
