@@ -1,6 +1,5 @@
 """The workflow that these tests run, and the callers that they start in other processes."""
 
-import multiprocessing
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from statedeck import Runtime, WorkflowError
+from tests.support.forks import FORKS
 
 # Only a hang reaches this.
 PATIENCE = 60
@@ -23,10 +23,6 @@ ORDER = {
         "paid": {},
     },
 }
-
-processes = multiprocessing.get_context("forkserver")
-# Importing SQLAlchemy once, not in every child, is most of the speed of these tests.
-processes.set_forkserver_preload(["statedeck.store.connect", "psycopg", "alembic.command", "pytest"])
 
 
 def nothing(_ctx):
@@ -46,7 +42,7 @@ def state_of(runtime, uuid):
 
 
 @contextmanager
-def running(target, *arguments, context=processes):
+def running(target, *arguments, context=FORKS):
     process = context.Process(target=target, args=arguments)
     process.start()
     try:

@@ -11,7 +11,8 @@ import pytest
 from sqlalchemy import inspect
 
 from statedeck import WorkflowInstanceBusyError
-from tests.store.shop import PATIENCE, pay_forever, paying_slowly, processes, race, running, state_of
+from tests.store.shop import PATIENCE, pay_forever, paying_slowly, race, running, state_of
+from tests.support.forks import FORKS
 
 BRIEF = timedelta(milliseconds=100)
 RUNTIMES_BY_PROCESS = (2, 1, 1)
@@ -26,7 +27,7 @@ def run_race(database_url, tmp_path):
     """Returns how the calls ended, and for which targets a command ran."""
 
     def run_race(action, targets):
-        ledger, barrier, outcomes = tmp_path / "ledger", processes.Barrier(CALLERS), processes.Queue()
+        ledger, barrier, outcomes = tmp_path / "ledger", FORKS.Barrier(CALLERS), FORKS.Queue()
         with ExitStack() as stack:
             for runtimes in RUNTIMES_BY_PROCESS:
                 arguments = database_url, ledger, action, targets, runtimes, THREADS, barrier, outcomes
@@ -86,7 +87,7 @@ def test_a_sleeping_command_does_not_delay_another_instance(shop):
 
 
 def test_a_command_sleeping_in_another_process_holds_only_its_own_instance(database_url, open_shop):
-    shop, started = open_shop(database_url, lock_timeout=timedelta(seconds=0.3)), processes.Event()
+    shop, started = open_shop(database_url, lock_timeout=timedelta(seconds=0.3)), FORKS.Event()
     slow, quick = (shop.create_instance("order").uuid for _ in range(2))
 
     with running(pay_forever, database_url, slow, started, False):
@@ -98,7 +99,7 @@ def test_a_command_sleeping_in_another_process_holds_only_its_own_instance(datab
 
 @pytest.mark.parametrize("writes", [False, True], ids=["waiting", "writing"])
 def test_a_killed_process_releases_its_instance_and_saves_nothing(database_url, shop, writes):
-    uuid, started = shop.create_instance("order").uuid, processes.Event()
+    uuid, started = shop.create_instance("order").uuid, FORKS.Event()
     with running(pay_forever, database_url, uuid, started, writes):
         assert started.wait(PATIENCE)
 

@@ -12,7 +12,8 @@ from statedeck import WorkflowError
 from statedeck.store import Due, Waiting, migrations, open_store, schema
 from statedeck.store.rows import SELECT_TO_LOCK
 from statedeck.testing.conformance.samples import NOW, at, create, instance, save, step, uuid
-from tests.store.shop import PATIENCE, processes, running, start_store
+from tests.store.shop import PATIENCE, running, start_store
+from tests.support.forks import FORKS
 
 
 @pytest.fixture
@@ -67,7 +68,7 @@ def test_every_table_and_index_carries_our_prefix(store):
 
 
 def test_processes_that_start_at_once_all_get_the_schema(database_url):
-    barrier, outcomes = processes.Barrier(6), processes.Queue()
+    barrier, outcomes = FORKS.Barrier(6), FORKS.Queue()
 
     with ExitStack() as stack:
         for _ in range(6):
