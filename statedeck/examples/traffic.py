@@ -35,10 +35,14 @@ _SHARES = {"order": 10, "approval": 4, "subscription": 3, "invoice": 3}
 
 
 class _LaggingClock:
-    lag = _PAST
+    """While it is held, only `lag` moves it, so the hour comes out the same on a machine of any speed."""
+
+    def __init__(self) -> None:
+        self.lag = _PAST
+        self.held_at: datetime | None = datetime.now(UTC)
 
     def now(self) -> datetime:
-        return datetime.now(UTC) - self.lag
+        return (self.held_at or datetime.now(UTC)) - self.lag
 
 
 def _send_money_in_outage(subject: Any, ctx: Context) -> CommandResult:
@@ -88,6 +92,7 @@ class Traffic:
             if number % 5 == 0:
                 self._work()
             self.step()
+        self._clock.held_at = None
         self._thread.start()
 
     def _work(self) -> None:
