@@ -125,6 +125,7 @@ class Runtime(DurableMethods):
 
     def close(self) -> None:
         """Closes the connections that this runtime opened. An application's own engine is left alone."""
+        self.options.http.connections.close()
         self.store.close()
 
     # Handlers

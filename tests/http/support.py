@@ -19,16 +19,24 @@ class Received(NamedTuple):
     body: bytes
 
 
+class _Whole(bytes):
+    """An answer after which the connection stays open."""
+
+
 def reply(status=200, body=b"", **headers):
     """A body that is not bytes is sent as JSON."""
     if not isinstance(body, bytes):
         body, headers = json.dumps(body).encode(), {"Content_Type": "application/json"} | headers
     lines = [f"HTTP/1.1 {status} Whatever", f"Content-Length: {len(body)}"]
     lines += [f"{name.replace('_', '-')}: {value}" for name, value in headers.items()]
-    return "\r\n".join([*lines, "", ""]).encode() + body
+    return _Whole("\r\n".join([*lines, "", ""]).encode() + body)
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def finish(self):
+        self.server.ended.append(self.client_address)
+        super().finish()
+
     def answer(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.received.append(Received(self.command, self.path, self.headers, body))
@@ -37,6 +45,7 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(OSError):  # The caller may have given up.
             for piece in [answer] if isinstance(answer, bytes) else answer:
                 self.wfile.write(piece)
+            self.close_connection = not isinstance(answer, _Whole)
 
     do_GET = do_POST = do_PUT = do_DELETE = do_HEAD = answer
 
@@ -51,6 +60,7 @@ class Service(ThreadingHTTPServer):
         self.host = f"127.0.0.1:{self.server_port}"
         self.url = f"{'https' if tls else 'http'}://{self.host}"
         self.answers, self.received, self.connections = [reply()], [], 0
+        self.ended = []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def verify_request(self, request, client_address):

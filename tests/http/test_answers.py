@@ -92,7 +92,7 @@ def test_an_answer_that_cannot_be_saved_raises(call, service, answer, why):
         call(saveAs="reply")
 
 
-def test_a_body_that_is_not_saved_is_not_read(call, service):
+def test_a_body_that_is_not_saved_is_not_waited_for(call, service):
     service.answers = [endless(b"HTTP/1.1 200 OK\r\n\r\n", b"x", 0.02)]
     assert call()[0].ok
 

@@ -4,7 +4,7 @@ A call that raises may still have reached the server, which can tell a repeat by
 httpx is imported at the first call, since most processes make none.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from statedeck.engine import BuiltIns, Context
 from statedeck.errors import HttpCallError
 from statedeck.masking import Masker
 from statedeck.records import CommandResult
+from statedeck.runtime.http.connections import Connections
 from statedeck.runtime.http.filling import Filler
 from statedeck.runtime.http.hosts import DEFAULT_PORTS, Hosts, Origin
 from statedeck.runtime.http.secrets import CallFault, Secrets
@@ -36,6 +37,7 @@ _QUOTED_BODY_BYTES = 1_000
 class HttpSettings:
     hosts: Hosts
     secrets: Secrets
+    connections: Connections = field(default_factory=Connections, init=False, repr=False, compare=False)
 
     def call(
         self, ref: HandlerRef, ctx: Context, built_ins: BuiltIns, idempotency_key: str, masker: Masker
@@ -58,9 +60,7 @@ class HttpSettings:
 
     def send(self, request: "httpx.Request", call: HttpCall) -> "Answer":
         """The only step that uses the network, which the test kit replaces."""
-        from statedeck.runtime.http.exchange import exchange
-
-        return exchange(request, call.timeout_seconds, wants_body=call.save_as is not None)
+        return self.connections.send(request, call.timeout_seconds, wants_body=call.save_as is not None)
 
     def allowed(self, address: str) -> "tuple[Origin, httpx.URL]":
         """Raises CallFault unless the address is on the allow-list."""

@@ -1,18 +1,20 @@
-"""Sends one request and reads its answer, within limits of time and size.
+"""Sends requests and reads their answers, within limits of time and size, over connections that it keeps.
 
 It uses httpx's transport and not its client, so there are no redirects, proxies, cookies or .netrc, and the
 URL is not logged. The exchange is asynchronous because only that can be cut off at a total time: a blocking
-client's timeout starts again with every byte. It has a thread of its own, since the caller's may be
-running an event loop.
+client's timeout starts again with every byte. It runs in a thread apart, since the caller's may be running
+an event loop.
 """
 
 import asyncio
+import contextvars
 import functools
 import logging
 import ssl
 import threading
 import zlib
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import aclosing
 from typing import NamedTuple
 
 import httpx
@@ -22,6 +24,12 @@ from statedeck.runtime.http.secrets import CallFault
 
 _THREAD_NAME = "statedeck-http"
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+# Under the time after which common servers drop an idle connection, which a call must not meet on its way.
+_IDLE_SECONDS = 1.0
+# So many name look-ups may hang before one holds up another call.
+_MOST_LOOK_UPS = 256
+# A body that nobody wants gets this long to end, since only then can its connection be used again.
+_DISCARD_SECONDS = 0.05
 
 # At the debug level httpcore logs the response's headers, which may echo a secret.
 logging.getLogger("httpcore.http11").addFilter(lambda _: threading.current_thread().name != _THREAD_NAME)
@@ -36,23 +44,69 @@ class Answer(NamedTuple):
     unreadable: str = ""
 
 
-def exchange(request: httpx.Request, seconds: float, wants_body: bool) -> Answer:
-    """The body of a success is read only if it is wanted."""
-    outcome: Future[Answer] = Future()
+class Exchange:
+    """A thread with an event loop and a pool of connections. Any thread of the same process may use it."""
 
-    async def settle() -> None:
+    def __init__(self) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._loop.set_default_executor(ThreadPoolExecutor(_MOST_LOOK_UPS, _THREAD_NAME))
+        self._closing = asyncio.Event()
+        self._calls: set[asyncio.Task[None]] = set()
+        _open.add(self)
+        threading.Thread(target=self._run, name=_THREAD_NAME, daemon=True).start()
+
+    def send(self, request: httpx.Request, seconds: float, wants_body: bool) -> "Future[Answer]":
+        """The body of a success is waited for only if it is wanted."""
+        outcome: Future[Answer] = Future()
+
+        def begin() -> None:
+            task = self._loop.create_task(self._settle(outcome, request, seconds, wants_body))
+            self._calls.add(task)
+            task.add_done_callback(self._calls.discard)
+
+        # In an empty context, or a connection would keep hold of its first caller's transaction.
+        self._loop.call_soon_threadsafe(begin, context=contextvars.Context())
+        return outcome
+
+    def close(self) -> None:
+        """Returns at once. The calls that were sent still get their answers, and no other may follow."""
+        self._loop.call_soon_threadsafe(self._closing.set)
+
+    def _run(self) -> None:
+        self._loop.run_until_complete(self._serve())
+        self._loop.close()
+        _open.remove(self)
+
+    @functools.cached_property
+    def _transport(self) -> httpx.AsyncHTTPTransport:
+        """Made within a call, so that a bundle of certificates that cannot be read is that call's fault."""
+        pool = httpx.Limits(max_connections=None, keepalive_expiry=_IDLE_SECONDS)
+        return httpx.AsyncHTTPTransport(verify=_trust(), limits=pool)
+
+    async def _serve(self) -> None:
+        await self._closing.wait()
+        await asyncio.gather(*self._calls)
+        if "_transport" in vars(self):
+            await self._transport.aclose()
+        await self._loop.shutdown_asyncgens()
+
+    async def _settle(
+        self, outcome: "Future[Answer]", request: httpx.Request, seconds: float, wants_body: bool
+    ) -> None:
         try:
             async with asyncio.timeout(seconds):
-                answer = await _send(request, wants_body)
-            outcome.set_result(answer)
-        except TimeoutError:
-            outcome.set_exception(CallFault(f"it had no whole answer after {seconds:g} s."))
+                response = await self._transport.handle_async_request(request)
+                async with aclosing(response):
+                    outcome.set_result(await _answer(response, wants_body))
+                    if not response.is_stream_consumed:
+                        await asyncio.wait_for(_read(response), _DISCARD_SECONDS)
         except Exception as error:
-            outcome.set_exception(CallFault(_describe(error)))
+            if not outcome.done():
+                outcome.set_exception(CallFault(_describe(error, seconds)))
 
-    # The outcome is given before the loop closes, which would wait for a name look-up that hangs.
-    threading.Thread(target=lambda: asyncio.run(settle()), name=_THREAD_NAME, daemon=True).start()
-    return outcome.result()
+
+# A forked child must never collect its parent's: their clean-up would act on sockets that the two share.
+_open: set[Exchange] = set()
 
 
 @functools.cache
@@ -60,19 +114,15 @@ def _trust() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
-async def _send(request: httpx.Request, wants_body: bool) -> Answer:
-    async with httpx.AsyncHTTPTransport(verify=_trust()) as transport:
-        response = await transport.handle_async_request(request)
-        media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
-        answer = Answer(response.status_code, media_type, "")
-        try:
-            if response.is_success and not wants_body:
-                return answer
-            return answer._replace(text=_as_text(await _read(response), response.encoding))
-        except CallFault as fault:
-            return answer._replace(text=None, unreadable=str(fault))
-        finally:
-            await response.aclose()
+async def _answer(response: httpx.Response, wants_body: bool) -> Answer:
+    media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+    answer = Answer(response.status_code, media_type, "")
+    if response.is_success and not wants_body:
+        return answer
+    try:
+        return answer._replace(text=_as_text(await _read(response), response.encoding))
+    except CallFault as fault:
+        return answer._replace(text=None, unreadable=str(fault))
 
 
 async def _read(response: httpx.Response) -> bytes:
@@ -107,7 +157,9 @@ def _as_text(body: bytes, encoding: str | None) -> str:
         raise CallFault("its body is in a character set that cannot be read.") from None
 
 
-def _describe(error: Exception) -> str:
+def _describe(error: Exception, seconds: float) -> str:
+    if isinstance(error, TimeoutError):
+        return f"it had no whole answer after {seconds:g} s."
     if isinstance(error, httpx.RemoteProtocolError):  # Its text quotes the server, perhaps part of a secret.
         return "the server hung up early, or did not answer in HTTP."
     what = "it could not connect" if isinstance(error, httpx.ConnectError) else "the connection failed"
