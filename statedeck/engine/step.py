@@ -21,7 +21,7 @@ Each step gives one history record, and each one that is not a rejection gives o
 
 from datetime import datetime
 
-from msgspec import Struct, field
+from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
 from statedeck import limits
@@ -183,7 +183,10 @@ class _Step(Struct):
 
 
 class _Machine:
-    """The working state of one run. `encoded` and `context` always hold the same data."""
+    """The working state of one run. `encoded` and `context` always hold the same data.
+
+    A sweep's instances come with the context still encoded, as a Raw, since most timeouts never read it.
+    """
 
     def __init__(
         self,
@@ -201,7 +204,7 @@ class _Machine:
         self.effects = effects
         self.now = now
         self.encoded = encode(instance.context)
-        self.context = instance.context  # Copied before a command gets it.
+        self._context = instance.context  # Copied before a command gets it.
         self.frozen_metadata: tuple[JsonObject, JsonObject] | None = None
         self.transition_uuid = effects.new_uuid()
         self.history: list[HistoryRecord] = []
@@ -211,8 +214,14 @@ class _Machine:
     def state(self) -> State:
         return self.definition.states[self.instance.current_state]
 
+    @property
+    def context(self) -> JsonObject:
+        if isinstance(self._context, Raw):
+            self._context = decode(self.encoded)
+        return self._context
+
     def finish(self) -> Run:
-        return Run(replace(self.instance, context=self.context), self.history, self.entries)
+        return Run(replace(self.instance, context=self._context), self.history, self.entries)
 
     def first_step(self, event: Transition) -> _Step:
         origin = self.state.name
@@ -282,8 +291,8 @@ class _Machine:
         """Returns the destination, if there is one."""
         transition = step.transition
         for ref in transition.commands:
-            if self.context is self.instance.context:
-                self.context = decode(self.encoded)
+            if self._context is self.instance.context:
+                self._context = decode(self.encoded)
             ctx = self._ctx(ref, self.context, step.between)
             result, encoded, context, duration_ms, best_effort = (
                 perform(self.effects, ref, ctx) if self.journal is None else self.journal.perform(ref, ctx)
@@ -323,7 +332,7 @@ class _Machine:
 
     def _adopt(self, encoded: bytes, context: JsonObject) -> list[Change]:
         changes = changes_between(self.encoded, encoded)
-        self.encoded, self.context = encoded, context
+        self.encoded, self._context = encoded, context
         return changes
 
     def _overlay(self, step: _Step) -> None:

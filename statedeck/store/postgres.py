@@ -9,6 +9,7 @@ import select
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from msgspec import Raw
 from sqlalchemy import Connection, Engine, event, exc
 
 from statedeck.errors import WorkflowError, WorkflowInstanceBusyError
@@ -22,6 +23,7 @@ from statedeck.store.postgres_statements import (
     STALE_UPDATE,
     as_one_statement,
     driver_of,
+    in_bulk,
     run_on_cursor,
 )
 from statedeck.store.rows import SELECT_TO_LOCK, Batch, Row
@@ -178,7 +180,7 @@ class PostgresTransaction(SqlTransaction):
 
     def lock_free_instances(self, uuids: Sequence[str]) -> list[Locked]:
         self.require_open()
-        return list(map(self._note_locked, self.query(_TRY_LOCK_MANY, (list(uuids),))))
+        return [self._note_locked(row, Raw) for row in self.query(_TRY_LOCK_MANY, (list(uuids),))]
 
     def lock_name(self, name: str) -> None:
         self.require_open()
@@ -202,7 +204,7 @@ class PostgresTransaction(SqlTransaction):
 
     def _send(self, batch: Batch, is_last: bool) -> None:
         if (statement := as_one_statement(batch)) is None:
-            super()._send(batch, is_last)
+            batch.send(lambda sql, rows: self._execute(*in_bulk(sql, rows)))
             return
         self._commits_with_next = is_last and self._by_hand
         try:

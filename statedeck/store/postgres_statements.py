@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from statedeck.data import encode
 from statedeck.store.rows import Batch, Row, insert_statement
 
 BEGIN = ("BEGIN ISOLATION LEVEL READ COMMITTED", ())
@@ -15,6 +16,8 @@ STALE_UPDATE = "22012"
 
 # Beyond this, each statement would have a shape of its own, and none would stay prepared.
 _MOST_ROWS_IN_ONE_STATEMENT = 16
+# Rows as large as that gain nothing from sharing a statement, and the server takes no value over 1 GB.
+_MOST_BYTES_OF_ROWS = 16 * 1024 * 1024
 
 
 def run_on_cursor(connection: Connection, sql: str, values: Row | list[Row]) -> Any:
@@ -55,3 +58,32 @@ def _statement_for(inserts: tuple[tuple[str, int, int], ...], changes: tuple[str
     *first, last = parts
     named = ", ".join(f"part_{index} AS ({statement})" for index, statement in enumerate(first))
     return f"WITH {named} {last}" if first else last
+
+
+def in_bulk(sql: str, rows: list[Row]) -> tuple[str, Row | list[Row]]:
+    """A batch's statement, rewritten to take all its rows as one JSON value, if there are many.
+
+    Each run of a statement costs the server about as much as its row does. No two rows may change the
+    same stored one, since only one of them would apply.
+    """
+    if len(rows) <= _MOST_ROWS_IN_ONE_STATEMENT or sql.startswith("DELETE"):
+        return sql, rows
+    types = tuple(_type_of(column) for column in zip(*rows, strict=True))
+    statement, names = _reading_json(sql, types)
+    text = encode([dict(zip(names, row, strict=True)) for row in rows])
+    return (sql, rows) if len(text) > _MOST_BYTES_OF_ROWS else (statement, (text.decode(),))
+
+
+def _type_of(column: Row) -> str | None:
+    return next(("int8" if isinstance(each, int) else "text" for each in column if each is not None), None)
+
+
+@functools.lru_cache(maxsize=256)
+def _reading_json(sql: str, types: tuple[str | None, ...]) -> tuple[str, list[str]]:
+    names = [f"c{number}" for number in range(len(types))]
+    typed = {name: kind for name, kind in zip(names, types, strict=True) if kind}
+    source = f"FROM json_to_recordset(?) AS given({', '.join(map(' '.join, typed.items()))})"
+    filled = sql.replace("?", "{}").format(*(name if name in typed else "NULL" for name in names))
+    if sql.startswith("UPDATE"):
+        return filled.replace(" WHERE ", f" {source} WHERE "), names
+    return f"{filled.replace(' VALUES (', ' SELECT ').removesuffix(')')} {source}", names

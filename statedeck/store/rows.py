@@ -36,6 +36,7 @@ from statedeck.store.troubles import Trouble
 from statedeck.store.types import Insert, InstanceUpdate, Locked, NewInstance, Write, swept_at
 
 Row = tuple[Any, ...]
+ContextReader = Callable[[str], Any]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -57,7 +58,7 @@ CURRENT_VERSION = "(SELECT max(d.version) FROM statedeck_definitions d WHERE d.n
 SELECT_TO_LOCK = f"SELECT {INSTANCE_COLUMNS}, ties, troubles, {CURRENT_VERSION} FROM statedeck_instances"
 
 
-def to_instance(row: Sequence[Any]) -> Instance:
+def to_instance(row: Sequence[Any], read_context: ContextReader = decode) -> Instance:
     uuid, key, workflow, state, version, definition_version, expires, retry, moved = row[:9]
     context, metadata, created, updated = row[9:13]
     return Instance(
@@ -70,7 +71,7 @@ def to_instance(row: Sequence[Any]) -> Instance:
         None if expires is None else from_micros(expires),
         to_timeout_retry(retry),
         from_micros(moved),
-        decode(context),
+        read_context(context),
         decode(metadata),
         from_micros(created),
         from_micros(updated),
@@ -93,9 +94,9 @@ class Read(NamedTuple):
     troubles: str | None
 
 
-def to_read(row: Sequence[Any]) -> Read:
+def to_read(row: Sequence[Any], read_context: ContextReader) -> Read:
     """Takes a row of SELECT_TO_LOCK."""
-    return Read(Locked(to_instance(row), row[-1] or 0, to_ties(row[-3])), row[9], row[-2])
+    return Read(Locked(to_instance(row, read_context), row[-1] or 0, to_ties(row[-3])), row[9], row[-2])
 
 
 _FIXED_COLUMNS = "uuid, business_key, workflow_name, created_at, metadata, parent_uuid, parent_round"

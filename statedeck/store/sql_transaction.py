@@ -7,12 +7,13 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from statedeck.data import decode
 from statedeck.definition import Definition
 from statedeck.errors import WorkflowError
 from statedeck.records import FailedAttempt, HistoryRecord
 from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.lent_connection import LentConnection, error_swallowed, transaction_lost
-from statedeck.store.rows import Batch, Read, Row, to_read
+from statedeck.store.rows import Batch, ContextReader, Read, Row, to_read
 from statedeck.store.transaction import Transaction
 from statedeck.store.troubles import Trouble, read_troubles, troubles_after, with_snags
 from statedeck.store.types import InstanceUpdate, Locked, NewInstance, Write
@@ -118,8 +119,8 @@ class SqlTransaction(Transaction):
                 found[after.uuid] = with_snags(own, after, write.ties)
         return found
 
-    def _note_locked(self, row: Sequence[Any]) -> Locked:
-        read = self._locked[row[0]] = self._unwritten[row[0]] = to_read(row)
+    def _note_locked(self, row: Sequence[Any], read_context: ContextReader = decode) -> Locked:
+        read = self._locked[row[0]] = self._unwritten[row[0]] = to_read(row, read_context)
         self._has_locked_stuck |= read.troubles is not None
         return read.locked
 

@@ -7,15 +7,17 @@ transaction opens earlier only for `ctx.connection`, a nested runtime call or `r
 
 import os
 import sqlite3
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, cast
 
+from msgspec import Raw
 from sqlalchemy import Connection, Engine, event
 from sqlalchemy.engine import ExceptionContext
 
 from statedeck.errors import DatabaseUnavailableError, InvalidArgumentError
 from statedeck.store import migrations
 from statedeck.store.base import DEFAULT_LOCK_SECONDS
+from statedeck.store.blocks import block
 from statedeck.store.group_commit import GroupCommit
 from statedeck.store.lent_connection import LentConnection
 from statedeck.store.locks import ProcessLocks, locks_for
@@ -47,6 +49,7 @@ def _note_failure(context: ExceptionContext) -> None:
 
 class SqliteStore(SqlStore):
     locks: ProcessLocks  # Set at first use, when the real path is known.
+    has_one_writer = True
 
     def __init__(self, engine: Engine, owns_engine: bool) -> None:
         super().__init__(engine, owns_engine)
@@ -91,6 +94,21 @@ class SqliteStore(SqlStore):
 
     def begin(self, lock_seconds: float) -> Transaction:
         return SqliteTransaction(self, lock_seconds)
+
+    @block
+    def vouching(self, execution_uuid: str) -> Iterator[bool]:
+        self.identity()
+        name = f"Lease {execution_uuid}"
+        is_held = self.locks.acquire(name, 0)
+        try:
+            yield is_held
+        finally:
+            if is_held:
+                self.locks.release(name)
+
+    def is_vouched_for(self, execution_uuid: str) -> bool:
+        with self.vouching(execution_uuid) as was_free:
+            return not was_free
 
     def close(self) -> None:
         self._connections.close()
@@ -178,7 +196,7 @@ class SqliteTransaction(SqlTransaction):
     def lock_free_instances(self, uuids: Sequence[str]) -> list[Locked]:
         free = [uuid for uuid in uuids if self._acquire(uuid, 0)]
         rows = self._store.read(f"{SELECT_TO_LOCK} WHERE uuid IN ({', '.join('?' * len(free))})", *free)
-        return list(map(self._note_locked, rows))
+        return [self._note_locked(row, Raw) for row in rows]
 
     def lock_name(self, name: str) -> None:
         if not self._acquire(name, self._patience):

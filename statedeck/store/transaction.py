@@ -73,7 +73,10 @@ class Transaction(ABC):
         """Locks, then reads. None if there is no such instance or, without `wait`, if another holds it."""
 
     def lock_free_instances(self, uuids: Sequence[str]) -> list[Locked]:
-        """Locks those that nobody else holds, in any order. A store may do it in one query."""
+        """Locks those that nobody else holds, in any order, for a sweep.
+
+        A store may do it in one query, and may leave each context encoded, as a `msgspec.Raw`.
+        """
         return [locked for uuid in uuids if (locked := self.lock_instance(uuid, wait=False)) is not None]
 
     @abstractmethod

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from statedeck import WorkflowInstanceBusyError
+from statedeck.data import encode
 from statedeck.store import locks, open_store
 from statedeck.store.locks import ThreadLocks, lock_number, locks_for
 from statedeck.testing.conformance.expectations import elsewhere
@@ -222,13 +223,14 @@ def test_an_unknown_instance_gives_no_lock(store):
 def test_locking_many_takes_the_free_ones_and_waits_for_none(store):
     def lock_both():
         with store.transaction(PATIENCE_SECONDS) as transaction:
-            return [locked.instance for locked in transaction.lock_free_instances([uuid(1), uuid(2)])]
+            locked = transaction.lock_free_instances([uuid(1), uuid(2)])
+            return sorted(encode(each.instance) for each in locked)  # A context may come still encoded.
 
     with store.transaction() as holder:
         holder.lock_free_instances([uuid(1)])
-        assert elsewhere(lock_both) == [instance(2)]
+        assert elsewhere(lock_both) == [encode(instance(2))]
 
-    assert sorted(lock_both(), key=lambda each: each.uuid) == [instance(1), instance(2)]
+    assert lock_both() == [encode(instance(1)), encode(instance(2))]
 
 
 def test_skipping_a_locked_instance_takes_no_wait_on_sqlite(sqlite_url, monkeypatch):
