@@ -145,7 +145,7 @@ def _matches(
     for part in parts:
         rows = Walk(runtime, part.query, chunk).rows(part.order, after, any_order=any_order)
         if part.query.terms:
-            rows = _with_terms(runtime, rows, part.query.terms, min(chunk, _ROWS_AT_ONCE))
+            rows = _with_terms(runtime, rows, part.query.terms, chunk)
         for row in rows:
             is_empty = False
             yield part, row
@@ -168,7 +168,8 @@ def _with_terms(runtime: Runtime, rows: Iterator[Row], terms: Sequence[Term], ch
             for metadata in (instance.metadata, to_document(runtime, instance)["metadata"])
         )
 
-    for candidates in _chunks(rows, chunk):
+    # No part reaches into the walk's next chunk, which the caller may never need.
+    for candidates in (part for walked in _chunks(rows, chunk) for part in _chunks(walked, _ROWS_AT_ONCE)):
         ids = among([row[0] for row in candidates])
         query = f"SELECT id, {if_small('metadata')} FROM statedeck_instances WHERE {ids.sql}"
         texts = {row[0]: row[1] for row in sql_store(runtime).read(query, *ids.values)}
