@@ -5,6 +5,7 @@ import re
 from collections.abc import Container, Iterator
 from typing import Any, NamedTuple
 
+from statedeck import limits
 from statedeck.data import JsonObject
 from statedeck.text import Location
 
@@ -26,7 +27,11 @@ class YamlEntry(NamedTuple):
 
 
 def to_json(document: JsonObject) -> str:
-    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    """Indented, unless that takes it over the limit of a definition, so that it could not be read again."""
+    text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    if len(text.encode(errors="replace")) <= limits.DEFINITION_BYTES:
+        return text
+    return json.dumps(document, ensure_ascii=False, separators=(",", ":"))
 
 
 def to_yaml(document: JsonObject) -> str:

@@ -3,8 +3,7 @@
 import functools
 from typing import Any, NamedTuple
 
-from statedeck import diagram, limits
-from statedeck.data import JsonObject, encode
+from statedeck import diagram
 from statedeck.definition import Definition, Inspection, ValidationResult, inspect_source, load_definition
 from statedeck.definition.source import Syntax, syntax_of
 from statedeck.design import Comparison, Edit, apply_edit, compare
@@ -56,30 +55,22 @@ def edit_draft(runtime: Runtime, draft: Draft, edit: Edit, actor: str) -> tuple[
     """The saved draft, and the state or event that the edit made or moved."""
     document, label, selects = apply_edit(document_of(draft), edit)
     is_json = syntax_of(draft.text) == "json"
-    text = _json_text(document) if is_json else rewrite_yaml(draft.text, document, draft.source)
+    text = to_json(document) if is_json else rewrite_yaml(draft.text, document, draft.source)
     return Drafts(runtime).save(draft, text, actor, label), selects
 
 
 def change_syntax(runtime: Runtime, draft: Draft, syntax: Syntax, actor: str) -> Draft:
     if syntax == syntax_of(draft.text):
         return draft
-    text = (_json_text if syntax == "json" else to_yaml)(document_of(draft))
+    text = (to_json if syntax == "json" else to_yaml)(document_of(draft))
     return Drafts(runtime).save(draft, text, actor, f"switch to {syntax.upper()}")
 
 
 def import_draft(runtime: Runtime, content: bytes, filename: str | None, actor: str) -> Draft:
     imported = import_definition(content, filename)
     # The author's own YAML is kept as it was written, for its comments.
-    text = content.decode("utf-8-sig") if imported.format_name == "YAML" else _json_text(imported.document)
+    text = content.decode("utf-8-sig") if imported.format_name == "YAML" else to_json(imported.document)
     return Drafts(runtime).create(text, imported.report, actor)
-
-
-def _json_text(document: JsonObject) -> str:
-    text = to_json(document)
-    # Indenting must not take a definition that is within the limit over it.
-    return (
-        text if len(text.encode(errors="replace")) <= limits.DEFINITION_BYTES else encode(document).decode()
-    )
 
 
 class Review(NamedTuple):

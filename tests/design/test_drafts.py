@@ -7,10 +7,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from statedeck import DefinitionConflictError, InvalidArgumentError, WorkflowDefinitionError, limits
+from statedeck.definition import read_text
 from statedeck.design import edits
+from statedeck.diagram import View
 from statedeck.formats import to_json, to_yaml
 from statedeck.operations import authoring
 from statedeck.operations.drafts import DraftConflictError, DraftNotFoundError
+from statedeck.operations.exports import export
 from tests.design.documents import any_edit, claim
 
 
@@ -159,3 +162,13 @@ def test_the_same_text_is_judged_again_once_its_command_is_registered(runtime, d
     runtime.command("late")(lambda subject, ctx: None)
 
     assert authoring.inspect_draft(runtime, draft).result.valid
+
+
+def test_a_workflow_that_indenting_would_take_over_the_limit_can_be_edited_and_exported(runtime, drafts):
+    states = {"a": {"metadata": {"numbers": list(range(200_000))}}}
+    published = runtime.publish({"name": "w", "initialState": "a", "states": states}).definition
+
+    draft, _ = authoring.edit_draft(runtime, drafts.of_workflow("w"), edits.AddState("b"), "ada")
+
+    assert draft.source.data["states"] == states | {"b": {}}
+    assert read_text(export(published, "json", View())).data["states"] == states
