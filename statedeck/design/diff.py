@@ -39,18 +39,23 @@ class Difference(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """`before` has the new names of renamed states, so that it can be drawn together with the new version."""
+    """`before` has the new names of renamed states, so that it can be drawn together with the new version.
+
+    `new_names` gives each of the old states' names in `before`, renamed or not.
+    """
 
     differences: list[Difference]
     before: Definition
     states: dict[str, Kind]
     arrows: dict[tuple[str, str], Kind]
+    new_names: dict[str, str]
 
 
 def compare(old: Definition, new: Definition) -> Comparison:
     before, after = old.to_dict(), new.to_dict()
     renamed = _renamed_states(before, after)
-    before["states"] = {renamed.get(name, name): body for name, body in before["states"].items()}
+    new_names = {name: renamed.get(name, name) for name in old.states}
+    before["states"] = {new_names[name]: body for name, body in before["states"].items()}
     follow_renames(before, renamed)
     differences = [
         *(
@@ -64,7 +69,9 @@ def compare(old: Definition, new: Definition) -> Comparison:
     for kind, at, _ in differences:
         if at[:1] == ("states",) and len(at) > 1:
             states.setdefault(str(at[1]), kind if len(at) == 2 else "changed")
-    return Comparison(differences, comparable, states, _changed_arrows(comparable, new, differences))
+    return Comparison(
+        differences, comparable, states, _changed_arrows(comparable, new, differences), new_names
+    )
 
 
 def _renamed_states(before: JsonObject, after: JsonObject) -> dict[str, str]:

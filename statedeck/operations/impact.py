@@ -109,7 +109,7 @@ def impact_of(runtime: Runtime, draft: Draft, counts: Counts) -> Impact:
 def _touched(
     runtime: Runtime, current: Definition, draft: Definition, comparison: Comparison, counts: Counts
 ) -> Iterator[TouchedChange]:
-    names_today = dict(zip(comparison.before.states, current.states, strict=True))
+    names_today = {new: old for old, new in comparison.new_names.items()}
     active = Counts(None, [each for each in counts.tallies if each.is_active]).by_state()
     for difference in comparison.differences:
         kind, at, text = difference

@@ -18,9 +18,8 @@ def destinations(target: Definition) -> list[str]:
 
 def suggested_mapping(source: Definition, target: Definition) -> dict[str, str]:
     """For each state that has an evident place in the target: its own name, or the one it was renamed to."""
-    # The comparison keeps the old states in their order, under their new names.
-    renamed = zip(source.states, compare(source, target).before.states, strict=True)
-    return {old: new for old, new in renamed if obstacle(target, new) is None}
+    new_names = compare(source, target).new_names
+    return {old: new for old, new in new_names.items() if obstacle(target, new) is None}
 
 
 def migrate(

@@ -16,6 +16,5 @@ def new_names(old: Definition, new: Definition, renamed: Mapping[str, str]) -> M
 @functools.lru_cache(maxsize=64)
 def _new_names(old_text: str, new_text: str, renamed: tuple[tuple[str, str], ...]) -> Mapping[str, str]:
     old, new = (Definition.from_valid(decode(text)) for text in (old_text, new_text))
-    # The comparison keeps the old states in their order, under their new names.
-    pairs = dict(zip(old.states, compare(old, new).before.states, strict=True)) | dict(renamed)
+    pairs = compare(old, new).new_names | dict(renamed)
     return {was: now for was, now in pairs.items() if was != now}
