@@ -2,21 +2,20 @@
 
 import re
 from datetime import UTC, date, datetime, timedelta, tzinfo
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
+from statedeck.definition import schedule
 from statedeck.errors import InvalidArgumentError
 from statedeck.text import quote
 
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(.*)", re.ASCII)
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})([T ].*|)", re.ASCII)
 
 
 def read_zone(name: str | None) -> tzinfo:
     try:
-        return ZoneInfo(name.strip()) if name else UTC
-    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
-        raise InvalidArgumentError(
-            f"{quote(name)} is not a time zone. Name one such as Asia/Tokyo."
-        ) from error
+        return ZoneInfo(schedule.read_zone(name)) if name else UTC
+    except schedule.ScheduleFault as fault:
+        raise InvalidArgumentError(str(fault)) from None
 
 
 def read_moment(text: str, zone: tzinfo, what: str, *, end_of_day: bool = False) -> datetime:

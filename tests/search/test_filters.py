@@ -77,6 +77,7 @@ def test_a_date_is_a_whole_day_in_the_given_zone(runtime, clock):
     day = {"started_from": "2030-08-29", "started_until": "2030-08-29"}
 
     assert found(runtime, **day, zone="Asia/Tokyo") == ["last", "first"]
+    assert found(runtime, **day, zone="asia/tokyo") == ["last", "first"]
     assert found(runtime, **day) == ["after", "last"]
 
 
@@ -99,7 +100,8 @@ def test_a_date_is_a_whole_day_in_the_given_zone(runtime, clock):
             {"started_from": "2030-02-02", "started_until": "2030-02-01"},
             'Started until: "2030-02-01" is not after',
         ),
-        ({"zone": "Tokyo"}, '"Tokyo" is not a time zone'),
+        ({"zone": "Tokyo"}, '"Tokyo" is not a time zone. Did you mean "Asia/Tokyo"'),
+        ({"started_from": "2027-08-29+09:00"}, "is not a date"),
         ({"cause": "timeouts"}, '"timeouts" is not a cause'),
     ],
 )
