@@ -48,12 +48,12 @@ def timeline_of(runtime: Runtime, instance: Instance, offset: int = 0, *, reveal
     steps = store.get_history(uuid, PAGE_SIZE + 1, offset)
     older = steps.pop() if len(steps) > PAGE_SIZE else None
 
-    def between_these_steps(kind: type[R], table: str) -> list[R]:
+    def between_these_steps(kind: type[R], table: str, condition: str = "") -> list[R]:
         if offset and not steps:
             return []
         rows = sql_store(runtime).read(
             f"SELECT record FROM {table} WHERE instance_uuid = ? AND created_at > ? AND created_at <= ? "
-            "ORDER BY id DESC LIMIT ?",
+            f"{condition} ORDER BY id DESC LIMIT ?",
             uuid,
             to_micros(older.created_at) if older else -_FOR_EVER,
             to_micros(steps[0].created_at) if offset else _FOR_EVER,
@@ -63,7 +63,7 @@ def timeline_of(runtime: Runtime, instance: Instance, offset: int = 0, *, reveal
 
     attempts = between_these_steps(FailedAttempt, "statedeck_failed_attempts")
     # An event that was sent by hand is already there, as its step or its failed attempt.
-    audited = [each for each in between_these_steps(AuditEntry, "statedeck_audit") if each.action != SEND]
+    audited = between_these_steps(AuditEntry, "statedeck_audit", f"AND action <> '{SEND}'")
     records: list[HistoryRecord | FailedAttempt | AuditEntry | Creation] = []
     records += heapq.merge(
         attempts,

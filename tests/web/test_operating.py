@@ -166,6 +166,15 @@ def test_a_timeout_is_postponed_once_by_a_double_click(client, runtime, clock, o
     assert "Postponed the timeout" in client.page(f"/instances/{order}").text("history")
 
 
+def test_events_sent_by_hand_do_not_crowd_a_postponement_out_of_the_history(client, runtime, clock, order):
+    clock.advance(seconds=1)
+    runtime.postpone_timeout(order, clock.now() + timedelta(days=1))
+    for _ in range(50):
+        client.post(f"/api/workflows/{order}/events/Note", json={"reason": "Chasing"})
+
+    assert "Postponed the timeout" in client.page(f"/instances/{order}").text("history")
+
+
 @pytest.mark.parametrize("amount", ["", "soon", "0", "-1", "1e300", "9" * 400])
 def test_a_senseless_postponement_is_refused(client, runtime, order, amount):
     before = everything_stored(runtime)
