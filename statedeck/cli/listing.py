@@ -53,6 +53,8 @@ def list_instances(
         raise click.UsageError(
             "--all, --csv and --count take every match, so leave out --limit and --cursor."
         )
+    if workflow_argument and options["workflow"] not in (None, workflow_argument):
+        raise click.UsageError("WORKFLOW and --workflow name different workflows. Give only one.")
     options["workflow"] = options["workflow"] or workflow_argument
     options["metadata"] = " ".join(options["metadata"]) or None
     search = Search(**{name: value for name, value in options.items() if value is not None})

@@ -114,6 +114,7 @@ def test_json_output_is_the_apis_documents(statedeck, order):
         [],
     )
     assert first["items"] == [started]
+    assert "Give only one" in statedeck("list", "order", "--workflow", "approval", exits=2).stderr
     assert [each["uuid"] for each in ask("list", "--cursor", first["nextCursor"])["items"]] == [order]
     for only_the_order in (("--state", "cancelled"), ("--status", "finished"), ("-q", "ORD")):
         assert [each["uuid"] for each in ask("list", *only_the_order)["items"]] == [order]
