@@ -46,15 +46,22 @@ def test_a_colleague_and_a_token_from_first_day_to_last(
     expect(grace.get_by_text("Password changed.")).to_be_visible()
 
     page.get_by_role("link", name="API tokens").click()
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     tokens = []
     for name, owner in (("deploys", ""), ("reports", "Grace")):
         page.get_by_label("Name").fill(name)
         page.get_by_label("Owner").select_option(owner)
         press(page, "Create token")
         expect(page.get_by_text(f"Created {name}.")).to_be_visible()
-        tokens.append({"Authorization": f"Bearer {page.locator('#new-token').inner_text()}"})
+        press(page, "Copy")
+        expect(page.get_by_role("button", name="Copied")).to_be_visible()
+        tokens.append({"Authorization": f"Bearer {page.evaluate('navigator.clipboard.readText()')}"})
     snap("access-2-tokens")
     check_usable(page)
+    page.evaluate("delete Navigator.prototype.clipboard")  # As over plain HTTP.
+    press(page, "Copied")
+    expect(page.get_by_role("button", name="Press Ctrl+C")).to_be_visible()
+    assert f"Bearer {page.evaluate('String(getSelection())').strip()}" == tokens[-1]["Authorization"]
 
     def statuses():
         url = f"{server.url}/api/instances"

@@ -1,4 +1,4 @@
-// Menus that close like menus, forms that ask first, and filters that apply as they change.
+// Menus that close like menus, forms that ask first, buttons that copy, and filters that apply as they change.
 
 function closeMenus(except) {
   for (const menu of document.querySelectorAll("details.menu[open]")) {
@@ -19,6 +19,18 @@ document.addEventListener("keydown", ({ key, target }) => {
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (!target.matches("[data-copies]")) return;
+  const source = document.getElementById(target.dataset.copies);
+  getSelection().selectAllChildren(source);
+  try {
+    await navigator.clipboard.writeText(source.textContent);
+    target.textContent = "Copied";
+  } catch {
+    target.textContent = "Press Ctrl+C or ⌘C"; // A page that is served over plain HTTP has no clipboard.
+  }
 });
 
 // Arrow keys change a closed list on the way to the wanted entry, so the keyboard applies with Enter.
