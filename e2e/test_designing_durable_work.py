@@ -73,7 +73,7 @@ def test_a_call_children_and_a_join_are_built_from_controls(server, api, page, d
     snap("durable-04-start-mistakes")
     designer.fill("One child for each item of", "context.orders")
     designer.press('Use "parcel"')
-    expect(node(page, "sending")).to_contain_text("starts parcel for each")
+    expect(node(page, "sending")).to_contain_text("starts one parcel per item")
     expect(designer.problems).to_contain_text("Valid")
     expect(designer.problems).not_to_contain_text("No child is started")
     snap("durable-05-start")

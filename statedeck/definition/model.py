@@ -57,7 +57,7 @@ class Start:
     for_each: Expression | None = None
 
     def __str__(self) -> str:
-        return f"starts {self.workflow}{' for each' if self.for_each else ''}"
+        return f"starts one {self.workflow} per item" if self.for_each else f"starts {self.workflow}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,7 +37,7 @@ def test_the_diagram_shows_them_even_with_commands_hidden():
     lines = drawn_lines(dispatch())
 
     assert {"↻ At 06:30 on Monday (Europe/Oslo)", "↗ POST shop.example.com"} < lines.keys()
-    assert lines["↳ starts claim for each"] == lines["Send"] == SEND
+    assert lines["↳ starts one claim per item"] == lines["Send"] == SEND
     assert lines["Gather when all children end"] == GATHER
 
 
