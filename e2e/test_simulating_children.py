@@ -43,3 +43,23 @@ def test_a_parent_is_taken_through_a_call_and_its_join(server, api, page, snap):
     simulator.save("One parcel is lost")
     expect(simulator.scenarios).to_contain_text("passes")
     snap("children-04-joined")
+
+
+def test_a_parked_run_is_retried(server, api, page, snap):
+    draft = api.post("/drafts", json=DELIVERY).json()
+    page.goto(f"{server.url}/drafts/{draft['id']}?tab=simulate")
+    simulator = Simulator(page)
+    pay = simulator.event("Pay")
+    pay.get_by_label("command charge").select_option("raises")
+    pay.get_by_text("queuing").click()
+    pay.get_by_label("Run in the background").check()
+    simulator.press("Send Pay")
+    expect(simulator.next).to_contain_text("Pay waits to be tried again")
+    simulator.event("Clock").get_by_label("command charge").select_option("raises")
+    simulator.press("Advance by")
+    expect(simulator.next).to_contain_text("Pay is parked")
+    snap("parked-run")
+
+    simulator.press("Retry Pay")
+
+    simulator.expect_state("paid")

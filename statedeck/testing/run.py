@@ -59,6 +59,11 @@ class TestRun(Assertions):
         return None if stored is None else stored.progress
 
     @property
+    def is_parked(self) -> bool:
+        """Whether that execution waits for an operator."""
+        return (progress := self.unfinished) is not None and progress.status == "parked"
+
+    @property
     def execution(self) -> Execution | None:
         """Its latest queued event, or a child's initial chain."""
         return next(iter(self.harness.runtime.list_executions(self.uuid, 1)), None)

@@ -18,7 +18,8 @@ from statedeck.text import Location, describe_type, quote, quote_all
 
 MOST_STEPS = 1_000
 NEXT_DEADLINE = "deadline"
-ACTIONS = ("send", "queue", "advance", "end")
+ACTIONS = ("send", "queue", "advance", "end", "parked")
+REMEDIES = ("retry", "cancel")
 MOST_WORKFLOWS = 50
 MOCK_KINDS: dict[str, Kind] = {"commands": "command", "guards": "guard"}
 
@@ -116,6 +117,7 @@ class ScenarioCheck(Checker):
             "send": self._name,
             "queue": self._name,
             "end": self._name,
+            "parked": self._remedy,
             "child": self._ordinal,
             "set": self._free_form,
             "subject": lambda subject, _: subject,
@@ -126,7 +128,7 @@ class ScenarioCheck(Checker):
         sound = self._object(step, at, checks)
         if sound is not None and step.keys() <= checks.keys():
             if sum(action in step for action in ACTIONS) != 1:
-                self._report(at, 'A step has one of "send", "queue", "advance" and "end".')
+                self._report(at, 'A step has one of "send", "queue", "advance", "end" and "parked".')
             elif "subject" in step and step.keys().isdisjoint(("send", "queue")):
                 self._report((*at, "subject"), 'Only a step with "send" or "queue" has a subject.')
             elif "set" in step and "end" not in step:
@@ -134,6 +136,12 @@ class ScenarioCheck(Checker):
             elif "child" in step and step.get("advance", NEXT_DEADLINE) != NEXT_DEADLINE:
                 self._report((*at, "child"), "Time passes for all children alike. Remove this.")
         return sound
+
+    def _remedy(self, remedy: Any, at: Location) -> str | None:
+        if remedy not in REMEDIES:
+            self._report(at, 'This must be "retry" or "cancel".')
+            return None
+        return str(remedy)
 
     def _ordinal(self, number: Any, at: Location) -> float | None:
         if (count := self._count(number, at)) == 0:

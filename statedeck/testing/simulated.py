@@ -18,6 +18,7 @@ class SimulatedChild:
     state: str
     has_ended: bool
     trouble: str | None
+    is_parked: bool
 
 
 @dataclass

@@ -245,6 +245,11 @@ class _Player:
             for child in running:
                 end_child(runtime, child.uuid, step["end"], step.get("set", {}))
                 self._check_limits(at, step.get("set"))
+        elif "parked" in step:
+            if not run.is_parked or (execution := run.execution) is None:
+                raise WorkflowError(f"There is no parked run to {step['parked']}.")
+            remedy = runtime.retry_execution if step["parked"] == "retry" else runtime.cancel_execution
+            remedy(execution.uuid)
         else:
             self._work(parent, self._time_after(run, step["advance"]), ALL_WORK, at)
 
@@ -273,7 +278,13 @@ class _Player:
 
     def _children_of(self, run: TestRun) -> list[SimulatedChild]:
         return [
-            SimulatedChild(instance.workflow_name, instance.current_state, child.has_ended, child.trouble)
+            SimulatedChild(
+                instance.workflow_name,
+                instance.current_state,
+                child.has_ended,
+                child.trouble,
+                child.is_parked,
+            )
             for instance in self.harness.store.list_children(run.uuid, MOST_CHILDREN)
             for child in [TestRun(self.harness, instance.uuid)]
         ]

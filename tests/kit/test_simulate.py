@@ -143,6 +143,7 @@ def test_coverage_tells_apart_the_ways_to_one_state():
         ([], "must be an object"),
         ({"step": []}, 'step: Unknown key "step". Did you mean "steps"?'),
         ({"steps": ["Pay"]}, 'steps[0]: A step is an object. Write {send: "Pay"}'),
+        ({"steps": [{"parked": True}]}, 'steps[0].parked: This must be "retry" or "cancel"'),
         ({"steps": [{}]}, 'steps[0]: A step has one of "send", "queue"'),
         ({"steps": [{"advance": "2h"}]}, "steps[0].advance: This must be"),
         ({"steps": [{"advance": {"hours": -1}}]}, "steps[0].advance.hours: This must not be negative"),

@@ -37,6 +37,36 @@ def test_a_call_gets_the_chosen_status_and_body(tab):
     assert tab.state == "refused"
 
 
+def test_a_parked_run_is_retried_or_cancelled_and_saved_so(runtime, draft, tab):
+    def park():
+        tab.press("Pay", {"command.charge": "raises", "queue": "on"})
+        assert "is parked" in tab.press("Advance by", {"unit": "hours", "command.charge": "raises"}).text
+
+    park()
+    assert "Retry Pay" not in tab.press("Cancel it").text and tab.state == "new"
+    park()
+    assert "Retry the parked run" in tab.press("Retry Pay").text and tab.state == "paid"
+
+    tab.press("Save scenario", {"name": "Mended"})
+    assert [each.status for each in scenarios.check_scenarios(runtime, draft).verdicts] == ["passed"]
+    assert scenarios.get_scenario(runtime, draft, "Mended")["expect"]["executed"]["reserve"] == 2
+    again = tab.post(tab.page.all("form[@id='start-form']")[0].get("action"), action="retry")
+    assert "There is no parked run to retry." in again.text
+
+
+def test_a_parked_child_is_retried(runtime, calls, draft, client):
+    publish_parcel(runtime, calls)
+    tab = Tab(client, f"/drafts/{draft.id}?tab=simulate")
+    tab.press("Send", {"command.book": "raises"})
+    tab.press("Advance by", {"unit": "hours", "command.book": "raises"})
+
+    assert "Choose which" in tab.press("Retry its parked run", status=400).text
+    tab.press("Retry its parked run", {"child": "2"})
+
+    first, second = map(words, tab.page.all("ol[@class='children']/li"))
+    assert "parked" in first and second.endswith("travelling")
+
+
 def test_published_children_run_and_go_into_the_file_for_ci(runtime, calls, draft, client, tmp_path):
     publish_parcel(runtime, calls)
     tab = Tab(client, f"/drafts/{draft.id}?tab=simulate")

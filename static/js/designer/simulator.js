@@ -82,7 +82,7 @@ document.addEventListener("click", (event) => {
   const { target, detail: clicks } = event;
   if (!target.closest(".simulate")) return;
   // The first click puts another state's events under the pointer.
-  if (clicks > 1 && target.closest("#canvas, #events button, #children button, #to-deadline, #to-retry")) return event.preventDefault();
+  if (clicks > 1 && target.closest("#canvas, #events button, #children button, #to-deadline, #to-retry, #retry-parked")) return event.preventDefault();
   const label = target.closest("[data-at]") ?? target.closest(".edge")?.querySelector("[data-send]");
   if (label?.dataset.send) follow(label);
   if (target.id === "edit-start") focusField("start-context");

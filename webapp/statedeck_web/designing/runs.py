@@ -76,6 +76,12 @@ def after_action(runtime: Runtime, draft: Draft, run: Run, form: Mapping[str, st
             written = object_from(form["set"], "What the child ends with")
             ending = {"end": form["ending"].strip()} | _child(form) | ({"set": written} if written else {})
             return run.then(ending, form)
+        case "retry" | "cancel":
+            return run.then({"parked": action}, form)
+        case "retry-child":
+            if not (child := _child(form)):
+                raise InvalidArgumentError("A retry is of one child's run. Choose which.")
+            return run.then({"parked": "retry"} | child, form)
         case "deadline":
             return run.then({"advance": "deadline"}, form)
         case "advance":
