@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import re
+from datetime import UTC, datetime, timedelta
 
 GO = {"events": {"Go": {"targetState": "done"}}}
 
@@ -149,6 +150,24 @@ def test_a_schedule(product):
     )
     assert product.api("GET /schedules/yearly")["nextRuns"][0].endswith("-01-01T00:00:00.000Z")
     assert product.api("POST /schedules/yearly/pause", {})["nextRuns"] == []
+
+
+def test_the_worker_starts_a_scheduled_instance(product):
+    """It is published by a clock that is behind, so that an occurrence is due with no minute to wait for."""
+    yesterday = datetime.now(UTC) - timedelta(days=1)
+    (product.folder / "earlier.py").write_text(
+        "import datetime, os, statedeck, statedeck.testing\n"
+        f"clock = statedeck.testing.FakeClock({yesterday - timedelta(days=2)!r})\n"
+        "runtime = statedeck.Runtime(os.environ['STATEDECK_DB'], clock=clock)"
+    )
+    definition = product.definition("due", new={"onEnter": {"targetState": "done"}}, done={})
+    definition["schedule"] = {"cron": f"0 0 {yesterday.day} {yesterday.month} *"}
+    product.cli("publish", product.file("due.json", definition), "--app", "earlier")
+
+    product.until(lambda: product.api("GET /instances?workflow=due&state=done")["items"])
+
+    keys = [each["key"] for each in product.api("GET /instances?workflow=due")["items"]]
+    assert keys == [f"scheduled-{yesterday:%Y-%m-%d}T00:00Z"]
 
 
 def test_an_http_call(product, echo):
