@@ -18,9 +18,11 @@ class Background:
         self._running = ExitStack()
 
     def start(self) -> None:
-        for service in (self._worker, *self._chores):
-            service.start()
-            self._running.callback(service.stop)
+        self._worker.start()
+        self._running.callback(self._worker.stop)
+        for chore in self._chores:
+            chore.start(may_work=self._worker.is_taking_work)
+            self._running.callback(chore.stop)
 
     def stop(self) -> None:
         """Waits for the commands that are running."""

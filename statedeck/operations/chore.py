@@ -20,10 +20,13 @@ class Chore:
         self._name = name
         self._step = step
         self._pause_seconds = pause_seconds
+        self._may_work: Callable[[], bool] = lambda: True
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name=f"statedeck-{name}", daemon=True)
 
-    def start(self) -> None:
+    def start(self, may_work: Callable[[], bool] = lambda: True) -> None:
+        """`may_work` is asked before each step."""
+        self._may_work = may_work
         self._thread.start()
 
     def stop(self) -> None:
@@ -34,7 +37,7 @@ class Chore:
         is_failing, has_more = False, True
         while not self._stopping.wait(0 if has_more else self._pause_seconds):
             try:
-                has_more, is_failing = self._step(self._stopping), False
+                has_more, is_failing = self._may_work() and self._step(self._stopping), False
             except Exception as error:
                 if not is_failing:
                     cause = error if isinstance(error, WorkflowError) else format_failure(error)

@@ -4,14 +4,11 @@ import socket
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from statedeck.errors import DatabaseUnavailableError
 from statedeck.operations.database import sql_store
 from statedeck.operations.monitor.attention import OVERDUE_AFTER
 from statedeck.runtime import Runtime
 from statedeck.runtime.worker import HEARTBEAT_SECONDS
-from statedeck.store import migrations
 from statedeck.store.rows import to_micros
-from statedeck.text import quote
 
 _SILENT_AFTER = timedelta(seconds=HEARTBEAT_SECONDS * 5)
 MOST_OVERDUE_COUNTED = 10_000
@@ -32,12 +29,7 @@ class WorkerStatus(NamedTuple):
 
 def check_database(runtime: Runtime) -> None:
     """Asks each time, since an upgrade or a restore may change the schema under this process."""
-    rows = sql_store(runtime).read(f"SELECT version_num FROM {migrations.VERSION_TABLE}")
-    if (revision := rows[0][0] if rows else "none") != migrations.HEAD:
-        raise DatabaseUnavailableError(
-            f"The database has schema {quote(revision)}, and this process needs {quote(migrations.HEAD)}. "
-            "Restart it, on the release that matches."
-        )
+    sql_store(runtime).check_schema()
 
 
 def has_local_worker(runtime: Runtime) -> bool:

@@ -5,7 +5,7 @@ A call that began under the old rules may commit any time later, and leaves none
 on its old version, so workers keep looking there, and an event pays nothing for it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -23,8 +23,8 @@ _WAKE_AGAIN_AFTER = timedelta(hours=1)
 class _Waits(NamedTuple):
     """What rules make of an instance at rest: each state's kind of join, and the states where it ends."""
 
-    joins: set[tuple[str, str | None]]
-    ends: set[str]
+    joins: Set[tuple[str, str | None]]
+    ends: Set[str]
 
     @classmethod
     def of(cls, rules: Definition) -> "_Waits":

@@ -26,6 +26,7 @@ from statedeck.runtime.runtime import Runtime
 from statedeck.runtime.scanning import Finder, scan
 from statedeck.runtime.sweep import BATCH_SIZE, Candidate, fire_together, scan_timeouts
 from statedeck.store import Waiting
+from statedeck.store.base import SchemaChangedError
 
 log = logging.getLogger("statedeck")
 
@@ -102,6 +103,8 @@ class Worker:
         self._wake = threading.Event()
         self._jobs: list[_Job] = []
         self._passed_over: dict[tuple[str, str], float] = {}
+        self._is_outdated = False
+        self._next_schema_check = 0.0
 
     def start(self) -> None:
         self._thread.start()
@@ -113,6 +116,10 @@ class Worker:
         if self._thread.is_alive():
             self._thread.join()
 
+    def is_taking_work(self) -> bool:
+        """False once told to stop, and while the database has the schema of another release."""
+        return not (self._is_outdated or self._stopping.is_set())
+
     def _run(self) -> None:
         renewing = threading.Thread(target=self._renew_leases, name="statedeck-leases", daemon=True)
         renewing.start()
@@ -121,6 +128,10 @@ class Worker:
             self._wake.clear()
             try:
                 self._collect()
+                self._check_schema_if_due()
+                if self._is_outdated:
+                    self._stopping.wait(_POLL_SECONDS)
+                    continue
                 self._dispatch()
                 for routine in self._routines:  # Only after a scan that worked, which a heartbeat attests.
                     routine.run_if_due()
@@ -137,7 +148,24 @@ class Worker:
         self._pool.shutdown()
         self._has_finished.set()
         renewing.join()
-        self._save_heartbeat(stopped=True)
+        if not self._is_outdated:
+            self._save_heartbeat(stopped=True)
+
+    def _check_schema_if_due(self) -> None:
+        """While it is another release's, the worker sends no heartbeat either, and so shows as silent."""
+        if time.monotonic() < self._next_schema_check:
+            return
+        try:
+            self._runtime.store.check_schema()
+        except SchemaChangedError as error:
+            if not self._is_outdated:
+                log.error("The worker takes no more work. %s", error)
+            self._is_outdated = True
+        else:
+            if self._is_outdated:
+                log.warning("The schema is this release's again, so the worker goes on.")
+            self._is_outdated = False
+        self._next_schema_check = time.monotonic() + HEARTBEAT_SECONDS
 
     def _collect(self) -> None:
         now = time.monotonic()
@@ -217,21 +245,25 @@ class Worker:
         """Adds to `uuids` those that it takes from the line. A scan for each would cost more than most do."""
         services, settled, until = self._runtime.services, set(), time.monotonic() + _LINE_SECONDS
         for uuid in uuids:
-            turn = take_turn(services, uuid, lambda: not self._stopping.is_set(), self._leases)
+            turn = take_turn(services, uuid, self.is_taking_work, self._leases)
             if turn.ending not in ("skipped", "failed"):
                 settled.add(uuid)
-            if time.monotonic() < until and not self._stopping.is_set():
+            if time.monotonic() < until and self.is_taking_work():
                 with suppress(KeyError, IndexError):
                     uuids.append(self._lines[waiting].popleft())
         return settled
 
     def _renew_leases(self) -> None:
-        """One that cannot be renewed is lost, which its own job finds out and reports."""
+        """Each on a thread of its own, since on SQLite one may have to wait while the next falls due."""
+        renewing: dict[Lease, threading.Thread] = {}
         while not self._has_finished.wait(min(self._runtime.options.lease.total_seconds() / 10, 1.0)):
+            renewing = {lease: thread for lease, thread in renewing.items() if thread.is_alive()}
             for lease in self._leases.copy():
-                with suppress(WorkflowError):
-                    if lease.needs_renewal:
-                        lease.renew()
+                if lease not in renewing and lease.needs_renewal:
+                    renewing[lease] = threading.Thread(target=_renew, args=(lease,), daemon=True)
+                    renewing[lease].start()
+        for thread in renewing.values():
+            thread.join()
 
     def _wake_stragglers(self) -> None:
         try:
@@ -247,3 +279,9 @@ class Worker:
             )
         except WorkflowError as error:
             log.warning("The worker's heartbeat was not recorded: %s", error)
+
+
+def _renew(lease: Lease) -> None:
+    """One that cannot be renewed is lost, which its own job finds out and reports."""
+    with suppress(WorkflowError):
+        lease.renew()

@@ -4,10 +4,12 @@ import logging
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from datetime import datetime
 from types import MappingProxyType
 
+from statedeck.errors import DatabaseUnavailableError
 from statedeck.records import (
     AuditEntry,
     Creation,
@@ -34,6 +36,10 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: _open_transactions.set(_NONE_OPEN))
 
 
+class SchemaChangedError(DatabaseUnavailableError):
+    """An upgrade or a restore has changed the schema under this process."""
+
+
 def run_callbacks(callbacks: list[Callback]) -> None:
     for callback in callbacks:
         try:
@@ -44,6 +50,9 @@ def run_callbacks(callbacks: list[Callback]) -> None:
 
 class Store(ABC):
     """Reads take no lock, return independent copies, and see the caller's open transaction."""
+
+    # Whether any transaction that writes holds up all others. Such a store should be able to vouch.
+    has_one_writer = False
 
     @block
     def transaction(self, lock_seconds: float = DEFAULT_LOCK_SECONDS) -> Iterator[Transaction]:
@@ -78,6 +87,16 @@ class Store(ABC):
         transaction = transactions.get(self.identity()) if transactions else None
         # A task started inside a transaction inherits the variable, and may outlive it.
         return None if transaction is None or transaction.ended else transaction
+
+    def vouching(self, execution_uuid: str) -> AbstractContextManager[bool]:
+        """Tells other processes, without a write, that its worker is alive. Gives whether this block does."""
+        return nullcontext(False)
+
+    def is_vouched_for(self, execution_uuid: str) -> bool:
+        return False
+
+    def check_schema(self) -> None:  # noqa: B027
+        """Raises SchemaChangedError if it is no longer the one that this release needs."""
 
     @abstractmethod
     def identity(self) -> Hashable:

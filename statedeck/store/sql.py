@@ -22,8 +22,8 @@ from statedeck.records import (
     Record,
     StoredDefinition,
 )
-from statedeck.store import schema
-from statedeck.store.base import Store
+from statedeck.store import migrations, schema
+from statedeck.store.base import SchemaChangedError, Store
 from statedeck.store.blocks import block
 from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.durable import Checkpoint, Progress, Queued, StoredExecution, Ties
@@ -38,6 +38,7 @@ from statedeck.store.rows import (
 )
 from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.types import Due, Waiting
+from statedeck.text import quote
 
 R = TypeVar("R", bound=Record)
 
@@ -109,6 +110,14 @@ class SqlStore(Store):
     def close(self) -> None:
         if self.owns_engine:
             self.engine.dispose()
+
+    def check_schema(self) -> None:
+        rows = self.read(f"SELECT version_num FROM {migrations.VERSION_TABLE}")
+        if (revision := rows[0][0] if rows else "none") != migrations.HEAD:
+            raise SchemaChangedError(
+                f"The database has schema {quote(revision)}, and this process needs "
+                f"{quote(migrations.HEAD)}. Restart it, on the release that matches."
+            )
 
     def before_fork(self) -> None:
         """Only SQLite has anything to do here."""

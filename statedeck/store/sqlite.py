@@ -8,6 +8,7 @@ transaction opens earlier only for `ctx.connection`, a nested runtime call or `r
 import os
 import sqlite3
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, cast
 
 from msgspec import Raw
@@ -35,6 +36,8 @@ from statedeck.store.types import Locked
 
 # The holder of the write transaction gives way after this: whoever has the instance is waiting to commit.
 _WRITER_PATIENCE_SECONDS = 0.25
+# Whoever asks whether a lease is vouched for holds its lock for a moment.
+_LONGEST_GLANCE_SECONDS = 1.0
 _SELECT_ONE = f"{SELECT_TO_LOCK} WHERE uuid = ?"
 
 
@@ -95,20 +98,23 @@ class SqliteStore(SqlStore):
     def begin(self, lock_seconds: float) -> Transaction:
         return SqliteTransaction(self, lock_seconds)
 
+    def vouching(self, execution_uuid: str) -> AbstractContextManager[bool]:
+        return self._lease_lock(execution_uuid, _LONGEST_GLANCE_SECONDS)
+
+    def is_vouched_for(self, execution_uuid: str) -> bool:
+        with self._lease_lock(execution_uuid, 0) as was_free:
+            return not was_free
+
     @block
-    def vouching(self, execution_uuid: str) -> Iterator[bool]:
+    def _lease_lock(self, execution_uuid: str, seconds: float) -> Iterator[bool]:
         self.identity()
         name = f"Lease {execution_uuid}"
-        is_held = self.locks.acquire(name, 0)
+        is_held = self.locks.acquire(name, seconds)
         try:
             yield is_held
         finally:
             if is_held:
                 self.locks.release(name)
-
-    def is_vouched_for(self, execution_uuid: str) -> bool:
-        with self.vouching(execution_uuid) as was_free:
-            return not was_free
 
     def close(self) -> None:
         self._connections.close()

@@ -82,8 +82,12 @@ class BatchWorker(Chore):
 
     def _turn(self, batch_id: int, stopping: threading.Event) -> None:
         deadline = time.monotonic() + _TURN_SECONDS
+
+        def must_pause() -> bool:
+            return stopping.is_set() or not self._may_work() or time.monotonic() > deadline
+
         try:
-            take_turn(self._runtime, batch_id, lambda: stopping.is_set() or time.monotonic() > deadline)
+            take_turn(self._runtime, batch_id, must_pause)
         except Exception as error:
             cause = error if isinstance(error, WorkflowError) else format_failure(error)
             log.error("Batch %d was interrupted, and will be taken up again: %s", batch_id, cause)

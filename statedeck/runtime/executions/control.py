@@ -89,7 +89,7 @@ def cancel_execution(
             raise InvalidArgumentError(
                 f"This execution cannot be cancelled: it is already {progress.status}."
             )
-        if progress.is_leased(progress.updated_at):
+        if progress.is_leased(progress.updated_at) or services.store.is_vouched_for(uuid):
             raise InvalidArgumentError(
                 "This execution cannot be cancelled while a worker is running one of its commands. "
                 "Try again when that has ended."

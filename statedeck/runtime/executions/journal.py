@@ -128,6 +128,8 @@ class Journal:
         # Repeating a pure command harms nobody, so what came before it can wait for the next commit.
         if not ref.is_pure and (self._unsaved or len(self._verdicts) > len(self._lease.progress.verdicts)):
             self.save_so_far()
+        if self._lease.needs_renewal:  # The claim or the checkpoint had to wait.
+            self._lease.renew()
         uuid, attempt, broods = self._queued.uuid, self.attempt, len(self._calls.broods)
         ctx.durable = Durable(uuid, str(self._commands), attempt, self._lease.renew)
         if ref.transactional and not ref.is_pure:
@@ -180,7 +182,7 @@ class Journal:
         return performed
 
     def _begin(self) -> Transaction:
-        transaction = self._calls.transaction = self.open.enter_context(self._services.transaction())
+        transaction = self._calls.transaction = self.open.enter_context(self._lease.transaction())
         self.open.callback(self._forget_transaction)
         return transaction
 

@@ -2,8 +2,12 @@
 
 Each write names the revision that the worker last saw, and a claim or a cancellation moves that on. So a
 worker that has been replaced can save nothing, whatever its own clock says.
+
+Where the database has one writer, anyone's long transaction holds up a renewal. One that began in time
+vouches for the worker until it is stored, and meanwhile the lease does not run out.
 """
 
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,6 +18,9 @@ from statedeck.store import Transaction
 from statedeck.store.durable import Progress, ProgressUpdate
 from statedeck.store.transaction import StaleWriteError
 
+# How long a run waits for the one writer. To give up is to run a command again.
+_WRITER_PATIENCE_SECONDS = 3600.0
+
 
 class Lease:
     """One thread runs the execution, and another may call `renew` beside it."""
@@ -21,18 +28,20 @@ class Lease:
     def __init__(self, services: Services, claimed: Progress) -> None:
         assert claimed.lease_until is not None
         self._services = services
-        self.progress = claimed
+        self.progress = self._renewed = claimed
         self._until = claimed.lease_until
+        self._is_vouched_for = False
         # While the instance is locked nobody can claim it, and on SQLite a write would wait for ourselves.
         self.holds_instance = False
 
     @property
     def needs_renewal(self) -> bool:
-        options = self._services.options
-        return self._until - options.now() <= options.lease * 2 / 3
+        """Goes by what is stored: a write that had to wait may have put back an earlier end."""
+        options, stored = self._services.options, max(self._renewed, self.progress, key=lambda p: p.revision)
+        return stored.lease_until is not None and stored.lease_until - options.now() <= options.lease * 2 / 3
 
     def check(self) -> None:
-        if self._services.options.now() >= self._until:
+        if not self._is_vouched_for and self._services.options.now() >= self._until:
             raise self.lost()
 
     def lost(self) -> ExecutionLeaseLostError:
@@ -41,18 +50,39 @@ class Lease:
             "worker saves nothing. A long command should call ctx.durable.heartbeat()."
         )
 
+    def transaction(self) -> AbstractContextManager[Transaction]:
+        store, seconds = self._services.store, self._services.options.lock_seconds
+        return store.transaction(max(seconds, _WRITER_PATIENCE_SECONDS) if store.has_one_writer else seconds)
+
     def renew(self) -> None:
-        """Keeps the revision, so that it never makes the running thread's next write stale."""
         self.check()
-        progress, until = self.progress, self._services.options.now() + self._services.options.lease
-        if progress.lease_token is None:
-            raise self.lost()
-        if not self.holds_instance:
+        if self.holds_instance:
+            self._extend()
+            return
+        with self._services.store.vouching(self.progress.execution_uuid) as is_vouching:
+            if is_vouching:
+                self._is_vouched_for = True
             try:
-                with self._services.transaction() as transaction:
-                    transaction.write(ProgressUpdate(replace(progress, lease_until=until), progress.revision))
-            except StaleWriteError:
-                raise self.lost() from None
+                self._extend()
+                while is_vouching and self.needs_renewal and not self.holds_instance:  # It had to wait.
+                    self._extend()
+            finally:
+                if is_vouching:
+                    self._is_vouched_for = False
+
+    def _extend(self) -> None:
+        """Keeps the revision, so that it never makes the running thread's next write stale."""
+        until, token = self._services.options.now() + self._services.options.lease, self.progress.lease_token
+        while not self.holds_instance:
+            stored = self._services.store.get_execution(self.progress.execution_uuid)
+            if token is None or stored is None or stored.progress.lease_token != token:
+                raise self.lost()
+            renewed = replace(stored.progress, lease_until=until)
+            with suppress(StaleWriteError):  # The token tells whose write came first.
+                with self.transaction() as transaction:
+                    transaction.write(ProgressUpdate(renewed, renewed.revision))
+                self._renewed = renewed
+                break
         self._until = max(self._until, until)
 
     def write(self, transaction: Transaction, **changes: Any) -> None:
@@ -68,4 +98,4 @@ class Lease:
         transaction.after_commit(lambda: self._adopt(after))
 
     def _adopt(self, committed: Progress) -> None:
-        self.progress, self._until = committed, committed.lease_until or self._until
+        self.progress, self._until = committed, max(self._until, committed.lease_until or self._until)

@@ -113,6 +113,9 @@ def _claim(services: Services, uuid: str) -> _Claim | Turn:
         locked = transaction.lock_instance(queued.workflow_instance_uuid, wait=False)
         if locked is None or locked.ties.execution != uuid:
             return Turn(uuid, "skipped", was_claimed=False)
+        # Asked before the next read, which sees a renewal that ends in between.
+        if before.lease_token is not None and services.store.is_vouched_for(uuid):
+            return Turn(uuid, "skipped", was_claimed=False)
         # Workers race for claims all day, and a refused write would be an error in PostgreSQL's log.
         if services.store.get_execution(uuid) != stored:
             return Turn(uuid, "skipped", was_claimed=False)
