@@ -51,11 +51,17 @@ def _problems(runtime: Runtime, census: Census) -> list[str]:
             runtime.catalog.raise_clash(name)
         except DefinitionConflictError as clash:
             problems.append(str(clash))
-        in_use = {tally.version for tally in census.of(name).tallies if tally.is_active}
-        for version in sorted({runtime.catalog.rules_for(name, v, versions[-1]).version for v in in_use}):
-            definition = runtime.get_definition(name, version)
-            if missing := runtime.handlers.missing_for(definition):
-                problems.append(lacking_handlers(definition, missing).message)
+        definitions = [runtime.catalog.version(name, version) for version in versions]
+        if lacking := [each for each in definitions if runtime.handlers.missing_for(each)]:
+            active = {tally.version for tally in census.of(name).tallies if tally.is_active}
+            in_use = {runtime.catalog.rules_for(name, version, versions[-1]).version for version in active}
+            # A queued run keeps its own version, and its instance may be in a terminal state.
+            in_use |= {queued_under for queued_under, _ in runtime.store.count_busy(name)}
+            problems += [
+                lacking_handlers(each, runtime.handlers.missing_for(each)).message
+                for each in lacking
+                if each.version in in_use
+            ]
     return problems
 
 
