@@ -21,6 +21,9 @@ def upgrade() -> None:
     if op.get_bind().dialect.name == "sqlite":
         for table in ("instances", "history", "failed_attempts", "audit"):
             _rewind_followers_on_delete(f"statedeck_{table}")
+    else:
+        # With room on its page, an update that changes no indexed column writes to no index.
+        op.execute("ALTER TABLE statedeck_instances SET (fillfactor = 85)")
 
 
 def _create_core() -> None:
