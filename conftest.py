@@ -5,11 +5,15 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from tests.support.postgres import PostgresServer, fresh_database
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+# Hypothesis also draws on the constants in whichever of our modules are imported, whatever the seed. A test
+# would then meet other examples in the whole suite than it does alone. There is no setting for this.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 def skip_or_fail(reason):
