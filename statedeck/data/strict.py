@@ -1,5 +1,6 @@
 """Accepts a value only if it will come back from storage exactly as it went in."""
 
+import gc
 import math
 import sys
 from collections.abc import Iterator
@@ -33,7 +34,22 @@ def _plain_scalar(value: object) -> object:
 
 
 encode = msgspec.json.Encoder(enc_hook=_plain_scalar).encode
-decode = msgspec.json.Decoder().decode
+_decode = msgspec.json.Decoder().decode
+_LARGE_TEXT = 256 * 1024
+
+
+def decode(text: bytes | str | msgspec.Raw) -> Any:
+    """JSON holds no cycles, yet Python's collector would walk a large value over and over as it grows.
+
+    Only the call that turned the collector off turns it on, so neither threads nor a host's choice are upset.
+    """
+    if len(text) < _LARGE_TEXT or not gc.isenabled():
+        return _decode(text)
+    gc.disable()
+    try:
+        return _decode(text)
+    finally:
+        gc.enable()
 
 
 def snapshot(value: T, *location: str | int) -> tuple[bytes, T]:

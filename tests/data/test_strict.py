@@ -1,15 +1,17 @@
 """A value is accepted only if it comes back exactly."""
 
 import enum
+import gc
 import math
 import uuid
 from datetime import date
 from decimal import Decimal
 
+import msgspec
 import pytest
 from hypothesis import given
 
-from statedeck.data import NotJsonError, snapshot
+from statedeck.data import NotJsonError, decode, snapshot, strict
 from tests.data.strategies import json_values
 
 
@@ -67,3 +69,17 @@ def test_a_value_that_contains_itself_is_refused():
 
     with pytest.raises(NotJsonError, match="limit of 64"):
         snapshot(loop)
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_reading_a_large_value_spares_the_collector_and_leaves_it_as_it_was(monkeypatch, request, is_enabled):
+    text, during, real = "[" + "[]," * 100_000 + "[]]", [], strict._decode
+    monkeypatch.setattr(strict, "_decode", lambda text: during.append(gc.isenabled()) or real(text))
+    request.addfinalizer(gc.enable)
+    (gc.enable if is_enabled else gc.disable)()
+
+    assert decode(text) == [[]] * 100_001
+    with pytest.raises(msgspec.DecodeError):
+        decode(text[:-1])
+
+    assert (during, gc.isenabled()) == ([False, False], is_enabled)
