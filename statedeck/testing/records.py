@@ -15,6 +15,7 @@ from statedeck.runtime import Runtime
 from statedeck.store.durable import Progress
 
 MOST_STEPS = 100_000
+_MOST_ROUNDS = 100
 
 
 class DeadlineChange(Record, frozen=True):
@@ -24,6 +25,14 @@ class DeadlineChange(Record, frozen=True):
     created_at: datetime
     was: datetime | None
     to: datetime | None
+
+
+class Round(Record, frozen=True):
+    """The children that were started between two joins, and when the first and the last of them ended."""
+
+    children: int
+    first_ended_at: datetime | None
+    all_ended_at: datetime | None
 
 
 class RunRecord(Record, frozen=True):
@@ -43,6 +52,7 @@ class RunRecord(Record, frozen=True):
     definitions: dict[str, JsonObject]
     busy_since: datetime | None = None
     has_begun: bool = True
+    rounds: tuple[Round, ...] = ()
 
 
 def export_record(runtime: Runtime, uuid: str, exclude: Iterable[str] = ()) -> JsonObject:
@@ -73,7 +83,8 @@ def export_record(runtime: Runtime, uuid: str, exclude: Iterable[str] = ()) -> J
     }
     depth = runtime.options.max_on_enter_depth
     queuing = _queuing(runtime, instance, creation, history)
-    record = RunRecord(1, now, depth, instance, creation, history, changes, definitions, *queuing)
+    rounds = tuple(_rounds(runtime, instance.uuid))
+    record = RunRecord(1, now, depth, instance, creation, history, changes, definitions, *queuing, rounds)
     document = _redacted(record, runtime.options.masker)
     return sanitize_record(document, exclude) if exclude else document
 
@@ -95,6 +106,18 @@ def _queuing(
     if queued.event_name is not None and creation.trigger_metadata.get("source") in ("parent", "schedule"):
         queued, progress = store.list_executions(instance.uuid, limits.INTEGER)[-1]
     return busy_since, queued.event_name is not None or is_recorded(progress)
+
+
+def _rounds(runtime: Runtime, uuid: str) -> Iterator[Round]:
+    store = runtime.store
+    ties = store.get_ties(uuid) if store.list_children(uuid, 1) else None
+    for number in range(min(ties.round + 1, _MOST_ROUNDS) if ties else 0):
+        running = {child.uuid for child in store.get_children(uuid, number, False, limits.INTEGER)}
+        ended = store.get_children(uuid, number, True, limits.INTEGER)
+        running -= {child.uuid for child in ended}  # One may have ended between the two reads.
+        times = [child.last_transition_at for child in ended]
+        last = None if running else max(times, default=None)
+        yield Round(len(running) + len(ended), min(times, default=None), last)
 
 
 def sanitize_record(record: Mapping[str, Any], exclude: Iterable[str] = ()) -> JsonObject:

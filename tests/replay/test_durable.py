@@ -6,9 +6,11 @@ import pytest
 
 from statedeck import CommandResult
 from statedeck.testing import Harness, HttpResponse, export_record, replay
+from tests.durable.support import WAITS, parent, settle
 from tests.http.support import Service, calling
 from tests.kit.durable import DELIVERY, PARCEL, QUOTE, SPLIT, TALLY
 from tests.replay.support import Live, edited
+from tests.runtime.support import step, workflow
 
 # Any change makes the replay derive deadlines and joins on a second track.
 HARMLESS = {"new.events.Extra": {"targetState": "paid"}}
@@ -71,7 +73,7 @@ def test_a_real_call_is_not_made_again(database, monkeypatch):
         ),
         ({"new.events.Send.commands": []}, 'differs "Send" in "new" now runs no command, not "split".'),
         ({"sending.events.Finish.join": None}, 'differs "sending" no longer has a join.'),
-        ({"sending.events.Finish.join": "any"}, 'cannot-tell The join of "sending" now waits for any'),
+        ({"sending.events.Finish.join": "any"}, 'differs The join of "sending" now waits for any'),
         (
             {
                 "sending.events.Finish.guard": {
@@ -137,3 +139,55 @@ def test_a_join_that_was_rejected_and_rearmed_matches():
 
     assert [step.outcome for step in delivery.history()] == ["success", "guard-rejected", "success"]
     assert said(delivery.export_record(), HARMLESS, guarded) == "matched"
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "story", "verdict", "words"),
+    [
+        ("any", "all", "end wait end", "differs", "only 1 of 2 children had ended"),
+        ("any", "all", "end end wait", "matched", ""),
+        ("any", "all", "wait", "matched", ""),
+        ("all", "any", "end wait end wait", "differs", "once the first child had ended"),
+        ("all", "any", "end wait", "differs", "once the first child had ended"),
+        ("all", "any", "wait leave wait end", "matched", ""),
+        ("all", "any", "wait end end wait", "cannot-tell", "what came first"),
+        ("all", "any", "end wait end idle", "cannot-tell", "already due"),
+        ("all", "any", "wait leave wait end wait end wait back wait", "matched", ""),
+        (None, "all", "end wait", "matched", ""),
+        (None, "all", "end end wait", "differs", "once the last child had ended"),
+    ],
+)
+def test_another_kind_of_join_is_judged_by_when_children_ended(
+    runtime, clock, was, now, story, verdict, words
+):
+    def joining(kind):
+        states = parent(kind, waiting={"Leave": step(to="away")})
+        if kind is None:
+            del states["waiting"]["events"]["Joined"]["join"]
+        return workflow(states | {"away": {"events": {"Back": step(to="waiting")}}})
+
+    runtime.register(workflow(WAITS, name="item"))
+    runtime.register(joining(was))
+    uuid = runtime.create_instance("order", {"items": [1, 2]}).uuid
+    children = runtime.get_children(uuid)
+    for happening in story.split():
+        if happening == "end":
+            runtime.trigger_event(children.pop().uuid, "Finish")
+        elif happening in ("leave", "back"):
+            runtime.trigger_event(uuid, happening.title())
+        else:
+            if happening == "wait":
+                settle(runtime)
+            clock.advance(minutes=1)
+
+    result = replay(export_record(runtime, uuid), joining(now))
+
+    assert result.verdict == verdict
+    assert words in " ".join(each.message for each in result.discrepancies)
+
+
+def test_a_join_is_not_judged_by_a_record_that_has_lost_a_child(delivered):
+    record = delivered.export_record()
+    record["rounds"][0]["children"] -= 1
+
+    assert said(record, {"sending.events.Finish.join": "any"}).startswith("cannot-tell")

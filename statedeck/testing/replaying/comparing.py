@@ -3,11 +3,12 @@
 import functools
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from statedeck.data import JsonObject, changes_between, decode, encode
 from statedeck.definition import ON_ENTER, Definition, State
 from statedeck.records import HistoryRecord
+from statedeck.testing.records import Round
 from statedeck.testing.replaying.effects import Seen, has_mask
 from statedeck.testing.replaying.results import Finding
 from statedeck.text import Location, format_path, quote, quote_all
@@ -116,30 +117,57 @@ def _value_at(context: JsonObject, path: Location) -> Any:
         return None
 
 
-def compare_joins(old: State, new: State, has_fired: bool, children: int) -> Finding | None:
-    """For a wait in a state, with that many children started since the last join.
+class Wait(NamedTuple):
+    """A stay in a state, with that many children started since the last join."""
 
-    The record does not say when each child ended, so another way of waiting for several cannot be judged.
-    """
+    since: datetime
+    until: datetime
+    children: int
+    endings: Round | None
+    # The step of the join, if that is what ended the stay.
+    fired: HistoryRecord | None
+
+
+def compare_joins(old: State, new: State, wait: Wait) -> Finding | None:
     was, now, state = old.join_event, new.join_event, quote(old.name)
     if now is None:
-        return Finding("join", f"{state} no longer has a join.") if has_fired else None
+        return Finding("join", f"{state} no longer has a join.") if wait.fired else None
     if was is None:
-        if children == 0:
+        if wait.children == 0:
             return Finding("join", f"{state} now has a join, which fires at once with no child to wait for.")
-        return Finding(
-            "cannot-tell", f"{state} now has a join, and the record does not say when children ended."
-        )
-    if has_fired and was.name != now.name:
+        return _compare_earlier_join(f"{state} now has a join", None, now.join, wait)
+    if wait.fired and was.name != now.name:
         message = f"The join of {state} is now {quote(now.name)}, not {quote(was.name)}."
         return Finding("join", message, was.name, now.name)
-    # Where not one child had ended, all of them had not either.
-    if was.join == now.join or children < 2 or (was.join == "any" and not has_fired):
+    if was.join == now.join or wait.children < 2:
         return None
-    message = (
-        f"The join of {state} now waits for {now.join}, and the record does not say when children ended."
-    )
-    return Finding("cannot-tell", message, was.join, now.join)
+    change = f"The join of {state} now waits for {now.join}"
+    if now.join == "any":
+        return _compare_earlier_join(change, was.join, now.join, wait)
+    if wait.fired is None:  # Where not one child had ended, all of them had not either.
+        return None
+    if not isinstance(ended := wait.fired.details.subject, list):
+        return Finding("cannot-tell", f"{change}, and its subject was not recorded.", was.join, now.join)
+    message = f"{change}, but only {len(ended)} of {wait.children} children had ended when it fired."
+    return Finding("join", message, was.join, now.join) if len(ended) < wait.children else None
+
+
+def _compare_earlier_join(change: str, was: str | None, now: str | None, wait: Wait) -> Finding | None:
+    """For a join that is new, or that waited for all. Of two things at one instant, neither came first."""
+    if wait.endings is None or wait.endings.children != wait.children:
+        return Finding("cannot-tell", f"{change}, and the record does not say when children ended.", was, now)
+    due = wait.endings.first_ended_at if now == "any" else wait.endings.all_ended_at
+    was_due = wait.endings.all_ended_at if was else None
+    if due is None or due > wait.until or (was_due is not None and was_due < wait.since):
+        return None
+    if was_due is not None and was_due < wait.until and wait.fired is None:
+        return Finding("cannot-tell", f"{change}, but it was already due and had not fired.", was, now)
+    if max(due, wait.since) < min(wait.until, was_due or wait.until):
+        ended = "first" if now == "any" else "last"
+        return Finding(
+            "join", f"{change}, so it would have fired once the {ended} child had ended.", was, now
+        )
+    return Finding("cannot-tell", f"{change}, and the record does not say what came first.", was, now)
 
 
 def compare_deadlines(

@@ -102,6 +102,8 @@ def _times(record: RunRecord) -> Iterator[datetime | None]:
         yield row.details.started_at
     for change in record.deadline_changes:
         yield from (change.created_at, change.to)
+    for each in record.rounds:
+        yield from (each.first_ended_at, each.all_ended_at)
 
 
 def moments_of(record: RunRecord, versions: Mapping[str, Definition]) -> list[Moment | DeadlineChange]:

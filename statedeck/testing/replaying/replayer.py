@@ -88,7 +88,8 @@ class _Replayer:
         self.context: JsonObject = {}
         # Its state under the recorded and the given rules, and how many children it may wait for.
         self.resting: tuple[State, State] | None = None
-        self.children = 0
+        self.rested_at = self.since
+        self.children = self.round = 0
 
     def run(self, stop_at: float | None) -> Replay:
         record = self.record
@@ -110,7 +111,7 @@ class _Replayer:
             # No timeout or join fires while a queued run is unfinished.
             self._check_deadline(record.busy_since or record.exported_at, "by now")
             if record.has_begun or record.history:
-                self._check_join(has_fired=False)
+                self._check_join(record.busy_since or record.exported_at, fired=None)
             self._check_end()
         except _StopError:
             pass
@@ -153,19 +154,21 @@ class _Replayer:
         if finding := comparing.compare_deadlines(self.state, old, new, then, ending):
             raise self._stop(finding)
 
-    def _check_join(self, has_fired: bool) -> None:
-        if self.resting and (finding := comparing.compare_joins(*self.resting, has_fired, self.children)):
+    def _check_join(self, until: datetime, fired: HistoryRecord | None) -> None:
+        endings = self.record.rounds[self.round] if self.round < len(self.record.rounds) else None
+        wait = comparing.Wait(self.rested_at, until, self.children, endings, fired)
+        if self.resting and (finding := comparing.compare_joins(*self.resting, wait)):
             raise self._stop(finding)
 
     def _note_rest(self, moment: Moment, rules: Definition) -> None:
         if self.shadow is None:
             return
         old, new = moment.rules.states.get(self.state), rules.states.get(self.track.instance.current_state)
-        self.resting = (old, new) if old and new else None
+        self.resting, self.rested_at = (old, new) if old and new else None, self.since
         for row in moment.rows if moment.kind != "migration" else ():
             transition = moment.transition(row)
             if transition.join and row.outcome != "guard-rejected":
-                self.children = 0
+                self.children, self.round = 0, self.round + 1
             for command, result in zip(transition.commands, row.command_results, strict=False):
                 started = (result.metadata or {}).get("children") if command.start else None
                 self.children += started if isinstance(started, int) else 0
@@ -216,7 +219,7 @@ class _Replayer:
         if self.shadow:
             endings = {"timeout": None, "migration": "before the migration"}
             self._check_deadline(moment.at, endings.get(moment.kind, f"before {quote(row.event_name)} came"))
-            self._check_join(has_fired=moment.kind == "join")
+            self._check_join(moment.at, row if moment.kind == "join" else None)
         if moment.kind == "migration":
             return
         if here not in rules.states:
