@@ -2,6 +2,7 @@ import pytest
 
 from statedeck import MemoryStore, Runtime
 from statedeck.testing import FakeClock
+from tests.support.depot import Depot
 
 
 @pytest.fixture(params=["memory", "sqlite", "postgres"])
@@ -32,3 +33,8 @@ def open_runtime(clock):
 @pytest.fixture
 def runtime(database, open_runtime):
     return open_runtime(database)
+
+
+@pytest.fixture
+def depot(runtime, clock):
+    return Depot(runtime, clock)

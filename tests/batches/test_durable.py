@@ -8,17 +8,12 @@ from statedeck.operations.batches.actions import BUSY, action_for
 from statedeck.operations.batches.storage import editing
 from statedeck.store import schema
 from tests.batches.support import nonzero
-from tests.support.depot import PARCEL, TWO_TRIES, Depot
+from tests.support.depot import PARCEL, TWO_TRIES
 
 
 @pytest.fixture
 def runtime(database, open_runtime):
     return open_runtime(database, execution_retry=TWO_TRIES)
-
-
-@pytest.fixture
-def depot(runtime, clock):
-    return Depot(runtime, clock)
 
 
 def test_a_batch_queues_each_event_and_runs_no_command(shop, depot):

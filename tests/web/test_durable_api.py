@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 
 from statedeck.masking import MASK
-from tests.support.depot import API_KEY, CARD, LABEL_TOKEN, PARCEL, TWO_TRIES, Depot
+from tests.support.depot import API_KEY, CARD, LABEL_TOKEN, PARCEL, TWO_TRIES
 from tests.web.support import NOBODY, on_both_databases, signed_in
 
 pytestmark = on_both_databases
@@ -14,11 +14,6 @@ SECRETS = (API_KEY, LABEL_TOKEN, CARD)
 @pytest.fixture
 def runtime(database, open_runtime):
     return open_runtime(database, execution_retry=TWO_TRIES)
-
-
-@pytest.fixture
-def depot(runtime, clock):
-    return Depot(runtime, clock)
 
 
 def test_an_event_is_queued_once_polled_and_read_as_described(client, depot):

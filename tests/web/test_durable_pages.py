@@ -5,7 +5,7 @@ import pytest
 from statedeck.store.sql import SqlStore
 from statedeck_web import create_app
 from tests.monitor.support import groups, stuck
-from tests.support.depot import TWO_TRIES, Depot
+from tests.support.depot import TWO_TRIES
 from tests.web.support import Page, browser_on, on_both_databases, signed_in, words
 
 pytestmark = on_both_databases
@@ -14,11 +14,6 @@ pytestmark = on_both_databases
 @pytest.fixture
 def runtime(database, open_runtime):
     return open_runtime(database, execution_retry=TWO_TRIES, timeout_retry=TWO_TRIES)
-
-
-@pytest.fixture
-def depot(runtime, clock):
-    return Depot(runtime, clock)
 
 
 def buttons(page, element_id):
