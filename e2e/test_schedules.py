@@ -8,6 +8,14 @@ from statedeck import Runtime
 from statedeck.testing import FakeClock
 from tests.schedules.support import report, unstartable
 
+# The worker's own second try must not come before the operator's, however long the test takes.
+APP = """
+from datetime import timedelta
+from statedeck import Runtime
+
+runtime = Runtime("sqlite:///statedeck.db", timeout_retry={"initial_delay": timedelta(hours=1)})
+"""
+
 
 def test_an_operator_sees_a_schedule_catch_up_pauses_it_and_finds_one_that_fails(
     open_server, page, snap, tmp_path, expected_errors
@@ -18,7 +26,8 @@ def test_an_operator_sees_a_schedule_catch_up_pauses_it_and_finds_one_that_fails
     runtime.publish(unstartable(f"0 {then.hour} * * *", name="payroll"))
     runtime.publish(report(f"0 {then.hour} * * *"))
     runtime.close()
-    url = open_server("--no-auth").url
+    (tmp_path / "patient.py").write_text(APP)
+    url = open_server("--no-auth", "--app", "patient").url
     card = page.get_by_role("region", name="Schedule")
     next_runs = card.get_by_role("list", name="Next runs").get_by_role("listitem")
 
