@@ -57,6 +57,16 @@ def test_the_page_says_what_a_batch_is_waiting_for(shop, client, database, open_
     assert "a worker that has charge" in client.page("/batches/1").text("waiting")
 
 
+def test_a_preview_says_so_while_its_counts_are_partial(shop, client, runtime, monkeypatch):
+    monkeypatch.setattr("statedeck.operations.batches.controls._PREPARE_SECONDS", -1)
+    batch = batches.create_batch(
+        runtime, Send("Pay"), batches.chosen(runtime, shop.start(2)), actor="ana", reason="Late"
+    )
+    assert "still counting" in client.page("/batches/1").text("preview")
+    shop.work(batch)
+    assert "nothing has run" in client.page("/batches/1").text("preview")
+
+
 def test_deleting_needs_a_confirmation(shop, client, runtime):
     (uuid,) = shop.start(1)
     runtime.trigger_event(uuid, "Pay")

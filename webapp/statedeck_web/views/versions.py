@@ -42,6 +42,7 @@ def history(name: str) -> str:
         pane=pane_of_changes(new, comparison) if comparison else pane_of(new, Marks()),
         versions=[runtime.store.get_definition(name, number) for number in numbers],
         counts=current_mount().counts.of(name),
+        follows_latest=runtime.get_definition(name).version_policy == "latest",
     )
 
 
