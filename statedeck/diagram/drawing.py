@@ -1,6 +1,7 @@
 """The two things asked of a diagram: one for a page, and one as a file."""
 
 import functools
+from time import monotonic
 from typing import NamedTuple
 
 from statedeck.definition import Definition
@@ -49,7 +50,7 @@ def draw(
         picture = with_removed(picture, picture_of(before, view))
     is_small = len(picture.boxes) <= _MOST_STATES and len(picture.arrows) <= _MOST_ARROWS
     if is_small and rows_crossed(picture) <= _MOST_ROWS_CROSSED:
-        svg = _lay_out_for_page(to_dot(picture, view))
+        svg = _lay_out_for_page(to_dot(picture, view), minute=int(monotonic() // 60))
         if svg is not None:
             return _drawing(svg, picture, None, marks)
     if all(box.state != focus for box in picture.boxes):
@@ -70,9 +71,10 @@ def _lay_out(dot: str, seconds: float) -> bytes:
 
 
 @functools.lru_cache(maxsize=128)
-def _lay_out_for_page(dot: str) -> bytes | None:
+def _lay_out_for_page(dot: str, minute: int) -> bytes | None:
+    """A layout that was too slow is tried again in another minute, since the machine may have been busy."""
     try:
-        return run_graphviz(dot, "svg", _PAGE_SECONDS)
+        return _lay_out(dot, _PAGE_SECONDS)
     except LayoutError:
         return None
 

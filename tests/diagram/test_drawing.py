@@ -189,8 +189,25 @@ def test_a_layout_that_is_too_slow_is_cut_off_and_the_next_one_works():
     assert b"<svg" in run_graphviz("digraph { a }", "svg", 30)
 
 
-def test_a_picture_of_many_long_arrows_is_not_tried_whole_on_a_page(layouts):
+def test_a_diagram_that_was_cut_off_in_a_busy_moment_is_whole_a_minute_later(layouts, monkeypatch):
+    def when_busy(dot, file_format, seconds):
+        if seconds == drawing._PAGE_SECONDS:
+            raise LayoutError("Too slow.")
+        return run_graphviz(dot, file_format, seconds)
 
+    def states_shown(second, graphviz):
+        monkeypatch.setattr(drawing, "monotonic", lambda: second)
+        monkeypatch.setattr(drawing, "run_graphviz", graphviz)
+        return len(node_labels(on_page(chain(steps(30)))))
+
+    def when_idle(dot, file_format, _seconds):
+        return run_graphviz(dot, file_format, 30)
+
+    assert [states_shown(0, when_busy), states_shown(1, when_idle)] == [24, 24]
+    assert [states_shown(60, when_idle), states_shown(120, when_busy)] == [30, 30]
+
+
+def test_a_picture_of_many_long_arrows_is_not_tried_whole_on_a_page(layouts):
     shown = node_labels(on_page(chain(steps(101), cancel=True), unfold=True))
 
     assert len(shown) == 24
