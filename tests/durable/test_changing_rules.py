@@ -179,3 +179,18 @@ def test_an_instance_with_no_parent_is_not_woken_when_its_state_becomes_terminal
     runtime.catalog.rewaker.wake_stragglers()
 
     assert runtime.store.find_woken(runtime.now(), 1) == []
+
+
+def test_a_join_that_a_pinned_version_gives_back_is_found_though_publishing_missed_it(
+    runtime, family, monkeypatch
+):
+    order, _ = family(parent(), RUNS)
+    publish_latest(runtime, NO_JOIN)
+    settle(runtime)
+    assert state_of(order) == "waiting"
+    monkeypatch.setattr(runtime.catalog.rewaker, "wakeups_for", lambda new, now: [])
+
+    runtime.publish(workflow(NO_JOIN))
+    settle(runtime)
+
+    assert state_of(order) == "done"
