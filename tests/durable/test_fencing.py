@@ -194,4 +194,4 @@ def test_a_failure_is_logged_with_its_instance(runtime, order, uuid, caplog):
 
     (line,) = caplog.records
     assert line.message.startswith(f"The queued event of {order.uuid} failed:\nTraceback")
-    assert line.instance_uuid == order.uuid
+    assert (line.instance_uuid, line.handler) == (order.uuid, "decline")

@@ -6,7 +6,8 @@ from datetime import timedelta
 
 import pytest
 
-from statedeck import InvalidArgumentError
+from statedeck import ExecutionLeaseLostError, InvalidArgumentError
+from statedeck.runtime.executions.turns import _claim
 from tests.durable.support import queue
 from tests.runtime.support import PATIENCE_SECONDS, accepts, add_stock_handlers, step, wait_until
 
@@ -59,11 +60,16 @@ def test_a_live_workers_commands_run_once_beside_a_long_transactional_one(
         assert has_outlasted.wait(PATIENCE_SECONDS)
         polled = rival.process_pending_executions()
         assert (polled.processed, polled.failed) == (0, [])
+        if runtime.store.has_one_writer:  # Where the stored leases have run out.
+            assert set(others) <= set(polled.skipped)
         with pytest.raises(InvalidArgumentError, match="while a worker is running"):
             rival.cancel_execution(others[0])
         if ends_meanwhile:
             gate.open()
             time.sleep(0.1)  # For their checkpoints to wait longer than the lock's timeout.
+    except BaseException:
+        gate.open()  # Or stopping the worker would wait for it.
+        raise
     finally:
         may_commit.set()
     wait_until(lambda: runtime.get_execution(booking).status == "completed")
@@ -72,3 +78,40 @@ def test_a_live_workers_commands_run_once_beside_a_long_transactional_one(
     wait_until(lambda: {runtime.get_execution(uuid).status for uuid in others} == {"completed"})
     assert (len(gate.entered), called) == (2, ["log", "log"])
     assert [runtime.get_failed_attempts(order.uuid) for order in orders] == [[], [], []]
+
+
+@pytest.fixture
+def lease(rival, start):
+    order = start({"new": accepts(Go=step("log"))})
+    return _claim(rival.services, queue(order).uuid).lease
+
+
+def test_a_renewal_that_is_over_vouches_for_nothing(rival, lease, clock):
+    lease.renew()
+    clock.advance(seconds=30)
+
+    assert not rival.store.is_vouched_for(lease.progress.execution_uuid)
+    with pytest.raises(ExecutionLeaseLostError):
+        lease.check()
+
+
+def test_a_renewal_that_a_checkpoint_overtakes_undoes_none_of_it(rival, lease, clock, monkeypatch):
+    def read_and_be_overtaken(uuid):
+        monkeypatch.undo()
+        stored = rival.store.get_execution(uuid)
+        with lease.transaction() as transaction:
+            lease.write(transaction, checkpoints=1)
+        return stored
+
+    clock.advance(seconds=20)
+    monkeypatch.setattr(rival.store, "get_execution", read_and_be_overtaken)
+
+    lease.renew()
+
+    stored = rival.store.get_execution(lease.progress.execution_uuid).progress
+    assert (stored.checkpoints, stored.lease_until) == (1, clock.now() + timedelta(seconds=30))
+
+
+def test_only_behind_one_writer_does_a_run_wait_longer_than_the_lock_timeout(rival, lease):
+    with lease.transaction() as transaction:
+        assert transaction.lock_seconds == (3600 if rival.store.engine.name == "sqlite" else 30)

@@ -60,15 +60,16 @@ class Lease:
             self._extend()
             return
         with self._services.store.vouching(self.progress.execution_uuid) as is_vouching:
-            if is_vouching:
-                self._is_vouched_for = True
+            if not is_vouching:
+                self._extend()
+                return
+            self._is_vouched_for = True
             try:
                 self._extend()
-                while is_vouching and self.needs_renewal and not self.holds_instance:  # It had to wait.
+                while self.needs_renewal and not self.holds_instance:  # It had to wait.
                     self._extend()
             finally:
-                if is_vouching:
-                    self._is_vouched_for = False
+                self._is_vouched_for = False
 
     def _extend(self) -> None:
         """Keeps the revision, so that it never makes the running thread's next write stale."""
