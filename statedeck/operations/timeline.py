@@ -63,7 +63,8 @@ def timeline_of(runtime: Runtime, instance: Instance, offset: int = 0, *, reveal
 
     attempts = between_these_steps(FailedAttempt, "statedeck_failed_attempts")
     # An event that was sent by hand is already there, as its step or its failed attempt.
-    audited = between_these_steps(AuditEntry, "statedeck_audit", f"AND action <> '{SEND}'")
+    # What a batch did has no value in that column.
+    audited = between_these_steps(AuditEntry, "statedeck_audit", f"AND coalesce(action, '') <> '{SEND}'")
     records: list[HistoryRecord | FailedAttempt | AuditEntry | Creation] = []
     records += heapq.merge(
         attempts,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from statedeck.operations.batches import Delete, Migrate, Send
+from statedeck.operations.batches import Delete, Migrate, Rearm, Send
 from statedeck.operations.timeline import timeline_of
 from statedeck_web import create_app
 from tests.batches.support import logged, second_version
@@ -28,6 +28,17 @@ def test_a_link_to_a_deleted_instance_says_who_deleted_it_and_why(shop, runtime)
     page = browser_on(create_app(runtime, open_to_hosts=[])).page(f"/instances/{uuid}", 404)
 
     assert '"ORD-1" was deleted by bo in batch 1: The gateway is back' in page.text()
+
+
+def test_an_instances_history_shows_what_a_batch_did_to_it(shop, runtime, clock):
+    (uuid,) = shop.start(1, "refuse")
+    clock.advance(hours=48)
+    runtime.process_expired_workflows()
+    shop.run(shop.freeze(Rearm()), actor="bo")
+
+    entries = timeline_of(runtime, runtime.get_instance(uuid)).entries
+
+    assert [(each["action"], each["actor"]) for kind, each in entries if kind == "audit"] == [("rearm", "bo")]
 
 
 def test_a_migration_is_not_drawn_as_an_arrow_taken(shop, runtime):
