@@ -1,5 +1,7 @@
 """The sizes past which input is refused. Every refusal names its limit."""
 
+from datetime import timedelta
+
 MEGABYTE = 1024 * 1024
 
 DEFINITION_BYTES = 2 * MEGABYTE
@@ -12,7 +14,7 @@ NAME_LENGTH = 200
 REASON_LENGTH = 2_000
 IDEMPOTENCY_KEY_BYTES = 256
 DURATION_YEARS = 100
-DURATION_DAYS = DURATION_YEARS * 365.25
+DURATION = timedelta(days=DURATION_YEARS * 365.25)
 INPUT_SCHEMA_BYTES = 64 * 1024
 EXPRESSION_LENGTH = 2_000
 EXPRESSION_DIGITS = 100

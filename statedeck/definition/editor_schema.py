@@ -210,7 +210,7 @@ def _timeout() -> JsonObject:
             "description": f"{field.removeprefix('after')} to wait. The durations are added together.",
             "type": "number",
             "exclusiveMinimum": 0,
-            "maximum": limits.DURATION_DAYS * 86_400 / seconds,
+            "maximum": limits.DURATION.total_seconds() / seconds,
         }
         for field, seconds in SECONDS_PER_TIMEOUT_FIELD.items()
     }

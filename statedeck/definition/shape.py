@@ -23,7 +23,7 @@ from statedeck.definition.model import (
 from statedeck.definition.schedule import ScheduleFault, read_cron, read_zone
 from statedeck.text import Location, describe_type, name_fault, quote, quote_all
 
-_LONGEST_SECONDS = limits.DURATION_DAYS * 86_400
+_LONGEST_SECONDS = limits.DURATION.total_seconds()
 # Stands in for a branch's faulty guard, so that its arrow can still be drawn.
 _UNNAMED_GUARD = {"name": "?"}
 

@@ -1,7 +1,7 @@
 """Answers the guards, commands and deadlines that a definition writes as expressions."""
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from statedeck import limits
 from statedeck.data import JsonObject, encode, snapshot
@@ -12,7 +12,6 @@ from statedeck.engine.context import Context
 from statedeck.errors import ExpressionError, InvalidArgumentError
 from statedeck.text import describe_type, quote
 
-_FURTHEST = timedelta(days=limits.DURATION_DAYS)
 # A context is encoded and compared after every command, which is much quicker than walking it.
 _BYTES_PER_STEP = 256
 _STEPS_PER_CHILD = 200
@@ -102,7 +101,7 @@ class BuiltIns:
     def deadline(self, event_name: str, at: Expression, ctx: Context) -> datetime:
         try:
             moment = at.time(self._scope(ctx))
-            if abs(moment - ctx.now) > _FURTHEST:
+            if abs(moment - ctx.now) > limits.DURATION:
                 raise Fault(f"The time is further away than the limit of {limits.DURATION_YEARS} years.")
         except Fault as fault:
             raise _error(ctx, "Timeout", event_name, at, fault) from None

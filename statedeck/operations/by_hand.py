@@ -24,7 +24,6 @@ log = logging.getLogger("statedeck")
 T = TypeVar("T")
 
 SEND = "send"
-_LONGEST_POSTPONEMENT = timedelta(days=limits.DURATION_DAYS)
 
 
 def existing(runtime: Runtime, uuid: str) -> Instance:
@@ -129,7 +128,7 @@ def change_timeout(
         if postpone is None:
             return runtime.rearm_timeout(uuid, actor=actor, reason=reason)
         if isinstance(postpone, timedelta):
-            if not timedelta() < postpone <= _LONGEST_POSTPONEMENT:
+            if not timedelta() < postpone <= limits.DURATION:
                 raise InvalidArgumentError(
                     f"Postpone by more than zero, and at most {limits.DURATION_YEARS} years."
                 )

@@ -131,8 +131,9 @@ def summarize(fired: Iterable[Fired]) -> SweepResult:
     outcomes, business_failed, failures = Counter[str](), [], []
     for uuid, run, error, retry in fired:
         if run is not None and run.history:
-            outcomes[run.outcome] += 1
-            if run.outcome == "failure":
+            outcome = run.outcome
+            outcomes[outcome] += 1
+            if outcome == "failure":
                 business_failed.append(BusinessFailure(uuid, run.instance.current_state))
         elif error is not None:
             failures.append((uuid, error, retry))

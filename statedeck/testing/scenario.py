@@ -25,7 +25,6 @@ MOCK_KINDS: dict[str, Kind] = {"commands": "command", "guards": "guard"}
 
 _KINDS_OF_ANSWER = (("ok", "code", "message", "metadata"), ("status", "body"), ("standIns",), ("raises",))
 _UNITS = ("weeks", "days", "hours", "minutes", "seconds")
-_LONGEST = timedelta(days=limits.DURATION_DAYS)
 
 
 class ScenarioError(InvalidArgumentError):
@@ -161,7 +160,7 @@ class ScenarioCheck(Checker):
             return None
         amounts = self._object(advance, at, dict.fromkeys(_UNITS, self._amount)) or {}
         try:
-            if (duration := timedelta(**amounts)) <= _LONGEST:
+            if (duration := timedelta(**amounts)) <= limits.DURATION:
                 return duration
         except OverflowError:
             pass

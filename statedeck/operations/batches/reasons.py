@@ -47,10 +47,8 @@ def search_chunk(runtime: Runtime, batch: Batch, is_over: Callable[[], bool]) ->
         position = item.position
         if time.monotonic() > deadline or is_over():
             break
-    is_done, cursor = (
-        len(items) < CHUNK and (not items or position == items[-1].position),
-        batch.freeze_cursor,
-    )
+    is_done = len(items) < CHUNK and (not items or position == items[-1].position)
+    cursor = batch.freeze_cursor
     if is_done and batch.is_partly_frozen:  # It was cancelled, and its reason is still about the rest too.
         members, cursor = read_chunk(runtime, batch.selection, cursor)
         for instance in whole_instances(runtime, [each.uuid for each, _ in members]):
