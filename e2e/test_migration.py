@@ -19,6 +19,19 @@ V1 = {
 }
 
 
+def arrowheads_under_badges(page):
+    heads = [each.bounding_box() for each in page.locator(".diagram polygon").all()]
+    badges = {each.text_content(): each.bounding_box() for each in page.locator(".diagram .badge").all()}
+    assert heads and badges
+    return [
+        word
+        for word, badge in badges.items()
+        for head in heads
+        if 0 < head["x"] + head["width"] / 2 - badge["x"] < badge["width"]
+        and 0 < head["y"] + head["height"] / 2 - badge["y"] < badge["height"]
+    ]
+
+
 def test_an_author_ships_a_new_version_over_live_instances_and_then_takes_it_back(
     open_server, page, designer, snap, tmp_path, expected_errors
 ):
@@ -126,6 +139,7 @@ def test_an_author_ships_a_new_version_over_live_instances_and_then_takes_it_bac
     expect(page.get_by_text("v1's rules are published as v3.")).to_be_visible()
     expect(page.get_by_text("active instances are on an older version.")).to_be_visible()
     snap("restored")
+    assert arrowheads_under_badges(page) == []
     page.get_by_role("link", name="Plan a migration").click()
     expect(page.get_by_label("checking goes to")).to_have_value("review")
     assert runtime.get_definition("refund").same_rules_as(runtime.get_definition("refund", 1))

@@ -23,7 +23,7 @@ class View:
     direction: Literal["TB", "LR"] = "TB"
     show_commands: bool = False
     unfold: bool = False
-    # Leaves space for figures to be drawn over it.
+    # Leaves space for figures and words to be drawn over it.
     is_roomy: bool = False
 
 

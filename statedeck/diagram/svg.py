@@ -21,6 +21,8 @@ _COLOUR_NAMES = {colour: name for name, colour in PALETTE.items()}
 _POINT = re.compile(r"(-?[\d.]+),(-?[\d.]+)")
 _MARGIN = 12  # Room for a badge on the outermost state.
 
+_Point = tuple[float, float]
+
 
 class Badge(NamedTuple):
     text: str
@@ -59,6 +61,7 @@ def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
     page.attrib |= {"viewBox": f"-{_MARGIN} -{_MARGIN} {width} {height}", "width": width, "height": height}
     graph = SubElement(page, "g", transform=drawn[0].attrib["transform"])
     badges = []
+    tips = _arrow_tips(drawn[0], picture) if marks.badges else {}
     for group in drawn[0].iterfind("{*}g"):
         shapes = [_themed(shape) for shape in group if not shape.tag.endswith("}title")]
         element = SubElement(graph, "g")
@@ -71,9 +74,9 @@ def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
             if state == picture.initial_state:
                 element.set("data-initial", "")
             if badge := marks.badges.get(state):
-                badges.append(_badge(state, badge, shapes))
+                badges.append(_badge(state, badge, shapes, tips.get(state, [])))
             if alert := marks.alerts.get(state):
-                badges.append(_badge(state, alert, shapes, is_alert=True))
+                badges.append(_badge(state, alert, shapes, [], is_alert=True))
             if note := marks.notes.get(state):
                 badges.append(_note(state, note, shapes))
         elif kind == "a":
@@ -132,22 +135,44 @@ def _arrow_attributes(arrow: Arrow, marks: Marks) -> dict[str, str]:
     }
 
 
-def _points(shapes: list[Element]) -> list[tuple[float, float]]:
-    return [(float(x), float(y)) for shape in shapes for x, y in _POINT.findall(shape.get("d", ""))]
+def _points(shapes: list[Element], attribute: str = "d") -> list[_Point]:
+    return [(float(x), float(y)) for shape in shapes for x, y in _POINT.findall(shape.get(attribute, ""))]
 
 
-def _badge(state: str, badge: Badge, shapes: list[Element], is_alert: bool = False) -> Element:
-    """A pill on the top right corner of the state's box or, for an alert, the top left."""
+def _arrow_tips(drawn: Element, picture: Picture) -> dict[str, list[_Point]]:
+    """The corners of the arrowheads that enter each state."""
+    targets = {f"a{number}": arrow.target for number, arrow in enumerate(picture.arrows)}
+    targets["entry"] = picture.initial_state or ""
+    tips: dict[str, list[_Point]] = {}
+    for group in drawn.iterfind("{*}g"):
+        if target := targets.get(group.attrib["id"]):
+            tips.setdefault(target, []).extend(_points(group.findall("{*}polygon"), "points"))
+    return tips
+
+
+def _badge(
+    state: str, badge: Badge, shapes: list[Element], tips: list[_Point], is_alert: bool = False
+) -> Element:
+    """A pill on a corner of the state's box: the top right one, unless it would hide an arrowhead there.
+
+    A link stays put, as an alert has the top left corner beside it and a note the lower edge.
+    """
     xs, ys = zip(*_points(shapes), strict=True)
-    top, width = min(ys), max(20, 11 + 7 * len(badge.text))
-    left = min(min(xs) - 8, (min(xs) + max(xs)) / 2 - 5 - width) if is_alert else max(xs) + 8 - width
+    width = max(20, 11 + 7 * len(badge.text))
+    sides = [max(xs) + 8 - width, min(min(xs) - 8, (min(xs) + max(xs)) / 2 - 5 - width)]
+    corners = [(left, top) for top in (min(ys) - 13, max(ys) - 7) for left in sides]
+
+    def tips_hidden(corner: _Point) -> int:
+        return sum(0 <= x - corner[0] <= width and 0 <= y - corner[1] <= 20 for x, y in tips)
+
+    left, top = corners[1] if is_alert else corners[0] if badge.url else min(corners, key=tips_hidden)
     kind = "alert" if is_alert else "badge"
     pill = Element("g", {"id": _stable_id(kind, state), "class": f"badge {badge.tone}".rstrip()})
     if badge.url is not None:
         pill.tag = "a"
         pill.attrib |= {"href": badge.url, "aria-label": f"{badge.words or badge.text} in {state}"}
-    SubElement(pill, "rect", x=f"{left:g}", y=f"{top - 13:g}", width=str(width), height="20", rx="10")
-    SubElement(pill, "text", x=f"{left + width / 2:g}", y=f"{top + 1:g}").text = badge.text
+    SubElement(pill, "rect", x=f"{left:g}", y=f"{top:g}", width=str(width), height="20", rx="10")
+    SubElement(pill, "text", x=f"{left + width / 2:g}", y=f"{top + 14:g}").text = badge.text
     if badge.words:
         SubElement(pill, "title").text = badge.words
     return pill

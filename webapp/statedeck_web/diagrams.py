@@ -60,7 +60,8 @@ def pane_of_changes(definition: Definition, comparison: Comparison) -> Pane:
     """What changed has a colour and a word. Too large a diagram opens on the first change."""
     badges = {state: Badge(kind, tone=kind) for state, kind in comparison.states.items()}
     marks = Marks(comparison.states, comparison.arrows, badges=badges)
-    return pane_of(definition, marks, next(iter(comparison.states), None), comparison.before)
+    # On a narrow state, the word would cover the arrow that enters it.
+    return pane_of(definition, marks, next(iter(comparison.states), None), comparison.before, is_roomy=True)
 
 
 def download_export(definition: Definition, file_format: str, stem: str) -> Response:
