@@ -159,13 +159,16 @@ def _badge(
     """
     xs, ys = zip(*_points(shapes), strict=True)
     width = max(20, 11 + 7 * len(badge.text))
-    sides = [max(xs) + 8 - width, min(min(xs) - 8, (min(xs) + max(xs)) / 2 - 5 - width)]
-    corners = [(left, top) for top in (min(ys) - 13, max(ys) - 7) for left in sides]
+    on_right, on_left = max(xs) + 8 - width, min(min(xs) - 8, (min(xs) + max(xs)) / 2 - 5 - width)
+    above, below = min(ys) - 13, max(ys) - 7
+    corners = [(on_left if is_alert else on_right, above)]
+    if badge.url is None:
+        corners += [(on_left, above), (on_right, below), (on_left, below)]
 
     def tips_hidden(corner: _Point) -> int:
         return sum(0 <= x - corner[0] <= width and 0 <= y - corner[1] <= 20 for x, y in tips)
 
-    left, top = corners[1] if is_alert else corners[0] if badge.url else min(corners, key=tips_hidden)
+    left, top = min(corners, key=tips_hidden)
     kind = "alert" if is_alert else "badge"
     pill = Element("g", {"id": _stable_id(kind, state), "class": f"badge {badge.tone}".rstrip()})
     if badge.url is not None:

@@ -52,15 +52,14 @@ def _problems(runtime: Runtime, census: Census) -> list[str]:
         except DefinitionConflictError as clash:
             problems.append(str(clash))
         definitions = [runtime.catalog.version(name, version) for version in versions]
-        if lacking := [each for each in definitions if runtime.handlers.missing_for(each)]:
+        lacking = [(each, names) for each in definitions if (names := runtime.handlers.missing_for(each))]
+        if lacking:
             active = {tally.version for tally in census.of(name).tallies if tally.is_active}
             in_use = {runtime.catalog.rules_for(name, version, versions[-1]).version for version in active}
             # A queued run keeps its own version, and its instance may be in a terminal state.
             in_use |= {queued_under for queued_under, _ in runtime.store.count_busy(name)}
             problems += [
-                lacking_handlers(each, runtime.handlers.missing_for(each)).message
-                for each in lacking
-                if each.version in in_use
+                lacking_handlers(each, names).message for each, names in lacking if each.version in in_use
             ]
     return problems
 
