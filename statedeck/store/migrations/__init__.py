@@ -9,8 +9,8 @@ from statedeck.errors import WorkflowError
 from statedeck.text import quote
 
 VERSION_TABLE = "statedeck_alembic_version"
-# Named here so that a start on a current schema need not import Alembic.
-HEAD = "0001"
+# Read from the files' names, so that a start on a current schema need not import Alembic.
+HEAD = max(file.name[:4] for file in Path(__file__).with_name("versions").glob("[0-9]*.py"))
 
 _alembic_in_use = threading.Lock()  # Alembic keeps the running migration in module globals.
 
