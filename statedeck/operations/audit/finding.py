@@ -1,20 +1,17 @@
-"""Who did what, and why."""
+"""Reads the audit log."""
 
-from collections.abc import Collection
 from typing import Annotated, NamedTuple
 
 import msgspec
 from msgspec import Meta
 
 from statedeck import limits
-from statedeck.data import JsonObject
-from statedeck.masking import scrub
 from statedeck.operations.database import sql_store
 from statedeck.operations.dates import read_moment, read_zone
 from statedeck.operations.roles import Role
-from statedeck.records import AuditEntry, Instance
+from statedeck.records import AuditEntry
 from statedeck.runtime import Runtime
-from statedeck.runtime.arguments import check_attribution, check_name
+from statedeck.runtime.arguments import check_name
 from statedeck.store.rows import to_micros
 
 PAGE_SIZE = 50
@@ -23,34 +20,6 @@ _FOR_ADMINS = (
     *("add_user", "remove_user", "set_role", "change_password", "reset_password", "end_sessions"),
     *("sign_in", "sign_out", "slow_sign_in", "create_token", "revoke_token"),
 )
-
-
-def record(
-    runtime: Runtime,
-    action: str,
-    detail: JsonObject,
-    *,
-    actor: str | None,
-    reason: str | None = None,
-    instance: Instance | None = None,
-    workflow_name: str | None = None,
-    batch_id: str | None = None,
-    secrets: Collection[str] = (),
-) -> None:
-    """Joins the caller's transaction, so that an action and its entry commit together.
-
-    `secrets` and the instance's own are hidden in `reason`.
-    """
-    check_attribution(actor, reason)
-    uuid, key = "", None
-    if instance is not None:
-        uuid, key, workflow_name = instance.uuid, instance.key, instance.workflow_name
-        if reason:
-            secrets = {*secrets, *runtime.options.masker.secrets_in(instance.context, instance.metadata)}
-    reason = reason and scrub(reason, secrets)
-    entry = AuditEntry(uuid, action, detail, runtime.now(), actor, reason, workflow_name, key, batch_id)
-    with runtime.services.transaction() as transaction:
-        transaction.write(entry)
 
 
 class Filter(msgspec.Struct, forbid_unknown_fields=True, rename={"since": "from"}):
