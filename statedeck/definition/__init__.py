@@ -6,6 +6,7 @@ from statedeck.definition.hashing import content_hash
 from statedeck.definition.loading import (
     DefinitionInput,
     Inspection,
+    check_publishable,
     inspect_source,
     load_definition,
     validate,
@@ -43,6 +44,7 @@ __all__ = [
     "Timeout",
     "Transition",
     "ValidationResult",
+    "check_publishable",
     "content_hash",
     "format_schema",
     "inspect_source",

@@ -10,7 +10,7 @@ from statedeck import limits
 from statedeck.data import JsonObject
 from statedeck.definition.checker import Check, Checker, CheckStopped, quoted_number_code
 from statedeck.definition.expressions import ITEM, Expression, Fault, Scope, parse, without_data
-from statedeck.definition.model import HTTP_METHODS
+from statedeck.definition.model import HTTP_BODY_KEYS, HTTP_METHODS
 from statedeck.definition.templates import Template, parse_template
 from statedeck.text import Location, describe_type, quote, quote_all
 
@@ -68,14 +68,20 @@ class BuiltInCheck(Checker):
             "url": self._url,
             "headers": self._headers,
             "json": self._body,
+            "form": self._form,
+            "text": self._text_body,
             "timeoutSeconds": self._http_timeout,
             "saveAs": self._name,
         }
         sound = self._object(call, at, checks, required=("url",))
         if sound is None:
             return None
-        if "json" in call and sound.get("method") in ("GET", "HEAD"):
-            self._report((*at, "json"), f'A {sound["method"]} has no body. Remove "json", or use POST.')
+        bodies = [key for key in HTTP_BODY_KEYS if key in call]
+        if len(bodies) > 1:
+            self._report(at, f"A call has one body, but this has {quote_all(bodies)}. Keep one.")
+        elif bodies and sound.get("method") in ("GET", "HEAD"):
+            message = f"A {sound['method']} has no body. Remove {quote(bodies[0])}, or use POST."
+            self._report((*at, bodies[0]), message)
         return {"url": "?", **sound}
 
     def _method(self, method: Any, at: Location) -> str | None:
@@ -150,6 +156,30 @@ class BuiltInCheck(Checker):
                     message = "A key cannot hold an expression. Make the whole object one, as in "
                     self._report((*at, key), message + '"${ {context.name: 1} }".')
                 self._texts_of_body(member, (*at, key))
+
+    def _form(self, form: Any, at: Location) -> JsonObject | None:
+        def field(values: Any, at: Location) -> list[Any] | None:
+            if "${" in str(at[-1]):
+                self._report(at, "The name of a field cannot hold an expression.")
+            elif isinstance(values, dict):
+                nested = quote(f"{at[-1]}[key]")
+                self._report(at, f"A form is flat. Give each value a field of its own, such as {nested}.")
+            elif isinstance(values, list):
+                return [each for index, each in enumerate(values) if is_sound(each, (*at, index))]
+            elif is_sound(values, at):
+                return [values]
+            return None
+
+        def is_sound(value: Any, at: Location) -> bool:
+            if isinstance(value, dict | list):
+                self._report(at, f"This must be text, a number, true or false, not {describe_type(value)}.")
+                return False
+            return self._template(value, at) is not None if isinstance(value, str) else self._is_json
+
+        return self._named(form, at, field)
+
+    def _text_body(self, text: Any, at: Location) -> str | None:
+        return text if self._template(text, at) and self._is_json else None
 
     def _http_timeout(self, seconds: Any, at: Location) -> float | None:
         if self._above_zero(seconds, at) is None:

@@ -8,7 +8,6 @@ from statedeck.definition.expressions import Expression
 from statedeck.definition.findings import Finding
 from statedeck.definition.graph import reachable
 from statedeck.definition.model import Definition, HandlerRef, HttpCall, State, Transition
-from statedeck.definition.templates import Template, templates_in
 from statedeck.text import Location, quote
 
 _CREDENTIAL_HEADER = re.compile(r"authorization|(^|[-_])(api[-_]?key|token|secret|password)$", re.IGNORECASE)
@@ -90,10 +89,7 @@ def _call(call: HttpCall, at: Location) -> Iterator[Finding]:
                 "Write ${secret.NAME}, and give the server STATEDECK_HTTP_SECRET_NAME."
             )
             yield Finding((*at, "headers", name), message, code="written-credential")
-    placed: list[tuple[Location, Template]] = [(("url",), call.url)]
-    placed += [(("headers", name), value) for name, value in call.headers]
-    placed += [(("json",), text) for text in templates_in(call.json)]
-    for place, template in placed:
+    for place, template in call.placed_templates:
         literals = (part for part in template.parts if isinstance(part, str))
         if slip := next(filter(None, map(_WITHOUT_DOLLAR.search, literals)), None):
             message = f"{quote(slip[1])} is sent just as it is written. For its value, write ${{{slip[1]}}}."

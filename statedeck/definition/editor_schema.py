@@ -7,6 +7,7 @@ from statedeck.data import JsonObject, decode, encode
 from statedeck.definition.model import (
     BUILT_IN_COMMAND_KEYS,
     DEFAULT_HTTP_SECONDS,
+    HTTP_BODY_KEYS,
     HTTP_METHODS,
     JOIN_WORDS,
     SECONDS_PER_TIMEOUT_FIELD,
@@ -75,6 +76,7 @@ def _states_and_events() -> JsonObject:
         "description": _DESCRIPTION,
         "input": {"type": "object", "description": "A JSON Schema that the subject must fit."},
         "guard": _ref("guard", "May reject the event before anything runs."),
+        "saveAs": _ref("name", "The context key that gets the subject, before the commands run."),
         **transition,
         "timeout": _ref("timeout", "Sends the event by itself. A state can have one such event."),
         "join": {
@@ -85,6 +87,7 @@ def _states_and_events() -> JsonObject:
     does_something = [
         {"required": ["targetState"]},
         {"required": ["errorState"]},
+        {"required": ["saveAs"]},
         *({"required": [key], "properties": {key: {"minItems": 1}}} for key in ("commands", "branches")),
     ]
     state = {
@@ -139,9 +142,10 @@ def _handlers() -> JsonObject:
 
 
 def _http() -> JsonObject:
+    plain = ["string", "number", "boolean", "null"]
     keys = {
         "method": {
-            "description": 'Left out, it is POST if there is "json", and otherwise GET.',
+            "description": "Left out, it is POST if there is a body, and otherwise GET.",
             "type": "string",
             "pattern": rf"^\s*({'|'.join(map(_in_any_case, HTTP_METHODS))})\s*$",
             "examples": list(HTTP_METHODS),
@@ -156,7 +160,14 @@ def _http() -> JsonObject:
             "type": "object",
             "additionalProperties": {"type": "string"},
         },
-        "json": {"description": "The body. Its texts may hold ${expression}."},
+        "json": {"description": "A body that is sent as JSON. Its texts may hold ${expression}."},
+        "form": {
+            "description": "A URL-encoded body. Its texts may hold ${expression}, and a list repeats a name.",
+            "type": "object",
+            "propertyNames": _ref("name"),
+            "additionalProperties": {"type": [*plain, "array"], "items": {"type": plain}},
+        },
+        "text": {"description": "A body that is sent as it is. It may hold ${expression}.", "type": "string"},
         "timeoutSeconds": {
             "description": "How long the call may take.",
             "type": "number",
@@ -166,7 +177,8 @@ def _http() -> JsonObject:
         },
         "saveAs": _ref("name", "The context key that gets the response."),
     }
-    return _object("An HTTP call.", keys, required=["url"])
+    two_bodies = [{"required": list(pair)} for pair in combinations(HTTP_BODY_KEYS, 2)]
+    return _object("An HTTP call.", keys, required=["url"], **{"not": {"anyOf": two_bodies}})
 
 
 def _start() -> JsonObject:

@@ -11,6 +11,7 @@ from statedeck.definition.durable_warnings import durable_warnings
 from statedeck.definition.findings import Finding, ValidationResult
 from statedeck.definition.graph import graph_errors, graph_warnings
 from statedeck.definition.model import Definition
+from statedeck.definition.publishing import publishing_errors
 from statedeck.definition.shape import ShapeCheck
 from statedeck.definition.source import TOO_LARGE, Source, read_file
 from statedeck.errors import WorkflowDefinitionError
@@ -34,7 +35,10 @@ def validate(
     known_commands: Collection[str] | None = None,
     known_guards: Collection[str] | None = None,
 ) -> ValidationResult:
-    """Reports every error and warning. Handler names are checked only against the sets given."""
+    """Reports every warning, and every error that would keep it from being published as a new version.
+
+    Handler names are checked only against the sets given.
+    """
     return inspect_source(_as_source(definition), known_commands, known_guards).result
 
 
@@ -43,43 +47,67 @@ def load_definition(
     known_commands: Collection[str] | None = None,
     known_guards: Collection[str] | None = None,
 ) -> Definition:
-    """An independent, valid Definition, or WorkflowDefinitionError listing every error."""
+    """An independent Definition that can run, or WorkflowDefinitionError listing every error.
+
+    It loads whatever any release has stored. A new version must also pass `check_publishable`.
+    """
     source = _as_source(definition)
-    result, sound_part = inspect_source(source, known_commands, known_guards)
-    if result.valid:
-        if sound_part and sound_part.to_dict() == source.data:  # As it nearly always is. It is slow to build.
-            return replace(sound_part, source=encode(source.data).decode())
-        return Definition.from_valid(source.data)
-    name = sound_part.name if sound_part and sound_part.name else None
+    errors, sound_part = _check(source, known_commands, known_guards)
+    if errors or source.errors:
+        name = sound_part.name if sound_part and sound_part.name else None
+        raise _refusal(name, source.errors + [source.locate(error) for error in errors])
+    if sound_part and sound_part.to_dict() == source.data:  # As it nearly always is. It is slow to build.
+        return replace(sound_part, source=encode(source.data).decode())
+    return Definition.from_valid(source.data)
+
+
+def check_publishable(definition: Definition) -> None:
+    """Raises WorkflowDefinitionError if a definition that can run must still not become a new version."""
+    if errors := publishing_errors(definition):
+        raise _refusal(definition.name, errors)
+
+
+def _refusal(name: str | None, errors: list[Finding]) -> WorkflowDefinitionError:
     subject = f"Workflow {quote(name)}" if name else "The definition"
-    listing = "".join(f"\n- {error}" for error in result.errors)
-    raise WorkflowDefinitionError(name, f"{subject} is not valid:{listing}", result.errors)
+    listing = "".join(f"\n- {error}" for error in errors)
+    return WorkflowDefinitionError(name, f"{subject} is not valid:{listing}", errors)
 
 
 def inspect_source(
     source: Source, known_commands: Collection[str] | None = None, known_guards: Collection[str] | None = None
 ) -> Inspection:
+    errors, sound_part = _check(source, known_commands, known_guards)
+    warnings = []
+    if sound_part is not None:
+        warnings = graph_warnings(sound_part, errors) + durable_warnings(sound_part, errors)
+        errors += publishing_errors(sound_part, errors)
+    errors = source.errors + [source.locate(error) for error in errors]
+    return Inspection(ValidationResult(errors, [source.locate(warning) for warning in warnings]), sound_part)
+
+
+def _check(
+    source: Source, known_commands: Collection[str] | None, known_guards: Collection[str] | None
+) -> tuple[list[Finding], Definition | None]:
+    """What keeps the source's data from running, and its sound part."""
     if not source.readable:
-        return Inspection(ValidationResult(source.errors, []), None)
+        return [], None
     not_json: list[NotJsonError] = []
     try:
         if len(snapshot(source.data)[0]) > limits.DEFINITION_BYTES:
-            return Inspection(ValidationResult([Finding((), TOO_LARGE)], []), None)
+            return [Finding((), TOO_LARGE)], None
     except NotJsonError as error:
         not_json = json_faults(source.data, _MOST_JSON_FAULTS) or [error]
 
     shape = ShapeCheck(known_commands, known_guards, is_json=not not_json)
     sound = shape.root(source.data)
-    errors, warnings, sound_part = shape.errors, [], None
+    errors, sound_part = shape.errors, None
     reported = {error.location for error in errors}
     faults = {each.location: each.fault for each in not_json if each.location not in reported}
     errors += [Finding(location, f"This {fault}.") for location, fault in faults.items()]
     if "states" in sound:
         sound_part = Definition.from_valid({"name": "", "initialState": "", **sound})
         errors += graph_errors(sound_part)
-        warnings = graph_warnings(sound_part, errors) + durable_warnings(sound_part, errors)
-    errors = source.errors + [source.locate(error) for error in errors]
-    return Inspection(ValidationResult(errors, [source.locate(warning) for warning in warnings]), sound_part)
+    return errors, sound_part
 
 
 def _as_source(definition: DefinitionInput) -> Source:

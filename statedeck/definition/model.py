@@ -19,13 +19,19 @@ ON_ENTER = "onEnter"
 SECONDS_PER_TIMEOUT_FIELD = {"afterSeconds": 1, "afterMinutes": 60, "afterHours": 3_600, "afterDays": 86_400}
 BUILT_IN_COMMAND_KEYS = ("set", "http", "start")
 HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD")
+HTTP_BODY_KEYS = ("json", "form", "text")
+FORM_MEDIA_TYPE = "application/x-www-form-urlencoded"
 DEFAULT_HTTP_SECONDS = 30
 JOIN_WORDS = {"all": "when all children end", "any": "when any child ends"}
 
 
 @dataclass(frozen=True, slots=True)
 class HttpCall:
-    """`json` is dicts and lists whose texts are Templates. `has_json` tells no body from `null`."""
+    """It has at most one body: `json`, `form` or `text`.
+
+    `json` is dicts and lists whose texts are Templates, and `has_json` tells no body from `null`. In `form`,
+    a name may repeat.
+    """
 
     method: str
     url: Template
@@ -34,6 +40,8 @@ class HttpCall:
     has_json: bool = False
     timeout_seconds: float = DEFAULT_HTTP_SECONDS
     save_as: str | None = None
+    form: tuple[tuple[str, Template], ...] | None = None
+    text: Template | None = None
 
     @property
     def host(self) -> str:
@@ -42,7 +50,18 @@ class HttpCall:
 
     @property
     def templates(self) -> list[Template]:
-        return [self.url, *(value for _, value in self.headers), *templates_in(self.json)]
+        return [template for _, template in self.placed_templates]
+
+    @property
+    def placed_templates(self) -> list[tuple[Location, Template]]:
+        """Each with its place under "http". Those of a `json` body all have the place of the body."""
+        return [
+            (("url",), self.url),
+            *((("headers", name), value) for name, value in self.headers),
+            *((("json",), value) for value in templates_in(self.json)),
+            *((("form", name), value) for name, value in self.form or ()),
+            *([(("text",), self.text)] if self.text else []),
+        ]
 
     def __str__(self) -> str:
         return f"{self.method} {self.host}".rstrip()
@@ -130,6 +149,7 @@ class Transition:
     description: str | None = None
     is_shared: bool = False
     join: Literal["all", "any"] | None = None
+    save_as: str | None = None
 
     @property
     def destinations(self) -> list[str]:
@@ -276,6 +296,7 @@ def _transition(name: str, body: JsonObject, is_shared: bool = False) -> Transit
         description=body.get("description"),
         is_shared=is_shared,
         join=body.get("join"),
+        save_as=body.get("saveAs"),
     )
 
 
@@ -294,14 +315,25 @@ def handler_from(body: JsonObject) -> HandlerRef:
 
 def _http_call(body: JsonObject) -> HttpCall:
     return HttpCall(
-        method=body.get("method", "POST" if "json" in body else "GET").strip().upper(),
+        method=body.get("method", "GET" if body.keys().isdisjoint(HTTP_BODY_KEYS) else "POST")
+        .strip()
+        .upper(),
         url=parse_template(body["url"].strip()),
         headers=tuple((name, parse_template(text)) for name, text in body.get("headers", EMPTY).items()),
         json=templated(body.get("json")),
         has_json="json" in body,
         timeout_seconds=float(body.get("timeoutSeconds", DEFAULT_HTTP_SECONDS)),
         save_as=body.get("saveAs"),
+        form=tuple(_form_fields(body["form"])) if "form" in body else None,
+        text=parse_template(body["text"]) if "text" in body else None,
     )
+
+
+def _form_fields(form: JsonObject) -> Iterator[tuple[str, Template]]:
+    for name, values in form.items():
+        for value in values if isinstance(values, list) else [values]:
+            text = value if isinstance(value, str) else "" if value is None else encode(value).decode()
+            yield name, parse_template(text)
 
 
 def _start(body: JsonObject) -> Start:

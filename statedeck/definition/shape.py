@@ -122,11 +122,14 @@ class ShapeCheck(BuiltInCheck):
             "timeout": trigger or self._timeout,
             "join": trigger or self._join,
             "input": self._input,
+            "saveAs": self._name,
             "description": self._text,
         }
         sound = self._object(event, at, checks)
         if sound is not None and not (
-            "targetState" in event or "errorState" in event or event.get("commands") or event.get("branches")
+            event.keys() & {"targetState", "errorState", "saveAs"}
+            or event.get("commands")
+            or event.get("branches")
         ):
             message = (
                 'This event does nothing. Give it a state to go to ("targetState") or "commands" to run.'
