@@ -7,6 +7,11 @@ export const selection = () => JSON.parse(designer().dataset.selection);
 
 /** Functions to call before each request, such as one that saves what is being typed. */
 export const flushes = [];
+/**
+ * Functions to ask before a request is sent or a link is followed, when those before it are done. Each is given the
+ * request, or `{ link }`, and a function that tries again. One that gives true has stopped it, and has said why.
+ */
+export const holds = [];
 
 let tail = Promise.resolve();
 let waiting = 0;
@@ -59,8 +64,13 @@ document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
 async function issue(request) {
   const { url, change, values = change && { edit: JSON.stringify(change) } } = request.prepare() ?? {};
   if (!url) return true;
+  if (holds.some((hold) => hold({ ...request, change }, () => enqueue(request)))) {
+    request.finish?.(false);
+    return false;
+  }
   const selectedBefore = designer().dataset.selection;
   let isDone = false;
+  let refusal; // Why the server will never take this request, so that only its sender still has the input.
   const done = ({ detail: { ctx } }) => {
     // Input that was refused is kept, so the page must not adopt a revision that lacks it.
     if (values || !(hasUnsavedText() || undelivered.length)) revision = designer().dataset.revision;
@@ -79,13 +89,14 @@ async function issue(request) {
     designerRequest: request,
     change,
     remedies(ctx) {
+      if (!mayPassLater(ctx.response)) refusal = ctx.text;
       if (change && mayPassLater(ctx.response) && !undelivered.includes(request)) undelivered.push(request);
       return remedies(ctx, request.again ?? (() => enqueue(request)));
     },
   });
   document.removeEventListener("htmx:after:swap", done);
-  if (values && !request.isNavigation) refusedChange = !isDone;
-  request.finish?.(isDone);
+  if (values && !request.isNavigation) refusedChange = !isDone && !(refusal && request.showsRefusal);
+  request.finish?.(isDone, refusal);
   return isDone;
 }
 
@@ -171,6 +182,7 @@ document.addEventListener("click", async (event) => {
   }
   flushes.forEach((flush) => flush());
   await tail;
+  if (holds.some((hold) => hold({ link }, () => (link.isConnected ? link.click() : location.assign(href))))) return;
   isFollowing = true;
   if (link.isConnected) link.click();
   else location.assign(href);
