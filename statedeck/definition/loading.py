@@ -57,8 +57,8 @@ def load_definition(
         name = sound_part.name if sound_part and sound_part.name else None
         raise _refusal(name, source.errors + [source.locate(error) for error in errors])
     if sound_part and sound_part.to_dict() == source.data:  # As it nearly always is. It is slow to build.
-        return replace(sound_part, source=encode(source.data).decode())
-    return Definition.from_valid(source.data)
+        return replace(sound_part, source=encode(source.data).decode(), yaml_text=source.yaml_text)
+    return Definition.from_valid(source.data, source.yaml_text)
 
 
 def check_publishable(definition: Definition) -> None:
@@ -114,7 +114,7 @@ def _as_source(definition: DefinitionInput) -> Source:
     if isinstance(definition, Source):
         return definition
     if isinstance(definition, Definition):
-        return Source(definition.to_dict())
+        return Source(definition.to_dict(), yaml_text=definition.yaml_text)
     if isinstance(definition, str | os.PathLike):
         return read_file(definition)
     return Source(dict(definition) if isinstance(definition, Mapping) else definition)

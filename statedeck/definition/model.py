@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 from types import MappingProxyType
@@ -202,9 +202,11 @@ class Definition:
     events: Mapping[str, Transition]
     description: str | None
     schedule: Schedule | None = None
+    # The YAML that it was read from, kept for its comments. It may lack the `version` that publishing gave.
+    yaml_text: str | None = field(default=None, compare=False, repr=False)
 
     @classmethod
-    def from_valid(cls, document: JsonObject) -> Self:
+    def from_valid(cls, document: JsonObject, yaml_text: str | None = None) -> Self:
         """Builds the model from a document whose shape has been checked."""
         shared = {name: _transition(name, body, True) for name, body in document.get("events", {}).items()}
         states = {name: _state(name, state, shared) for name, state in document["states"].items()}
@@ -218,6 +220,7 @@ class Definition:
             events=MappingProxyType(shared),
             description=document.get("description"),
             schedule=Schedule.from_valid(document["schedule"]) if "schedule" in document else None,
+            yaml_text=yaml_text,
         )
 
     def to_dict(self) -> JsonObject:

@@ -32,6 +32,8 @@ class Source:
     errors: list[Finding] = field(default_factory=list)
     readable: bool = True
     find_positions: Callable[[], Mapping[Location, Position]] = dict
+    # The text, if it was YAML, since the data lacks its comments.
+    yaml_text: str | None = None
 
     @classmethod
     def unreadable(cls, message: str, line: int | None = None, column: int | None = None) -> "Source":

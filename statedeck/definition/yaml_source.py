@@ -55,7 +55,7 @@ def read_yaml(text: str) -> Source:
         return Source.unreadable(f"This is not valid YAML: {error.reason}.", line, 1)
     if data is None:
         return Source.unreadable(EMPTY_TEXT)
-    return Source(data, builder.repeats, find_positions=lambda: builder.positions)
+    return Source(data, builder.repeats, find_positions=lambda: builder.positions, yaml_text=text)
 
 
 def _position(mark: Any) -> Position:
