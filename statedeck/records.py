@@ -265,7 +265,7 @@ class AuditEntry(Record, frozen=True):
 
 
 class StoredDefinition(Record, frozen=True):
-    """A version as it was published; `source` is its JSON text."""
+    """A version as it was published; `source` is its JSON text, and `yaml_text` any YAML it came from."""
 
     name: str
     version: int
@@ -274,6 +274,7 @@ class StoredDefinition(Record, frozen=True):
     registered_at: datetime
     registered_by: str
     note: str | None = None
+    yaml_text: str | None = None
 
 
 class DefinitionVersion(Record, frozen=True):
