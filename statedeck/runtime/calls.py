@@ -25,6 +25,7 @@ from statedeck.masking import scrub
 from statedeck.records import CommandResult, FailedAttempt, Instance
 from statedeck.runtime.failures import Failure, attach_failure, describe_failure
 from statedeck.runtime.handlers import Handler, Registry
+from statedeck.runtime.http import HttpSettings
 from statedeck.store import Transaction
 from statedeck.store.durable import Brood, Checkpoint
 from statedeck.store.troubles import MISSING_HANDLER
@@ -150,9 +151,12 @@ class Calls:
         self.built_ins.assign(command, ctx)
 
     def _send(self, command: HandlerRef, ctx: Context) -> CommandResult:
+        return self._call_service(self._options.http, command, ctx)
+
+    def _call_service(self, http: HttpSettings, command: HandlerRef, ctx: Context) -> CommandResult:
         self._seen.append(ctx)
         key = self._idempotency_key(command, ctx)
-        return self._options.http.call(command, ctx, self.built_ins, key, self._options.masker)
+        return http.call(command, ctx, self.built_ins, key, self._options.masker)
 
     def _idempotency_key(self, command: HandlerRef, ctx: Context) -> str:
         self._http_calls += 1

@@ -150,6 +150,13 @@ class Checkpoint(Record, frozen=True):
     quoted_secrets: tuple[str, ...] = ()
 
 
+class Fingerprints(Record, frozen=True):
+    """Secrets that passed through an instance, in the form by which masking knows them again."""
+
+    workflow_instance_uuid: str
+    fingerprints: list[str]
+
+
 class Wakeup(Record, frozen=True):
     """A note to look at an instance's join. It is only appended, so a child needs no lock on its parent."""
 

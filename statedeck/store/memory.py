@@ -2,7 +2,7 @@
 
 import threading
 from collections import ChainMap, Counter
-from collections.abc import Collection, Hashable, Iterator, Mapping, MutableMapping
+from collections.abc import Collection, Hashable, Iterator, Mapping, MutableMapping, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -25,6 +25,7 @@ from statedeck.records import (
 from statedeck.store.base import Store
 from statedeck.store.durable import (
     Checkpoint,
+    Fingerprints,
     Progress,
     ProgressUpdate,
     Queued,
@@ -178,6 +179,10 @@ class MemoryStore(Store):
 
     def get_receipt(self, uuid: str, key: str) -> Receipt | None:
         return self._get(Receipt, uuid, key)
+
+    def get_fingerprints(self, uuids: Sequence[str]) -> dict[str, set[str]]:
+        logs = {uuid: self._listed(Fingerprints, uuid) for uuid in uuids}
+        return {uuid: set().union(*(each.fingerprints for each in log)) for uuid, log in logs.items() if log}
 
     def find_due(
         self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
