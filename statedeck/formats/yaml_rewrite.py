@@ -8,13 +8,15 @@ would delete the comment on the next.
 import json
 import re
 import sys
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Any
 
 from statedeck.data import JsonObject
 from statedeck.definition import Source, read_text
+from statedeck.definition.source import syntax_of
+from statedeck.formats.matching import match_values
 from statedeck.formats.writing import to_yaml, yaml_entries
 from statedeck.text import Location
 
@@ -24,11 +26,19 @@ _COMMENT = re.compile(r"(?<!\S)#.*")
 
 @dataclass
 class _Layout:
-    """What stands around one value. An empty string in `above` is a blank line."""
+    """What stands around one value. `below` ends its block. An empty string is a blank line."""
 
     above: list[str] = field(default_factory=list)
     beside: str = ""
+    below: list[str] = field(default_factory=list)
     on_one_line: bool = False
+
+    @property
+    def comments(self) -> list[str]:
+        return [line for line in (*self.above, self.beside.lstrip(), *self.below) if line]
+
+
+_Layouts = dict[Location, _Layout]
 
 
 def rewrite_yaml(text: str, document: JsonObject, source: Source | None = None) -> str:
@@ -40,42 +50,110 @@ def rewrite_yaml(text: str, document: JsonObject, source: Source | None = None) 
         return to_yaml(document)
     if not source.errors and json.dumps(source.data) == json.dumps(document):
         return text
-    old_layouts, ending = _read_layouts(text.removeprefix("\ufeff"), source)
-    layouts = {new: old_layouts[old] for old, new in _follow(source.data, document) if old in old_layouts}
-    heading = layouts.pop((), _Layout()).above
-    written = [f"{line}\n" for line in heading]
-    for entry in yaml_entries(document, {at for at, layout in layouts.items() if layout.on_one_line}):
-        around = [layouts[at] for at in entry.locations if at in layouts]
-        indent = entry.line[: len(entry.line) - len(entry.line.lstrip(" "))]
-        written += [f"{indent}{line}\n" if line else "\n" for layout in around for line in layout.above]
-        written += [entry.line, *(layout.beside for layout in around), "\n", entry.rest]
-    return "".join(written) + "".join(f"{line}\n" for line in ending)
+    return "".join(_write(document, _layouts_for(document, text, source)))
 
 
-def _read_layouts(text: str, source: Source) -> tuple[dict[Location, _Layout], list[str]]:
-    """The layout of each value that starts a line, and the comments after the last."""
+def merge_yaml(base: str, mine: str, theirs: str, merged: JsonObject) -> str:
+    """`merged` with the comments of two texts that grew from `base`. Where both changed one, mine wins.
+
+    JSON cannot hold comments, so a text in JSON has changed none.
+    """
+
+    def layouts_in(text: str, otherwise: _Layouts) -> _Layouts:
+        source = read_text(text)
+        return (
+            _layouts_for(merged, text, source) if source.readable and syntax_of(text) == "yaml" else otherwise
+        )
+
+    old = layouts_in(base, defaultdict(_Layout))
+    my, their = layouts_in(mine, old), layouts_in(theirs, old)
+    layouts: _Layouts = {}
+    for at in {*my, *their}:
+        choices = zip(*(astuple(each[at]) for each in (old, my, their)), strict=True)
+        layouts[at] = _Layout(*(other if own == was else own for was, own, other in choices))
+    return "".join(_write(merged, layouts))
+
+
+def _layouts_for(document: JsonObject, text: str, source: Source) -> _Layouts:
+    """The layouts of `text`, by the places that their values have in `document`."""
+    old, places = _read_layouts(text.removeprefix("\ufeff"), source), match_values(source.data, document)
+    layouts = defaultdict(_Layout, {now: old[was] for was, now in places.items() if was in old})
+    for was, now in places.items():
+        # The last event to leave a state takes `events` with it, and so what was said about that.
+        if was[:-1] not in places and was[:-1] in old:
+            layouts[now].above[:0] = old.pop(was[:-1]).comments
+    return layouts
+
+
+def _write(document: JsonObject, layouts: _Layouts) -> Iterator[str]:
+    # Brackets on one line have no room for a comment on what is inside them.
+    holders = {at[:depth] for at, layout in layouts.items() if layout.comments for depth in range(len(at))}
+    on_one_line = {at for at, layout in layouts.items() if layout.on_one_line} - holders
+    whole = layouts.pop((), _Layout())
+    unfinished: list[tuple[int, Iterator[str]]] = []  # Each open block's depth, and the lines that end it.
+
+    def finish_blocks(depth: int) -> Iterator[str]:
+        while unfinished and unfinished[-1][0] >= depth:
+            yield from unfinished.pop()[1]
+
+    yield from _lines(whole.above, 0)
+    for entry in yaml_entries(document, on_one_line):
+        depth = len(entry.locations[0]) if entry.locations else 1
+        around = [(at, layouts[at]) for at in entry.locations if at in layouts]
+        yield from finish_blocks(depth)
+        yield from _lines([line for _, layout in around for line in layout.above], depth - 1)
+        yield from (entry.line, *(layout.beside for _, layout in around), "\n", entry.rest)
+        # Indented under a text of several lines, a comment would become part of it.
+        unfinished += [(len(at), _lines(each.below, len(at) - bool(entry.rest))) for at, each in around]
+    yield from finish_blocks(0)
+    yield from _lines(whole.below, 0)
+
+
+def _lines(lines: list[str], depth: int) -> Iterator[str]:
+    return (f"{'  ' * depth}{line}\n" if line else "\n" for line in lines)
+
+
+def _read_layouts(text: str, source: Source) -> _Layouts:
+    """The layout of each value that starts a line. The whole document's has the first and last comments."""
     comment_from, bracket_at = _scan(text)
     starting: dict[int, list[Location]] = defaultdict(list)
     for location, (line, column) in source.positions.items():
-        if location and column - 1 <= bracket_at.get(line - 1, column):
+        # A merge key is not in the data, so its comments pass to the next value.
+        if location and column - 1 <= bracket_at.get(line - 1, column) and "<<" not in location:
             starting[line - 1].append(location)
 
-    layouts: dict[Location, _Layout] = defaultdict(_Layout)
-    waiting: list[str] = []
+    layouts: _Layouts = defaultdict(_Layout)
+    waiting: list[tuple[int, str]] = []  # Each with the indentation of its line.
+    previous: Location = ()
+
+    def take_waiting(indent: int) -> list[str]:
+        """Those that are indented further than what follows them end the block before, and go to that."""
+        ending = max((index + 1 for index, (column, _) in enumerate(waiting) if column > indent), default=0)
+        if ending and previous:
+            column = min(column for column, _ in waiting if column > indent)
+            around = (previous[:depth] for depth in range(len(previous) - 1, 0, -1))
+            block = next((at for at in around if source.positions.get(at, (0, 0))[1] <= column), previous)
+            layouts[block].below += [line for _, line in waiting[:ending]]
+            del waiting[:ending]
+        taken, waiting[:] = [line for _, line in waiting], []
+        return taken
+
     for number, content in enumerate(_LINE_BREAK.split(text.rstrip())):
         comment = _COMMENT.search(content, comment_from.get(number, 0))
+        indent = len(content) - len(content.lstrip())
         if number in starting:
-            if not layouts:  # What stands above the first key is about the whole file.
-                layouts[()].above, waiting = waiting, []
             outermost, innermost = layouts[starting[number][0]], layouts[starting[number][-1]]
-            outermost.above, waiting = waiting, []
+            # What stands above the first key is about the whole file.
+            (outermost if previous else layouts[()]).above = take_waiting(indent)
             outermost.beside = content[len(content[: comment.start()].rstrip()) :] if comment else ""
             innermost.on_one_line = number in bracket_at
+            previous = starting[number][-1]
         elif comment:
-            waiting.append(comment[0])
+            waiting.append((indent, comment[0]))
         elif not content.strip() and not comment_from.get(number):
-            waiting.append("")
-    return layouts, waiting
+            waiting.append((0, ""))
+    layouts[()].below = take_waiting(0)
+    return layouts
 
 
 def _scan(text: str) -> tuple[dict[int, int], dict[int, int]]:
@@ -100,43 +178,3 @@ def _scan(text: str) -> tuple[dict[int, int], dict[int, int]]:
             if opening.flow_style and opening.start_mark.line == end.line and not is_empty:
                 bracket_at[end.line] = min(opening.start_mark.column, bracket_at.get(end.line, sys.maxsize))
     return comment_from, bracket_at
-
-
-def _follow(
-    old: Any, new: Any, was: Location = (), now: Location = ()
-) -> Iterator[tuple[Location, Location]]:
-    """Where each value of `old` that survives is in `new`."""
-    yield was, now
-    if isinstance(old, dict | list) and type(old) is type(new):
-        for before, after in _pair(_identities(old), _identities(new)):
-            yield from _follow(old[before], new[after], (*was, before), (*now, after))
-
-
-def _identities(collection: JsonObject | list[Any]) -> dict[Any, str]:
-    """An object's member is known by its key, and a list's item by its content."""
-    if isinstance(collection, dict):
-        return {key: key for key in collection}
-    return {index: repr(item) for index, item in enumerate(collection)}
-
-
-def _pair(old: dict[Any, str], new: dict[Any, str]) -> list[tuple[Any, Any]]:
-    """Pairs equal members. One that took another's place is that one, renamed or edited."""
-    unclaimed: dict[str, deque[Any]] = defaultdict(deque)
-    for key, identity in new.items():
-        unclaimed[identity].append(key)
-    pairs = {key: unclaimed[identity].popleft() for key, identity in old.items() if unclaimed[identity]}
-    claimed = set(pairs.values())
-    arrivals: dict[Any, deque[Any]] = defaultdict(deque)  # By the surviving member that they come after.
-    previous = None
-    for key in new:
-        if key in claimed:
-            previous = key
-        else:
-            arrivals[previous].append(key)
-    previous = None
-    for key in old:
-        if key in pairs:
-            previous = pairs[key]
-        elif arrivals[previous]:
-            pairs[key] = arrivals[previous].popleft()
-    return list(pairs.items())
