@@ -1,21 +1,41 @@
 """Relabels an instance for another version of its definition.
 
 A migration is not an entry. No guard, command or onEnter runs, the new state's context is not merged, and
-the time in the state keeps counting, so the new deadline may already have passed. The old version is never
-consulted.
+the time in the state keeps counting. An unchanged timeout keeps its deadline, whatever its state and event
+are now called. A changed one counts from its last start, so its deadline may already have passed.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from statedeck.data import EMPTY, JsonObject, changes_between, encode, freeze
-from statedeck.definition import Definition
+from statedeck.definition import Definition, State, Transition
 from statedeck.engine.context import Context, Effects
 from statedeck.engine.step import Entry, Run, Trigger, written
+from statedeck.errors import ExpressionError
 from statedeck.records import MIGRATED, HistoryRecord, Instance, StepDetails
 from statedeck.text import quote
+
+_WorkOut = Callable[[Transition, JsonObject], datetime]
+
+
+class Timer(NamedTuple):
+    """How an instance came by its deadline, which the instance itself does not tell."""
+
+    # Where it waits, under the rules that it is leaving.
+    state: State
+    # When the timeout's event last stayed put, and so started it again; None if not since the state's entry.
+    restarted_at: datetime | None
+    is_postponed: bool
+
+
+def restarts_timeout(step: HistoryRecord, rules: Definition) -> bool:
+    """For a step that entered no state. `rules` are those that it was taken under."""
+    event = rules.timeout_of(step.from_state)
+    return event is not None and (step.event_name, step.outcome) == (event.name, "success")
 
 
 def obstacle(target: Definition, state: str) -> str | None:
@@ -40,17 +60,38 @@ def migrate(
     context: JsonObject,
     cause: Trigger,
     effects: Effects,
-    is_postponed: bool,
+    timer: Timer,
 ) -> Run:
-    """`state` must have no obstacle. `is_postponed` says that an operator chose the present deadline."""
+    """`state` must have no obstacle."""
     now, origin, transition_uuid = effects.now(), instance.current_state, effects.new_uuid()
     versions = {"fromVersion": instance.definition_version, "toVersion": target.version}
     trigger_metadata = {"source": "migration", **versions, **cause.metadata}
     moved = replace(written(instance, target, now), current_state=state, context=context, timeout_retry=None)
-    if not (is_postponed and state == origin and target.states[state].timeout_event):
-        moved = replace(
-            moved, expires_at=_deadline(target, moved, transition_uuid, trigger_metadata, effects)
+
+    def work_out(event: Transition, context: JsonObject) -> datetime:
+        """As if the timeout had been this one at its last start: `now` in an `at` is then."""
+        assert event.timeout is not None
+        started_at = timer.restarted_at or instance.last_transition_at
+        if event.timeout.after is not None:
+            return started_at + event.timeout.after
+        assert event.timeout.at is not None
+        ctx = Context(
+            context,
+            freeze(instance.metadata),
+            trigger_metadata,
+            EMPTY,
+            started_at,
+            state,
+            state,
+            transition_uuid,
+            instance.uuid,
+            instance.key,
+            instance.workflow_name,
+            effects,
         )
+        return effects.built_ins.deadline(event.name, event.timeout.at, ctx)
+
+    moved = replace(moved, expires_at=_deadline(target, instance, moved, timer, work_out))
     encoded = encode(context)
     changes = changes_between(encode(instance.context), encoded)
     record = HistoryRecord(
@@ -76,28 +117,32 @@ def migrate(
 
 
 def _deadline(
-    target: Definition, moved: Instance, transition_uuid: str, trigger_metadata: JsonObject, effects: Effects
+    target: Definition, before: Instance, moved: Instance, timer: Timer, work_out: _WorkOut
 ) -> datetime | None:
-    """As if the instance had entered this state when it entered its old one: `now` in an `at` is then."""
-    here = moved.current_state
-    event = target.states[here].timeout_event
-    if event is None or event.timeout is None:
+    old, new = timer.state.timeout_event, target.timeout_of(moved.current_state)
+    if new is None:
         return None
-    if event.timeout.after is not None:
-        return moved.last_transition_at + event.timeout.after
-    assert event.timeout.at is not None
-    ctx = Context(
-        moved.context,
-        freeze(moved.metadata),
-        trigger_metadata,
-        EMPTY,
-        moved.last_transition_at,
-        here,
-        here,
-        transition_uuid,
-        moved.uuid,
-        moved.key,
-        moved.workflow_name,
-        effects,
-    )
-    return effects.built_ins.deadline(event.name, event.timeout.at, ctx)
+    # A postponement was chosen for one state's timeout, so it ends when the instance is taken out of a state
+    # that is still there.
+    is_taken_out = moved.current_state != before.current_state and before.current_state in target.states
+    if timer.is_postponed and not is_taken_out:
+        return before.expires_at
+    is_unchanged = old is not None and old.timeout == new.timeout
+    is_disarmed = before.expires_at is None and timer.restarted_at is None
+    if is_unchanged and not is_disarmed and not _is_moved_by_context(new, before, moved, work_out):
+        return before.expires_at
+    deadline = work_out(new, moved.context)
+    # As when its event stays put: a fixed time that it has already fired for does not come again.
+    return None if timer.restarted_at and deadline <= timer.restarted_at else deadline
+
+
+def _is_moved_by_context(event: Transition, before: Instance, moved: Instance, work_out: _WorkOut) -> bool:
+    """Whether the migration's change to the context gives an `at` another time."""
+
+    def time_in(context: JsonObject) -> datetime | None:
+        try:
+            return work_out(event, context)
+        except ExpressionError:  # It may read the subject of the event that set it, which is gone.
+            return None
+
+    return moved.context != before.context and time_in(moved.context) != time_in(before.context)

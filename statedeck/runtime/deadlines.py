@@ -1,12 +1,18 @@
-"""An operator's changes to a timeout or a join. Each is audited, and none writes history."""
+"""An operator's changes to a timeout or a join, and how an instance came by its deadline.
+
+Each change is audited, and none writes history.
+"""
 
 from datetime import datetime
 
-from statedeck import engine
+from statedeck import engine, limits
+from statedeck.engine.migration import Timer, restarts_timeout
 from statedeck.masking import scrub
 from statedeck.records import AuditEntry, Instance
 from statedeck.runtime.saving import save, untroubled_join
 from statedeck.runtime.services import Services, lock_for_writing, refuse_if_busy
+
+_FIRST_STEPS, _MOST_STEPS = 4, 1_000
 
 
 def change_deadline(
@@ -39,3 +45,36 @@ def change_deadline(
         save(services, transaction, locked, definition, engine.Run(after, [], []), ties=ties)
         transaction.write(entry)
     return after
+
+
+def timer_of(services: Services, instance: Instance) -> Timer:
+    rules = services.catalog.version(instance.workflow_name, instance.definition_version)
+    state = rules.states[instance.current_state]
+    return Timer(state, _restarted_at(services, instance), _is_postponed(services, instance))
+
+
+def _restarted_at(services: Services, instance: Instance) -> datetime | None:
+    """Reads the steps since the state was entered, newest first. Mostly there are none, or a few."""
+    entered_at, offset, limit = instance.last_transition_at, 0, _FIRST_STEPS
+    if instance.updated_at == entered_at:
+        return None
+    while steps := services.store.get_history(instance.uuid, limit, offset):
+        for step in steps:
+            if step.created_at <= entered_at:
+                return None
+            if restarts_timeout(step, services.catalog.version(step.workflow_name, step.definition_version)):
+                return step.created_at
+        offset, limit = offset + limit, min(4 * limit, _MOST_STEPS)
+    return None
+
+
+def _is_postponed(services: Services, instance: Instance) -> bool:
+    """Only the audit log tells a deadline that an operator chose from one that the rules gave."""
+    if instance.expires_at is None:
+        return False
+    return any(
+        entry.action == "postpone"
+        and entry.created_at >= instance.last_transition_at
+        and entry.detail["to"] == instance.expires_at.isoformat()
+        for entry in services.store.get_audit(instance.uuid, limits.INTEGER)
+    )

@@ -6,7 +6,6 @@ from itertools import islice, pairwise
 
 from msgspec.structs import replace
 
-from statedeck import limits
 from statedeck.data import JsonObject, decode, encode, freeze
 from statedeck.definition import Definition, load_definition
 from statedeck.engine import Run, Trigger
@@ -15,6 +14,7 @@ from statedeck.errors import InvalidArgumentError, MigrationInterruptedError, Wo
 from statedeck.records import MIGRATED, FailedMigration, Instance, Migrated, MigrationResult, SkippedMigration
 from statedeck.runtime.arguments import as_uuid, json_object, positive_integer
 from statedeck.runtime.calls import Calls
+from statedeck.runtime.deadlines import timer_of
 from statedeck.runtime.failures import describe_failure
 from statedeck.runtime.handlers import check_plain_function
 from statedeck.runtime.saving import save
@@ -62,10 +62,8 @@ class Migration:
         calls = Calls(self.services, transaction, instance, cause)
         try:
             state, context = self.destination(instance), self._context_for(instance)
-            is_postponed = self._is_postponed(instance)
-            return calls.completed(
-                rule.migrate(self.target, instance, state, context, cause, calls, is_postponed)
-            )
+            timer = timer_of(self.services, instance)
+            return calls.completed(rule.migrate(self.target, instance, state, context, cause, calls, timer))
         except Exception as error:
             calls.failed(error, MIGRATED, self.target.version)  # Which tells what its text must not quote.
             raise
@@ -89,17 +87,6 @@ class Migration:
         if context is None:
             raise InvalidArgumentError("transform_context returned None. Return the new context.")
         return json_object(context, "The context that transform_context returned")
-
-    def _is_postponed(self, instance: Instance) -> bool:
-        """Only the audit log tells a chosen deadline from one that the old version gave."""
-        if instance.expires_at is None:
-            return False
-        return any(
-            entry.action == "postpone"
-            and entry.created_at >= instance.last_transition_at
-            and entry.detail["to"] == instance.expires_at.isoformat()
-            for entry in self.services.store.get_audit(instance.uuid, limits.INTEGER)
-        )
 
 
 def prepare(

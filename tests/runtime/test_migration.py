@@ -265,7 +265,7 @@ def test_a_move_clears_a_failing_timeout(runtime, called, migrate, clock):
     assert runtime.get_instance(order.uuid).timeout_retry is None
 
 
-def test_a_postponed_deadline_is_kept_only_while_the_state_is(make, migrate, runtime, clock):
+def test_a_postponement_does_not_follow_to_another_timeout(make, migrate, runtime, clock):
     started, until = clock.now(), clock.now() + timedelta(days=9)
     kept, mapped, entered_again = make(), make(), make()
     for order in (kept, mapped, entered_again):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from statedeck import engine
 from statedeck.data import decode, encode
-from statedeck.definition import Definition
+from statedeck.definition import Definition, State
 from statedeck.engine import Run, Trigger, migration
 from statedeck.errors import InvalidArgumentError
 from statedeck.records import Instance
@@ -33,8 +33,21 @@ class Track:
         self._creation = record.creation
         self._has_begun = record.has_begun
         self._postponed_to: datetime | None = None
+        self._restarted_at: datetime | None = None
+        self._state: State | None = None
 
     def take(
+        self, moment: Moment, rules: Definition, names: Mapping[str, str], effects: RecordedEffects
+    ) -> Run:
+        run = self._run(moment, rules, names, effects)
+        self._state = rules.states[run.instance.current_state]
+        if run.instance.last_transition_at != self.instance.last_transition_at:
+            self._restarted_at = None
+        elif run.history and migration.restarts_timeout(run.history[0], rules):
+            self._restarted_at = run.history[0].created_at
+        return run
+
+    def _run(
         self, moment: Moment, rules: Definition, names: Mapping[str, str], effects: RecordedEffects
     ) -> Run:
         instance = self.instance
@@ -58,7 +71,9 @@ class Track:
         if row.from_state == row.to_state:  # A rename by the given definition is no move.
             instance = replace(instance, current_state=state)
         is_postponed = self._postponed_to is not None and self._postponed_to == instance.expires_at
-        return migration.migrate(rules, instance, state, context, cause, effects, is_postponed)
+        assert self._state is not None  # The first moment is the start.
+        timer = migration.Timer(self._state, self._restarted_at, is_postponed)
+        return migration.migrate(rules, instance, state, context, cause, effects, timer)
 
     def change_deadline(self, change: DeadlineChange, rules: Definition) -> None:
         instance, now = self.instance, change.created_at
