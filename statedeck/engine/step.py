@@ -142,8 +142,10 @@ def trigger(
     cause: Trigger,
     effects: Effects,
     journal: Journal | None = None,
+    first_tried_at: datetime | None = None,
 ) -> Run:
-    now = effects.now() if journal is None else journal.started_at
+    """With `first_tried_at`, its handlers see that as the time, and so repeat what they did then."""
+    now = (first_tried_at or effects.now()) if journal is None else journal.started_at
     machine = _Machine(definition, instance, cause, effects, now, journal)
     if machine.take_event(event):
         machine.follow_on_enter(previous=instance.current_state)
