@@ -3,7 +3,7 @@
 import logging
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from datetime import datetime
@@ -133,6 +133,10 @@ class Store(ABC):
 
     @abstractmethod
     def get_receipt(self, uuid: str, key: str) -> Receipt | None: ...
+
+    @abstractmethod
+    def get_fingerprints(self, uuids: Sequence[str]) -> dict[str, set[str]]:
+        """All that were written for each of these instances. One that has none is left out."""
 
     @abstractmethod
     def find_due(

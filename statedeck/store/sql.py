@@ -194,6 +194,15 @@ class SqlStore(Store):
         source = "statedeck_receipts WHERE instance_uuid = ? AND idempotency_key = ?"
         return self._record(Receipt, source, uuid, key)
 
+    def get_fingerprints(self, uuids: Sequence[str]) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        query = "SELECT DISTINCT instance_uuid, fingerprints FROM statedeck_fingerprints WHERE instance_uuid"
+        for start in range(0, len(uuids), 500):
+            some = uuids[start : start + 500]
+            for uuid, listed in self.read(f"{query} IN ({', '.join('?' * len(some))})", *some):
+                found.setdefault(uuid, set()).update(msgspec.json.decode(listed))
+        return found
+
     def find_due(
         self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
     ) -> list[Due]:

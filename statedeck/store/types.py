@@ -18,6 +18,7 @@ from statedeck.records import (
 from statedeck.store.durable import (
     NO_TIES,
     Checkpoint,
+    Fingerprints,
     ProgressUpdate,
     StoredExecution,
     Ties,
@@ -49,6 +50,7 @@ Insert = (
     | StoredDefinition
     | StoredExecution
     | Checkpoint
+    | Fingerprints
     | Wakeup
 )
 Write = Insert | InstanceUpdate | ProgressUpdate | WakeupTaken
