@@ -5,7 +5,7 @@ import threading
 from typing import NamedTuple
 
 from statedeck.data import decode
-from statedeck.definition import Definition, load_definition
+from statedeck.definition import Definition, check_publishable, load_definition
 from statedeck.errors import (
     DefinitionConflictError,
     IncompatibleDefinitionError,
@@ -48,7 +48,10 @@ def lacking_handlers(definition: Definition, missing: list[str]) -> Problem:
 
 
 class Catalog:
-    def __init__(self, store: Store, options: Options, handlers: Handlers) -> None:
+    """`is_sandbox` if it only tries definitions out, which may be versions that are stored elsewhere."""
+
+    def __init__(self, store: Store, options: Options, handlers: Handlers, is_sandbox: bool = False) -> None:
+        self._is_sandbox = is_sandbox
         self._store = store
         self._options = options
         self._handlers = handlers
@@ -71,7 +74,7 @@ class Catalog:
         return list(self._registered.values())
 
     def ensure_initialized(self) -> None:
-        """Stores the registered definitions once. A clash refuses only that workflow's new instances."""
+        """Stores the registered definitions once. One that is refused stops only its own new instances."""
         if self._initialized == len(self._registered):
             return
         if self._store.current_transaction() is not None:
@@ -89,7 +92,7 @@ class Catalog:
             for definition in sorted(registered, key=lambda each: each.name):  # One order of locking.
                 try:
                     self._ensure_stored(transaction, definition, REGISTERED_IN_CODE, note=None)
-                except DefinitionConflictError as error:
+                except WorkflowDefinitionError as error:
                     clashes[definition.name] = str(error)
                 current = self._store.current_version(definition.name) or 0
                 if definition.version < current:
@@ -148,6 +151,8 @@ class Catalog:
             transaction.lock_name(_lock_name(definition))
             stored = self._store.get_definition(name, version)
         if stored is None:
+            if not self._is_sandbox:
+                check_publishable(definition)
             now = self._options.now()
             transaction.wrote_definition = True
             transaction.write(
