@@ -16,12 +16,14 @@ TIMEOUT_TRIGGER = Trigger(freeze({"source": "timeout"}))
 JOIN_TRIGGER = Trigger(freeze({"source": "join"}))
 
 
-def expire(definition: Definition, instance: Instance, effects: Effects) -> Run:
+def expire(
+    definition: Definition, instance: Instance, effects: Effects, first_tried_at: datetime | None = None
+) -> Run:
     """Fires the timeout event of the instance's state. The run has no history if there is none any more."""
     event = definition.states[instance.current_state].timeout_event
     if event is None:
         return Run(_with_deadline(instance, definition, None, effects.now()), [], [])
-    run = trigger(definition, instance, event, TIMEOUT_TRIGGER, effects)
+    run = trigger(definition, instance, event, TIMEOUT_TRIGGER, effects, first_tried_at=first_tried_at)
     if run.history[0].outcome != "guard-rejected":
         return run
     # Left armed, a rejected timeout would be due again at every sweep.
