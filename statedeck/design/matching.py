@@ -1,0 +1,117 @@
+"""Tells which parts of two documents are the same part, though renamed, moved in a list or edited.
+
+It errs towards "one was removed and another added", which a merge can at worst show as a conflict.
+"""
+
+import json
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from typing import Any
+
+from statedeck.data import JsonObject
+from statedeck.design import document as doc
+from statedeck.text import Location
+
+STATES: Location = ("states",)
+# Any one of these tells a command or a branch from the others in its list.
+_TELLING_KEYS = ("name", "guard", "http", "start", "set", "targetState")
+_RENAME_LIKENESS = 0.5
+
+
+def canonical(value: Any) -> str:
+    """Equal for equal JSON values, whatever their key order. Python's == would take true for 1."""
+    return json.dumps(value, sort_keys=True)
+
+
+def named_collections(document: Any) -> Iterator[Location]:
+    """The states, and then each place for events, under the names that the states have by then."""
+    yield STATES
+    yield from map(doc.events_of, (None, *doc.members(document, STATES)))
+
+
+def renames(before: Any, after: Any, at: Location) -> dict[str, str]:
+    """The states or events at `at` that have a new name in the same place, and are otherwise much alike."""
+    old, new = doc.members(before, at), doc.members(after, at)
+    left, came = _gaps(old, new), _gaps(new, old)
+    if not (left and came):
+        return {}
+    was, now = _traits(before, at), _traits(after, at)
+    return {
+        name: successor
+        for place, names in left.items()
+        for name, successor in zip(names, came.get(place, ()), strict=False)
+        if len(was[name] & now[successor]) >= _RENAME_LIKENESS * max(len(was[name] | now[successor]), 1)
+    }
+
+
+def _gaps(mapping: JsonObject, other: JsonObject) -> dict[str | None, list[str]]:
+    """The keys that `other` lacks, by the shared key that they come after."""
+    gaps: dict[str | None, list[str]] = {}
+    previous = None
+    for key in mapping:
+        if key in other:
+            previous = key
+        else:
+            gaps.setdefault(previous, []).append(key)
+    return gaps
+
+
+def _traits(document: Any, at: Location) -> dict[str, set[object]]:
+    """What an event holds; for a state, the names of the events out of and into it."""
+    named = doc.members(document, at)
+    if at != STATES:
+        return {name: set(map(canonical, doc.members(body, ()).items())) for name, body in named.items()}
+    traits: dict[str, set[object]] = {
+        name: set(doc.members(body, ("events",))) for name, body in named.items()
+    }
+    for place, name in doc.state_references(document):
+        traits.get(name, set()).add(place[2:] if place[0] == "states" else place)
+    return traits
+
+
+def rename(document: Any, at: Location, names: dict[str, str]) -> None:
+    """Gives states or events new names in their places. Every reference to a state follows."""
+    if not names:
+        return
+    if mapping := doc.members(document, at):
+        doc.put(document, at, {names.get(name, name): body for name, body in mapping.items()})
+    for place, name in doc.state_references(document) if at == STATES else ():
+        if name in names:
+            doc.put(document, place, names[name])
+
+
+def match_items(before: list[Any], after: list[Any]) -> dict[int, int]:
+    """For each item of `before` that is still there, its index in `after`."""
+    equal: dict[str, deque[int]] = defaultdict(deque)
+    for index, item in enumerate(after):
+        equal[canonical(item)].append(index)
+    pairs = {index: same.popleft() for index, item in enumerate(before) if (same := equal[canonical(item)])}
+    for key in _TELLING_KEYS:
+        old, new = _known_by(key, before, set(pairs)), _known_by(key, after, set(pairs.values()))
+        pairs |= {index: new[value] for value, index in old.items() if value in new}
+    return pairs
+
+
+def _known_by(key: str, items: list[Any], matched: set[int]) -> dict[str, int]:
+    """The unmatched items that are alone in their value of `key`."""
+    holders = defaultdict(list)
+    for index, item in enumerate(items):
+        if index not in matched and doc.exists(item, (key,)):
+            holders[canonical(item[key])].append(index)
+    return {value: indexes[0] for value, indexes in holders.items() if len(indexes) == 1}
+
+
+def moves_between(before: Any, after: Any) -> list[JsonObject]:
+    """The steps by which a path into `before` becomes the path to the same part of `after`."""
+    before = doc.copy_of(before)
+    moves: list[JsonObject] = []
+    for at in named_collections(before):
+        names = renames(before, after, at)
+        rename(before, at, names)
+        moves += [{"op": "rename", "path": (*at, old), "name": new} for old, new in names.items()]
+    for at in ((*each, key) for each in doc.transitions_in(before) for key in ("commands", "branches")):
+        items = doc.items(before, at)
+        pairs = match_items(items, doc.items(after, at))
+        if (indexes := [pairs.get(index) for index in range(len(items))]) != list(range(len(items))):
+            moves.append({"op": "rearrange", "path": at, "indexes": indexes})
+    return moves

@@ -1,0 +1,191 @@
+"""A three-way merge of two documents that were made from one, by path.
+
+What only one side changed is taken from that side. Where both changed the same thing differently there is a
+conflict, and the caller chooses. States and events are followed through renames, and commands and branches
+through their lists, so that a change stays with the part that it was made to. The documents may have any
+shape, and the result may be invalid although both sides were valid.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from enum import Enum
+from typing import Any, Literal, NamedTuple
+
+from statedeck.design import document as doc
+from statedeck.design.matching import STATES, canonical, match_items, named_collections, rename, renames
+from statedeck.text import Location
+
+Side = Literal["mine", "theirs"]
+Subject = Literal["value", "name", "order", "text"]
+
+
+class _NoValue(Enum):
+    ABSENT = "absent"
+    UNKNOWN = "unknown"
+
+
+ABSENT = _NoValue.ABSENT
+# As the base, this makes a conflict of every difference, since nothing tells who made it.
+UNKNOWN = _NoValue.UNKNOWN
+
+# Removing the last member of one of these removes its key, which says nothing against other members.
+_GO_WHEN_EMPTY = {"events", "commands", "branches", "context", "metadata", "required", "headers"}
+# Half of one side's and half of the other's would be a rule that neither wrote.
+_INDIVISIBLE = {"guard", "timeout"}
+# In any other list an item's position may be its meaning.
+_LISTS_OF_PARTS = {"commands", "branches", "required", "enum"}
+_ORDERED = {"states", "events", "properties", *_LISTS_OF_PARTS}
+
+
+class Conflict(NamedTuple):
+    """A side that removed the value has ABSENT. An index in `location` is the one that the base has."""
+
+    location: Location
+    subject: Subject
+    mine: Any
+    theirs: Any
+
+
+class Merged(NamedTuple):
+    document: Any
+    conflicts: list[Conflict]
+
+
+def merge(base: Any, mine: Any, theirs: Any, choices: Sequence[Side] = ()) -> Merged:
+    """`choices` settle the conflicts in order, and any that are left go to `mine`.
+
+    The number and order of the conflicts do not depend on the choices.
+    """
+    merger = _Merger(choices)
+    mine, theirs = doc.copy_of(mine), doc.copy_of(theirs)
+    if base is not UNKNOWN:
+        base = doc.copy_of(base)
+        merger.agree_on_names(base, mine, theirs)
+    return Merged(merger.value(base, mine, theirs, ()), merger.conflicts)
+
+
+class _Merger:
+    def __init__(self, choices: Sequence[Side]) -> None:
+        self._choices = iter(choices)
+        self.conflicts: list[Conflict] = []
+        # What a side renamed or newly leads to. That side counts on it, even if its body is as it was.
+        self._counted_on: set[Location] = set()
+
+    def _choose(self, at: Location, subject: Subject, mine: Any, theirs: Any) -> Side:
+        self.conflicts.append(Conflict(at, subject, mine, theirs))
+        return next(self._choices, "mine")
+
+    def agree_on_names(self, base: Any, mine: Any, theirs: Any) -> None:
+        """Makes each side's renames in all three documents."""
+        for at in named_collections(base):
+            by_me, by_them = renames(base, mine, at), renames(base, theirs, at)
+            my_names, their_names = doc.members(mine, at), doc.members(theirs, at)
+            agreed: dict[str, str] = {}
+            for old in by_me | by_them:
+                my, their = by_me.get(old), by_them.get(old)
+                if my != their and (my in their_names or their in my_names):
+                    continue  # The other side has given that name to something else.
+                is_disputed = my is not None and their is not None and my != their
+                if my is None or (is_disputed and self._choose((*at, old), "name", my, their) == "theirs"):
+                    agreed[old] = by_them[old]
+                else:
+                    agreed[old] = my
+            for document, own in ((base, {}), (mine, by_me), (theirs, by_them)):
+                rename(document, at, agreed | {own[old]: new for old, new in agreed.items() if old in own})
+            self._counted_on.update((*at, new) for new in agreed.values())
+        known = _arrows(base)
+        for side in (mine, theirs):
+            targets = {name for _, name in _arrows(side) - known}
+            self._counted_on.update((*STATES, name) for name in targets & doc.members(side, STATES).keys())
+
+    def value(self, base: Any, mine: Any, theirs: Any, at: Location) -> Any:
+        if _identical(mine, theirs):
+            return mine
+        if (by_members := self._by_members(base, mine, theirs, at)) is not None:
+            return by_members
+        is_dropped = at in self._counted_on and base is not ABSENT and ABSENT in (mine, theirs)
+        if not is_dropped:
+            for is_same in (_identical, _equal):
+                if is_same(base, mine):
+                    return theirs
+                if is_same(base, theirs) or is_same(mine, theirs):
+                    return mine
+        return mine if self._choose(at, "value", mine, theirs) == "mine" else theirs
+
+    def _by_members(self, base: Any, mine: Any, theirs: Any, at: Location) -> Any:
+        """None if the values can only be taken whole."""
+        is_named = doc.is_named_part(at)
+        key = at[-1] if at and not is_named else None
+        kind = list if key in _LISTS_OF_PARTS and base is not UNKNOWN else dict
+        is_removed = ABSENT in (mine, theirs)
+        if key in _INDIVISIBLE or (is_named and base is ABSENT) or (is_removed and key not in _GO_WHEN_EMPTY):
+            return None
+        old, my, their = (kind() if each is ABSENT else each for each in (base, mine, theirs))
+        if not (isinstance(my, kind) and isinstance(their, kind) and isinstance(old, kind | _NoValue)):
+            return None
+        if is_removed and not (my or their):
+            return None
+        merged = self._list(old, my, their, at) if kind is list else self._mapping(old, my, their, at)
+        was_emptied = not merged and (is_removed or (my and their))
+        return ABSENT if was_emptied and key in _GO_WHEN_EMPTY else merged
+
+    def _list(self, base: Any, mine: Any, theirs: Any, at: Location) -> list[Any]:
+        sides = _identified(base, mine), _identified(base, theirs)
+        return list(self._mapping(dict(enumerate(base)), *sides, at).values())
+
+    def _mapping(self, base: Any, mine: Any, theirs: Any, at: Location) -> dict[Any, Any]:
+        merged = {
+            key: self.value(
+                UNKNOWN if base is UNKNOWN else base.get(key, ABSENT),
+                mine.get(key, ABSENT),
+                theirs.get(key, ABSENT),
+                (*at, key),
+            )
+            for key in mine | theirs
+        }
+        order = self._order({} if base is UNKNOWN else base, mine, theirs, at)
+        return {key: merged[key] for key in order if merged[key] is not ABSENT}
+
+    def _order(self, base: Any, mine: Any, theirs: Any, at: Location) -> list[Any]:
+        """The order of the side that changed it, with the other's keys after those that they follow there."""
+        shared = base.keys() & mine.keys() & theirs.keys()
+        old, my, their = ([key for key in side if key in shared] for side in (base, mine, theirs))
+        follows_theirs = list(mine) == list(base) or my == old != their
+        if old != my != their != old and at and at[-1] in _ORDERED:
+            shown = ([key if isinstance(key, str) else base[key] for key in keys] for keys in (my, their))
+            follows_theirs = self._choose(at, "order", *shown) == "theirs"
+        leading, other = (theirs, mine) if follows_theirs else (mine, theirs)
+        followers: dict[Any, list[Any]] = {}
+        previous = ABSENT
+        for key in other:
+            if key in leading:
+                previous = key
+            else:
+                followers.setdefault(previous, []).append(key)
+        keys = (each for key in leading for each in (key, *followers.get(key, ())))
+        return [*followers.get(ABSENT, ()), *keys]
+
+
+def _identified(base: list[Any], items: list[Any]) -> dict[int | str, Any]:
+    """Each item under its index in `base` or, if it is new, its content, so that both sides can add it."""
+    origins = {now: was for was, now in match_items(base, items).items()}
+    repeats = Counter[str]()
+    identified: dict[int | str, Any] = {}
+    for index, item in enumerate(items):
+        repeats[content := canonical(item)] += index not in origins
+        identified[origins.get(index, f"{repeats[content]} {content}")] = item
+    return identified
+
+
+def _arrows(document: Any) -> set[tuple[Location, str]]:
+    return {(doc.owner_of(place), name) for place, name in doc.state_references(document)}
+
+
+def _identical(a: Any, b: Any) -> bool:
+    """Equal, and in the same order."""
+    return a is b if isinstance(a, _NoValue) or isinstance(b, _NoValue) else json.dumps(a) == json.dumps(b)
+
+
+def _equal(a: Any, b: Any) -> bool:
+    return a is b if isinstance(a, _NoValue) or isinstance(b, _NoValue) else canonical(a) == canonical(b)
