@@ -112,6 +112,16 @@ class StepDetails(Record, frozen=True):
     commands: list[CommandRun] = field(default_factory=list)
     entry_changes: list[Change] = field(default_factory=list)
     subject: Any = None
+    # What the event's `saveAs` wrote, before its commands ran.
+    subject_changes: list[Change] = field(default_factory=list)
+    # Set if the definition does arithmetic. Release 0.1.0 did it in binary floats, which a replay repeats.
+    decimal: bool = False
+
+    @property
+    def changes(self) -> list[Change]:
+        """Everything that the step did to the context, in order."""
+        by_commands = (change for run in self.commands for change in run.changes)
+        return [*self.subject_changes, *by_commands, *self.entry_changes]
 
 
 class HistoryRecord(Record, frozen=True):

@@ -44,7 +44,7 @@ def _changes_in(record: Record, document: JsonObject) -> list[JsonObject]:
         return []
     details = document["details"]
     by_commands = (change for run in details.get("commands", ()) for change in run.get("changes", ()))
-    return [*details.get("entryChanges", ()), *by_commands]
+    return [*details.get("subjectChanges", ()), *details.get("entryChanges", ()), *by_commands]
 
 
 def _execution_document(

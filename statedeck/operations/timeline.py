@@ -101,8 +101,9 @@ def brief_changes(changes: list[Change]) -> list[Change]:
 
 def _without_large_values(step: HistoryRecord) -> HistoryRecord:
     commands = [replace(run, changes=brief_changes(run.changes)) for run in step.details.commands]
-    entry_changes = brief_changes(step.details.entry_changes)
-    return replace(step, details=replace(step.details, commands=commands, entry_changes=entry_changes))
+    kept, on_entry = brief_changes(step.details.subject_changes), brief_changes(step.details.entry_changes)
+    details = replace(step.details, subject_changes=kept, commands=commands, entry_changes=on_entry)
+    return replace(step, details=details)
 
 
 def last_change(runtime: Runtime, instance: Instance) -> str:

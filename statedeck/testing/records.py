@@ -174,6 +174,7 @@ def _data_in(document: JsonObject) -> Iterator[tuple[JsonObject, str, Sequence[s
 
 def _changes_in(document: JsonObject) -> Iterator[JsonObject]:
     for step in document["history"]:
+        yield from step["details"].get("subjectChanges", ())
         for command in step["details"].get("commands", ()):
             yield from command.get("changes", ())
         yield from step["details"].get("entryChanges", ())
