@@ -160,6 +160,11 @@ class Transition:
     def guards(self) -> list[HandlerRef]:
         return [*([self.guard] if self.guard else []), *(branch.guard for branch in self.branches)]
 
+    @property
+    def expressions(self) -> list[Expression]:
+        at = [self.timeout.at] if self.timeout and self.timeout.at else []
+        return [*at, *(each for ref in (*self.guards, *self.commands) for each in ref.expressions)]
+
 
 @dataclass(frozen=True, slots=True)
 class State:
@@ -245,6 +250,12 @@ class Definition:
     @cached_property
     def guard_names(self) -> frozenset[str]:
         return _registered(ref for _, each in self.declared_transitions() for ref in each.guards)
+
+    @cached_property
+    def calculations(self) -> frozenset[Expression]:
+        """The expressions that do arithmetic."""
+        steps = self.declared_transitions()
+        return frozenset(each for _, step in steps for each in step.expressions if each.calculates)
 
     @cached_property
     def active_states(self) -> frozenset[str]:

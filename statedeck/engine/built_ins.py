@@ -1,14 +1,15 @@
 """Answers the guards, commands and deadlines that a definition writes as expressions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime
 
 from statedeck import limits
-from statedeck.data import JsonObject, encode, snapshot
-from statedeck.definition import HandlerRef
+from statedeck.data import JsonObject, NotJsonError, encode, snapshot
+from statedeck.definition import HandlerRef, Transition
 from statedeck.definition.expressions import Budget, Expression, Fault, Scope, write_time
 from statedeck.engine.commands import context_too_large
 from statedeck.engine.context import Context
+from statedeck.engine.inputs import as_form
 from statedeck.errors import ExpressionError, InvalidArgumentError
 from statedeck.text import describe_type, quote
 
@@ -22,36 +23,46 @@ class BuiltIns:
     """One for each run, so that its expressions share one budget however many there are.
 
     `subject` is called only when an expression reads the subject, since it may have to be loaded.
+    `in_binary` is for a replay: the expressions that the recorded run calculated in binary floats.
     """
 
-    def __init__(self, subject: Callable[[], object]) -> None:
+    def __init__(self, subject: Callable[[], object], in_binary: Collection[Expression] = ()) -> None:
         self._subject = subject
+        self._in_binary = in_binary
         self._budget = Budget()
         self._children_bytes = 0
+
+    def subject_to_keep(self, event: Transition) -> object:
+        """A copy of the subject, for an event with `saveAs`."""
+        try:
+            return snapshot(as_form(event, self._subject()), "subject")[1]
+        except NotJsonError as fault:
+            raise InvalidArgumentError(
+                f"Event {quote(event.name)} cannot keep its subject: {fault}"
+            ) from None
 
     def ask(self, guard: HandlerRef, ctx: Context) -> bool:
         assert guard.when is not None
         try:
-            return guard.when.verdict(self._scope(ctx))
+            return guard.when.verdict(self._scope(guard.when, ctx))
         except Fault as fault:
             raise _error(ctx, "Guard", guard.name, guard.when, fault) from None
 
     def assign(self, command: HandlerRef, ctx: Context) -> None:
         """All values are worked out before any is written: key order is no part of a definition's hash."""
-        scope = self._scope(ctx)
         values: JsonObject = {}
         for key, expression in (command.assignments or {}).items():
             try:
                 if not values:
                     self._budget.spend(len(encode(ctx.context)) // _BYTES_PER_STEP)
-                values[key] = expression.value(scope)
+                values[key] = expression.value(self._scope(expression, ctx))
             except Fault as fault:
                 raise _error(ctx, "Command", command.name, expression, fault) from None
         ctx.context.update(values)
 
     def value(self, command_name: str, expression: Expression, ctx: Context) -> object:
         try:
-            return expression.value(self._scope(ctx))
+            return expression.value(self._scope(expression, ctx))
         except Fault as fault:
             raise _error(ctx, "Command", command_name, expression, fault) from None
 
@@ -62,10 +73,10 @@ class BuiltIns:
         budget = Budget(limits.EXPRESSION_STEPS + _STEPS_PER_CHILD * len(items))
         contexts = []
         for item in items:
-            scope, values = self._scope(ctx, item)._replace(budget=budget), {}
+            values = {}
             for key, expression in command.start.context:
                 try:
-                    values[key] = expression.value(scope)
+                    values[key] = expression.value(self._scope(expression, ctx, item, budget))
                 except Fault as fault:
                     raise _error(ctx, "Command", command.name, expression, fault) from None
             contexts.append(self._child_context(command.name, values))
@@ -100,27 +111,31 @@ class BuiltIns:
 
     def deadline(self, event_name: str, at: Expression, ctx: Context) -> datetime:
         try:
-            moment = at.time(self._scope(ctx))
+            moment = at.time(self._scope(at, ctx))
             if abs(moment - ctx.now) > limits.DURATION:
                 raise Fault(f"The time is further away than the limit of {limits.DURATION_YEARS} years.")
         except Fault as fault:
             raise _error(ctx, "Timeout", event_name, at, fault) from None
         return moment
 
-    def _scope(self, ctx: Context, item: object = None) -> Scope:
-        data = {
-            "context": ctx.context,
-            "metadata": ctx.metadata,
-            "trigger": ctx.trigger_metadata,
-            "item": item,
-        }
-
+    def _scope(
+        self, expression: Expression, ctx: Context, item: object = None, budget: Budget | None = None
+    ) -> Scope:
         def read(name: str) -> object:
-            if name == "subject":
-                return self._subject()
-            return write_time(ctx.now) if name == "now" else data[name]
+            match name:
+                case "context":
+                    return ctx.context
+                case "subject":
+                    return self._subject()
+                case "metadata":
+                    return ctx.metadata
+                case "trigger":
+                    return ctx.trigger_metadata
+                case "now":
+                    return write_time(ctx.now)
+            return item
 
-        return Scope(read, self._budget)
+        return Scope(read, budget or self._budget, expression in self._in_binary)
 
 
 def _error(ctx: Context, kind: str, name: str, expression: Expression, fault: Fault) -> ExpressionError:

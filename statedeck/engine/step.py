@@ -6,7 +6,8 @@ says what to store, or it raises, and then there is nothing to store.
 An event goes in this order:
 
 1. Its guard is asked. A rejection gives one history record and leaves the instance as it was.
-2. Its commands run in order, until a mandatory one is not ok.
+2. With `saveAs`, its subject is kept in the context. Its commands run in order, until a mandatory one is
+   not ok.
 3. The destination is that of the first branch whose guard passes, or else the target state; after a failure
    it is the error state. With no destination the event is internal: the context is saved, but the state is
    not entered again.
@@ -25,7 +26,7 @@ from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
 from statedeck import limits
-from statedeck.data import EMPTY, Change, JsonObject, changes_between, decode, encode, freeze
+from statedeck.data import EMPTY, Change, JsonObject, changes_between, decode, encode, freeze, snapshot
 from statedeck.definition import Definition, HandlerRef, State, Transition
 from statedeck.engine.commands import Journal, context_too_large, perform
 from statedeck.engine.context import Context, Effects
@@ -179,6 +180,7 @@ class _Step(Struct):
     between: tuple[str | None, str]
     outcome: Outcome = "success"
     guards: list[GuardVerdict] = field(default_factory=list)
+    subject_changes: list[Change] = field(default_factory=list)
     commands: list[CommandRun] = field(default_factory=list)
     results: list[CommandResult] = field(default_factory=list)
     entry_changes: list[Change] = field(default_factory=list)
@@ -243,6 +245,8 @@ class _Machine:
         step = self.first_step(event)
         if not self.admits(step):
             return False
+        if event.save_as is not None:
+            self._keep_subject(step, event.save_as)
         destination = self._run_commands(step)
         if destination is None:
             self._stay(restart_timeout=event is origin.timeout_event)
@@ -288,6 +292,14 @@ class _Machine:
         passed = bool(self.effects.ask_guard(guard, self._ctx(guard, frozen_context, step.between)))
         step.guards.append(GuardVerdict(guard.name, passed))
         return passed
+
+    def _keep_subject(self, step: _Step, key: str) -> None:
+        subject = self.effects.built_ins.subject_to_keep(step.transition)
+        self.encoded, self._context = snapshot({**self.context, key: subject}, "context")
+        if len(self.encoded) > limits.CONTEXT_BYTES:
+            raise context_too_large(f"Event {quote(step.transition.name)}")
+        # Whole, and not as a difference, so that a replay has it even where subjects are not recorded.
+        step.subject_changes = [Change((key,), subject)]
 
     def _run_commands(self, step: _Step) -> str | None:
         """Returns the destination, if there is one."""
@@ -375,7 +387,15 @@ class _Machine:
 
     def _record(self, step: _Step, at: datetime) -> None:
         failing = step.results[-1] if step.outcome == "failure" else None
-        details = StepDetails(self.instance.version, self.now, step.guards, step.commands, step.entry_changes)
+        details = StepDetails(
+            self.instance.version,
+            self.now,
+            step.guards,
+            step.commands,
+            step.entry_changes,
+            subject_changes=step.subject_changes,
+            decimal=bool(self.definition.calculations),
+        )
         self.history.append(
             HistoryRecord(
                 uuid=self.effects.new_uuid(),

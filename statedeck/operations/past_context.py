@@ -25,6 +25,7 @@ class _Command(Struct):
 
 
 class _Details(Struct, rename="camel"):
+    subject_changes: list[Change] = field(default_factory=list)
     commands: list[_Command] = field(default_factory=list)
     entry_changes: list[Change] = field(default_factory=list)
 
@@ -57,6 +58,7 @@ def context_as_of(runtime: Runtime, instance: Instance, step_uuid: str) -> PastC
         return PastContext(None, creation.state, {}, context)
     for step in _steps(runtime, instance.uuid):
         before = decode(encode(context)) if step.uuid == step_uuid.lower() else None
+        apply_changes(context, step.details.subject_changes)
         for command in step.details.commands:
             apply_changes(context, command.changes)
         apply_changes(context, step.details.entry_changes)

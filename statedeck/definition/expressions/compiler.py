@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from statedeck import limits
+from statedeck.definition.expressions.arithmetic import ARITHMETIC, as_json, negate
+from statedeck.definition.expressions.comparisons import COMPARISONS
 from statedeck.definition.expressions.functions import TABLE
-from statedeck.definition.expressions.operators import ARITHMETIC, COMPARISONS
 from statedeck.definition.expressions.syntax import TOO_DEEP
 from statedeck.definition.expressions.values import (
     ITEM,
@@ -15,7 +16,6 @@ from statedeck.definition.expressions.values import (
     Scope,
     admit,
     in_range,
-    number,
     text,
     truth,
 )
@@ -44,8 +44,16 @@ class Compiler:
         self._depth = 0
         self.names: set[str] = set()
         self.size = 0
+        self.calculates = False
 
     def compile(self, node: ast.expr) -> Code:
+        code = self._operand(node)
+        if isinstance(node, ast.BinOp) or (isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub)):
+            return lambda scope: as_json(code(scope))
+        return code
+
+    def _operand(self, node: ast.expr) -> Code:
+        """The result of arithmetic is left exact, for more arithmetic."""
         self.size += 1
         self._depth += 1
         if self._depth > limits.NESTING:
@@ -74,13 +82,14 @@ class Compiler:
                 negated = self._condition(operand)
                 return lambda scope: not negated(scope)
             case ast.UnaryOp(op=ast.USub(), operand=operand):
-                amount = self.compile(operand)
-                return lambda scope: -number(amount(scope), '"-"')
+                amount = self._operand(operand)
+                return lambda scope: negate(amount(scope))
             case ast.BinOp(op=op):
                 if type(op) not in ARITHMETIC:
                     raise self._refusal(node, op)
-                apply, left, right = ARITHMETIC[type(op)], self.compile(node.left), self.compile(node.right)
-                return lambda scope: apply(left(scope), right(scope), scope.budget)
+                self.calculates = True
+                apply, left, right = ARITHMETIC[type(op)], self._operand(node.left), self._operand(node.right)
+                return lambda scope: apply(left(scope), right(scope), scope)
             case ast.IfExp():
                 test, yes, no = self._condition(node.test), self.compile(node.body), self.compile(node.orelse)
                 return lambda scope: yes(scope) if test(scope) else no(scope)
@@ -173,12 +182,14 @@ class Compiler:
                 raise Fault(f"{name} is written {function.usage}, with the key in quotes.")
             return lambda scope: function.call(scope.budget, *(argument(scope) for argument in arguments))
 
+        self.calculates |= function.calculates
+
         def call(scope: Scope) -> Any:
             values = [argument(scope) for argument in arguments]
             for value in values if function.reads_all else ():
                 if not isinstance(value, dict):  # An object is only ever asked for one key.
                     scope.budget.spend_on_each(value if isinstance(value, list) else [value])
-            return function.call(*values)
+            return function.call(*values, scope) if function.calculates else function.call(*values)
 
         return call
 

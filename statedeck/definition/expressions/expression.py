@@ -20,6 +20,7 @@ class Expression:
 
     text: str
     names: frozenset[str] = field(compare=False)
+    calculates: bool = field(compare=False, repr=False)
     tree: ast.expr = field(compare=False, repr=False)
     _code: Code = field(compare=False, repr=False)
     _size: int = field(compare=False, repr=False)
@@ -60,4 +61,4 @@ def parse(text: str) -> Expression:
     tree = read_tree(line)
     compiler = Compiler(line)
     code = compiler.compile(tree)
-    return Expression(text, frozenset(compiler.names), tree, code, compiler.size)
+    return Expression(text, frozenset(compiler.names), compiler.calculates, tree, code, compiler.size)

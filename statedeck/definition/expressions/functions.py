@@ -9,8 +9,17 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from statedeck import limits
-from statedeck.definition.expressions import lists
-from statedeck.definition.expressions.values import Fault, admit, in_range, is_number, number, text
+from statedeck.definition.expressions import arithmetic, lists
+from statedeck.definition.expressions.values import (
+    Fault,
+    Scope,
+    admit,
+    comparable,
+    in_range,
+    is_number,
+    number,
+    text,
+)
 from statedeck.text import describe_type
 
 _NUMBER = re.compile(r"[+-]?[0-9]{1,100}(\.[0-9]{1,100})?([eE][+-]?[0-9]{1,3})?")
@@ -29,6 +38,8 @@ class Function(NamedTuple):
     reads_all: bool = True
     # Whether it is one of `lists`, which are handed the budget and take a path as their second argument.
     follows_path: bool = False
+    # Whether it calculates, and so is handed the scope after its argument.
+    calculates: bool = False
 
 
 def read_time(value: object, what: str) -> datetime:
@@ -60,20 +71,24 @@ def _items(value: Any, user: str) -> list[Any]:
     return [admit(item) for item in value]
 
 
-def _extreme(pick: Callable[[list[Any]], Any]) -> Callable[..., Any]:
+def _extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
     def choose(*values: Any) -> Any:
         items = _items(values[0], pick.__name__) if len(values) == 1 else list(values)
         if not items:
             raise Fault(f"{pick.__name__} was given an empty list.")
         if not (all(map(is_number, items)) or all(isinstance(item, str) for item in items)):
             raise Fault(f"{pick.__name__} needs only numbers or only texts.")
-        return pick(items)
+        return pick(items, key=comparable if float in map(type, items) else None)
 
     return choose
 
 
-def _sum(values: Any) -> Any:
-    return in_range(sum(number(item, "sum") for item in _items(values, "sum")))
+def _sum(values: Any, scope: Scope) -> Any:
+    return arithmetic.total([number(item, "sum") for item in _items(values, "sum")], scope)
+
+
+def _int(value: Any, scope: Scope) -> int:
+    return arithmetic.whole_part(_as_number(value, "int"), scope)
 
 
 def _has(whole: Any, key: Any) -> bool:
@@ -134,7 +149,7 @@ TABLE = {
     "len": Function(_len, 1, 1, "len(value)", "the length of a text, list or object", reads_all=False),
     "min": Function(_extreme(min), 1, None, "min(a, b, ...)", "the smallest argument, or item of one list"),
     "max": Function(_extreme(max), 1, None, "max(a, b, ...)", "the largest argument, or item of one list"),
-    "sum": Function(_sum, 1, 1, "sum(list)", "the total of a list of numbers"),
+    "sum": Function(_sum, 1, 1, "sum(list)", "the total of a list of numbers", calculates=True),
     "count": _over_list(lists.count, 3, "count(list, 'state', value)", "how many items have that value"),
     "where": _over_list(lists.where, 3, "where(list, 'state', value)", "the items that have that value"),
     "pluck": _over_list(lists.pluck, 2, "pluck(list, 'context.key')", "that value of each item, as a list"),
@@ -147,9 +162,7 @@ TABLE = {
     "lower": Function(lambda value: text(value, "lower").lower(), 1, 1, "lower(text)", "in lower case"),
     "upper": Function(lambda value: text(value, "upper").upper(), 1, 1, "upper(text)", "in upper case"),
     "str": Function(_str, 1, 1, "str(value)", "a number, true, false or null as text"),
-    "int": Function(
-        lambda value: int(_as_number(value, "int")), 1, 1, "int(value)", "the whole part of a number or text"
-    ),
+    "int": Function(_int, 1, 1, "int(value)", "the whole part of a number or text", calculates=True),
     "float": Function(
         lambda value: float(_as_number(value, "float")), 1, 1, "float(value)", "a number read from text"
     ),

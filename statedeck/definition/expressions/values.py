@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from statedeck import limits
@@ -46,10 +47,14 @@ class Budget:
 
 
 class Scope(NamedTuple):
-    """`read` gives the value of one of NAMES or of ITEM, and is asked only for those that are used."""
+    """`read` gives the value of one of NAMES or of ITEM, and is asked only for those that are used.
+
+    `in_binary` is for replaying a step that was calculated in binary floats when it ran.
+    """
 
     read: Callable[[str], object]
     budget: Budget
+    in_binary: bool = False
 
 
 def admit(value: object, what: str = "A value") -> Any:
@@ -85,6 +90,11 @@ def in_range(value: Any) -> Any:
     return value
 
 
+def comparable(value: Any) -> Any:
+    """A very large float as the whole number that it is written as. In binary, 1e23 is a little less."""
+    return int(Decimal(repr(value))) if type(value) is float and abs(value) > limits.INTEGER else value
+
+
 def text(value: object, user: str) -> str:
     if not isinstance(value, str):
         raise Fault(f"{user} needs text, not {describe_type(value)}.")
@@ -109,8 +119,10 @@ def equal(left: Any, right: Any, budget: Budget, depth: int = 1) -> bool:
         if left.keys() != right.keys():
             return False
         pairs = [(item, right[key]) for key, item in left.items()]
+    elif type(left) is type(right):
+        return bool(left == right)
     else:
-        return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
+        return is_number(left) and is_number(right) and bool(comparable(left) == comparable(right))
     _check_depth(depth)
     return all(equal(admit(one), admit(other), budget, depth + 1) for one, other in pairs)
 
