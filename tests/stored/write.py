@@ -13,6 +13,7 @@ from unittest.mock import patch
 from statedeck import WorkflowError
 from statedeck.operations import authoring, batches, counts, metadata_index, scenarios, schedules
 from statedeck.operations.accounts import Accounts
+from statedeck.operations.answers import KeyedRequest
 from statedeck.operations.search import Filters
 from statedeck.operations.sessions import Sessions, Visitor
 from statedeck.records import Heartbeat
@@ -87,6 +88,7 @@ def use_the_app(runtime):
         "session": sessions.sign_in("ada", shop.PASSWORD, visitor).secret,
         "token": accounts.create_token("fixture", "admin", owner="ada"),
     }
+    KeyedRequest(runtime, b"key", b"request").claim()
 
     catch_up(runtime)
     with patch.object(counts, "SMALL_DATABASE", 0):  # Or a database this small would keep no count.

@@ -158,9 +158,10 @@ def test_a_timeout_is_postponed_once_by_a_double_click(client, runtime, clock, o
     typed = {"action": "postpone", "amount": "1.5", "unit": "afterHours", "reason": "Customer called"}
 
     first, second = (client.press(page, "Postpone by", **typed) for _ in range(2))
+    from_another_tab = client.press(page, "Postpone by", **typed, form_key="another")
 
-    assert "postponed by 1h 30m" in first.text
-    assert (second.status_code, "local changed its timeout" in second.text) == (409, True)
+    assert ["postponed by 1h 30m" in answer.text for answer in (first, second)] == [True, True]
+    assert (from_another_tab.status_code, "local changed its timeout" in from_another_tab.text) == (409, True)
     assert runtime.get_instance(order).expires_at == clock.now() + timedelta(hours=2.5)
     assert logged(runtime, action="postpone") == [("local", "postpone", "Customer called")]
     assert "Postponed the timeout" in client.page(f"/instances/{order}").text("history")

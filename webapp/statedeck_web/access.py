@@ -16,7 +16,7 @@ from statedeck_web.mount import current_mount
 V = TypeVar("V", bound=Callable[..., Any])
 Requirement = Role | Literal["public"]
 
-_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 # A form stays good for as long as a tab may stay open; the token still ends with its session.
 _FORM_SECONDS = 30 * 24 * 3600
 
@@ -75,13 +75,13 @@ def check_request() -> None:
     request.max_content_length = request.max_form_memory_size = limits.REQUEST_BYTES
     _check_query_encoding()
     role: Requirement = vars(current_app.view_functions[request.endpoint or ""])["statedeck_role"]
-    token = _bearer_token()
+    token = bearer_token()
     if token is None:
         _refuse_cross_site()
     if role != "public":
         g.statedeck_identity = _identity(token)
         require_role(role)
-    if token is None and request.method not in _SAFE_METHODS:
+    if token is None and request.method not in SAFE_METHODS:
         _check_form_token()
 
 
@@ -92,7 +92,7 @@ def _check_query_encoding() -> None:
         raise BadRequest("The query is not UTF-8.") from error
 
 
-def _bearer_token() -> str | None:
+def bearer_token() -> str | None:
     """A browser never sends one by itself, so it needs no defence against other sites."""
     given = request.authorization
     if given is None or given.type != "bearer" or not is_api_request() or current_mount().identify is anyone:

@@ -16,6 +16,7 @@ from werkzeug.exceptions import (
 
 from statedeck import CommandFailureError, DuplicateKeyError, WorkflowDefinitionError, limits
 from statedeck.data import JsonObject
+from statedeck.operations.answers import StillRunningError
 from statedeck.operations.documents import finding_document, to_document
 from statedeck.operations.failures import explain, status_of
 from statedeck.runtime import failure_of, format_failure
@@ -62,7 +63,8 @@ def respond(error: Exception) -> Response:
         headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
     else:
         log_if_fault(error)
-        status, headers = status_of(error), []
+        status = status_of(error)
+        headers = [("Retry-After", "1")] if isinstance(error, StillRunningError) else []
         message = _FIXED_MESSAGES.get(status) or explain(error) or ""
     phrase = HTTPStatus(status).phrase
 

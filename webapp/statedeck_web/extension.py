@@ -1,12 +1,12 @@
 """Mounts Statedeck in a Flask app. Nothing here changes how the app's own routes behave."""
 
-from flask import Blueprint, Flask
-from werkzeug.exceptions import default_exceptions
+from flask import Blueprint, Flask, Response
+from werkzeug.exceptions import Unauthorized, default_exceptions
 
 from statedeck import InvalidArgumentError, Runtime
 from statedeck.operations.accounts import Accounts
 from statedeck.operations.counts import SharedCounts
-from statedeck_web import access, api, errors, headers, names, views
+from statedeck_web import access, api, errors, headers, idempotency, names, views
 from statedeck_web.mount import FILES, Identify, Mount
 
 
@@ -47,8 +47,10 @@ class Statedeck:
             # Not /static, which a host mounted at its root already has.
             static_url_path="/assets",
         )
-        root.before_request(access.check_request)
+        root.before_request(_admit)
         root.after_request(headers.add_headers)
+        root.after_request(idempotency.store_answer)  # Runs first, so a repeat gets fresh headers.
+        root.teardown_request(idempotency.end_claim)
         root.register_error_handler(Exception, errors.respond)
         # By status as well, because Flask prefers the host's handler for a status to our general one.
         for status in default_exceptions:
@@ -60,3 +62,14 @@ class Statedeck:
         if host_csrf := app.extensions.get("csrf"):
             for blueprint in self.blueprints:
                 host_csrf.exempt(blueprint)
+
+
+def _admit() -> Response | None:
+    """Lets a request through to its view, unless it is refused or has been answered before."""
+    try:
+        access.check_request()
+    except Unauthorized:
+        if (answer := idempotency.answer_without_session()) is None:
+            raise
+        return answer
+    return idempotency.answer_or_claim()

@@ -22,6 +22,7 @@ from statedeck.operations.roles import Role
 from statedeck.operations.schedules import troubled_schedules
 from statedeck_web.access import current_identity, has_own_sign_in
 from statedeck_web.headers import style_nonce
+from statedeck_web.idempotency import new_form_key
 from statedeck_web.mount import FILES, current_mount, current_runtime, link
 
 _NOTICE_LENGTH = 600  # It may have to fit in a cookie.
@@ -114,6 +115,7 @@ def template_helpers() -> dict[str, Any]:
         "can": _can,
         "count": _count,
         "csrf_token": generate_csrf,
+        "form_key": new_form_key(),
         "json_text": to_json,
         "link": link,
         "moment": datetime.fromisoformat,

@@ -72,6 +72,7 @@ def route(
             result = view(**arguments)
             return result if isinstance(result, Response) else json_response(result, operation.statuses[0])
 
+        vars(call).update(vars(view))  # What other decorators declared, such as `has_receipts`.
         rule = path.replace("{", "<statedeck_name:").replace("}", ">")
         routes.add_url_rule(rule, view.__name__, requires(role)(call), methods=[method])
         OPERATIONS.append(operation)

@@ -18,6 +18,7 @@ from statedeck.operations.roles import Identity
 from statedeck.operations.sessions import Session, Sessions, Visitor, WrongPasswordError
 from statedeck.text import printable, shorten
 from statedeck_web.access import actor, requires
+from statedeck_web.idempotency import replaces_session
 from statedeck_web.mount import current_mount, current_runtime, link
 from statedeck_web.rendering import Notice, go_to, render_page, render_template
 
@@ -63,6 +64,7 @@ def _enter(begun: Session, notice: Notice | None = None) -> Response:
 
 @pages.route("/sign-in", methods=["GET", "POST"])
 @requires("public")
+@replaces_session
 def form() -> ResponseReturnValue:
     error, status, headers = None, 200, {}
     if request.method == "POST":
@@ -79,6 +81,7 @@ def form() -> ResponseReturnValue:
 
 @pages.route("/setup", methods=["GET", "POST"])
 @requires("public")
+@replaces_session
 def setup() -> ResponseReturnValue:
     accounts, error = current_mount().accounts, None
     if (code := accounts.setup_code()) is None:
@@ -99,6 +102,7 @@ def setup() -> ResponseReturnValue:
 
 @pages.route("/password", methods=["GET", "POST"])
 @requires("viewer")
+@replaces_session
 def password() -> ResponseReturnValue:
     error, status = None, 200
     if request.method == "POST":
