@@ -1,6 +1,8 @@
 """What to tell a person, or a program, about an exception."""
 
-from statedeck.errors import WorkflowError
+from statedeck.data import JsonObject
+from statedeck.errors import CommandFailureError, WorkflowError
+from statedeck.masking import scrub
 from statedeck.runtime import describe_failure, failure_of
 from statedeck.text import quote
 
@@ -23,3 +25,12 @@ def explain(error: BaseException) -> str | None:
         culprit = quote(failure.handler) if failure.handler else "A handler"
         return f"{culprit} raised {type(error).__name__}: {describe_failure(error)}"
     return None
+
+
+def run_particulars(error: BaseException) -> JsonObject:
+    """What a program is told, beside the message, of a run that failed."""
+    failure = failure_of(error)
+    if failure is None or not isinstance(error, CommandFailureError) or not is_refusal(error):
+        return {}
+    code = error.result.code
+    return {"command": error.command_name, "code": code and scrub(code, failure.secrets)}

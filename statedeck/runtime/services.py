@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from statedeck.definition import Definition
 from statedeck.errors import WorkflowError, WorkflowInstanceBusyError, WorkflowInstanceNotFoundError
+from statedeck.masking import scrub
 from statedeck.records import FailedAttempt, Instance
 from statedeck.runtime.arguments import as_uuid
 from statedeck.runtime.calls import Calls
@@ -39,6 +40,10 @@ class Services:
 
     def transaction(self) -> AbstractContextManager[Transaction]:
         return self.store.transaction(self.options.lock_seconds)
+
+    def scrubbed(self, text: str | None, instance: Instance) -> str | None:
+        """Free text about an instance, fit to store."""
+        return text and scrub(text, self.options.masker.secrets_in(instance.context, instance.metadata))
 
     def log_failure(self, what: str, uuid: str, error: Exception) -> None:
         failure = failure_of(error)
