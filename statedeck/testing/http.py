@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from statedeck.data import encode
-from statedeck.definition import HttpCall
-from statedeck.errors import InvalidArgumentError
+from statedeck.data import JsonObject, encode
+from statedeck.definition import HandlerRef, HttpCall
+from statedeck.engine import BuiltIns, Context
+from statedeck.errors import InvalidArgumentError, WorkflowError
 from statedeck.runtime.http import HttpSettings
+from statedeck.runtime.http.filling import Filler
 from statedeck.runtime.http.hosts import Hosts, Origin
-from statedeck.runtime.http.secrets import Secrets
+from statedeck.runtime.http.secrets import CallFault, Secrets
+from statedeck.testing.requests import describe_request
+from statedeck.text import quote
 
 if TYPE_CHECKING:
     import httpx
@@ -51,8 +55,23 @@ class Rehearsal(HttpSettings):
     def of(cls, response: HttpResponse) -> "Rehearsal":
         return cls(_AnyHost(), _PlaceholderSecrets({}), response, [])
 
+    def request(self, ref: HandlerRef, ctx: Context, built_ins: BuiltIns) -> "httpx.Request":
+        assert ref.http is not None
+        filler = Filler(lambda expression: built_ins.value(ref.name, expression, ctx))
+        return self._request(ref.http, filler, "")[1]
+
     def send(self, request: "httpx.Request", call: HttpCall) -> "Answer":
         from statedeck.runtime.http.exchange import Answer
 
         self.requests.append(request)
         return Answer(self.response.status, "application/json", encode(self.response.body).decode())
+
+
+def request_of(command: HandlerRef, ctx: Context, built_ins: BuiltIns) -> JsonObject:
+    """What an `http` command would send, not yet masked. Raises WorkflowError if it could not be made."""
+    assert command.http is not None
+    try:
+        request = Rehearsal.of(HttpResponse()).request(command, ctx, built_ins)
+    except CallFault as fault:
+        raise WorkflowError(f"Command {quote(command.name)} cannot make its call: {fault}") from None
+    return describe_request(request, command.http)

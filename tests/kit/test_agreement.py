@@ -135,15 +135,11 @@ def test_the_sql_runtime_simulate_and_replay_agree(database_url, open_runtime, c
         for each in (record, simulated.run.export_record()):
             replayed, recorded = replay(each, definition), rows(history, replayed=True)
             derived = rows(replayed.actual.history, replayed=True)
-            if replayed.verdict == "cannot-tell":
-                (doubt,) = replayed.discrepancies
-                # A record cannot tell no subject from one that was not kept.
-                assert "reads the subject" in doubt.message
-                assert derived == recorded[: len(derived)]
-            else:
-                assert replayed.matched
-                assert (replayed.actual.state, replayed.actual.context) == standings[-1][:2]
-                assert derived == recorded
+            # A record cannot tell no subject from one that was not kept.
+            assert all("reads the subject" in doubt.message for doubt in replayed.discrepancies)
+            assert replayed.verdict != "differs"
+            assert (replayed.actual.state, replayed.actual.context) == standings[-1][:2]
+            assert derived == recorded
         # Any change makes the replay follow the recorded rules too, on a second track.
         assert replay(record, definition | {"name": "other"}).verdict == replayed.verdict
         seen[replayed.verdict] += 1

@@ -53,7 +53,7 @@ def test_a_real_call_is_not_made_again(database, monkeypatch):
         runtime.close()
 
         assert replay(record, definition).matched
-        assert replay(record, calling({"url": service.url + "/other"})).verdict == "cannot-tell"
+        assert replay(record, calling({"url": service.url + "/other"})).verdict == "differs"
         assert len(service.received) == 1
 
 
@@ -65,11 +65,23 @@ def test_a_real_call_is_not_made_again(database, monkeypatch):
         ({"sending.events.Finish.commands": [TALLY, {"name": "report", "transactional": True}]}, "matched"),
         (
             {"new.events.Quote.commands": [QUOTE | {"http": QUOTE["http"] | {"method": "PUT"}}]},
-            'cannot-tell Command "quote" makes another call now',
+            'differs Command "quote" now makes a request with another method.',
         ),
         (
             {"new.events.Send.commands": [SPLIT | {"start": {"workflow": "letter"}}]},
-            'cannot-tell Command "split" starts other children now',
+            'differs Command "split" now starts "letter", not "parcel".',
+        ),
+        (
+            {"new.events.Send.commands": [SPLIT | {"start": SPLIT["start"] | {"forEach": "['lamp']"}}]},
+            'differs Command "split" now starts other children.',
+        ),
+        (
+            {
+                "new.events.Send.commands": [
+                    SPLIT | {"start": SPLIT["start"] | {"forEach": "['lamp', 'desk']"}}
+                ]
+            },
+            "matched",
         ),
         ({"new.events.Send.commands": []}, 'differs "Send" in "new" now runs no command, not "split".'),
         ({"sending.events.Finish.join": None}, 'differs "sending" no longer has a join.'),

@@ -57,13 +57,13 @@ def test_a_run_is_derived_again_row_for_row_without_calling_a_handler():
         (edited({"new.events.Submit.commands": []}), "differs", 'now runs no command, not "log"'),
         (edited({"new.events.Submit.guard": {"name": "isNew"}}), "cannot-tell", "no recorded outcome"),
         (edited({"new.events.Submit.guard": None}), "matched", None),
-        (edited({"paid": on_enter("mail")}), "cannot-tell", 'Command "mail" has no recorded outcome'),
+        (edited({"paid": on_enter("mail")}), "differs", 'Entering "paid" now runs "mail"'),
         (edited({"paid": on_enter(to="failed")}), "differs", 'Entering "paid" now takes a step'),
         (edited({"paying": {}}), "differs", 'Entering "paying" no longer takes the step'),
         (
             edited({"paying.onEnter.commands": [{"name": "charge", "metadata": {"fee": 1}}]}),
-            "cannot-tell",
-            'Command "charge" has no recorded outcome',
+            "differs",
+            'Command "charge" now gets other metadata',
         ),
         (
             edited(

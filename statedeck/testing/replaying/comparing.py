@@ -1,15 +1,16 @@
 """Puts into words how a replayed step, context or deadline differs from the recorded one."""
 
-import functools
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from statedeck.data import JsonObject, changes_between, decode, encode
+from statedeck.data import EMPTY, JsonObject, changes_between, decode, encode
 from statedeck.definition import ON_ENTER, Definition, State
+from statedeck.design.document import exists, value_at
 from statedeck.records import HistoryRecord
 from statedeck.testing.records import Round
-from statedeck.testing.replaying.effects import Seen, has_mask
+from statedeck.testing.replaying.effects import Seen
+from statedeck.testing.replaying.expressions import has_mask
 from statedeck.testing.replaying.results import Finding
 from statedeck.text import Location, format_path, quote, quote_all
 
@@ -53,11 +54,15 @@ def compare_paths(
 
 
 def compare_commands(
-    old: HistoryRecord, new: HistoryRecord, old_rules: Definition, new_rules: Definition
+    old: HistoryRecord,
+    new: HistoryRecord,
+    old_rules: Definition,
+    new_rules: Definition,
+    former_names: Mapping[str, str],
 ) -> Finding | None:
-    """A command with `set` counts only by what it writes."""
-    was, now = _called(old, old_rules), _called(new, new_rules)
-    if was == now:
+    """A command with `set` counts only by what it writes. `former_names` are those of renamed commands."""
+    was, now = _called(old, old_rules, EMPTY), _called(new, new_rules, EMPTY)
+    if was == (_called(new, new_rules, former_names) if former_names else now):
         if old_rules is not new_rules and _sets_secret(old, old_rules):
             # Were it no longer set, one mask would be compared with another and look the same.
             return Finding("cannot-tell", f"{subject_of(old)} set a value that is redacted.")
@@ -71,10 +76,10 @@ def _sets_secret(row: HistoryRecord, rules: Definition) -> bool:
     )
 
 
-def _called(row: HistoryRecord, rules: Definition) -> list[str]:
+def _called(row: HistoryRecord, rules: Definition, names: Mapping[str, str]) -> list[str]:
     pairs = zip(row.details.commands, row.command_results, strict=True)
     return [
-        run.name + ("" if result.ok else " (failing)")
+        names.get(run.name, run.name) + ("" if result.ok else " (failing)")
         for run, result in pairs
         if run.name in rules.acting_commands
     ]
@@ -87,10 +92,10 @@ def _listed(commands: list[str]) -> str:
 def compare_contexts(expected: JsonObject, actual: JsonObject) -> dict[Location, Finding]:
     findings = {}
     for change in changes_between(encode(expected), encode(actual)):
-        was, path = _value_at(expected, change.path), format_path(["context", *change.path])
+        was, path = value_at(expected, change.path), format_path(["context", *change.path])
         if change.is_removal:
             finding = Finding("context", f"{path} is no longer set.", was)
-        elif has_mask([was, change.value]):
+        elif exists(expected, change.path) and has_mask([was, change.value]):
             finding = Finding("cannot-tell", f"{path} is redacted, so it cannot be compared.")
         else:
             finding = Finding("context", f"{path} gets another value.", was, change.value)
@@ -108,13 +113,6 @@ def compare_seen(old: Seen, new: Seen) -> dict[Location, Finding]:
                     message = f"When {quote(name)} is called, {finding.message}"
                     findings.setdefault(path, finding._replace(message=message))
     return findings
-
-
-def _value_at(context: JsonObject, path: Location) -> Any:
-    try:
-        return functools.reduce(lambda value, step: value[step], path, context)  # type: ignore[index]
-    except LookupError:
-        return None
 
 
 class Wait(NamedTuple):

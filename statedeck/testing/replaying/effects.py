@@ -1,32 +1,31 @@
 """Answers the engine from a record.
 
-What the record cannot answer is noted as a doubt and given a harmless answer, so that the run can end. The
-steps before the first doubt still count, and may already show a difference.
+What the record cannot answer is noted, and taken to go as it did in the record. If it went otherwise the run
+would differ anyway, so a difference that is found after such a doubt is still certain.
+
+Where nothing can be assumed, as for a command that never ran, the replay halts. The handlers after that get
+harmless answers, so that the engine can end its run, of which the steps before the halt still count.
 """
 
-import enum
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from datetime import datetime
 from functools import cached_property
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import Any, NamedTuple, NoReturn
 
 from statedeck.data import Change, apply_changes, encode
 from statedeck.definition import Definition, HandlerRef
-from statedeck.definition.expressions import Expression
-from statedeck.engine import BuiltIns, Command, Context
-from statedeck.errors import ExpressionError, WorkflowError
-from statedeck.masking import MASK
+from statedeck.engine import Command, Context
+from statedeck.errors import WorkflowError
 from statedeck.records import CommandResult, CommandRun
+from statedeck.testing.replaying.changed_commands import compare_command
+from statedeck.testing.replaying.expressions import CarefulBuiltIns, UnknownError
 from statedeck.testing.replaying.moments import Moment
-from statedeck.text import describe_type, quote
+from statedeck.testing.replaying.results import Finding
+from statedeck.text import quote
 
-T = TypeVar("T")
 Seen = dict[tuple[int, str], list[bytes]]
 
 _PLAIN_SUCCESS = CommandResult(ok=True)
-_ENCODED_MASK = MASK.encode()
-_NEVER_RECORDED = "has no recorded outcome here"
 
 
 class Substitutes(NamedTuple):
@@ -36,33 +35,20 @@ class Substitutes(NamedTuple):
     guards: Mapping[str, bool]
 
 
-class Doubt(NamedTuple):
+class Halt(NamedTuple):
     """`steps` of the run were complete when it arose."""
 
     steps: int
-    message: str
+    finding: Finding
 
 
-class Redacted(enum.Enum):
-    """Expressions refuse what is not JSON, so one fails on this exactly when it reads the value."""
+class _Outcome(NamedTuple):
+    """What a command did in one step of the record."""
 
-    VALUE = MASK
-
-
-class _NoSubjectError(Exception):
-    pass
-
-
-def has_mask(value: object) -> bool:
-    return _ENCODED_MASK in encode(value)
-
-
-def _marked(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _marked(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_marked(item) for item in value]
-    return Redacted.VALUE if isinstance(value, str) and MASK in value else value
+    step: int
+    command: HandlerRef
+    run: CommandRun
+    result: CommandResult
 
 
 def repeat_changes(context: dict[str, Any], changes: list[Change]) -> bool:
@@ -77,20 +63,28 @@ def repeat_changes(context: dict[str, Any], changes: list[Change]) -> bool:
 class RecordedEffects:
     """For one run under `rules`. With `trusts_record`, built-ins too give their recorded outcomes.
 
-    `seen` gets the context that each of the application's handlers is given, by step and name.
+    `names` gives renamed states their new names. `seen` gets the context that each of the application's
+    handlers is given, by step and name.
     """
 
     def __init__(
         self,
         moment: Moment,
         rules: Definition,
+        names: Mapping[str, str],
         depth: int,
         substitutes: Substitutes,
         trusts_record: bool,
         seen: Seen | None = None,
     ) -> None:
         self.max_on_enter_depth = depth
-        self.doubt: Doubt | None = None
+        self.halt: Halt | None = None
+        # The doubts and differences that did not halt the run, each with its step.
+        self.findings: list[tuple[int, Finding]] = []
+        # By step and name, what the record calls a command that was only renamed.
+        self.former_names: dict[tuple[int, str], str] = {}
+        self._names = names
+        self._subject = moment.rows[0].details.subject if moment.rows else None
         self._moment = moment
         self._rules = rules
         self._substitutes = substitutes
@@ -98,11 +92,14 @@ class RecordedEffects:
         self._seen = seen
         # The engine reads the clock as an event starts, and then once as each step ends.
         self._steps_ended = 0 if moment.kind == "start" else -1
-        self._outcomes: list[tuple[HandlerRef, tuple[CommandRun, CommandResult]]] = []
-        for row in moment.rows:
-            if row.details.commands:
-                outcomes = zip(row.details.commands, row.command_results, strict=True)
-                self._outcomes += zip(moment.transition(row).commands, outcomes, strict=False)
+        self._outcomes = [
+            _Outcome(step, *each)
+            for step, row in enumerate(moment.rows)
+            if row.details.commands
+            for each in zip(
+                moment.transition(row).commands, row.details.commands, row.command_results, strict=False
+            )
+        ]
 
     @cached_property
     def _verdicts(self) -> dict[tuple[int, bool], list[tuple[HandlerRef, bool]]]:
@@ -118,9 +115,8 @@ class RecordedEffects:
         return verdicts
 
     @cached_property
-    def built_ins(self) -> BuiltIns:
-        rows = self._moment.rows
-        return _CarefulBuiltIns(rows[0].details.subject if rows else None, self._note_doubt)
+    def built_ins(self) -> CarefulBuiltIns:
+        return CarefulBuiltIns(self._subject, lambda why: self._halt(Finding("cannot-tell", why)))
 
     def now(self) -> datetime:
         index, rows = self._steps_ended, self._moment.rows
@@ -137,115 +133,129 @@ class RecordedEffects:
         raise WorkflowError("A replay has no database.")
 
     def ask_guard(self, guard: HandlerRef, ctx: Context) -> object:
+        if self.halt:
+            return False
         if guard.name in self._substitutes.guards:
             return self._substitutes.guards[guard.name]
-        if guard.when is not None and not self._trusts_record:
-            return self.built_ins.ask(guard, ctx)
-        if guard.when is None:
-            self._note_seen(guard, ctx)
         state = self._rules.states.get(ctx.from_state or "")
         guards_event = state is not None and any(event.guard is guard for event in state.events.values())
-        if (verdict := _take(self._verdicts.get((self._steps_ended, guards_event), []), guard)) is None:
-            self._note_doubt(f"Guard {quote(guard.name)} {_NEVER_RECORDED}.")
-        return verdict is not False
+        try:
+            if guard.when is not None and not self._trusts_record:
+                return self.built_ins.ask(guard, ctx)
+            verdict = self._take_verdict(guard, guards_event)
+            if guard.when is None:
+                self._note_seen(guard.name, ctx)
+            return verdict
+        except UnknownError as unknown:
+            self._note(Finding("cannot-tell", f"Guard {quote(guard.name)} {unknown}."))
+        if guards_event:
+            return self._moment.rows[0].outcome != "guard-rejected"
+        return self._leads_as_recorded(guard, ctx)
+
+    def _take_verdict(self, guard: HandlerRef, guards_event: bool) -> bool:
+        """A verdict holds only for the same guard with the same metadata, and only once."""
+        recorded = self._verdicts.get((self._steps_ended, guards_event), [])
+        for index, (known, _) in enumerate(recorded):
+            if known == guard:
+                return recorded.pop(index)[1]
+        raise UnknownError("has no recorded outcome here")
+
+    def _leads_as_recorded(self, guard: HandlerRef, ctx: Context) -> bool:
+        """Whether this guard's branch goes where the recorded step went."""
+        rows, states = self._moment.rows, self._rules.states
+        if self._steps_ended >= len(rows) or not self._moment.has_entered(row := rows[self._steps_ended]):
+            return False
+        return any(
+            branch.guard is guard and branch.target_state == self._names.get(row.to_state, row.to_state)
+            for name in (ctx.from_state, ctx.to_state)
+            if name in states
+            for transition in states[name].transitions
+            for branch in transition.branches
+        )
 
     def find_command(self, command: HandlerRef) -> Command:
+        if self.halt:
+            return Command(lambda ctx: None, False)
         substitute = self._substitutes.commands.get(command.name)
         if substitute is None and command.assignments is not None and not self._trusts_record:
-            return Command(lambda ctx: self.built_ins.assign(command, ctx), False)
-        run, recorded = _take(self._outcomes, command) or (None, None)
-        answer = substitute or recorded
+            return Command(lambda ctx: self._assign(command, ctx), False)
+        recorded = self._take_outcome(command)
 
         def call(ctx: Context) -> CommandResult | None:
             if command.assignments is None:
-                self._note_seen(command, ctx)
+                self._note_seen((recorded.command if recorded else command).name, ctx)
+            holds = recorded is not None and self._still_holds(recorded, command, ctx)
+            answer = substitute or (recorded.result if recorded and holds else None)
             if isinstance(answer, Exception):
                 raise answer
             if answer is None:
-                self._note_doubt(f"Command {quote(command.name)} {self._why_unanswered(command)}.")
+                self._halt(self._unanswered(command, recorded, ctx))
             # What a command wrote as it succeeded says nothing of what it writes as it fails.
-            elif (
-                run and recorded and recorded.ok == answer.ok and not repeat_changes(ctx.context, run.changes)
-            ):
-                self._note_doubt(f"What command {quote(command.name)} wrote does not fit this context.")
+            elif recorded and recorded.result.ok == answer.ok:
+                self._repeat_writes(recorded, command, ctx)
             return None if answer == _PLAIN_SUCCESS else answer
 
-        return Command(call, run is not None and run.best_effort)
+        return Command(call, recorded is not None and recorded.run.best_effort)
 
-    def _why_unanswered(self, command: HandlerRef) -> str:
-        was = next((known for known, _ in self._outcomes if known.name == command.name), None)
-        if was is not None and command.http is not None:
-            return "makes another call now, and a replay makes none"
-        if was is not None and command.start is not None:
-            return "starts other children now, and a replay starts none"
-        return _NEVER_RECORDED
-
-    def _note_seen(self, handler: HandlerRef, ctx: Context) -> None:
-        if self._seen is not None:
-            self._seen.setdefault((self._steps_ended, handler.name), []).append(encode(ctx.context))
-
-    def _note_doubt(self, message: str) -> None:
-        self.doubt = self.doubt or Doubt(max(self._steps_ended, 0), message)
-
-
-def _take(recorded: list[tuple[HandlerRef, T]], handler: HandlerRef) -> T | None:
-    """An outcome holds only for the same handler with the same metadata, and only once."""
-    for index, (known, outcome) in enumerate(recorded):
-        if known is handler or _essence(known) == _essence(handler):
-            del recorded[index]
-            return outcome
-    return None
-
-
-def _essence(handler: HandlerRef) -> HandlerRef:
-    """Without what says only how it is run."""
-    http = handler.http and replace(handler.http, timeout_seconds=0)
-    return replace(handler, http=http, transactional=False)
-
-
-class _CarefulBuiltIns(BuiltIns):
-    """Works expressions out, unless they read what the record does not hold."""
-
-    def __init__(self, subject: object, note_doubt: Callable[[str], None]) -> None:
-        def read_subject() -> object:
-            if subject is None:
-                raise _NoSubjectError
-            return marked_subject
-
-        marked_subject = _marked(subject)
-        super().__init__(read_subject)
-        self._note_doubt = note_doubt
-
-    def ask(self, guard: HandlerRef, ctx: Context) -> bool:
-        ask = super().ask
-        return self._attempt("Guard", guard.name, ctx, lambda seen: ask(guard, seen)) is not False
-
-    def assign(self, command: HandlerRef, ctx: Context) -> None:
-        assign = super().assign
-
-        def work(seen: Context) -> None:
-            assign(command, seen)
-            ctx.context.update({key: seen.context[key] for key in command.assignments or ()})
-
-        self._attempt("Command", command.name, ctx, work)
-
-    def deadline(self, event_name: str, at: Expression, ctx: Context) -> datetime:
-        deadline = super().deadline
-        return (
-            self._attempt("Timeout", event_name, ctx, lambda seen: deadline(event_name, at, seen)) or ctx.now
-        )
-
-    def _attempt(self, kind: str, name: str, ctx: Context, work: Callable[[Context], T]) -> T | None:
-        data = [ctx.context, ctx.metadata, ctx.trigger_metadata]
-        if has_mask(data):
-            context, metadata, trigger = _marked(data)
-            ctx = replace(ctx, context=context, metadata=metadata, trigger_metadata=trigger)
+    def _assign(self, command: HandlerRef, ctx: Context) -> None:
         try:
-            return work(ctx)
-        except _NoSubjectError:
-            self._note_doubt(f"{kind} {quote(name)} reads the subject, which was not recorded.")
-        except ExpressionError as error:
-            if describe_type(Redacted.VALUE) not in str(error):
-                raise
-            self._note_doubt(f"{kind} {quote(name)} reads a redacted value.")
-        return None
+            self.built_ins.assign(command, ctx)
+        except UnknownError as unknown:
+            self._note(Finding("cannot-tell", f"Command {quote(command.name)} {unknown}."))
+            if (recorded := self._take_outcome(command)) and recorded.command == command:
+                self._repeat_writes(recorded, command, ctx)
+            else:
+                self.built_ins.assign_what_is_known(command, ctx)
+
+    def _take_outcome(self, command: HandlerRef) -> _Outcome | None:
+        """Each holds only once. The name of a call or a start is only a label, so it may have changed."""
+        outcomes = self._outcomes
+        named = [each for each in outcomes if each.command.name == command.name]
+        found = min(named, key=lambda each: each.step != self._steps_ended, default=None)
+        if found is None and command.effect is not None:
+            alike = (each for each in outcomes if type(each.command.effect) is type(command.effect))
+            if found := next((each for each in alike if each.step == self._steps_ended), None):
+                self.former_names[found.step, command.name] = found.command.name
+        if found:
+            outcomes.remove(found)
+        return found
+
+    def _still_holds(self, recorded: _Outcome, command: HandlerRef, ctx: Context) -> bool:
+        old = recorded.command
+        if old is command or command.assignments is not None:
+            return True
+        finding = compare_command(old, command, ctx, self._subject)
+        if finding:
+            self._note(finding)
+        return finding is None or finding.kind == "cannot-tell"
+
+    def _repeat_writes(self, recorded: _Outcome, command: HandlerRef, ctx: Context) -> None:
+        what, was, now = f"command {quote(command.name)}", recorded.command.http, command.http
+        if was and now and was.save_as != now.save_as and recorded.result.ok:
+            how = "saves its answer under another key" if now.save_as else "drops its answer"
+            self._halt(Finding("context", f"The {what} now {how}.", was.save_as, now.save_as))
+        elif not repeat_changes(ctx.context, recorded.run.changes):
+            self._halt(Finding("cannot-tell", f"What {what} wrote does not fit this context."))
+
+    def _unanswered(self, command: HandlerRef, recorded: _Outcome | None, ctx: Context) -> Finding:
+        name, rows = quote(command.name), self._moment.rows
+        if recorded is not None:
+            return Finding("cannot-tell", f"What command {name} would answer now is not known.")
+        if self._steps_ended or self._moment.kind == "start":
+            step = f"Entering {quote(ctx.to_state)}"
+        else:
+            step = f"{quote(rows[0].event_name)} in {quote(rows[0].from_state)}"
+            if rows[0].outcome == "guard-rejected":
+                then = f"in the record it is rejected by {quote(rows[0].rejected_by)}"
+                return Finding("outcome", f"{step} now goes ahead and runs {name}; {then}.", "guard-rejected")
+        return Finding("commands", f"{step} now runs {name}; in the record it does not.", None, command.name)
+
+    def _note_seen(self, name: str, ctx: Context) -> None:
+        if self._seen is not None:
+            self._seen.setdefault((self._steps_ended, name), []).append(encode(ctx.context))
+
+    def _note(self, finding: Finding) -> None:
+        self.findings.append((self._steps_ended, finding))
+
+    def _halt(self, finding: Finding) -> None:
+        self.halt = self.halt or Halt(max(self._steps_ended, 0), finding)

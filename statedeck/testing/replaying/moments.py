@@ -38,7 +38,7 @@ class Moment(Struct):
         """The guards of an onEnter that only asked them and stayed, which writes no row. None passed."""
         if self.kind == "start" and not self.rows:
             name = self.rules.initial_state
-        elif self._entered(self.rows[-1]):
+        elif self.has_entered(self.rows[-1]):
             name = self.rows[-1].to_state
         else:
             return []
@@ -47,7 +47,7 @@ class Moment(Struct):
             return []
         return [branch.guard for branch in on_enter.branches]
 
-    def _entered(self, row: HistoryRecord) -> bool:
+    def has_entered(self, row: HistoryRecord) -> bool:
         if row.event_name == MIGRATED or row.outcome == "guard-rejected":
             return False
         if row.from_state != row.to_state or row.outcome == "failure":

@@ -5,6 +5,7 @@ What came before that migration is history: it is taken as recorded, under its o
 """
 
 import time
+from collections import deque
 from collections.abc import Mapping
 from datetime import datetime
 from itertools import zip_longest
@@ -21,14 +22,8 @@ from statedeck.records import MIGRATED, CommandResult, HistoryRecord
 from statedeck.testing.records import DeadlineChange, RunRecord, not_a_record, read_record
 from statedeck.testing.replaying import comparing
 from statedeck.testing.replaying.correspondence import new_names
-from statedeck.testing.replaying.effects import (
-    Doubt,
-    RecordedEffects,
-    Seen,
-    Substitutes,
-    has_mask,
-    repeat_changes,
-)
+from statedeck.testing.replaying.effects import Halt, RecordedEffects, Seen, Substitutes, repeat_changes
+from statedeck.testing.replaying.expressions import has_mask
 from statedeck.testing.replaying.moments import Moment, moments_of, versions_in
 from statedeck.testing.replaying.results import Discrepancy, Finding, Replay, RunResult, Verdict
 from statedeck.testing.replaying.track import Track
@@ -58,7 +53,7 @@ def replay(
 
 
 class _StopError(Exception):
-    """The replay has left the recorded path, or cannot tell whether it has."""
+    """The replay has left the recorded path, or cannot follow it any further."""
 
 
 class _Replayer:
@@ -81,6 +76,7 @@ class _Replayer:
         self.shadow = Track(record) if is_changed else None
         self.history: list[HistoryRecord] = []
         self.discrepancies: list[Discrepancy] = []
+        self.doubts: set[str] = set()
         self.differing: set[Location] = set()
         # Where the record has got to.
         self.step, self.state, self.since = 0, record.creation.state, record.creation.created_at
@@ -126,13 +122,26 @@ class _Replayer:
         )
 
     def _note(self, finding: Finding) -> None:
-        if len(self.discrepancies) < _MOST_DISCREPANCIES:
-            kind, *rest = finding
-            self.discrepancies.append(Discrepancy(kind, self.step, self.state, self.event, *rest))
+        """Doubts have room of their own, so that they never crowd a difference out."""
+        kind, message, *values = finding
+        if kind == "cannot-tell":
+            if message in self.doubts or len(self.doubts) >= _MOST_DISCREPANCIES:
+                return
+            self.doubts.add(message)
+        elif len(self.discrepancies) - len(self.doubts) >= _MOST_DISCREPANCIES:
+            return
+        self.discrepancies.append(Discrepancy(kind, self.step, self.state, self.event, message, *values))
 
     def _stop(self, finding: Finding) -> _StopError:
         self._note(finding)
         return _StopError()
+
+    def _stop_if_certain(self, finding: Finding | None) -> None:
+        """After a doubt the run is taken to go on as recorded. If it did not, it would differ anyway."""
+        if finding is not None:
+            self._note(finding)
+            if finding.kind != "cannot-tell":
+                raise _StopError
 
     def _change_deadline(self, change: DeadlineChange, rules: Definition, recorded_rules: Definition) -> None:
         self.event = None
@@ -151,14 +160,13 @@ class _Replayer:
         )
         if ending is None and (old is None or old > then):
             return  # Someone sent the event by hand, with a timeout's trigger metadata.
-        if finding := comparing.compare_deadlines(self.state, old, new, then, ending):
-            raise self._stop(finding)
+        self._stop_if_certain(comparing.compare_deadlines(self.state, old, new, then, ending))
 
     def _check_join(self, until: datetime, fired: HistoryRecord | None) -> None:
         endings = self.record.rounds[self.round] if self.round < len(self.record.rounds) else None
         wait = comparing.Wait(self.rested_at, until, self.children, endings, fired)
-        if self.resting and (finding := comparing.compare_joins(*self.resting, wait)):
-            raise self._stop(finding)
+        if self.resting:
+            self._stop_if_certain(comparing.compare_joins(*self.resting, wait))
 
     def _note_rest(self, moment: Moment, rules: Definition) -> None:
         if self.shadow is None:
@@ -183,26 +191,32 @@ class _Replayer:
         depth, substitutes = self.record.max_on_enter_depth, _AS_RECORDED if is_history else self.substitutes
         seen: Seen = {}
         effects = RecordedEffects(
-            moment, rules, depth, substitutes, is_history, seen if self.shadow else None
+            moment, rules, names, depth, substitutes, is_history, seen if self.shadow else None
         )
         try:
             run = self.track.take(moment, rules, names, effects)
         except Exception as error:
-            if effects.doubt:
-                raise self._stop(Finding("cannot-tell", effects.doubt.message)) from None
+            for _, finding in effects.findings:
+                self._note(finding)
+            if effects.halt:
+                raise self._stop(effects.halt.finding) from None
             if not isinstance(error, WorkflowError) and error not in self.substitutes.commands.values():
                 raise
             raise self._stop(self._failure(error)) from None
-        self._adopt(run, effects.doubt, moment)
+        halt = effects.halt
+        self._adopt(run, halt, moment)
         if moment.kind != "migration":
-            self._compare_steps(moment, run, rules, names, effects.doubt)
-        if effects.doubt:
-            raise self._stop(Finding("cannot-tell", effects.doubt.message))
-        self._advance_record(moment)
-        self._note_rest(moment, rules)
-        self._note_once(comparing.compare_contexts(self.context, self.track.instance.context))
+            self._compare_steps(moment, run, rules, names, effects)
+        if halt:
+            self._note(halt.finding)
+        if halt is None or halt.steps >= len(moment.rows):
+            self._advance_record(moment)
+            self._note_once(comparing.compare_contexts(self.context, self.track.instance.context))
         if self.shadow:
             self._note_once(comparing.compare_seen(self._advance_shadow(self.shadow, moment), seen))
+        if halt:
+            raise _StopError
+        self._note_rest(moment, rules)
 
     def _check_start(self, moment: Moment, rules: Definition, names: Mapping[str, str]) -> None:
         if self.state != moment.rules.initial_state:
@@ -236,7 +250,8 @@ class _Replayer:
         subject, changed = row.details.subject, f"The input of {quote(row.event_name)} has changed"
         if subject is None or has_mask(subject):
             why = "was not recorded" if subject is None else "is partly redacted"
-            raise self._stop(Finding("cannot-tell", f"{changed}, and the subject {why}."))
+            self._note(Finding("cannot-tell", f"{changed}, and the subject {why}."))
+            return
         try:
             engine.check_input(event, subject)
         except InvalidInputError as error:
@@ -255,27 +270,33 @@ class _Replayer:
             )
         return Finding("error", f"{what} now rolls back. {why}", actual=str(error))
 
-    def _adopt(self, run: Run, doubt: Doubt | None, moment: Moment) -> None:
-        if doubt is None:
+    def _adopt(self, run: Run, halt: Halt | None, moment: Moment) -> None:
+        if halt is None:
             self.track.instance = run.instance
             self.history += run.history
-        elif known := run.entries[: doubt.steps + (moment.kind == "start")]:
+        elif known := run.entries[: halt.steps + (moment.kind == "start")]:
             state, context = known[-1].to_state, decode(known[-1].context)
             self.track.instance = replace(self.track.instance, current_state=state, context=context)
-            self.history += run.history[: doubt.steps]
+            self.history += run.history[: halt.steps]
 
     def _compare_steps(
-        self, moment: Moment, run: Run, rules: Definition, names: Mapping[str, str], doubt: Doubt | None
+        self, moment: Moment, run: Run, rules: Definition, names: Mapping[str, str], effects: RecordedEffects
     ) -> None:
+        findings = deque(effects.findings)
         for index, (old, new) in enumerate(zip_longest(moment.rows, run.history)):
             if old is not None:
                 self.step, self.state, self.event = moment.done + index + 1, old.from_state, old.event_name
-            if doubt and index >= doubt.steps:
+            while findings and findings[0][0] == index:
+                self._note(findings.popleft()[1])
+            if effects.halt and index >= effects.halt.steps:
                 return
             if finding := comparing.compare_paths(old, new, names):
                 raise self._stop(finding)
-            if finding := comparing.compare_commands(old, new, moment.rules, rules):
+            former = {now: was for (step, now), was in effects.former_names.items() if step == index}
+            if finding := comparing.compare_commands(old, new, moment.rules, rules, former):
                 self._note(finding)
+        for _, finding in findings:  # Those of an onEnter that stayed, which is no step.
+            self._note(finding)
 
     def _advance_record(self, moment: Moment) -> None:
         for row in moment.rows:
@@ -291,17 +312,18 @@ class _Replayer:
     def _advance_shadow(self, shadow: Track, moment: Moment) -> Seen:
         seen: Seen = {}
         depth = self.record.max_on_enter_depth
-        effects = RecordedEffects(moment, moment.rules, depth, _AS_RECORDED, trusts_record=True, seen=seen)
+        effects = RecordedEffects(moment, moment.rules, EMPTY, depth, _AS_RECORDED, True, seen)
         shadow.instance = shadow.take(moment, moment.rules, EMPTY, effects).instance
-        if effects.doubt:
-            raise self._stop(Finding("cannot-tell", effects.doubt.message))
+        if effects.halt:
+            raise self._stop(Finding("cannot-tell", effects.halt.finding.message))
         return seen
 
     def _note_once(self, findings: Mapping[Location, Finding]) -> None:
         """Each place in the context is reported once, and the replay goes on: the path may be the same."""
         for path, finding in findings.items():
             if path not in self.differing:
-                self.differing.add(path)
+                if finding.kind != "cannot-tell":
+                    self.differing.add(path)
                 self._note(finding)
 
     def _check_end(self) -> None:

@@ -7,7 +7,7 @@ from statedeck.records import HistoryRecord, Record
 
 Verdict = Literal["matched", "differs", "cannot-tell"]
 Kind = Literal[
-    "state", "outcome", "commands", "context", "timeout", "join", "refused", "error", "cannot-tell"
+    "state", "outcome", "commands", "request", "context", "timeout", "join", "refused", "error", "cannot-tell"
 ]
 
 

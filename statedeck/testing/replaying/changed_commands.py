@@ -1,0 +1,98 @@
+"""Whether a command that was edited does the same for one run as the recorded one did.
+
+Both are worked out on the replay's context. Where that is not the recorded one, the run differs anyway.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from statedeck.data import JsonObject, decode, encode
+from statedeck.definition import HandlerRef
+from statedeck.definition.hashing import canonical_json
+from statedeck.engine import Context
+from statedeck.errors import WorkflowError
+from statedeck.masking import MASK, Masker
+from statedeck.testing.http import request_of
+from statedeck.testing.replaying.expressions import PLACEHOLDER, CarefulBuiltIns, Placeholders, UnknownError
+from statedeck.testing.replaying.results import Finding
+from statedeck.text import quote
+
+_REQUEST_PARTS = {
+    "method": "another method",
+    "url": "another URL",
+    "query": "another query",
+    "headers": "other headers",
+    "body": "another body",
+}
+
+
+def compare_command(old: HandlerRef, new: HandlerRef, ctx: Context, subject: object) -> Finding | None:
+    """Raises what would roll the event back now."""
+    what = f"Command {quote(new.name)}"
+    if old.http and new.http:
+        if old.http == new.http:
+            return None
+        was, now = (partial(request_of, each, ctx, Placeholders(subject)) for each in (old, new))
+        return _compare(what, was, now, _compare_requests)
+    if old.start and new.start:
+        if old.start.workflow != new.start.workflow:
+            names = old.start.workflow, new.start.workflow
+            return Finding("commands", f"{what} now starts {quote(names[1])}, not {quote(names[0])}.", *names)
+        if old.start == new.start:
+            return None
+        was_started, started = (partial(CarefulBuiltIns(subject).children, each, ctx) for each in (old, new))
+        return _compare(what, was_started, started, _compare_children)
+    if old.is_built_in or new.is_built_in:
+        return Finding("commands", f"{what} is now another kind of command.")
+    return None if old.metadata == new.metadata else Finding("commands", f"{what} now gets other metadata.")
+
+
+def _compare(
+    what: str,
+    old: Callable[[], Any],
+    new: Callable[[], Any],
+    compare: Callable[[str, Any, Any], Finding | None],
+) -> Finding | None:
+    try:
+        now = new()
+        with suppress(WorkflowError):
+            return compare(what, old(), now)
+    except UnknownError as unknown:
+        return Finding("cannot-tell", f"{what} has changed, and {unknown}.")
+    return Finding("cannot-tell", f"{what} has changed, and what it did then cannot be worked out.")
+
+
+def _compare_children(what: str, was: list[JsonObject], now: list[JsonObject]) -> Finding | None:
+    if canonical_json(was) == canonical_json(now):
+        return None
+    return Finding("commands", f"{what} now starts other children.", _shown(was), _shown(now))
+
+
+def _compare_requests(what: str, was: JsonObject, now: JsonObject) -> Finding | None:
+    changes = {words: set(_certainties(was, now, part)) for part, words in _REQUEST_PARTS.items()}
+    if certain := [words for words, found in changes.items() if True in found]:
+        message = f"{what} now makes a request with {' and '.join(certain)}."
+        return Finding("request", message, _shown(was), _shown(now))
+    if any(changes.values()):
+        return Finding("cannot-tell", f"{what} has changed where it reads what the record does not hold.")
+    return None
+
+
+def _certainties(old: JsonObject, new: JsonObject, key: str) -> Iterator[bool]:
+    """For each value under `key` that is not the same in both, whether it is known to differ."""
+    if key not in old or key not in new:
+        yield from [True] * (key in old or key in new)
+    elif isinstance(old[key], dict) and isinstance(new[key], dict):
+        for member in old[key] | new[key]:
+            yield from _certainties(old[key], new[key], member)
+    else:
+        was, now = (canonical_json(each[key]).decode() for each in (old, new))
+        if was != now:
+            yield PLACEHOLDER.findall(was) == PLACEHOLDER.findall(now)
+
+
+def _shown(value: object) -> Any:
+    """The record's data is redacted already, but a definition may have a credential written into it."""
+    return Masker().mask(decode(PLACEHOLDER.sub(MASK, encode(value).decode())))

@@ -1,0 +1,116 @@
+"""Works expressions out on a record's data, which may be redacted or lack the subject."""
+
+import enum
+import hashlib
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, TypeVar
+
+from statedeck.data import encode
+from statedeck.definition import HandlerRef
+from statedeck.definition.expressions import Expression
+from statedeck.engine import BuiltIns, Context
+from statedeck.errors import ExpressionError
+from statedeck.masking import MASK
+from statedeck.text import describe_type, quote
+
+T = TypeVar("T")
+
+PLACEHOLDER = re.compile(r"unknown-[0-9a-f]{32}")
+_ENCODED_MASK = MASK.encode()
+
+
+class Redacted(enum.Enum):
+    """Expressions refuse what is not JSON, so one fails on this exactly when it reads the value."""
+
+    VALUE = MASK
+
+
+class UnknownError(Exception):
+    """An expression reads what the record does not hold. The text completes "Guard X …"."""
+
+
+def has_mask(value: object) -> bool:
+    return _ENCODED_MASK in encode(value)
+
+
+def _marked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _marked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_marked(item) for item in value]
+    return Redacted.VALUE if isinstance(value, str) and MASK in value else value
+
+
+class CarefulBuiltIns(BuiltIns):
+    """Raises UnknownError for what it cannot work out. For a deadline it calls `give_up` instead."""
+
+    def __init__(self, subject: object, give_up: Callable[[str], None] = lambda why: None) -> None:
+        def read_subject() -> object:
+            if subject is None:
+                raise UnknownError("reads the subject, which was not recorded")
+            return marked_subject
+
+        marked_subject = _marked(subject)
+        super().__init__(read_subject)
+        self._give_up = give_up
+
+    def ask(self, guard: HandlerRef, ctx: Context) -> bool:
+        ask = super().ask
+        return _attempt(ctx, lambda seen: ask(guard, seen))
+
+    def assign(self, command: HandlerRef, ctx: Context) -> None:
+        assign = super().assign
+
+        def work(seen: Context) -> None:
+            assign(command, seen)
+            ctx.context.update({key: seen.context[key] for key in command.assignments or ()})
+
+        _attempt(ctx, work)
+
+    def assign_what_is_known(self, command: HandlerRef, ctx: Context) -> None:
+        """The other keys get a mask."""
+        assignments = (command.assignments or {}).items()
+        ctx.context.update({key: self._value_or(MASK, command.name, each, ctx) for key, each in assignments})
+
+    def _value_or(self, unknown: str, command_name: str, expression: Expression, ctx: Context) -> object:
+        value = super().value
+        try:
+            return _attempt(ctx, lambda seen: value(command_name, expression, seen))
+        except UnknownError:
+            return unknown
+
+    def children(self, command: HandlerRef, ctx: Context) -> list[dict[str, Any]]:
+        children = super().children
+        return _attempt(ctx, lambda seen: children(command, seen))
+
+    def deadline(self, event_name: str, at: Expression, ctx: Context) -> datetime:
+        deadline = super().deadline
+        try:
+            return _attempt(ctx, lambda seen: deadline(event_name, at, seen))
+        except UnknownError as unknown:
+            self._give_up(f"Timeout {quote(event_name)} {unknown}.")
+            return ctx.now
+
+
+class Placeholders(CarefulBuiltIns):
+    """For filling a request in. Equal expressions get equal placeholders: whatever they gave was the same."""
+
+    def value(self, command_name: str, expression: Expression, ctx: Context) -> object:
+        digest = hashlib.blake2b(expression.text.encode(), digest_size=16).hexdigest()
+        return self._value_or(f"unknown-{digest}", command_name, expression, ctx)
+
+
+def _attempt(ctx: Context, work: Callable[[Context], T]) -> T:
+    data = [ctx.context, ctx.metadata, ctx.trigger_metadata]
+    if has_mask(data):
+        context, metadata, trigger = _marked(data)
+        ctx = replace(ctx, context=context, metadata=metadata, trigger_metadata=trigger)
+    try:
+        return work(ctx)
+    except ExpressionError as error:
+        if describe_type(Redacted.VALUE) not in str(error):
+            raise
+        raise UnknownError("reads a redacted value") from None
