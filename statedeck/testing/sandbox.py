@@ -207,8 +207,7 @@ class _WatchedCalls(Calls):
         if isinstance(answer, HttpResponse) and command.http is not None:
             rehearsal = Rehearsal.of(answer)
             try:
-                key = self._idempotency_key(command, ctx)
-                return rehearsal.call(command, ctx, self.built_ins, key, self._options.masker)
+                return self._call_service(rehearsal, command, ctx)
             finally:
                 self._request = next(iter(rehearsal.requests), None)
         if isinstance(answer, StandIns) and command.start is not None:
