@@ -13,11 +13,10 @@ from statedeck.operations.authoring import review_draft
 from statedeck.operations.counts import Counts
 from statedeck.operations.database import sql_store
 from statedeck.operations.drafts import Draft
-from statedeck.operations.migrating import suggested_mapping
+from statedeck.operations.migrating import overdue_under, suggested_mapping
 from statedeck.operations.scenarios import Status, check_scenarios
 from statedeck.records import Record
 from statedeck.runtime import Runtime
-from statedeck.store.rows import to_micros
 from statedeck.testing import export_record, replay
 from statedeck.testing.replaying import Replay, Verdict
 from statedeck.text import format_path
@@ -32,7 +31,8 @@ _EXAMPLES, _MOST_GROUPS = 3, 50
 class TouchedChange(Record, frozen=True):
     """`active` instances are in `state`, as it is named today, or with no `state` anywhere.
 
-    Where a timeout is set, `waited_longer` of them have been there for its `wait_seconds` already.
+    Where a timeout is set, `entered_earlier` of them have been there for its `wait_seconds` already. Not
+    counting those `unchecked`, `waited_longer` would be due at once after a migration.
     """
 
     kind: str
@@ -43,6 +43,8 @@ class TouchedChange(Record, frozen=True):
     active: int | None = None
     wait_seconds: float | None = None
     waited_longer: int | None = None
+    entered_earlier: int | None = None
+    unchecked: int | None = None
 
 
 class ScenarioResult(Record, frozen=True):
@@ -119,12 +121,8 @@ def _touched(
         elif at[0] == "states" and (state := names_today.get(str(at[1]))) in current.active_states:
             figures = {"state": state, "active": active[state]}
             if active[state] and (wait := _new_wait(draft, difference)):
-                ((waited,),) = sql_store(runtime).read(
-                    "SELECT count(*) FROM statedeck_instances "
-                    "WHERE workflow_name = ? AND current_state = ? AND last_transition_at <= ?",
-                    *(current.name, state, to_micros(runtime.now() - wait)),
-                )
-                figures |= {"wait_seconds": wait.total_seconds(), "waited_longer": waited}
+                overdue = overdue_under(runtime, draft, state, str(at[1]), wait)
+                figures |= {"wait_seconds": wait.total_seconds(), **overdue._asdict()}
         yield TouchedChange(kind, format_path(at), difference.place, text, **figures)
 
 
