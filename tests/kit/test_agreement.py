@@ -118,7 +118,7 @@ def test_the_sql_runtime_simulate_and_replay_agree(database_url, open_runtime, c
     live, names, seen = Live(open_runtime(database_url), clock), count(), Counter()
 
     # Shrinking would take over a minute of database writes.
-    @settings(max_examples=120, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+    @settings(max_examples=160, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     @given(generated.definitions(), generated.scenarios())
     def agree(definition, scenario):
         definition = {"name": f"w{next(names)}", **definition}

@@ -139,26 +139,28 @@ class RecordedEffects:
             return self._substitutes.guards[guard.name]
         state = self._rules.states.get(ctx.from_state or "")
         guards_event = state is not None and any(event.guard is guard for event in state.events.values())
-        try:
-            if guard.when is not None and not self._trusts_record:
+        verdict, why = self._take_verdict(guard, guards_event), "has no recorded outcome here"
+        if guard.when is not None and not self._trusts_record:
+            try:
                 return self.built_ins.ask(guard, ctx)
-            verdict = self._take_verdict(guard, guards_event)
+            except UnknownError as unknown:
+                why = str(unknown)
+        elif verdict is not None:
             if guard.when is None:
                 self._note_seen(guard.name, ctx)
             return verdict
-        except UnknownError as unknown:
-            self._note(Finding("cannot-tell", f"Guard {quote(guard.name)} {unknown}."))
+        self._note(Finding("cannot-tell", f"Guard {quote(guard.name)} {why}."))
         if guards_event:
             return self._moment.rows[0].outcome != "guard-rejected"
-        return self._leads_as_recorded(guard, ctx)
+        return self._leads_as_recorded(guard, ctx) if verdict is None else verdict
 
-    def _take_verdict(self, guard: HandlerRef, guards_event: bool) -> bool:
+    def _take_verdict(self, guard: HandlerRef, guards_event: bool) -> bool | None:
         """A verdict holds only for the same guard with the same metadata, and only once."""
         recorded = self._verdicts.get((self._steps_ended, guards_event), [])
         for index, (known, _) in enumerate(recorded):
-            if known == guard:
+            if known is guard or known == guard:
                 return recorded.pop(index)[1]
-        raise UnknownError("has no recorded outcome here")
+        return None
 
     def _leads_as_recorded(self, guard: HandlerRef, ctx: Context) -> bool:
         """Whether this guard's branch goes where the recorded step went."""
