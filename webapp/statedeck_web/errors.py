@@ -14,15 +14,15 @@ from werkzeug.exceptions import (
     SecurityError,
 )
 
-from statedeck import CommandFailureError, DuplicateKeyError, WorkflowDefinitionError, limits
+from statedeck import DuplicateKeyError, WorkflowDefinitionError, limits
 from statedeck.data import JsonObject
 from statedeck.operations.answers import StillRunningError
-from statedeck.operations.documents import finding_document, to_document
-from statedeck.operations.failures import explain, status_of
+from statedeck.operations.documents import finding_document
+from statedeck.operations.failures import explain, run_particulars, status_of
 from statedeck.runtime import failure_of, format_failure
 from statedeck.text import printable, quote
 from statedeck_web.access import has_own_sign_in, is_api_request
-from statedeck_web.mount import current_mount, current_runtime, link
+from statedeck_web.mount import current_mount, link
 from statedeck_web.rendering import is_htmx, json_response, render_template
 
 log = logging.getLogger("statedeck")
@@ -70,7 +70,9 @@ def respond(error: Exception) -> Response:
 
     if is_api_request():
         body = {"statusCode": status, "error": phrase, "message": message}
-        response = json_response(body | (_particulars(error) if status < 500 else {}), status)
+        response = json_response(
+            body | (_particulars(error) if status < 500 else {}) | run_particulars(error), status
+        )
     elif is_htmx() or isinstance(error, SecurityError):  # That host could load no style sheet.
         response = Response(message, status, mimetype="text/plain")
     elif status == 401 and (url := _sign_in_url()):
@@ -97,9 +99,6 @@ def _http_message(error: HTTPException) -> str:
 
 def _particulars(error: Exception) -> JsonObject:
     match error:
-        case CommandFailureError():
-            result = to_document(current_runtime(), error.result, getattr(failure_of(error), "secrets", ()))
-            return {"command": error.command_name, "code": result.get("code")}
         case DuplicateKeyError():
             return {"uuid": error.workflow_instance_uuid}
         case WorkflowDefinitionError() if error.findings:
