@@ -7,7 +7,6 @@ from datetime import datetime
 
 from statedeck import engine, limits
 from statedeck.engine.migration import Timer, restarts_timeout
-from statedeck.masking import scrub
 from statedeck.records import AuditEntry, Instance
 from statedeck.runtime.saving import save, untroubled_join
 from statedeck.runtime.services import Services, lock_for_writing, refuse_if_busy
@@ -38,7 +37,7 @@ def change_deadline(
             return before
         deadlines = {"from": before.expires_at, "to": after.expires_at}
         detail = {side: moment and moment.isoformat() for side, moment in deadlines.items()}
-        reason = reason and scrub(reason, services.options.masker.secrets_in(before.context, before.metadata))
+        reason = services.scrubbed(reason, before)
         entry = AuditEntry(
             uuid, action, detail, now, actor, reason, before.workflow_name, before.key, batch_id
         )

@@ -10,7 +10,7 @@ from statedeck import limits
 from statedeck.diagram import Marks
 from statedeck.operations.by_hand import existing
 from statedeck.operations.context_view import step_document, view_of_now, view_of_step
-from statedeck.operations.documents import secrets_of, to_document, to_json
+from statedeck.operations.documents import history_documents, to_document, to_json
 from statedeck.operations.executions import journal_of, list_executions
 from statedeck.operations.family import child_progress, first_children, parent_of
 from statedeck.operations.monitor.attention import FINAL_ERRORS, cause_of
@@ -66,7 +66,7 @@ def detail(uuid: str, **answer: Any) -> str:
     return render_page(
         "instance.html",
         instance=instance,
-        retry=retry and to_document(runtime, retry, secrets_of(runtime, instance)),
+        retry=retry and history_documents(runtime, instance, [retry])[0],
         definition=definition,
         state=state,
         is_stranded=is_stranded,
