@@ -67,6 +67,9 @@ def record(
 @app_option
 def replay(files: tuple[Path, ...], file: str | None, strict: bool, as_json: bool, **given: Any) -> None:
     """Replay the records in FILES, or else recent instances. Exits with 1 if any differs."""
+    from statedeck.operations.recent_runs import TOO_LONG
+    from statedeck.testing.replaying import overall_verdict
+
     definition = load_definition(read(file)) if file else None
     workflow = given["workflow"] or (definition.name if definition else None)
     if (files and given["workflow"]) or not (files or workflow):
@@ -79,10 +82,10 @@ def replay(files: tuple[Path, ...], file: str | None, strict: bool, as_json: boo
         "renamed": dict(given["renames"]),
     }
     if files:
-        results = _of_files(files, definition, options)
+        results, has_older = _of_files(files, definition, options), False
     else:
         runtime = open_runtime(given["db"], given["app"])
-        results = _of_instances(runtime, str(workflow), given["last"], definition, options)
+        results, has_older = _of_instances(runtime, str(workflow), given["last"], definition, options)
     verdicts, runs = Counter[str](), []
     for name, result in results:
         verdict = result.verdict if result else "cannot-tell"
@@ -91,15 +94,27 @@ def replay(files: tuple[Path, ...], file: str | None, strict: bool, as_json: boo
             runs.append({"run": name, "verdict": verdict, **_details(result)})
         elif files or verdict != "matched":
             print_line(f"{name}: {verdict.replace('-', ' ')}")
-            for discrepancy in result.discrepancies if result else ["Its history is too long."]:
+            for discrepancy in result.discrepancies if result else [TOO_LONG]:
                 print_line(f"  {discrepancy}")
     matched, differ, unknown = (verdicts[each] for each in ("matched", "differs", "cannot-tell"))
     if as_json:
-        print_json({"matched": matched, "differ": differ, "cannotTell": unknown, "runs": runs})
+        counts = {"matched": matched, "differ": differ, "cannotTell": unknown}
+        print_json({"verdict": overall_verdict(verdicts), **counts, "hasOlder": has_older, "runs": runs})
     else:
-        print_line(f"{matched:,} matched, {differ:,} differ, {unknown:,} cannot tell.")
+        _print_summary(matched, differ, unknown, has_older)
     if differ or (strict and unknown):
         raise click.exceptions.Exit(1)
+
+
+def _print_summary(matched: int, differ: int, unknown: int, has_older: bool) -> None:
+    total = matched + differ + unknown
+    print_line(f"{matched:,} matched, {differ:,} differ, {unknown:,} cannot tell.")
+    if not total:
+        print_line("The workflow has no instances, so nothing was tried.")
+    if has_older:
+        print_line(f"Only the last {total:,} instances were replayed. Raise --last for older ones.")
+    if unknown:
+        print_line(f"Not a match: {unknown:,} of {total:,} runs cannot be judged, and may differ.")
 
 
 def _details(result: "Replay | None") -> dict[str, Any]:
@@ -125,9 +140,10 @@ def _of_files(files: tuple[Path, ...], definition: Definition | None, options: d
 
 def _of_instances(
     runtime: Runtime, workflow: str, last: int, definition: Definition | None, options: dict[str, Any]
-) -> Results:
-    from statedeck.operations.impact import recent_instances, replay_each
+) -> tuple[Results, bool]:
+    """With whether the workflow has older instances than those."""
+    from statedeck.operations.recent_runs import recent_instances, replay_each
 
-    instances = recent_instances(runtime, runtime.get_definition(workflow).name, last)
-    for instance, result in replay_each(runtime, instances, definition, **options):
-        yield instance.key or instance.uuid, result
+    instances = recent_instances(runtime, runtime.get_definition(workflow).name, last + 1)
+    runs = replay_each(runtime, instances[:last], definition, **options)
+    return ((run.instance.key or run.instance.uuid, run.result) for run in runs), len(instances) > last

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from statedeck.operations import impact, scenarios
+from statedeck.operations import recent_runs, scenarios
 from statedeck.operations.drafts import Drafts
 from statedeck.testing import replay
 from statedeck_web import create_app
@@ -69,12 +69,12 @@ def test_the_report_groups_runs_by_first_difference_and_says_what_it_left_out(da
         live.start("Submit", key=key)
     live.start(30, "Submit", *[("Note", {"text": "x"})] * 3)
     live.start()
-    monkeypatch.setattr(impact, "MOST_STEPS", 3)
+    monkeypatch.setattr(recent_runs, "MOST_STEPS", 3)
     client, url = client_of(live), f"/api/drafts/{draft_of(live, waiting(24))}/impact"
     live.start("Submit", "Approve")
 
     report = client.get(url).json
-    monkeypatch.setattr(impact, "REPLAY_SECONDS", 0)
+    monkeypatch.setattr(recent_runs, "REPLAY_SECONDS", 0)
     hurried = client.get(url).json["replays"]
     live.runtime.close()
 
@@ -82,6 +82,7 @@ def test_the_report_groups_runs_by_first_difference_and_says_what_it_left_out(da
     assert (change["state"], change["active"], change["waitedLonger"]) == ("review", 5, 4)
     assert (group["runs"], [each["key"] for each in group["examples"]]) == (4, ["D", "C", "B"])
     assert report["replays"] == {
+        "verdict": "differs",
         "recent": 7,
         "replayed": 6,
         "tooLong": 1,

@@ -25,7 +25,7 @@ from statedeck.testing.replaying.correspondence import new_names
 from statedeck.testing.replaying.effects import Halt, RecordedEffects, Seen, Substitutes, repeat_changes
 from statedeck.testing.replaying.expressions import has_mask
 from statedeck.testing.replaying.moments import Moment, moments_of, versions_in
-from statedeck.testing.replaying.results import Discrepancy, Finding, Replay, RunResult, Verdict
+from statedeck.testing.replaying.results import Discrepancy, Finding, Replay, RunResult, overall_verdict
 from statedeck.testing.replaying.track import Track
 from statedeck.text import Location, did_you_mean, quote
 
@@ -114,8 +114,7 @@ class _Replayer:
         except OverflowError:
             raise not_a_record("a deadline falls after the year 9999") from None
         found, reached = self.discrepancies, self.track.instance
-        differs = found and any(each.kind != "cannot-tell" for each in found)
-        verdict: Verdict = "differs" if differs else "cannot-tell" if found else "matched"
+        verdict = overall_verdict(each.kind if each.kind == "cannot-tell" else "differs" for each in found)
         expected = RunResult(record.instance.current_state, record.instance.context, record.history)
         return Replay(
             verdict, expected, RunResult(reached.current_state, reached.context, self.history), found

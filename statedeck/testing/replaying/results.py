@@ -1,5 +1,6 @@
 """What a replay gives."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 from statedeck.data import JsonObject
@@ -9,6 +10,12 @@ Verdict = Literal["matched", "differs", "cannot-tell"]
 Kind = Literal[
     "state", "outcome", "commands", "request", "context", "timeout", "join", "refused", "error", "cannot-tell"
 ]
+
+
+def overall_verdict(verdicts: Iterable[str]) -> Verdict:
+    """One difference outweighs any doubt, and one doubt any number of matches."""
+    found = set(verdicts) - {"matched"}
+    return "differs" if "differs" in found else "cannot-tell" if found else "matched"
 
 
 class Finding(NamedTuple):

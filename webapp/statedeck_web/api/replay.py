@@ -3,18 +3,27 @@
 from typing import Annotated, Any
 
 import msgspec
+from flask import Response
 from msgspec import Meta
 
 from statedeck.data import JsonObject
+from statedeck.operations.downloads import Format
 from statedeck.operations.drafts import Drafts
 from statedeck.operations.impact import Impact, impact_of
+from statedeck.operations.recent_runs import download_unmatched
+from statedeck.operations.simulating import runnable
 from statedeck.testing.records import export_record
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.mount import current_mount, current_runtime
+from statedeck_web.rendering import streamed_download
 
 
 class Excluding(Shape):
     exclude: Annotated[str, Meta(description="More keys to redact, with commas between them.")] = ""
+
+
+class RunDownload(Shape):
+    format: Format = "csv"
 
 
 @route("GET", "/workflows/{uuid}/record", "viewer", JsonObject)
@@ -30,3 +39,11 @@ def get_impact(draft: str) -> Any:
     return msgspec.to_builtins(
         impact_of(current_runtime(), found, current_mount().counts.of(found.name or ""))
     )
+
+
+@route("GET", "/drafts/{draft}/impact/runs", "author", bytes)
+def download_replayed_runs(draft: str, query: RunDownload) -> Response:
+    """Download every recent run that would differ on a draft, or might, as CSV or JSON"""
+    definition = runnable(Drafts(current_runtime()).get(draft))
+    pieces = download_unmatched(current_runtime(), definition, query.format)
+    return streamed_download(pieces, "replayed-runs", query.format)

@@ -6,11 +6,13 @@ from statedeck.operations.authoring import review_draft
 from statedeck.operations.by_hand import existing
 from statedeck.operations.documents import to_json
 from statedeck.operations.impact import impact_of
+from statedeck.operations.recent_runs import download_unmatched
+from statedeck.operations.simulating import runnable
 from statedeck.testing.records import export_record
 from statedeck_web.access import requires
-from statedeck_web.designing.address import open_draft
+from statedeck_web.designing.address import Address, open_draft
 from statedeck_web.mount import current_mount, current_runtime
-from statedeck_web.rendering import download, render_template
+from statedeck_web.rendering import download, render_template, streamed_download
 
 pages = Blueprint("impact", __name__)
 
@@ -25,10 +27,18 @@ def report(draft_id: str) -> str:
     review = review_draft(runtime, draft)
     return render_template(
         template,
+        address=Address.of(draft),
         review=review,
         impact=impact_of(runtime, draft, current_mount().counts.of(review.definition.name)),
         can_publish=not (review.clash or runtime.handlers.missing_for(review.definition)),
     )
+
+
+@pages.get("/drafts/<draft_id>/impact/runs.csv")
+@requires("author")
+def runs(draft_id: str) -> Response:
+    pieces = download_unmatched(current_runtime(), runnable(open_draft(draft_id)), "csv")
+    return streamed_download(pieces, "replayed-runs", "csv")
 
 
 @pages.get("/instances/<uuid>/record.json")
