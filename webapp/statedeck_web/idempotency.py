@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 
 import msgspec
 from flask import Response, current_app, g, request, session
+from flask.json.tag import TaggedJSONSerializer
 from werkzeug.exceptions import BadRequest
 
 from statedeck import WorkflowError
@@ -33,6 +34,7 @@ _KEPT = timedelta(hours=24)
 _LARGE_PAGE_BYTES, _LARGE_PAGE_KEPT = 200_000, timedelta(hours=1)
 # A browser shows only the answer to the second click, so that one waits. Each waiter holds a thread.
 _WAITING_PLACES, _WAIT_SECONDS, _PAUSE_SECONDS = threading.Semaphore(2), 30, 0.05
+_SESSION = TaggedJSONSerializer()  # As in the cookie, so that a notice with a link stays markup.
 
 
 class _Answer(msgspec.Struct):
@@ -41,7 +43,7 @@ class _Answer(msgspec.Struct):
     status: int
     headers: list[tuple[str, str]]
     body: bytes
-    session_set: dict[str, Any]
+    session_set: str
     session_removed: list[str]
 
 
@@ -115,7 +117,7 @@ def store_answer(response: Response) -> Response:
     before, body, has_failed = claim.session_before, response.get_data(), response.status_code >= 400
     changed = {name: value for name, value in session.items() if before.get(name) != value}
     removed = [name for name in before if name not in session]
-    answer = _Answer(response.status_code, list(response.headers), body, changed, removed)
+    answer = _Answer(response.status_code, list(response.headers), body, _SESSION.dumps(changed), removed)
     is_large_page = len(body) > _LARGE_PAGE_BYTES and not access.is_api_request()
     keep_for = LEASE if has_failed else _LARGE_PAGE_KEPT if is_large_page else _KEPT
     try:
@@ -185,7 +187,7 @@ def _replay(stored: bytes | None) -> Response | None:
     if stored is None:
         return None
     answer = msgspec.json.decode(stored, type=_Answer)
-    session.update(answer.session_set)
+    session.update(_SESSION.loads(answer.session_set))
     for name in answer.session_removed:
         session.pop(name, None)
     return Response(answer.body, answer.status, [*answer.headers, ("Idempotent-Replayed", "true")])
