@@ -1,13 +1,15 @@
 """Bare Flask routes around the floor's SQL, on the server and the settings of `statedeck serve`."""
 
-import logging
 import os
 import socket
+import threading
 
 from flask import Flask, request
 
 from benchmarks.floor import Floor
-from statedeck.cli.serve import http_server
+from statedeck import MemoryStore, Runtime
+from statedeck.cli.serve import DEFAULT_THREADS
+from statedeck_web.server import Server
 
 app = Flask(__name__)
 floor = Floor(os.environ["STATEDECK_DB"])
@@ -24,7 +26,7 @@ def send(key: int, event: str) -> tuple[dict[str, str], int]:
 
 
 if __name__ == "__main__":
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # As `statedeck serve` does.
     listener = socket.create_server(("127.0.0.1", 0))
     print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
-    http_server(app, listener).run()
+    Server(app, listener, Runtime(MemoryStore()), DEFAULT_THREADS).start()
+    threading.Event().wait()

@@ -1,31 +1,40 @@
 """The two subcommands that keep running, and the one that checks on them."""
 
 import ipaddress
-import math
 import signal
 import socket
+import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import click
 from click.core import ParameterSource
 
-from statedeck import limits
 from statedeck.cli.https import https_options
 from statedeck.cli.logs import Logs, log_options
 from statedeck.cli.options import app_option, database_option, open_runtime, with_runtime
+from statedeck.cli.processes import Children, Parent
 from statedeck.runtime import Runtime
 from statedeck.runtime.worker import DEFAULT_CONCURRENCY
 
 if TYPE_CHECKING:
-    from wsgiref.types import WSGIApplication
-
     from statedeck_web import Https
 
 # Requests wait on commands and locks more than they compute.
-_REQUEST_THREADS = 16
+DEFAULT_THREADS = 32
+
+_concurrency_option = click.option(
+    "--concurrency",
+    type=click.IntRange(1),
+    default=DEFAULT_CONCURRENCY,
+    show_default=True,
+    envvar="STATEDECK_CONCURRENCY",
+    show_envvar=True,
+    help="How many timeouts, joins and queued events may run at once.",
+)
 
 
 class _Service(Protocol):
@@ -34,41 +43,31 @@ class _Service(Protocol):
     def stop(self) -> None: ...
 
 
-def http_server(app: "WSGIApplication", listener: socket.socket) -> Any:
-    from waitress.server import create_server
-
-    return create_server(
-        app,
-        sockets=[listener],
-        threads=_REQUEST_THREADS,
-        # Up to here the app refuses a request itself, as JSON or as a page.
-        max_request_body_size=limits.REQUEST_BYTES * 8,
-        asyncore_use_poll=True,
-        clear_untrusted_proxy_headers=False,  # The app decides whose to believe.
-        ident="statedeck",
-    )
-
-
-class _Requests:
-    """Waitress in a thread. Interrupted in the main one, it would give a request only 5 s to finish."""
-
-    def __init__(self, server: Any) -> None:
-        self._server = server
-
-    def start(self) -> None:
-        threading.Thread(target=self._server.run, name="statedeck-http", daemon=True).start()
-
-    def stop(self) -> None:
-        self._server.accepting = False
-        self._server.task_dispatcher.shutdown(timeout=math.inf)
-
-
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks one.")
 @click.option("--no-auth", is_flag=True, help="Skip sign-in. Only on a loopback address.")
 @click.option("--no-worker", is_flag=True, help="Leave all background work to `statedeck worker`.")
 @click.option("--demo", is_flag=True, help="A throwaway database with examples, live traffic and no sign-in.")
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 256),
+    default=1,
+    show_default=True,
+    envvar="STATEDECK_WORKERS",
+    show_envvar=True,
+    help="How many processes answer requests. Up to one for each core helps.",
+)
+@click.option(
+    "--threads",
+    type=click.IntRange(1),
+    default=DEFAULT_THREADS,
+    show_default=True,
+    envvar="STATEDECK_THREADS",
+    show_envvar=True,
+    help="How many requests may run commands at once in each process. Pages and probes have their own.",
+)
+@_concurrency_option
 @https_options
 @database_option
 @app_option
@@ -79,24 +78,27 @@ def serve(
     no_auth: bool,
     no_worker: bool,
     demo: bool,
+    workers: int,
+    threads: int,
+    concurrency: int,
     https: "Https",
     db: str | None,
     app: str | None,
     logs: Logs,
 ) -> None:
     """Run the web app, the API and a worker."""
-    from statedeck.cli.oversized import Channel
     from statedeck.examples.traffic import Traffic
     from statedeck.operations.accounts import Accounts
     from statedeck.operations.background import Background
     from statedeck.operations.schedules import start_due
     from statedeck_web import create_app
+    from statedeck_web.server import Server
 
-    source_of = click.get_current_context().get_parameter_source
-    if demo and ParameterSource.COMMANDLINE in (source_of("db"), source_of("app")):
-        raise click.UsageError("--demo uses a throwaway database, so it takes neither --db nor --app.")
+    _check_combination(demo, no_worker, workers)
     is_open = no_auth or demo
-    listener = _listen(host, port, loopback_only="--demo" if demo else "--no-auth" if no_auth else None)
+    parent = Parent.find()
+    loopback_only = "--demo" if demo else "--no-auth" if no_auth else None
+    listener = parent.listener if parent else _listen(host, port, loopback_only)
     runtime = open_runtime("sqlite://", None) if demo else open_runtime(db, app)
     logs.follow(runtime)
     runtime.catalog.ensure_initialized()
@@ -105,32 +107,61 @@ def serve(
     shown_host = "localhost" if ipaddress.ip_address(address).is_unspecified else host
     shown_host = f"[{shown_host}]" if ":" in shown_host else shown_host
     web_app = create_app(runtime, open_to_hosts=[shown_host] if is_open else None, https=https)
-    server = http_server(web_app, listener)
-    server.channel_class = Channel
-    stopping = _stop_signal()
+    web_app.config["STATEDECK_DEMO"] = demo
+    server = Server(web_app, listener, runtime, threads)
+    if parent:
+        _serve_beside(parent, server)
+        return
+    stopping, children = _stop_signal(), Children(listener)
     with ExitStack() as running:
         if demo:
             _run(Traffic(runtime, start_due), running)
         if not no_worker:
-            _run(Background(runtime), running)
-        _run(_Requests(server), running)
+            _run(Background(runtime, concurrency), running)
+        # In this order, all the processes stop taking requests together, and then finish them together.
+        running.callback(children.wait)
+        _run(server, running)
+        running.callback(children.ask_to_stop)
+        children.start(0 if demo else workers - 1)
         url = f"http://{shown_host}:{port}"
         if not is_open and (code := Accounts(runtime).setup_code()):
             click.echo("Statedeck is running. Open this link to create the first account:")
             click.echo(f"\n  {url}/setup?code={code}\n")
         else:
             click.echo(f"Statedeck is running at {url}")
+        _wait_for(stopping, meanwhile=children.replace_ended)
+
+
+def _check_combination(demo: bool, no_worker: bool, workers: int) -> None:
+    def is_given(name: str) -> bool:
+        """A variable may be set for other commands too, so only an option can be a mistake."""
+        return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
+
+    if demo and (is_given("db") or is_given("app")):
+        raise click.UsageError("--demo uses a throwaway database, so it takes neither --db nor --app.")
+    if demo and is_given("workers"):
+        raise click.UsageError(
+            "--demo uses a database that only one process can see, so it takes no --workers."
+        )
+    if no_worker and is_given("concurrency"):
+        raise click.UsageError("--concurrency is for the worker, which --no-worker turns off. Try --threads.")
+    if workers > 1 and sys.platform == "win32":
+        raise click.UsageError(
+            "On Windows, processes cannot share a port. Run one `serve` on each of several."
+        )
+
+
+def _serve_beside(parent: Parent, server: _Service) -> None:
+    # Ctrl-C and a service manager signal every process, and the parent then passes its own signal on.
+    stopping = _stop_signal(second_ends_process=False)
+    with ExitStack() as running:
+        _run(server, running)
+        parent.report_ready()
         _wait_for(stopping)
 
 
 @click.command()
-@click.option(
-    "--concurrency",
-    type=click.IntRange(1),
-    default=DEFAULT_CONCURRENCY,
-    show_default=True,
-    help="How many timeouts, joins and queued events may run at once.",
-)
+@_concurrency_option
 @log_options
 @with_runtime
 def worker(runtime: Runtime, concurrency: int, logs: Logs) -> None:
@@ -183,13 +214,14 @@ def _listen(host: str, port: int, loopback_only: str | None) -> socket.socket:
         ) from error
 
 
-def _stop_signal() -> threading.Event:
+def _stop_signal(second_ends_process: bool = True) -> threading.Event:
     """Set by the first SIGINT or SIGTERM. A second ends the process, in case a command never does."""
     stopping, signals = threading.Event(), (signal.SIGINT, signal.SIGTERM)
 
     def stop(*_: object) -> None:
-        for each in signals:
-            signal.signal(each, signal.SIG_DFL)
+        if second_ends_process:
+            for each in signals:
+                signal.signal(each, signal.SIG_DFL)
         stopping.set()
 
     for each in signals:
@@ -197,7 +229,8 @@ def _stop_signal() -> threading.Event:
     return stopping
 
 
-def _wait_for(stopping: threading.Event) -> None:
+def _wait_for(stopping: threading.Event, meanwhile: Callable[[], None] = lambda: None) -> None:
     # Not Event.wait, whose lock the signal's handler would need too, on this same thread.
     while not stopping.is_set():
+        meanwhile()
         time.sleep(0.1)

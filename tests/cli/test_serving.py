@@ -71,9 +71,8 @@ def test_sigterm_lets_a_running_request_finish_and_answer(tmp_path, write_app):
         client_of(server) as client,
         ThreadPoolExecutor() as pool,
     ):
-        # Longer than the five seconds that waitress waits by itself.
         uuid = client.post(
-            "/api/workflows", json={"workflowName": "manual", "context": {"seconds": 5.7}}
+            "/api/workflows", json={"workflowName": "manual", "context": {"seconds": 1}}
         ).json()["uuid"]
         reply = pool.submit(client.post, f"/api/workflows/{uuid}/events/Go")
         eventually((tmp_path / "started").exists)
