@@ -19,6 +19,20 @@ _HOST_FONTS = (
     "/Library/Fonts",
     "WINDOWSFONTDIR",
 )
+# A font of colour emoji holds bitmaps of one size. Unless told to scale them, Cairo draws them at that size.
+_SCALE_BITMAPS = """
+<match target="font">
+  <test name="outline"><bool>false</bool></test>
+  <edit name="pixelsizefixupfactor">
+    <divide><name target="pattern">pixelsize</name><name target="font">pixelsize</name></divide>
+  </edit>
+  <edit name="matrix">
+    <matrix>
+      <name>pixelsizefixupfactor</name><double>0</double><double>0</double><name>pixelsizefixupfactor</name>
+    </matrix>
+  </edit>
+</match>
+"""
 
 
 def font_configuration(vendored: str) -> str:
@@ -26,7 +40,8 @@ def font_configuration(vendored: str) -> str:
     host = os.environ.get("STATEDECK_FONT_PATH")
     folders = [vendored, *(_HOST_FONTS if host is None else filter(None, host.split(os.pathsep)))]
     listed = "".join(f"<dir>{escape(folder)}</dir>" for folder in folders)
-    return f'<fontconfig>{listed}<cachedir prefix="xdg">statedeck-fonts</cachedir></fontconfig>'
+    cache = '<cachedir prefix="xdg">statedeck-fonts</cachedir>'
+    return f"<fontconfig>{listed}{cache}{_SCALE_BITMAPS}</fontconfig>"
 
 
 def main() -> None:
