@@ -10,12 +10,22 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from statedeck.data import JsonObject
+from statedeck_web import idempotency
 from statedeck_web.api.definitions import Finding
 from statedeck_web.api.routing import OPERATIONS, UUID_PARAMETERS, Operation, route
 from statedeck_web.mount import link
 
 _REFERENCE = "#/components/schemas/{name}"
 _INTRODUCTION = "Times are ISO 8601 in UTC. Values under secret-looking keys are masked in instance data."
+_IDEMPOTENCY_KEY: JsonObject = {
+    "name": idempotency.HEADER,
+    "in": "header",
+    "required": False,
+    "description": "A new random text for each request, such as a UUID. A repeat with the same key does "
+    "nothing and gets the first answer, or 409 while the first still runs. Another request with it gets 422. "
+    "After a refusal or a fault, a repeat tries again. An answer is kept for at least 24 hours.",
+    "schema": {"type": "string", "minLength": 1, "maxLength": idempotency.LONGEST_KEY, "pattern": "^[!-~]+$"},
+}
 
 
 class Error(Struct, rename="camel"):
@@ -74,7 +84,7 @@ def _describe(operation: Operation, schemas: dict[Any, JsonObject]) -> JsonObjec
     described = {
         "operationId": operation.view.__name__,
         "summary": operation.view.__doc__,
-        "parameters": _parameters(operation),
+        "parameters": _parameters(operation) + ([] if operation.method == "GET" else [_IDEMPOTENCY_KEY]),
         "responses": responses | {"default": {"description": "A refusal or a fault", **content(Error)}},
     }
     if operation.role != "public":
