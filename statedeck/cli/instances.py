@@ -81,26 +81,27 @@ def send(
     from statedeck.operations.search import resolve
 
     payload = _json_option_value(subject, "subject")
-    uuid = resolve(runtime, instance, workflow).uuid
-    answer = (queue_event if queue else send_event)(runtime, uuid, event, payload, actor=actor(), **options)
+    found, sending = resolve(runtime, instance, workflow), queue_event if queue else send_event
+    answer = sending(runtime, found.uuid, event, payload, actor=actor(), **options)
+    (document,) = history_documents(runtime, found, [answer])
     if as_json:
-        print_json(to_document(runtime, answer))
+        print_json(document)
     elif isinstance(answer, TriggerResult):
-        _print_result(runtime, answer)
+        _print_result(answer, document)
     elif answer.result is not None:
-        _print_result(runtime, answer.result)
+        _print_result(answer.result, document["result"])
     else:
         print_line(f"{answer.status}: {quote(event)}, execution {answer.uuid}")
     if answer.rejected_by is not None:
         raise SystemExit(1)
 
 
-def _print_result(runtime: Runtime, result: TriggerResult) -> None:
+def _print_result(result: TriggerResult, document: JsonObject) -> None:
     if result.outcome == "guard-rejected":
         print_line(f"guard-rejected: {quote(result.rejected_by)} kept it in {quote(result.from_state)}")
     else:
         print_line(f"{result.outcome}: {result.from_state} → {result.to_state}")
-        for failed in (each for each in to_document(runtime, result)["commandResults"] if not each["ok"]):
+        for failed in (each for each in document["commandResults"] if not each["ok"]):
             print_line("  " + (cause_in(failed) or "failed"))
 
 
