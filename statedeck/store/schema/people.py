@@ -59,6 +59,8 @@ drafts = Table(
     Column("name", Name),
     Column("updated_at", BigInteger, nullable=False),
     Column("record", Text, nullable=False),
+    # When it was published or discarded.
+    Column("ended_at", BigInteger),
 )
 
 # Each text that a draft has had, for undo. `text` is a JSON string, since what was typed may hold NUL.
@@ -71,6 +73,11 @@ draft_steps = Table(
     Column("is_drawable", Boolean, nullable=False),
     Column("created_at", BigInteger, nullable=False),
     Column("text", Text, nullable=False),
+    Column("is_yaml", Boolean),
+    # These are null in a step that release 0.1.0 stored.
+    Column("author", Text),
+    Column("base_version", BigInteger),
+    Column("digest", Name),
 )
 
 # `shelf` names the workflow or the draft that a saved scenario belongs to.
