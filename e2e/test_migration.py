@@ -70,7 +70,7 @@ def test_an_author_ships_a_new_version_over_live_instances_and_then_takes_it_bac
     shortened = changes.filter(has_text="from 48 hours to 24 hours")
     expect(changes.filter(has_text='Renamed from "review"')).to_contain_text("92 active in review")
     expect(changes.filter(has_text="State removed")).to_contain_text("7 active in faxed")
-    expect(shortened).to_contain_text("12 already waiting longer")
+    expect(shortened).to_contain_text("12 would be due at once")
     expect(node(page, "held")).to_have_class(re.compile("added"))
     replays = page.get_by_role("region", name="Recent runs")
     expect(replays).to_contain_text("113 the same 19 would differ 0 cannot tell")

@@ -35,7 +35,8 @@ def created(rules, **context):
 
 
 def migrated(rules, cause=NOBODY, **context):
-    return migration.migrate(rules, new(rules), "new", context, cause, Script(), is_postponed=False).instance
+    timer = migration.Timer(rules.states["late"], restarted_at=None, is_postponed=False)
+    return migration.migrate(rules, new(rules), "new", context, cause, Script(), timer).instance
 
 
 @pytest.mark.parametrize(
