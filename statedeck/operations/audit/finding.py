@@ -1,11 +1,13 @@
 """Reads the audit log."""
 
+from itertools import islice
 from typing import Annotated, NamedTuple
 
 import msgspec
 from msgspec import Meta
 
 from statedeck import limits
+from statedeck.operations.audit.trail import find_subject, trail_of
 from statedeck.operations.database import sql_store
 from statedeck.operations.dates import read_moment, read_zone
 from statedeck.operations.roles import Role
@@ -24,6 +26,9 @@ _FOR_ADMINS = (
 
 class Filter(msgspec.Struct, forbid_unknown_fields=True, rename={"since": "from"}):
     workflow: str | None = None
+    instance: Annotated[str, Meta(description="A UUID or key. Adds its events and its versions.")] | None = (
+        None
+    )
     action: str | None = None
     actor: str | None = None
     since: str | None = None
@@ -52,6 +57,8 @@ def find_entries(runtime: Runtime, asked: Filter, role: Role = "viewer") -> Audi
     for what, name in (("action", asked.action), ("actor", asked.actor)):
         if name is not None:
             check_name(name, f"The {what}")
+    if asked.instance:
+        return _of_instance(runtime, asked, asked.instance)
     zone, limit = read_zone(asked.zone), asked.limit
     wanted = {
         "actor = ?": asked.actor and asked.actor.strip(),
@@ -73,3 +80,19 @@ def find_entries(runtime: Runtime, asked: Filter, role: Role = "viewer") -> Audi
     rows.sort(reverse=True)
     entries = [msgspec.json.decode(text, type=AuditEntry) for _, text in rows[:limit]]
     return AuditPage(entries, rows[limit - 1][0] if len(rows) > limit else None)
+
+
+def _of_instance(runtime: Runtime, asked: Filter, uuid_or_key: str) -> AuditPage:
+    zone, actor = read_zone(asked.zone), asked.actor and asked.actor.strip()
+    since = asked.since and read_moment(asked.since, zone, "from")
+    until = asked.until and read_moment(asked.until, zone, "until", end_of_day=True)
+    subject = find_subject(runtime, uuid_or_key, asked.workflow)
+    passing = (
+        (cursor, entry)
+        for cursor, entry in trail_of(runtime, subject, asked.cursor)
+        if asked.action in (None, entry.action) and actor in (None, entry.actor)
+        if (not since or since <= entry.created_at) and (not until or entry.created_at < until)
+    )
+    found = list(islice(passing, asked.limit + 1))
+    next_cursor = found[asked.limit - 1][0] if len(found) > asked.limit else None
+    return AuditPage([entry for _, entry in found[: asked.limit]], next_cursor)

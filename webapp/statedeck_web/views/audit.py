@@ -4,6 +4,7 @@ from flask import Blueprint
 
 from statedeck import WorkflowError
 from statedeck.operations import audit
+from statedeck.operations.audit.trail import ACTIONS, find_subject
 from statedeck_web.access import caller, requires
 from statedeck_web.errors import form_refusal
 from statedeck_web.mount import current_runtime
@@ -18,9 +19,20 @@ pages = Blueprint("audit", __name__)
 def log() -> tuple[str, int]:
     runtime, role = current_runtime(), caller().role
     page, error, status = audit.AuditPage([], None), None, 200
+    instance = published = None
     try:
-        page = audit.find_entries(runtime, read_query(audit.Filter), role)
+        asked = read_query(audit.Filter)
+        page = audit.find_entries(runtime, asked, role)
+        if asked.instance and (instance := find_subject(runtime, asked.instance, asked.workflow).instance):
+            published = runtime.store.get_definition(instance.workflow_name, instance.definition_version)
     except WorkflowError as refusal:
         error, status = form_refusal(refusal)
-    choices = {"actions": audit.actions(runtime, role), "workflows": list(runtime.store.list_versions())}
-    return render_page("audit.html", page=page, error=error, **choices), status
+    return render_page(
+        "audit.html",
+        page=page,
+        error=error,
+        instance=instance,
+        published=published,
+        actions=sorted({*audit.actions(runtime, role), *(ACTIONS if instance else ())}),
+        workflows=list(runtime.store.list_versions()),
+    ), status

@@ -1,0 +1,197 @@
+"""One instance's audit trail: its entries in the log, and what its history and its versions tell.
+
+The log itself leaves out a program's routine events. They are turned into entries here, as they are read.
+"""
+
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from statedeck.data import JsonObject
+from statedeck.definition import ON_ENTER
+from statedeck.errors import WorkflowInstanceNotFoundError
+from statedeck.operations.database import sql_store
+from statedeck.operations.documents import history_documents
+from statedeck.operations.search import resolve
+from statedeck.records import (
+    MIGRATED,
+    AuditEntry,
+    FailedAttempt,
+    HistoryRecord,
+    Instance,
+    Record,
+    StepDetails,
+)
+from statedeck.runtime import Runtime
+from statedeck.runtime.arguments import as_uuid
+from statedeck.store.rows import to_micros
+
+# Those that a trail can have, though the log has none.
+ACTIONS = ("publish", "start", "send", "migrate")
+_ROWS_AT_ONCE = 100
+_OWN_SOURCES = ("timeout", "join", "onEnter", "parent", "schedule")
+
+
+class _Source(IntEnum):
+    """At equal times, in the order in which they can happen."""
+
+    PUBLISHING = 0
+    START = 1
+    QUEUEING = 2
+    STEP = 3
+    ATTEMPT = 4
+    LOG = 5
+
+
+_TABLES: dict[int, tuple[str, type[Record]]] = {
+    _Source.STEP: ("statedeck_history", HistoryRecord),
+    _Source.ATTEMPT: ("statedeck_failed_attempts", FailedAttempt),
+    _Source.LOG: ("statedeck_audit", AuditEntry),
+}
+
+
+class _Place(NamedTuple):
+    micros: int
+    source: int
+    row_id: int
+
+    @property
+    def cursor(self) -> int:
+        return self.row_id * len(_Source) + self.source
+
+
+class Subject(NamedTuple):
+    """`instance` is None once it has been deleted. Only its entries in the log are left then."""
+
+    uuid: str
+    instance: Instance | None
+
+
+def find_subject(runtime: Runtime, uuid_or_key: str, workflow: str | None) -> Subject:
+    try:
+        instance = resolve(runtime, uuid_or_key.strip(), workflow)
+    except WorkflowInstanceNotFoundError:
+        uuid = as_uuid(uuid_or_key.strip())
+        if uuid and runtime.get_instance(uuid) is None and runtime.store.get_audit(uuid, 1):
+            return Subject(uuid, None)
+        raise
+    return Subject(instance.uuid, instance)
+
+
+def trail_of(runtime: Runtime, subject: Subject, after: int | None) -> Iterator[tuple[int, AuditEntry]]:
+    """Newest first, each with the cursor that continues `after` it."""
+    entries = dict(_outside_the_logs(runtime, subject.instance)) if subject.instance else {}
+    queued = {each.detail.get("execution") for each in entries.values()}
+    rows = [
+        (micros, source, row_id)
+        for source, (table, _) in _TABLES.items()
+        for micros, row_id in sql_store(runtime).read(
+            f"SELECT created_at, id FROM {table} WHERE instance_uuid = ?", subject.uuid
+        )
+    ]
+    places = sorted([*entries, *map(_Place._make, rows)], reverse=True)
+    if after is not None:
+        places = places[next((n + 1 for n, each in enumerate(places) if each.cursor == after), len(places)) :]
+    for start in range(0, len(places), _ROWS_AT_ONCE):
+        chunk = places[start : start + _ROWS_AT_ONCE]
+        read = {
+            place: record if isinstance(record, AuditEntry) else _entry_for(runtime, subject.instance, record)
+            for place, record in _records(runtime, chunk)
+            if not (subject.instance and _is_told_elsewhere(record, queued))
+        }
+        yield from ((each.cursor, entry) for each in chunk if (entry := read.get(each) or entries.get(each)))
+
+
+def _records(runtime: Runtime, places: list[_Place]) -> Iterator[tuple[_Place, Record]]:
+    for source, (table, kind) in _TABLES.items():
+        if by_id := {each.row_id: each for each in places if each.source == source}:
+            query = f"SELECT id, record FROM {table} WHERE id IN ({', '.join('?' * len(by_id))})"
+            for row_id, text in sql_store(runtime).read(query, *by_id):
+                yield by_id[row_id], msgspec.json.decode(text, type=kind)
+
+
+def _is_told_elsewhere(record: Record, queued: set[str | None]) -> bool:
+    """An event that was sent by hand is there as its step, its failed attempt or its execution too."""
+    if not isinstance(record, AuditEntry) or record.action != "send":
+        return False
+    return record.detail["outcome"] != "queued" or record.detail["execution"] in queued
+
+
+def _entry(runtime: Runtime, instance: Instance, record: Record, action: str, **detail: object) -> AuditEntry:
+    """Who, when and why are as the record's masked document has them."""
+    (shown,) = history_documents(runtime, instance, [record])
+    trigger: JsonObject = shown.get("triggerMetadata", {})
+    detail["source"] = trigger["source"] if trigger.get("source") in _OWN_SOURCES else None
+    batch_id = trigger.get("batchId") if trigger.get("source") in ("batch", "migration") else None
+    return AuditEntry(
+        instance.uuid,
+        action,
+        {name: value for name, value in detail.items() if value is not None},
+        shown["createdAt"],
+        shown.get("actor"),
+        shown.get("reason"),
+        instance.workflow_name,
+        instance.key,
+        batch_id if isinstance(batch_id, str) and batch_id.isdecimal() else None,
+    )
+
+
+def _entry_for(runtime: Runtime, instance: Instance | None, record: Record) -> AuditEntry | None:
+    if instance is None:
+        return None
+    if isinstance(record, FailedAttempt):
+        return _entry(runtime, instance, record, "send", event=record.event_name, outcome="rolled-back")
+    assert isinstance(record, HistoryRecord)
+    step = replace(record, command_results=[], details=StepDetails(0, record.created_at))  # Quicker to mask.
+    where = {"step": step.uuid, "to": step.to_state}
+    if step.event_name == MIGRATED:
+        versions = {"fromVersion": step.trigger_metadata["fromVersion"], "toVersion": step.definition_version}
+        return _entry(runtime, instance, step, "migrate", **versions, **where)
+    return _entry(runtime, instance, step, "send", event=step.event_name, outcome=step.outcome, **where)
+
+
+def _outside_the_logs(runtime: Runtime, instance: Instance) -> Iterator[tuple[_Place, AuditEntry]]:
+    def placed(source: _Source, number: int, entry: AuditEntry) -> tuple[_Place, AuditEntry]:
+        return _Place(to_micros(entry.created_at), source, number), entry
+
+    if (creation := runtime.store.get_creation(instance.uuid)) is None:  # It was deleted this moment.
+        return
+    first = creation.definition_version
+    start = _entry(
+        runtime, instance, replace(creation, context={}), "start", to=creation.state, version=first
+    )
+    yield placed(_Source.START, 0, start)
+    for version in _versions_followed(runtime, instance, first):
+        stored = runtime.store.get_definition(instance.workflow_name, version)
+        assert stored is not None
+        who = stored.registered_by, stored.note, stored.name
+        entry = AuditEntry("", "publish", {"version": version}, stored.registered_at, *who)
+        yield placed(_Source.PUBLISHING, version, entry)
+    # A queued event is in history only once it has completed.
+    query = (
+        "SELECT id, uuid FROM statedeck_executions "
+        "WHERE instance_uuid = ? AND (holds IS NOT NULL OR progress LIKE ?)"
+    )
+    for row_id, uuid in sql_store(runtime).read(query, instance.uuid, '%"cancelled"%'):
+        execution = runtime.get_execution(uuid)
+        if execution and execution.status != "completed" and execution.event_name != ON_ENTER:
+            detail = {"event": execution.event_name, "outcome": "queued", "execution": uuid}
+            yield placed(_Source.QUEUEING, row_id, _entry(runtime, instance, execution, "send", **detail))
+
+
+def _versions_followed(runtime: Runtime, instance: Instance, first: int) -> set[int]:
+    """The one it started on, those it was migrated to, and those it took up under the policy "latest"."""
+    name, last = instance.workflow_name, instance.definition_version
+    query = "SELECT record FROM statedeck_history WHERE instance_uuid = ? AND record LIKE ?"
+    rows = sql_store(runtime).read(query, instance.uuid, f'%"{MIGRATED}"%')
+    steps = (msgspec.json.decode(text, type=HistoryRecord) for (text,) in rows)
+    between = (number for number in runtime.store.list_versions()[name] if first < number < last)
+    return {
+        first,
+        last,
+        *(step.definition_version for step in steps),
+        *(number for number in between if runtime.get_definition(name, number).version_policy == "latest"),
+    }

@@ -1,0 +1,119 @@
+"""The audit of one instance: everything that was done to it, by anyone, and who published its rules."""
+
+from datetime import timedelta
+
+import pytest
+
+from statedeck.operations import batches, by_hand
+from statedeck_web import create_app
+from tests.monitor.support import ORDER
+from tests.web.support import NOBODY, browser_on
+
+
+@pytest.fixture
+def client(runtime):
+    return browser_on(create_app(runtime, open_to_hosts=[]))
+
+
+@pytest.fixture
+def order(shop, runtime, clock, client):
+    """It starts on v2, and goes by way of v4 to v5."""
+
+    def publish(actor):
+        runtime.publish(ORDER | {"description": actor}, actor=actor, note=f"{actor}'s idea")
+
+    publish("ana")
+    uuid = runtime.create_instance("order", {"apiKey": "sk-live-123"}, key="ORD-1", actor="shop").uuid
+    for step in (
+        lambda: shop.start("Note"),
+        lambda: client.post(f"/api/workflows/{uuid}/events/Note"),
+        lambda: by_hand.send_event(runtime, uuid, "Note", None, actor="bo", reason="About sk-live-123"),
+        lambda: shop.send(uuid, "Pay", "crash"),
+        lambda: runtime.trigger_event(uuid, "Hold"),
+        lambda: by_hand.change_timeout(runtime, uuid, timedelta(hours=1), actor="cy"),
+        lambda: publish("unused"),
+        lambda: publish("di"),
+        lambda: runtime.migrate_instances("order", 2, 4, instance_uuids=[uuid], actor="ed"),
+        lambda: publish("flo"),
+        lambda: runtime.migrate_instances("order", 4, 5, actor="ed"),
+        lambda: (clock.advance(hours=2), shop.sweep()),
+    ):
+        clock.advance(minutes=1)
+        step()
+    return uuid
+
+
+def told(client, query):
+    answer = client.get(f"/api/audit?{query}")
+    assert answer.status_code == 200, answer.text
+    return [(e.get("actor"), e["action"], e["detail"].get("event")) for e in answer.json["items"]]
+
+
+def test_it_has_every_event_once_whoever_sent_it_and_who_published_each_version(client, order):
+    assert told(client, f"instance={order}")[::-1] == [
+        ("ana", "publish", None),
+        ("shop", "start", None),
+        ("local", "send", "Note"),
+        ("bo", "send", "Note"),
+        (None, "send", "Pay"),
+        (None, "send", "Hold"),
+        ("cy", "postpone", None),
+        ("di", "publish", None),
+        ("ed", "migrate", None),
+        ("flo", "publish", None),
+        ("ed", "migrate", None),
+        (None, "send", "Lapse"),
+    ]
+    assert told(client, "instance=ORD-1") == told(client, f"instance={order}")
+    assert told(client, "instance=ORD-1&actor=bo") == [("bo", "send", "Note")]
+    assert [actor for actor, *_ in told(client, "instance=ORD-1&action=publish")] == ["flo", "di", "ana"]
+    assert "sk-live-123" not in client.get(f"/api/audit?instance={order}").text
+
+
+def test_its_pages_add_up_to_the_whole_while_more_happens(client, order, runtime):
+    whole, paged, cursor = client.get(f"/api/audit?instance={order}").json["items"], [], ""
+
+    while cursor is not None:
+        page = client.get(f"/api/audit?instance={order}&limit=2&cursor={cursor}").json
+        paged, cursor = paged + page["items"], page["nextCursor"]
+        runtime.trigger_event(order, "Note")
+
+    assert paged == whole
+
+
+def test_the_instance_links_to_it(client, order):
+    (url,) = [link for link in client.page(f"/instances/{order}").links() if link.startswith("/audit?")]
+
+    page = client.page(url)
+
+    assert "v5, published by flo" in page.text("subject")
+    for words in (
+        "its timeout Sent Lapse → open",
+        "Sent Pay rolled back",
+        "Migrated from v2 to v4",
+        "ana's idea",
+    ):
+        assert words in page.text("log")
+    assert "sk-live-123" not in page.text()
+
+
+def test_what_people_did_outlives_the_instance(client, order, runtime):
+    runtime.trigger_event(order, "Cancel")
+    batch = batches.create_batch(
+        runtime, batches.Delete(), batches.chosen(runtime, [order]), actor="gil", reason="Asked"
+    )
+    batches.control_batch(runtime, batch.id, "run", batches.Order(), actor="gil")
+    batches.take_turn(runtime, batch.id)
+
+    assert told(client, f"instance={order}") == [
+        ("gil", "delete", None),
+        ("cy", "postpone", None),
+        ("bo", "send", "Note"),
+    ]
+    assert "Deleted ORD-1" in client.page(f"/audit?instance={order}").text("log")
+
+
+@pytest.mark.parametrize("name", [NOBODY, "ORD-2", "%00"])
+def test_an_unknown_instance_is_refused_and_not_shown_as_untouched(client, order, name):
+    assert client.get(f"/api/audit?instance={name}").status_code == 404
+    assert "No instance has" in client.page(f"/audit?instance={name}", 404).text()
