@@ -91,3 +91,21 @@ def test_a_timeout_that_crashes_when_fired_by_hand_is_named_and_not_called_retry
 
     assert page.text("answer").startswith('C-7: "Lapse" crashed')
     assert page.text("trouble").startswith("Failed · crash raised ZeroDivisionError")
+
+
+def test_the_list_ends_where_the_chart_does_and_says_what_comes_after(client, runtime):
+    runtime.publish(waiting("daily", timeout={"afterHours": 5}))
+    runtime.publish(waiting("monthly", timeout={"afterDays": 25}))
+    for name in ("plain", "daily", "monthly"):
+        runtime.create_instance(name, key=name.upper())
+
+    def listed(query):
+        page = client.page(f"/expiring?{query}")
+        keys = [words(link) for link in page.all("section[@id='upcoming']//a[@class='strong key ']")]
+        (later,) = page.all("*[@id='later']/a")
+        return keys, len(client.page(later.get("href")).all("tbody/tr"))
+
+    assert listed("") == (["PLAIN"], 2)
+    assert listed("ahead=24h") == listed("ahead=7d") == (["PLAIN", "DAILY"], 1)
+    assert listed("workflow=monthly") == ([], 1)
+    assert client.page("/expiring?workflow=plain").all("*[@id='later']") == []

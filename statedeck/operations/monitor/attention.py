@@ -36,6 +36,10 @@ _DIGEST = re.compile(r"[0-9a-f]{20}")
 _OVERDUE = "due_at <= ? AND cause IS NULL"
 # Up to here, overdue instances are found by their deadline. More are soon met along any other index.
 _FEW_OVERDUE = 5_000
+_BUSY = (
+    "count(CASE WHEN ties IS NOT NULL AND EXISTS "
+    "(SELECT 1 FROM statedeck_executions WHERE holds = statedeck_instances.uuid) THEN 1 END)"
+)
 _PLACE = "workflow_name, definition_version, current_state"
 
 
@@ -48,6 +52,8 @@ class Share(Struct, frozen=True, array_like=True):
     instances: int
     since: datetime
     sample: str
+    # How many of them have a queued event that is not finished.
+    busy: int = 0
 
 
 class Remedy(NamedTuple):
@@ -66,6 +72,8 @@ class Group(NamedTuple):
     since: datetime
     sample: str
     remedy: Remedy | None
+    # How many wait for a queued event that may yet mend them, and take no remedy meanwhile.
+    busy: int
 
 
 class Diagnosis(NamedTuple):
@@ -139,21 +147,21 @@ def count_shares(runtime: Runtime, now: datetime) -> list[Share]:
     # The empty string keeps the planner from reading every instance for the sake of an index's order.
     place = _PLACE.replace("workflow_name", "workflow_name || ''")
     rows = sql_store(runtime).read(
-        f"SELECT {place}, count(*), min(cause_at), max(troubles) FROM statedeck_instances "
+        f"SELECT {place}, count(*), min(cause_at), max(troubles), {_BUSY} FROM statedeck_instances "
         f"WHERE cause IS NOT NULL GROUP BY cause, {place} UNION ALL "
-        f"SELECT {place}, count(*), min(due_at), NULL FROM statedeck_instances "
+        f"SELECT {place}, count(*), min(due_at), NULL, 0 FROM statedeck_instances "
         f"WHERE {_OVERDUE} GROUP BY {place}",
         _overdue_before(now),
     )
     versions = runtime.store.list_versions() if rows else {}
     shares = []
-    for name, version, state, instances, since, troubles in rows:
+    for name, version, state, instances, since, troubles, busy in rows:
         if troubles is None:
             cause, sample = _late(runtime, name, version, versions[name][-1], state)
         else:
             first = read_troubles(troubles)[0]
             cause, sample = first.cause, first.message
-        shares.append(Share(cause, version, state, instances, from_micros(since), sample))
+        shares.append(Share(cause, version, state, instances, from_micros(since), sample, busy))
     return shares
 
 
@@ -168,15 +176,18 @@ def groups_of(runtime: Runtime, shares: list[Share], most: int | None = None) ->
 
 def _group(runtime: Runtime, shares: list[Share]) -> Group:
     largest = max(shares, key=lambda share: share.instances)
+    instances = sum(share.instances for share in shares)
+    busy = 0 if largest.cause.kind == "parked_execution" else sum(share.busy for share in shares)
     return Group(
         _id_of(largest.cause),
         largest.cause,
         _words(largest.cause),
         sorted({share.state for share in shares}),
-        sum(share.instances for share in shares),
+        instances,
         min(share.since for share in shares),
         largest.sample,
-        _remedy(runtime, largest),
+        _remedy(runtime, largest) if busy < instances else None,
+        busy,
     )
 
 
@@ -224,7 +235,7 @@ def _words(cause: Cause) -> str:
 
 def _crash(cause: Cause) -> str:
     if cause.error == "CommandFailureError":
-        return f"{cause.handler} failed with no error state"
+        return f"{cause.handler or 'a command'} failed with no error state"
     return f"{cause.handler or 'the step'} raised {cause.error or 'an error'}"
 
 

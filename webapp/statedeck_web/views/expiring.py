@@ -62,8 +62,12 @@ def upcoming(**answer: Any) -> str:
             for each in instances
         ]
 
-    on_time = (runtime.now() - OVERDUE_AFTER).isoformat()
-    page = find_instances(runtime, Search(query.workflow, expires_from=on_time, cursor=query.cursor))
+    now, (stretch, stretches) = runtime.now(), HORIZONS[query.ahead]
+    on_time, horizon = (now - OVERDUE_AFTER).isoformat(), (now + stretch * stretches).isoformat()
+    coming = Search(query.workflow, expires_from=on_time, expires_until=horizon, cursor=query.cursor)
+    page = find_instances(runtime, coming)
+    beyond = Search(query.workflow, expires_from=horizon, limit=1)
+    later = [] if page.next_cursor else find_instances(runtime, beyond).instances
     groups = [] if query.cursor else _groups_about_timeouts(counts, versions)
     trouble = []
     for group in groups[:_MOST_GROUPS]:
@@ -80,6 +84,8 @@ def upcoming(**answer: Any) -> str:
         query=query,
         rows=rows(page.instances),
         next_cursor=page.next_cursor,
+        horizon=horizon,
+        next_later=due_at(later[0]) if later else None,
         trouble=trouble,
         more_groups=len(groups) - len(trouble),
         overdue=overdue,

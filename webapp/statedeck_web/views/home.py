@@ -10,7 +10,7 @@ from statedeck.operations.counts import Census
 from statedeck.operations.drafts import Drafts
 from statedeck.operations.monitor.activity import added_up, last_hour
 from statedeck.operations.monitor.backlog import find_backlog
-from statedeck.operations.schedules import troubled_schedules
+from statedeck.operations.schedules import list_schedules, troubled_schedules
 from statedeck.runtime.catalog import lacking_handlers
 from statedeck_web.access import actor, requires
 from statedeck_web.figures import summary
@@ -37,6 +37,7 @@ def overview() -> str:
         workflows=workflows,
         examples=runnable,
         schedules=troubled_schedules(runtime),
+        paused={each.workflow_name: each.pause for each in list_schedules(runtime) if each.pause},
         backlog=find_backlog(runtime),
         problems=_problems(runtime, census),
         **summary(census.of(None), added_up(list(minutes.values()))) if names else {},
