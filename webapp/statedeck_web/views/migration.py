@@ -35,6 +35,8 @@ class _Query(Filters, frozen=True):
     target: Version | None = field(default=None, name="to")
     finished: bool = False
     uuids: str | None = None
+    # The batch whose mapping and reason the form starts from.
+    again: str | None = None
 
 
 class _Scope(NamedTuple):
@@ -70,7 +72,24 @@ def plan(name: str) -> ResponseReturnValue:
     if versions["from"] != versions["to"] and not all(map(request.args.get, versions)):
         # Or a refresh could change the versions under a mapping that is half filled in.
         return redirect(this_page(**versions))
-    return _render(name, scope)
+    return _render(name, scope, typed=_as_planned(scope, request.args.get("again")))
+
+
+def _as_planned(scope: _Scope, batch_id: str | None) -> dict[str, str]:
+    """The form as it was sent for that batch. For another target, it keeps the choices that still fit."""
+    if not batch_id:
+        return {}
+    batch, source, target = batches.get_batch(current_runtime(), batch_id), scope.source, scope.target
+    if not isinstance(plan := batch.plan, Migrate):
+        return {}
+    typed = {"reason": batch.reason}
+    if (plan.workflow, plan.from_version) == (source.name, source.version):
+        for state in source.states:
+            chosen = "" if state in plan.exclude_states else plan.state_mapping.get(state, state)
+            has_place = not chosen or obstacle(target, chosen) is None
+            if has_place or plan.to_version == target.version:
+                typed[_MAPPING_PREFIX + state] = chosen if has_place else ""
+    return typed
 
 
 def _render(name: str, scope: _Scope, **answer: Any) -> str:
@@ -112,4 +131,4 @@ def dry_run(name: str) -> ResponseReturnValue:
     except WorkflowError as error:
         message, status = form_refusal(error)
         notice = Notice("danger", "The dry run was refused.", message)
-        return _render(name, scope, notice=notice, refused=request.form), status
+        return _render(name, scope, notice=notice, typed=request.form), status
