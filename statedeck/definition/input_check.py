@@ -13,7 +13,8 @@ from statedeck import limits
 from statedeck.data import JsonObject, decode, encode
 from statedeck.definition.expressions import Budget, Fault
 from statedeck.definition.hashing import canonical_json
-from statedeck.definition.input_schema import compile_pattern, subschemas
+from statedeck.definition.input_schema import subschemas
+from statedeck.definition.patterns import compile_pattern
 from statedeck.text import Location, describe_type, printable, shorten
 
 Errors = Iterator[ValidationError]
@@ -84,8 +85,8 @@ def _demand(error: Any) -> str:
 
 def _matches(pattern: str, text: str) -> bool:
     compiled = compile_pattern(pattern)
-    _budget.get().spend(_STEPS_PER_KEYWORD + len(text) * compiled.programsize // 256)
-    return compiled.search(text) is not None
+    _budget.get().spend(_STEPS_PER_KEYWORD + len(text) * compiled.regex.programsize // 256)
+    return compiled.matches(text)
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Errors:

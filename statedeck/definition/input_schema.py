@@ -1,18 +1,17 @@
 """Checks that an event's `input` is a JSON Schema that can be applied offline and in bounded time."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 from urllib.parse import unquote
 
-import re2
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from statedeck import limits
 from statedeck.data import JsonObject, decode
+from statedeck.definition.patterns import pattern_fault
 from statedeck.text import Location, did_you_mean, printable, quote, quote_all, shorten
 
 SchemaFault = tuple[Location, str]
@@ -32,17 +31,6 @@ _UNSUPPORTED = {
 }
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 _META = Draft202012Validator(Draft202012Validator.META_SCHEMA)
-_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|.)")
-
-
-@lru_cache(maxsize=256)
-def compile_pattern(pattern: str) -> Any:
-    """RE2 takes time in proportion to the text, where Python's `re` can take for ever."""
-    options = re2.Options()
-    options.log_errors = False
-    options.never_capture = True
-    options.max_mem = limits.MEGABYTE
-    return re2.compile(_ESCAPE.sub(lambda m: rf"\x{{{m[1]}}}" if m[1] else m[0], pattern), options)
 
 
 def subschemas(schema: Any, at: Location = ()) -> Iterator[tuple[Location, Any]]:
@@ -103,7 +91,7 @@ def _unusable(root: JsonObject) -> Iterator[SchemaFault]:
         if "pattern" in schema:
             patterns["pattern",] = schema["pattern"]
         for step, pattern in patterns.items():
-            if fault := _pattern_fault(pattern):
+            if fault := pattern_fault(pattern):
                 yield (*at, *step), fault
         applies.add(at, *((*at, *step) for step, _ in _children(schema) if step[0] in _IN_PLACE))
         if (reference := schema.get("$ref")) is None:
@@ -122,15 +110,3 @@ def _unusable(root: JsonObject) -> Iterator[SchemaFault]:
 
 def _pointer(at: Location) -> str:
     return "#" + "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in at)
-
-
-def _pattern_fault(pattern: str) -> str | None:
-    try:
-        compile_pattern(pattern)
-    except re2.error as error:
-        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
-        return (
-            f"This pattern cannot be used: {printable(shorten(reason))}. "
-            "Patterns have no lookahead, lookbehind or backreferences."
-        )
-    return None
