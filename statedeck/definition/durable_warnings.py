@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
+from statedeck.definition.cron_mistakes import cron_warnings
 from statedeck.definition.expressions import Expression
 from statedeck.definition.findings import Finding
 from statedeck.definition.graph import reachable
@@ -16,6 +17,8 @@ _WITHOUT_DOLLAR = re.compile(r"(?<!\$)(?:\{\{?\s*|\$)((?:context|metadata|subjec
 
 def durable_warnings(definition: Definition, errors: Sequence[Finding]) -> list[Finding]:
     warnings = list(_joins(definition))
+    if definition.schedule is not None:
+        warnings += cron_warnings(definition.schedule)
     for at, command in placed_commands(definition, errors):
         if command.http is not None:
             warnings += _call(command.http, (*at, "http"))

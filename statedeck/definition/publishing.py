@@ -6,6 +6,7 @@ check that is stricter than an earlier release's therefore belongs here, and nev
 
 from collections.abc import Iterator, Sequence
 
+from statedeck.definition.cron_mistakes import cron_errors
 from statedeck.definition.durable_warnings import placed_commands
 from statedeck.definition.findings import Finding
 from statedeck.definition.model import FORM_MEDIA_TYPE, Definition, HttpCall
@@ -14,7 +15,7 @@ from statedeck.text import Location, quote
 
 def publishing_errors(definition: Definition, errors: Sequence[Finding] = ()) -> list[Finding]:
     """`errors` are those of the other checks, if `definition` is only the sound part of a document."""
-    found: list[Finding] = []
+    found = list(cron_errors(definition.schedule)) if definition.schedule else []
     for at, command in placed_commands(definition, errors):
         if command.http is not None:
             found += _mislabelled_body(command.http, (*at, "http"))

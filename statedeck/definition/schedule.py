@@ -10,6 +10,8 @@ from zoneinfo import available_timezones
 from cronsim import CronSim, CronSimError
 
 from statedeck.data import JsonObject
+from statedeck.definition.cron import FIELDS
+from statedeck.definition.cron_words import in_words
 from statedeck.text import nearest, quote, quote_all
 
 _SHORTHANDS = {
@@ -20,13 +22,6 @@ _SHORTHANDS = {
     "@monthly": "0 0 1 * *",
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
-}
-_FIELDS = {
-    "minute": "0 to 59",
-    "hour": "0 to 23",
-    "day-of-month": "1 to 31 or L, and a day that the month has",
-    "month": "1 to 12 or JAN to DEC",
-    "day-of-week": "0 to 7 or SUN to SAT",
 }
 _LONGEST_CRON = 400
 _LONG_NAME = re.compile(
@@ -58,7 +53,7 @@ class Schedule:
 
     def __str__(self) -> str:
         """In words, such as "At 09:00 on Monday (Europe/Oslo)"."""
-        return f"{CronSim(self.cron, _SOME_MOMENT).explain()} ({self.timezone})"
+        return f"{in_words(self.cron)} ({self.timezone})"
 
 
 def read_cron(text: str) -> str:
@@ -70,22 +65,22 @@ def read_cron(text: str) -> str:
         raise ScheduleFault(f"{quote(word)} is not known. Write five fields, or {quote_all(_SHORTHANDS)}.")
     plain = re.sub(r"\s*,\s*", ",", _LONG_NAME.sub(lambda name: name[0][:3], text.upper()))
     fields = ["*" if field == "?" else field for field in plain.split()]
-    if len(fields) != len(_FIELDS):
-        advice = " There is no field for seconds or years." if len(fields) > len(_FIELDS) else ""
+    if len(fields) != len(FIELDS):
+        advice = " There is no field for seconds or years." if len(fields) > len(FIELDS) else ""
         raise ScheduleFault(
             f"A cron expression has five fields, not {len(fields)}: minute, hour, day of month, month and "
             f'day of week, as in "0 9 * * MON-FRI".{advice}'
         )
     # A range that ends on Sunday counts it as 7.
     fields[-1] = re.sub(r"(?<!SUN)-SUN\b", "-7", fields[-1])
-    cron = " ".join(fields)
+    cron = " ".join(field.unwrapped(written) for field, written in zip(FIELDS, fields, strict=True))
     try:
         next(CronSim(cron, _SOME_MOMENT))
     except CronSimError as error:
-        name = str(error).removeprefix("Bad ")
-        written = fields[list(_FIELDS).index(name)]
+        index = [field.name for field in FIELDS].index(str(error).removeprefix("Bad ").replace("-", " "))
+        field = FIELDS[index]
         raise ScheduleFault(
-            f"The {name.replace('-', ' ')} cannot be {quote(written)}. It takes {_FIELDS[name]}, "
+            f"The {field.name} cannot be {quote(fields[index])}. It takes {field.takes}, "
             'alone or as in "1,15", "1-5" and "*/2".'
         ) from None
     except StopIteration:
