@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from statedeck.definition import Schedule
 from statedeck.operations import audit
 from statedeck.operations.schedules.progress import Pause, Progress, editing
 from statedeck.operations.schedules.status import ScheduleStatus, schedule_in, status_of
@@ -15,7 +16,7 @@ def pause(
 ) -> ScheduleStatus:
     """Lasts until it is resumed, whatever is published meanwhile."""
 
-    def change(progress: Progress) -> None:
+    def change(progress: Progress, schedule: Schedule) -> None:
         progress.pause = progress.pause or Pause(runtime.now(), actor, reason)
 
     return _control(runtime, name, "pause_schedule", change, actor, reason)
@@ -26,10 +27,10 @@ def resume(
 ) -> ScheduleStatus:
     """Goes on from the next occurrence. Those that were passed over are not made up for."""
 
-    def change(progress: Progress) -> None:
+    def change(progress: Progress, schedule: Schedule) -> None:
         if progress.pause is not None:
             progress.pause = progress.failure = None
-            progress.settled = max(progress.settled, runtime.now())
+            progress.settle(schedule, runtime.now())
 
     return _control(runtime, name, "resume_schedule", change, actor, reason)
 
@@ -39,7 +40,7 @@ def retry(
 ) -> ScheduleStatus:
     """Makes a start that failed due now."""
 
-    def change(progress: Progress) -> None:
+    def change(progress: Progress, schedule: Schedule) -> None:
         if progress.failure is not None and progress.pause is None:
             progress.failure = replace(progress.failure, retry_at=runtime.now())
 
@@ -53,15 +54,15 @@ def _control(
     runtime: Runtime,
     name: str,
     action: str,
-    change: Callable[[Progress], None],
+    change: Callable[[Progress, Schedule], None],
     actor: str | None,
     reason: str | None,
 ) -> ScheduleStatus:
     definition = runtime.get_definition(name)
-    schedule_in(definition)
+    schedule = schedule_in(definition)
     with editing(runtime, definition) as progress:
         before = replace(progress)
-        change(progress)
+        change(progress, schedule)
         if progress != before:
             audit.record(runtime, action, {}, actor=actor, reason=reason, workflow_name=name)
     return status_of(runtime, name)

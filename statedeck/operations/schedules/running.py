@@ -46,15 +46,17 @@ class Scheduler(Chore):
         super().__init__("schedules", self._pass, _POLL_SECONDS)
         self._runtime = runtime
         # Nothing can bring a version's next occurrence forward, so until then its progress is not read.
-        self._idle_until: dict[tuple[str, int], datetime] = {}
+        # The wait has a start too, which a clock that was ahead falls back behind.
+        self._idle: dict[tuple[str, int], tuple[datetime, datetime]] = {}
 
     def _pass(self, _stopping: threading.Event) -> bool:
         runtime, now = self._runtime, self._runtime.now()
         for definition in scheduled_definitions(runtime):
-            if self._idle_until.get(key := (definition.name, definition.version), now) <= now:
+            since, until = self._idle.get(key := (definition.name, definition.version), (now, now))
+            if not since <= now < until:
                 _start_if_due(runtime, definition)
-                coming = first_after(schedule_in(definition), progress_of(runtime, definition).settled)
-                self._idle_until[key] = coming or now
+                position = min(progress_of(runtime, definition).position(now), now)
+                self._idle[key] = now, first_after(schedule_in(definition), position) or now
         return False
 
 
@@ -66,18 +68,27 @@ def _start_if_due(runtime: Runtime, definition: Definition) -> Instance | None:
     schedule, now = schedule_in(definition), runtime.now()
 
     def is_due(progress: Progress) -> bool:
-        return (due_at := progress.due_at(schedule)) is not None and due_at <= now
+        return (due_at := progress.due_at(schedule, now)) is not None and due_at <= now
 
     # Without the handlers, instances would pile up, and all run at once when a worker that has them is back.
-    if runtime.handlers.missing_for(definition) or not is_due(progress_of(runtime, definition)):
+    if runtime.handlers.missing_for(definition):
+        return None
+    progress = progress_of(runtime, definition)
+    if not (progress.follow_clock(schedule, now) or is_due(progress)):
         return None
     with editing(runtime, definition) as progress:
+        now = runtime.now()  # While it waited for its turn, another worker may have gone past that time.
+        if progress.follow_clock(schedule, now):
+            message = (
+                "The schedule of %s was ahead of this clock, so a clock has jumped. It follows this one."
+            )
+            log.warning(message, quote(definition.name), extra={"workflow_name": definition.name})
         if not is_due(progress) or runtime.store.current_version(definition.name) != definition.version:
             return None
         # Of all that have passed, only the latest starts anything.
-        if (occurrence := last_between(schedule, progress.settled, now)) is None:
+        if (occurrence := last_between(schedule, progress.position(now), now)) is None:
             return None
-        first = first_after(schedule, progress.settled)
+        first = first_after(schedule, progress.position(now))
         missed_since = None if first == occurrence else first
         key, metadata = key_and_metadata(occurrence, missed_since)
         found = runtime.find_by_key(definition.name, key)
@@ -86,7 +97,8 @@ def _start_if_due(runtime: Runtime, definition: Definition) -> Instance | None:
         except _CANNOT_START as error:
             progress.failure = _failure(runtime, definition, progress.failure, occurrence, error)
             return None
-        progress.settled, progress.failure = occurrence, None
+        progress.settle(schedule, occurrence, was_missed=True)
+        progress.failure = None
         progress.last_run = ScheduledRun(occurrence, instance.created_at, instance.uuid, missed_since)
     return None if found else instance
 

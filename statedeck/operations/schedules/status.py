@@ -24,7 +24,8 @@ from statedeck.text import quote
 _RUNS_SHOWN = 5
 _LATE_AFTER = timedelta(minutes=1)
 
-Standing = Literal["active", "paused", "failing", "late"]
+Standing = Literal["active", "paused", "failing", "late", "ahead"]
+_TROUBLED = ("failing", "late", "ahead")
 
 
 class NoScheduleError(WorkflowDefinitionError):
@@ -71,30 +72,39 @@ def troubled_schedules(runtime: Runtime, workflow_name: str | None = None) -> li
         _status(runtime, definition)
         for definition in scheduled_definitions(runtime)
         if workflow_name in (None, definition.name)
-        and _standing(runtime, definition, progress_of(runtime, definition)) in ("failing", "late")
+        and _standing(schedule_in(definition), _progress(runtime, definition), runtime.now()) in _TROUBLED
     ]
 
 
-def _standing(runtime: Runtime, definition: Definition, progress: Progress) -> Standing:
+def _progress(runtime: Runtime, definition: Definition) -> Progress:
+    """As a worker would find it now."""
+    progress = progress_of(runtime, definition)
+    progress.follow_clock(schedule_in(definition), runtime.now())
+    return progress
+
+
+def _standing(schedule: Schedule, progress: Progress, now: datetime) -> Standing:
     if progress.pause:
         return "paused"
     if progress.failure:
         return "failing"
-    due_at = progress.due_at(schedule_in(definition))
-    return "late" if due_at and runtime.now() - due_at > _LATE_AFTER else "active"
+    if progress.is_ahead_of(schedule, now):
+        return "ahead"
+    due_at = progress.due_at(schedule, now)
+    return "late" if due_at and now - due_at > _LATE_AFTER else "active"
 
 
 def _status(runtime: Runtime, definition: Definition) -> ScheduleStatus:
     schedule, now = schedule_in(definition), runtime.now()
-    progress = progress_of(runtime, definition)
-    coming = occurrences(schedule, max(now, progress.settled))
+    progress = _progress(runtime, definition)
+    coming = occurrences(schedule, max(now, progress.position(now)))
     return ScheduleStatus(
         definition.name,
         schedule.cron,
         schedule.timezone,
         str(schedule),
-        _standing(runtime, definition, progress),
-        progress.due_at(schedule),
+        _standing(schedule, progress, now),
+        progress.due_at(schedule, now),
         [] if progress.pause else list(islice(coming, _RUNS_SHOWN)),
         progress.last_run,
         progress.pause,
