@@ -86,7 +86,6 @@ class Run(Struct, frozen=True):
             command_results=[result for record in self.history for result in record.command_results],
             history_uuid=last.uuid,
             rejected_by=first.rejected_by,
-            quoted_secrets=first.quoted_secrets,
         )
 
 
