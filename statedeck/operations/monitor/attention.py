@@ -79,6 +79,8 @@ class Group(NamedTuple):
 class Diagnosis(NamedTuple):
     id: str
     words: str
+    since: datetime
+    message: str
 
 
 def cause_conditions(runtime: Runtime, cause: str) -> list[Condition]:
@@ -123,13 +125,14 @@ def cause_of(runtime: Runtime, instance: Instance) -> Diagnosis | None:
     stored, due = next(iter(sql_store(runtime).read(query, instance.uuid)), (None, None))
     name = instance.workflow_name
     if troubles := read_troubles(stored):
-        cause = troubles[0].cause
+        cause, since, message = troubles[0].cause, troubles[0].since, troubles[0].message
     elif due is not None and due <= _overdue_before(runtime.now()):
         current = runtime.store.current_version(name) or 0
-        cause, _ = _late(runtime, name, instance.definition_version, current, instance.current_state)
+        cause, message = _late(runtime, name, instance.definition_version, current, instance.current_state)
+        since = from_micros(due)
     else:
         return None
-    return Diagnosis(_id_of(cause), _words(cause))
+    return Diagnosis(_id_of(cause), _words(cause), since, message)
 
 
 def count_stuck(runtime: Runtime) -> int:
