@@ -6,7 +6,7 @@ Marks are drawn over a finished layout, so live counts and highlights never cost
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -15,6 +15,7 @@ from xml.etree.ElementTree import Element, SubElement
 from statedeck.definition.moves import Move
 from statedeck.diagram.dot import PALETTE
 from statedeck.diagram.picture import Arrow, Picture, lines_of
+from statedeck.diagram.pills import Corner, Edge, Rectangle
 from statedeck.text import Location
 
 _COLOUR_NAMES = {colour: name for name, colour in PALETTE.items()}
@@ -60,8 +61,9 @@ def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
     page = Element("svg", {"class": "diagram", "aria-label": f"Diagram of {picture.name}"}, role="group")
     page.attrib |= {"viewBox": f"-{_MARGIN} -{_MARGIN} {width} {height}", "width": width, "height": height}
     graph = SubElement(page, "g", transform=drawn[0].attrib["transform"])
-    badges = []
-    tips = _arrow_tips(drawn[0], picture) if marks.badges else {}
+    badges: list[Element] = []
+    marked = {*marks.badges, *marks.alerts, *marks.notes}
+    arrowheads = _arrowheads(drawn[0], picture) if marked else {}
     for group in drawn[0].iterfind("{*}g"):
         shapes = [_themed(shape) for shape in group if not shape.tag.endswith("}title")]
         element = SubElement(graph, "g")
@@ -73,12 +75,8 @@ def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
             element.attrib = {"id": _stable_id("state", state), "class": classes, "data-state": state}
             if state == picture.initial_state:
                 element.set("data-initial", "")
-            if badge := marks.badges.get(state):
-                badges.append(_badge(state, badge, shapes, tips.get(state, [])))
-            if alert := marks.alerts.get(state):
-                badges.append(_badge(state, alert, shapes, [], is_alert=True))
-            if note := marks.notes.get(state):
-                badges.append(_note(state, note, shapes))
+            if state in marked:
+                badges += _pills(state, shapes, arrowheads.get(state, []), marks)
         elif kind == "a":
             arrow = picture.arrows[int(number)]
             element.attrib = _arrow_attributes(arrow, marks)
@@ -139,56 +137,46 @@ def _points(shapes: list[Element], attribute: str = "d") -> list[_Point]:
     return [(float(x), float(y)) for shape in shapes for x, y in _POINT.findall(shape.get(attribute, ""))]
 
 
-def _arrow_tips(drawn: Element, picture: Picture) -> dict[str, list[_Point]]:
-    """The corners of the arrowheads that enter each state."""
-    targets = {f"a{number}": arrow.target for number, arrow in enumerate(picture.arrows)}
-    targets["entry"] = picture.initial_state or ""
-    tips: dict[str, list[_Point]] = {}
+def _arrowheads(drawn: Element, picture: Picture) -> dict[str, list[Rectangle]]:
+    """By state, those of the arrows that enter or leave it. A join has one at its tail too."""
+    ends = {f"a{number}": [arrow.target, *arrow.sources[:1]] for number, arrow in enumerate(picture.arrows)}
+    ends["entry"] = [picture.initial_state or ""]
+    heads: dict[str, list[Rectangle]] = {}
     for group in drawn.iterfind("{*}g"):
-        if target := targets.get(group.attrib["id"]):
-            tips.setdefault(target, []).extend(_points(group.findall("{*}polygon"), "points"))
-    return tips
+        for state in ends.get(group.attrib["id"], ()):
+            polygons = group.iterfind("{*}polygon")
+            heads.setdefault(state, []).extend(Rectangle.around(_points([p], "points")) for p in polygons)
+    return heads
 
 
-def _badge(
-    state: str, badge: Badge, shapes: list[Element], tips: list[_Point], is_alert: bool = False
-) -> Element:
-    """A pill on a corner of the state's box: the top right one, unless it would hide an arrowhead there.
+def _pills(state: str, shapes: list[Element], arrowheads: list[Rectangle], marks: Marks) -> Iterator[Element]:
+    edge = Edge(Rectangle.around(_points(shapes)), arrowheads)
+    if badge := marks.badges.get(state):
+        yield _badge(state, "badge", badge, edge, "top right")
+    if alert := marks.alerts.get(state):
+        yield _badge(state, "alert", alert, edge, "top left")
+    if text := marks.notes.get(state):
+        note = Element("g", {"id": _stable_id("note", state), "class": "note"})
+        yield _filled(note, text, edge.place(8 + 4.8 * len(text), 13, "bottom right"), baseline=9.7)
 
-    A link stays put, as an alert has the top left corner beside it and a note the lower edge.
-    """
-    xs, ys = zip(*_points(shapes), strict=True)
-    width = max(20, 11 + 7 * len(badge.text))
-    on_right, on_left = max(xs) + 8 - width, min(min(xs) - 8, (min(xs) + max(xs)) / 2 - 5 - width)
-    above, below = min(ys) - 13, max(ys) - 7
-    corners = [(on_left if is_alert else on_right, above)]
-    if badge.url is None:
-        corners += [(on_left, above), (on_right, below), (on_left, below)]
 
-    def tips_hidden(corner: _Point) -> int:
-        return sum(0 <= x - corner[0] <= width and 0 <= y - corner[1] <= 20 for x, y in tips)
-
-    left, top = min(corners, key=tips_hidden)
-    kind = "alert" if is_alert else "badge"
+def _badge(state: str, kind: str, badge: Badge, edge: Edge, corner: Corner) -> Element:
     pill = Element("g", {"id": _stable_id(kind, state), "class": f"badge {badge.tone}".rstrip()})
     if badge.url is not None:
         pill.tag = "a"
         pill.attrib |= {"href": badge.url, "aria-label": f"{badge.words or badge.text} in {state}"}
-    SubElement(pill, "rect", x=f"{left:g}", y=f"{top:g}", width=str(width), height="20", rx="10")
-    SubElement(pill, "text", x=f"{left + width / 2:g}", y=f"{top + 14:g}").text = badge.text
+    _filled(pill, badge.text, edge.place(max(20, 11 + 7 * len(badge.text)), 20, corner), baseline=14)
     if badge.words:
         SubElement(pill, "title").text = badge.words
     return pill
 
 
-def _note(state: str, text: str, shapes: list[Element]) -> Element:
-    xs, ys = zip(*_points(shapes), strict=True)
-    width = 8 + 4.8 * len(text)
-    left, bottom = max(xs) + 6 - width, max(ys)
-    note = Element("g", {"id": _stable_id("note", state), "class": "note"})
-    SubElement(note, "rect", x=f"{left:g}", y=f"{bottom - 4:g}", width=f"{width:g}", height="13", rx="6.5")
-    SubElement(note, "text", x=f"{left + width / 2:g}", y=f"{bottom + 5.7:g}").text = text
-    return note
+def _filled(pill: Element, text: str, at: Rectangle, baseline: float) -> Element:
+    width, height = at.right - at.left, at.bottom - at.top
+    sizes = {"x": at.left, "y": at.top, "width": width, "height": height, "rx": height / 2}
+    SubElement(pill, "rect", {name: f"{size:g}" for name, size in sizes.items()})
+    SubElement(pill, "text", x=f"{at.middle:g}", y=f"{at.top + baseline:g}").text = text
+    return pill
 
 
 def _times_taken(arrow: Arrow, marks: Marks) -> int:
