@@ -1,7 +1,7 @@
 """Pretends to be an application: starts the examples' instances, and sends them events at random.
 
 It first acts out the hour that has passed, on a clock of its own, so that the demo opens with history and
-with each kind of trouble.
+with instances that need attention. It stages nothing that would look like a broken installation.
 """
 
 import itertools
@@ -62,12 +62,10 @@ class Traffic:
         """`start_due` makes one pass over the schedules."""
         self._start_due = start_due
         self._clock = _LaggingClock()
-        # The application has a handler that the worker of that hour lacks, as the server's does.
         self._runtime = Runtime(runtime.store, clock=self._clock)
         self._sweeper = Runtime(runtime.store, clock=self._clock, timeout_retry={"max_attempts": 4})
         for each in (self._runtime, self._sweeper):
             register_handlers(each)
-        self._runtime.command("ledger.export")(lambda subject, ctx: None)
         self._sweeper.handlers.commands["example.sendMoney"] = RegisteredCommand(_send_money_in_outage, False)
         self._random = random.Random(seed)
         self._numbers = itertools.count(1001)
@@ -78,17 +76,14 @@ class Traffic:
     def start(self) -> None:
         invoice = json.loads(Path(__file__).with_name("invoice.json").read_bytes())
         first_invoice = json.loads(json.dumps(invoice))
-        first_invoice["states"]["chased"]["events"]["WriteOff"] |= {
-            "timeout": {"afterMinutes": 35},
-            "commands": [{"name": "ledger.export"}],
-        }
+        first_invoice["states"]["chased"]["events"]["WriteOff"]["timeout"] = {"afterMinutes": 35}
         for definition in (*EXAMPLES.values(), *PAYOUT_EXAMPLES.values(), first_invoice):
             self._runtime.publish(definition, actor=_ACTOR)
         log.addFilter(_is_news)
         for number in reversed(range(_PAST_STEPS)):
             self._clock.lag = _PAST * number / _PAST_STEPS
             if number == _PAST_STEPS * 2 // 3:
-                self._runtime.publish(invoice, actor=_ACTOR, note="The ledger now reads from the API")
+                self._runtime.publish(invoice, actor=_ACTOR, note="Wait longer before writing off")
             if number % 5 == 0:
                 self._work()
             self.step()

@@ -76,7 +76,7 @@ def test_no_example_has_a_warning_and_the_starter_needs_no_handler():
     assert not starter.command_names | starter.guard_names
 
 
-def test_the_demo_opens_with_an_hour_of_history_and_each_kind_of_trouble(sqlite_url, open_runtime):
+def test_the_demo_opens_with_an_hour_of_history_and_instances_to_mend(sqlite_url, open_runtime):
     runtime = open_runtime(sqlite_url, clock=None)
     register_handlers(runtime)
     traffic = Traffic(runtime, start_due)
@@ -85,13 +85,8 @@ def test_the_demo_opens_with_an_hour_of_history_and_each_kind_of_trouble(sqlite_
     traffic.stop()
 
     counts = take_census(runtime).of(None)
-    assert {share.cause.kind for share in counts.shares} >= {
-        "raised",
-        "failed",
-        "parked",
-        "disarmed",
-        "unhandled",
-    }
+    assert {share.cause.kind for share in counts.shares} >= {"raised", "failed", "parked", "disarmed"}
+    assert runtime.catalog.problems() == []
     assert all(len(runtime.store.count_instances(name)) >= 3 for name in EXAMPLES)
     assert {"paid", "partly paid", "paying"} <= {at.state for at in runtime.store.count_instances("payout")}
     unsent = runtime.store.find_instance_uuids("transfer", 1, 100, states=["sending"])
