@@ -21,6 +21,8 @@ const behaviour = zoom()
   .filter((event) => {
     // A plain wheel scrolls the page; a pinch arrives as a wheel with Ctrl.
     if (event.type === "wheel") return event.ctrlKey || event.metaKey;
+    // So does one finger, while two move the picture.
+    if (event.type === "touchstart") return event.touches.length > 1;
     return !event.button && !event.target.closest("[data-connects] .node");
   })
   .wheelDelta(({ deltaY }) => -Math.max(-25, Math.min(25, deltaY)) / 100)
