@@ -2,9 +2,9 @@
 
 import os
 import shutil
-import sqlite3
 import tempfile
 import threading
+import time
 import weakref
 from contextlib import suppress
 from pathlib import Path
@@ -14,16 +14,22 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from sqlalchemy import URL, Engine, QueuePool, create_engine, event, exc, make_url
 
 from statedeck.errors import InvalidArgumentError
+from statedeck.store.forking import ForkSafeLock
 from statedeck.store.postgres import PostgresStore
 from statedeck.store.sql import SqlStore
 from statedeck.store.sqlite import SqliteStore
+from statedeck.store.sqlite_connections import SETTINGS, configure
 
 _EXPECTED = "Give a URL such as sqlite:///statedeck.db or postgresql://user@host/name, an Engine or a Store."
 # The store talks to the driver directly, so it must be one that it knows.
 _DRIVERS = ("", "psycopg", "psycopg2", "pysqlite")
+# How long a fork waits for other threads' calls on SQLite. New calls wait with it.
+_FORK_PATIENCE_SECONDS = 2.0
 
 _stores: weakref.WeakSet[SqlStore] = weakref.WeakSet()
-_creating_file = threading.Lock()
+_creating_file = ForkSafeLock()
+# Held from before a fork until after it, so that the same stores hear of both.
+_forking = threading.Lock()
 
 
 def open_sql_store(database: str | URL | Engine) -> SqlStore:
@@ -31,7 +37,8 @@ def open_sql_store(database: str | URL | Engine) -> SqlStore:
         store = _store_class(database.url)(database, owns_engine=False)
     else:
         store = _open_url(database)
-    _stores.add(store)
+    with _forking:
+        _stores.add(store)
     return store
 
 
@@ -86,7 +93,7 @@ def _open_sqlite(url: URL) -> SqlStore:
         pool_use_lifo=True,
     )
     event.listen(engine, "do_connect", _create_private_file)
-    event.listen(engine, "connect", _make_commits_durable)
+    event.listen(engine, "connect", lambda driver, _record: configure(driver, SETTINGS))
     store = SqliteStore(engine, owns_engine=True)
     if folder is not None:
         weakref.finalize(store, _remove_throwaway, folder, os.getpid())
@@ -107,28 +114,31 @@ def _create_private_file(_dialect: object, _record: object, arguments: list[Any]
         os.close(os.open(os.path.realpath(path), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
 
 
-def _make_commits_durable(connection: sqlite3.Connection, _record: object) -> None:
-    connection.execute("PRAGMA synchronous=FULL")
-
-
 def _remove_throwaway(folder: str, creator: int) -> None:
     if os.getpid() == creator:
         shutil.rmtree(folder, ignore_errors=True)
 
 
 def _before_fork() -> None:
-    _creating_file.acquire()
+    _forking.acquire()
+    deadline = time.monotonic() + _FORK_PATIENCE_SECONDS
     for store in list(_stores):
-        store.before_fork()
+        store.before_fork(deadline)
+
+
+def _after_fork_in_parent() -> None:
+    for store in list(_stores):
+        store.after_fork_in_parent()
+    _forking.release()
 
 
 def _after_fork_in_child() -> None:
-    _creating_file.release()
+    _forking.release()
     for store in list(_stores):
         store.after_fork_in_child()
 
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_before_fork, after_in_parent=_creating_file.release, after_in_child=_after_fork_in_child
+        before=_before_fork, after_in_parent=_after_fork_in_parent, after_in_child=_after_fork_in_child
     )

@@ -27,9 +27,10 @@ class _Caller:
 class GroupCommit:
     """One caller leads: it writes the batches of everyone waiting, in one transaction."""
 
-    def __init__(self, connections: BareConnections, errors: DriverErrors) -> None:
+    def __init__(self, connections: BareConnections, errors: DriverErrors, path: str) -> None:
         self._connections = connections
         self._errors = errors
+        self._path = path
         self._mutex = threading.Lock()
         self._waiting: list[_Caller] = []
         self._leader: _Caller | None = None
@@ -59,6 +60,7 @@ class GroupCommit:
                     self._lead(connection, max(round(deadline - time.monotonic(), 2), 0))
                 finally:
                     self._connections.give_back(connection)
+                self._connections.checkpoint_if_due(self._path)  # Before the next leader takes the lock.
         finally:
             self._leave(caller)
         if caller.error is not None:

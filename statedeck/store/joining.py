@@ -11,7 +11,7 @@ import re
 import weakref
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any, cast
 
 from sqlalchemy import Connection, event
@@ -30,7 +30,7 @@ from statedeck.store.rows import Batch
 from statedeck.store.sql import SqlStore
 from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.sqlite import SqliteStore, SqliteTransaction
-from statedeck.store.sqlite_connections import retry_while_busy, short_busy_waits
+from statedeck.store.sqlite_connections import NO_CHECKPOINTS, configured, retry_while_busy, short_busy_waits
 
 # Read from the statements, since SQLAlchemy's own event does not name a new savepoint.
 _SAVEPOINT_STATEMENT = re.compile(
@@ -250,6 +250,8 @@ class _JoinedSqlite(_Joined, SqliteTransaction):
         else:
             with short_busy_waits(driver):
                 retry_while_busy(driver, "BEGIN IMMEDIATE", self.lock_seconds)
+        self._undoing = ExitStack()
+        self._undoing.enter_context(configured(driver, NO_CHECKPOINTS))
         self._if_abandoned = weakref.finalize(self, _release_abandoned, self._locks, self._held)
         self._if_abandoned.atexit = False
 
@@ -259,6 +261,7 @@ class _JoinedSqlite(_Joined, SqliteTransaction):
 
     def _close(self, committed: bool) -> None:
         self._if_abandoned.detach()
+        self._disconnect(self._host.connection)
         super()._close(committed)
 
 

@@ -58,6 +58,9 @@ class PostgresStore(SqlStore):
             event.listen(engine, "connect", _add_pipeline)
             event.listen(engine, "checkout", _replace_if_hung_up)
 
+    def _connected(self) -> Connection:
+        return self.engine.connect()
+
     def _prepare(self) -> Hashable:
         with self.engine.begin() as connection:
             if migrations.stored_revision(connection) != migrations.HEAD:

@@ -1,8 +1,8 @@
 """The SQL store. Its two subclasses add only how their database locks and commits."""
 
-import threading
 from abc import abstractmethod
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
@@ -27,6 +27,7 @@ from statedeck.store.base import SchemaChangedError, Store
 from statedeck.store.blocks import block
 from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.durable import Checkpoint, Progress, Queued, StoredExecution, Ties
+from statedeck.store.forking import ForkSafeLock, never_close
 from statedeck.store.rows import (
     CURRENT_VERSION,
     INSTANCE_COLUMNS,
@@ -86,7 +87,7 @@ class SqlStore(Store):
         self.owns_engine = owns_engine
         self.errors = DriverErrors(engine)
         self._identity: Hashable = None
-        self._preparing = threading.Lock()
+        self._preparing = ForkSafeLock()
         self._rules: dict[tuple[str, int], Definition] = {}
 
     @property
@@ -107,6 +108,10 @@ class SqlStore(Store):
     def _read_committed(self, sql: str, values: Row) -> Sequence[Sequence[Any]]:
         """Runs a query outside any transaction."""
 
+    @abstractmethod
+    def _connected(self) -> AbstractContextManager[Connection]:
+        """One of the engine's connections, for a short while."""
+
     def close(self) -> None:
         if self.owns_engine:
             self.engine.dispose()
@@ -119,12 +124,15 @@ class SqlStore(Store):
                 f"{quote(migrations.HEAD)}. Restart it, on the release that matches."
             )
 
-    def before_fork(self) -> None:
+    def before_fork(self, deadline: float) -> None:
         """Only SQLite has anything to do here."""
 
+    def after_fork_in_parent(self) -> None:
+        """Undoes `before_fork`."""
+
     def after_fork_in_child(self) -> None:
-        self.engine.dispose(close=False)  # The connections are still the parent's.
-        self._preparing = threading.Lock()
+        never_close(self.engine.pool)
+        self.engine.dispose(close=False)
 
     def _started_transaction(self) -> SqlTransaction | None:
         transaction = self.current_transaction()
@@ -146,7 +154,7 @@ class SqlStore(Store):
             if (transaction := self._started_transaction()) is not None:
                 yield transaction.connection()
             else:
-                with self.engine.connect() as connection:
+                with self._connected() as connection:
                     yield connection
 
     @block

@@ -1,6 +1,7 @@
 """What transactions on SQLite and PostgreSQL share: late writes, savepoints and checks on a borrower."""
 
 import logging
+import os
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,9 +13,10 @@ from statedeck.definition import Definition
 from statedeck.errors import WorkflowError
 from statedeck.records import FailedAttempt, HistoryRecord
 from statedeck.store.driver_errors import DriverErrors
+from statedeck.store.forking import never_close
 from statedeck.store.lent_connection import LentConnection, error_swallowed, transaction_lost
 from statedeck.store.rows import Batch, ContextReader, Read, Row, to_read
-from statedeck.store.transaction import Transaction
+from statedeck.store.transaction import Callback, Transaction
 from statedeck.store.troubles import Trouble, read_troubles, troubles_after, with_snags
 from statedeck.store.types import InstanceUpdate, Locked, NewInstance, Write
 
@@ -30,6 +32,7 @@ class SqlTransaction(Transaction):
         super().__init__(lock_seconds)
         self._errors = errors
         self._rules = rules
+        self._process = os.getpid()
         self._locked: dict[str, Read] = {}
         # Those whose rows are known to be still as they were read.
         self._unwritten: dict[str, Read] = {}
@@ -44,6 +47,9 @@ class SqlTransaction(Transaction):
     @abstractmethod
     def _connect(self) -> LentConnection:
         """A connection on which a transaction has begun."""
+
+    def _disconnect(self, connection: Connection) -> None:
+        connection.close()
 
     @abstractmethod
     def _run(self, connection: LentConnection, sql: str, values: Row | list[Row]) -> Any:
@@ -68,6 +74,26 @@ class SqlTransaction(Transaction):
     def started(self) -> bool:
         """Whether reads must go through this transaction."""
         return self._connection is not None or bool(self._pending)
+
+    @property
+    def _is_inherited(self) -> bool:
+        """True in a forked child that has carried on in its parent's call, which is the parent's to end."""
+        return self._process != os.getpid()
+
+    def _refuse_if_inherited(self) -> None:
+        if self._is_inherited:
+            raise WorkflowError("This process was forked inside a transaction that is its parent's.")
+
+    def commit(self) -> None:
+        self._refuse_if_inherited()
+        super().commit()
+
+    def end(self) -> list[Callback]:
+        if not self._is_inherited:
+            return super().end()
+        self.ended = True
+        never_close(self)
+        return []
 
     def _open(self) -> LentConnection:
         if self._connection is None:
@@ -137,6 +163,7 @@ class SqlTransaction(Transaction):
     def check_usable(self) -> None:
         if (connection := self._connection) is None:
             return
+        self._refuse_if_inherited()
         if not connection.in_transaction() or connection.invalidated:
             raise transaction_lost()
         if self._lent and not self._is_open(connection):
@@ -186,7 +213,7 @@ class SqlTransaction(Transaction):
         self._unwritten.clear()  # What was read in it may have been written in it.
         self._pending = Batch()
         self._savepoints -= 1
-        if self._savepoints_sent <= self._savepoints or self._connection is None:
+        if self._savepoints_sent <= self._savepoints or self._connection is None or self._is_inherited:
             return
         self._savepoints_sent -= 1
         try:
@@ -215,7 +242,8 @@ class SqlTransaction(Transaction):
                 connection.connection.rollback()
         except Exception as error:
             self._discard(connection, error)
-        connection.close()
+        finally:
+            self._disconnect(connection)
 
     @staticmethod
     def _discard(connection: Connection, error: Exception) -> None:

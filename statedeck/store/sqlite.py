@@ -8,17 +8,18 @@ transaction opens earlier only for `ctx.connection`, a nested runtime call or `r
 import os
 import sqlite3
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, cast
 
 from msgspec import Raw
-from sqlalchemy import Connection, Engine, event
+from sqlalchemy import Connection, Engine, QueuePool, event
 from sqlalchemy.engine import ExceptionContext
 
 from statedeck.errors import DatabaseUnavailableError, InvalidArgumentError
 from statedeck.store import migrations
 from statedeck.store.base import DEFAULT_LOCK_SECONDS
 from statedeck.store.blocks import block
+from statedeck.store.forking import ForkGate, never_close, refuse_if_inherited
 from statedeck.store.group_commit import GroupCommit
 from statedeck.store.lent_connection import LentConnection
 from statedeck.store.locks import ProcessLocks, locks_for
@@ -26,7 +27,9 @@ from statedeck.store.rows import SELECT_TO_LOCK, Row
 from statedeck.store.sql import SqlStore
 from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.sqlite_connections import (
+    SETTINGS,
     BareConnections,
+    configured,
     leave_transaction,
     retry_while_busy,
     short_busy_waits,
@@ -51,19 +54,31 @@ def _note_failure(context: ExceptionContext) -> None:
 
 
 class SqliteStore(SqlStore):
-    locks: ProcessLocks  # Set at first use, when the real path is known.
+    # Set at first use, when the real path is known.
+    locks: ProcessLocks
+    commits: GroupCommit
     has_one_writer = True
 
     def __init__(self, engine: Engine, owns_engine: bool) -> None:
         super().__init__(engine, owns_engine)
-        self._connections = BareConnections(engine)
-        self.commits = GroupCommit(self._connections, self.errors)
+        self.gate = ForkGate()
+        self._connections = BareConnections(engine, self.gate)
         # SQLite carries on after a failed statement. Noting it gives an event PostgreSQL's outcome.
         if not event.contains(engine, "handle_error", _note_failure):
             event.listen(engine, "handle_error", _note_failure)
 
+    @block
+    def _connected(self) -> Iterator[Connection]:
+        ticket = self.gate.enter()
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        finally:
+            self.gate.leave(ticket)
+
     def _prepare(self) -> Hashable:
-        with self.engine.connect() as connection:
+        refuse_if_inherited(self.engine.url.database or "")  # Even to connect could hang.
+        with self._connected() as connection:
             driver = _driver(connection)
             file: str = driver.execute("PRAGMA database_list").fetchall()[0][2]
             if not file:
@@ -74,6 +89,7 @@ class SqliteStore(SqlStore):
                     'Pass isolation_level="AUTOCOMMIT" to create_engine instead, or give Statedeck the URL.'
                 )
             path = os.path.realpath(file)
+            refuse_if_inherited(path)  # A URL need not show the path.
             try:
                 self.locks = locks_for(path, user=self)
             except OSError as error:
@@ -82,11 +98,14 @@ class SqliteStore(SqlStore):
             retry_while_busy(driver, "PRAGMA journal_mode=WAL", DEFAULT_LOCK_SECONDS)
             is_current = migrations.stored_revision(connection) == migrations.HEAD
         if not is_current:
-            with self.engine.connect() as connection:
-                _begin_writing(connection, DEFAULT_LOCK_SECONDS)
+            with self._connected() as connection, _writing(connection, DEFAULT_LOCK_SECONDS):
                 migrations.upgrade(connection)
                 connection.commit()
+        self.commits = GroupCommit(self._connections, self.errors, path)
         return path
+
+    def checkpoint_if_due(self) -> None:
+        self._connections.checkpoint_if_due(str(self.identity()))
 
     def _read_committed(self, sql: str, values: Row) -> Sequence[Sequence[Any]]:
         connection = self._connections.take()
@@ -120,29 +139,45 @@ class SqliteStore(SqlStore):
         self._connections.close()
         super().close()
 
-    def before_fork(self) -> None:
-        # A child that inherits an open connection, an application's too, believes that it holds file locks
-        # which it does not. The parent could then delete the log that the child is writing to.
+    def before_fork(self, deadline: float) -> None:
+        if not self.gate.close(deadline):
+            return
         self._connections.close()
-        if self._identity is not None:  # Else it may be a database in memory, which this would empty.
+        pool = self.engine.pool
+        # The application's idle connections too, unless they may be to a database in memory. Any that it is
+        # using would go back to the old pool, and stay open there.
+        is_idle_file = pool.checkedout() == 0 if isinstance(pool, QueuePool) else self.is_prepared
+        if is_idle_file:
             self.engine.dispose()
+
+    def after_fork_in_parent(self) -> None:
+        self.gate.open()
 
     def after_fork_in_child(self) -> None:
         super().after_fork_in_child()
-        self._connections = BareConnections(self.engine)
-        self.commits = GroupCommit(self._connections, self.errors)
+        never_close(self._connections)
+        self.gate = ForkGate()
+        self._connections = BareConnections(self.engine, self.gate)
+        self._identity = None  # So that the first call looks at what was inherited.
 
 
-def _begin_writing(connection: Connection, seconds: float) -> None:
-    """Opens a real write transaction, whatever the engine's own settings would do.
+@contextmanager
+def _writing(connection: Connection, seconds: float) -> Iterator[None]:
+    """Opens a real write transaction, whatever the engine's own settings would do. The block commits it.
 
     Left to itself, the driver begins only before a write, and a first savepoint would commit on release.
     """
     connection.begin()
     driver = _driver(connection)
     leave_transaction(driver)
-    with short_busy_waits(driver):
-        retry_while_busy(driver, "BEGIN IMMEDIATE", seconds)
+    with configured(driver, SETTINGS):
+        with short_busy_waits(driver):
+            retry_while_busy(driver, "BEGIN IMMEDIATE", seconds)
+        try:
+            yield
+        except BaseException:
+            connection.rollback()  # Some settings cannot be put back inside a transaction.
+            raise
 
 
 class SqliteTransaction(SqlTransaction):
@@ -152,16 +187,21 @@ class SqliteTransaction(SqlTransaction):
         store.identity()
         self._locks = store.locks
         self._held: set[str] = set()
+        # Gives the connection back as it was. It is None until the write transaction opens.
+        self._undoing: ExitStack | None = None
 
     def _connect(self) -> LentConnection:
-        connection = LentConnection(self._store.engine)
-        try:
-            _begin_writing(connection, self.lock_seconds)
+        with ExitStack() as undoing:
+            undoing.callback(self._store.gate.leave, self._store.gate.enter())
+            connection = undoing.enter_context(LentConnection(self._store.engine))
+            undoing.enter_context(_writing(connection, self.lock_seconds))
             _driver(connection).execute("SAVEPOINT statedeck_0")
-        except BaseException:
-            connection.close()
-            raise
+            self._undoing = undoing.pop_all()
         return connection
+
+    def _disconnect(self, connection: Connection) -> None:
+        assert self._undoing is not None
+        self._undoing.close()
 
     def _run(self, connection: LentConnection, sql: str, values: Row | list[Row]) -> sqlite3.Cursor:
         driver = _driver(connection)
@@ -220,3 +260,5 @@ class SqliteTransaction(SqlTransaction):
         finally:
             for name in self._held:
                 self._locks.release(name)
+        if committed and self._undoing is not None:
+            self._store.checkpoint_if_due()

@@ -1,18 +1,18 @@
 """Brings a database's schema up to date. Each revision is a file in `versions/`."""
 
-import threading
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect
 
 from statedeck.errors import WorkflowError
+from statedeck.store.forking import ForkSafeLock
 from statedeck.text import quote
 
 VERSION_TABLE = "statedeck_alembic_version"
 # Read from the files' names, so that a start on a current schema need not import Alembic.
 HEAD = max(file.name[:4] for file in Path(__file__).with_name("versions").glob("[0-9]*.py"))
 
-_alembic_in_use = threading.Lock()  # Alembic keeps the running migration in module globals.
+_alembic_in_use = ForkSafeLock()  # Alembic keeps the running migration in module globals.
 
 
 def stored_revision(connection: Connection) -> str | None:
