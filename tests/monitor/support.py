@@ -99,7 +99,7 @@ def stuck(runtime):
     for group in groups(runtime):
         instances = listed(group.id)
         assert len(instances) == group.instances
-        assert {cause_of(runtime, each) for each in instances} == {(group.id, group.words)}
+        assert {cause_of(runtime, each)[:2] for each in instances} == {(group.id, group.words)}
         found[group.words] = {each.uuid for each in instances}
     everything = sorted(uuid for uuids in found.values() for uuid in uuids)
     assert sorted(each.uuid for each in listed("any")) == everything
