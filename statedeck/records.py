@@ -144,8 +144,8 @@ class HistoryRecord(Record, frozen=True):
     rejected_by: str | None = None
     actor: str | None = None
     reason: str | None = None
-    # Secrets that the results' text quotes. Masking needs them after the subject or context has lost them.
-    quoted_secrets: tuple[str, ...] = ()
+    # That of the result which took the error state.
+    error_code: str | None = None
 
 
 class TriggerResult(Record, frozen=True):
@@ -157,7 +157,6 @@ class TriggerResult(Record, frozen=True):
     command_results: list[CommandResult]
     history_uuid: str
     rejected_by: str | None = None
-    quoted_secrets: tuple[str, ...] = ()
 
 
 class Receipt(Record, frozen=True):
@@ -215,8 +214,6 @@ class Execution(Record, frozen=True):
     trigger_metadata: JsonObject
     actor: str | None = None
     reason: str | None = None
-    # The secrets that the journal's results quote, for masking them.
-    quoted_secrets: tuple[str, ...] = ()
 
 
 class PollFailure(Record, frozen=True):

@@ -8,15 +8,24 @@ from typing import Any
 import click
 from pythonjsonlogger.json import JsonFormatter
 
-from statedeck.masking import Masker
+from statedeck.masking import NO_SECRETS, Masker, Secrets
 from statedeck.records import ObserverEvent
 from statedeck.runtime import Runtime, format_failure
+from statedeck.runtime.calls import running_calls
 from statedeck.text import quote
 
 log = logging.getLogger("statedeck")
 
 
+def _secrets() -> Secrets:
+    """A handler may log what it was given."""
+    return calls.secrets_at_hand() if (calls := running_calls()) else NO_SECRETS
+
+
 class _Text(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return _secrets().scrub(super().format(record))
+
     def formatMessage(self, record: logging.LogRecord) -> str:
         instance = f"[{uuid}] " if (uuid := getattr(record, "instance_uuid", None)) else ""
         return f"{self.formatTime(record)} {record.levelname} {instance}{record.message}"
@@ -30,7 +39,7 @@ class _Json(JsonFormatter):
     formatException = _Text.formatException
 
     def process_log_record(self, log_data: dict[str, Any]) -> dict[str, Any]:
-        masked: dict[str, Any] = self.masker.mask(log_data)
+        masked: dict[str, Any] = self.masker.mask(log_data, _secrets())
         return masked
 
 

@@ -75,9 +75,8 @@ class _Sending(NamedTuple):
             recent = runtime.store.get_audit(known_uuid(self.uuid), audit.PAGE_SIZE)
             is_repeat = detail["outcome"] != "rolled-back" and any(each.detail == detail for each in recent)
             if not is_repeat and (instance := runtime.get_instance(self.uuid)):
-                hidden = runtime.options.masker.secrets_in(self.subject)
-                who, why = self.actor, self.reason
-                audit.record(runtime, SEND, detail, actor=who, reason=why, instance=instance, secrets=hidden)
+                why = self.reason and runtime.options.masker.secrets_in(self.subject).scrub(self.reason)
+                audit.record(runtime, SEND, detail, actor=self.actor, reason=why, instance=instance)
 
 
 def send_event(

@@ -1,12 +1,11 @@
 """An instance's data as a page shows it: now or as of a step, masked, and cut to a size that is quick."""
 
 import itertools
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from statedeck.data import JsonObject, changes_between, encode
 from statedeck.design.document import exists, value_at
-from statedeck.masking import masked_at, under_keys
+from statedeck.masking import NO_SECRETS, Secrets, masked_at, under_keys
 from statedeck.operations.documents import secrets_of, to_json
 from statedeck.operations.past_context import context_as_of
 from statedeck.records import Instance
@@ -20,10 +19,11 @@ _CHANGE_LENGTH = 200
 
 
 class Excerpt(NamedTuple):
-    """`text` is empty for an empty object."""
+    """`text` is empty for an empty object. `value` is what it spells out, masked and cut in the same way."""
 
     text: str
     is_shortened: bool
+    value: JsonObject
 
 
 class ShownChange(NamedTuple):
@@ -44,19 +44,22 @@ class DataView(NamedTuple):
 
 
 class _Shower:
-    def __init__(self, runtime: Runtime, secrets: Collection[str], reveal: bool) -> None:
+    def __init__(self, runtime: Runtime, secrets: Secrets, reveal: bool) -> None:
         self._masker = runtime.options.masker
         self._secrets = secrets
         self._reveal = reveal
 
     def _masked(self, value: Any) -> Any:
-        return value if self._reveal else self._masker.mask(value, self._secrets)
+        return value if self._reveal else self._masker.mask_knowing(value, self._secrets)
 
     def excerpt(self, data: JsonObject) -> Excerpt:
         room = [_MOST_VALUES]
-        # Text is cut only after masking, or half of a quoted secret would be left.
-        text = to_json(self._masked(_first_values(data, room)), indent=2) if data else ""
-        return Excerpt(shorten(text, _MOST_CHARACTERS), room[0] < 0 or len(text) > _MOST_CHARACTERS)
+        shown = self._masked(_first_values(data, room))
+        text = to_json(shown, indent=2) if data else ""
+        return Excerpt(shorten(text, _MOST_CHARACTERS), room[0] < 0 or len(text) > _MOST_CHARACTERS, shown)
+
+    def path(self, path: Location) -> str:
+        return format_path(tuple(self._masked(path)))
 
     def value(self, data: JsonObject, path: Location) -> str | None:
         if not exists(data, path):
@@ -76,7 +79,8 @@ def _first_values(value: Any, room: list[int]) -> Any:
         return {key: _first_values(item, room) for key, item in itertools.takewhile(fits, value.items())}
     if isinstance(value, list):
         return [_first_values(item, room) for item in itertools.takewhile(fits, value)]
-    return value
+    # Well past what is shown, so that a secret is masked before it is cut in two.
+    return value[: 2 * _MOST_CHARACTERS] if isinstance(value, str) else value
 
 
 def view_of_now(runtime: Runtime, instance: Instance, reveal: bool) -> DataView:
@@ -95,7 +99,9 @@ def view_of_simulated(
     runtime: Runtime, before: JsonObject, after: JsonObject, metadata: JsonObject, state: str
 ) -> DataView:
     """Not masked: the data is what the viewer typed, or was masked when it was copied from an instance."""
-    return _view_of_change(_Shower(runtime, (), reveal=True), before, after, metadata, state, "simulated")
+    return _view_of_change(
+        _Shower(runtime, NO_SECRETS, reveal=True), before, after, metadata, state, "simulated"
+    )
 
 
 def _view_of_change(
@@ -108,7 +114,7 @@ def _view_of_change(
 ) -> DataView:
     paths = [change.path for change in changes_between(encode(before), encode(after))] if event_name else []
     changes = (
-        ShownChange(format_path(at), show.value(before, at), show.value(after, at))
+        ShownChange(show.path(at), show.value(before, at), show.value(after, at))
         for at in paths[:_MOST_CHANGES]
     )
     more = max(len(paths) - _MOST_CHANGES, 0)

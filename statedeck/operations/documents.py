@@ -1,101 +1,100 @@
 """Records as the JSON that leaves the server. All instance data is masked here, on its way out."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 import msgspec
 
-from statedeck.data import Change, JsonObject
+from statedeck.data import JsonObject
 from statedeck.definition import Finding, ValidationResult
-from statedeck.masking import MASK, Masker, masked_at, under_keys
-from statedeck.records import Execution, HistoryRecord, Instance, Record
+from statedeck.masking import MASK, NO_SECRETS, Masker, Secrets
+from statedeck.records import (
+    CommandResult,
+    Execution,
+    FailedAttempt,
+    HistoryRecord,
+    Instance,
+    Record,
+    TriggerResult,
+)
 from statedeck.runtime import Published, Runtime
-from statedeck.store.durable import Checkpoint
+from statedeck.runtime.secrets import secrets_of_each
 
 _MOST_REMEMBERED = 256
-_known_secrets: dict[tuple[Masker, str, int], set[str]] = {}
+_held_secrets: dict[tuple[Masker, str, int], Secrets] = {}
 
 
-def to_document(
-    runtime: Runtime, record: Record, secrets: Collection[str] = (), *, reveal: bool = False
-) -> JsonObject:
+def to_document(runtime: Runtime, record: Record, *, reveal: bool = False) -> JsonObject:
     """A copy with camelCase keys, masked unless `reveal`. Times stay datetimes until `to_json`."""
-    masker = runtime.options.masker
-    document: JsonObject = msgspec.to_builtins(record, builtin_types=[datetime])
-    secrets = {*secrets, *document.pop("quotedSecrets", ())}
+    if isinstance(record, Instance):
+        return history_documents(runtime, record, [record], reveal=reveal)[0]
     if isinstance(record, Execution):
-        return _execution_document(masker, record, document, secrets, reveal)
-    if reveal:
-        return document
-    if writes := [change for change in _changes_in(record, document) if "value" in change]:
-        secrets |= masker.secrets_in(document, *(under_keys(each["path"], each["value"]) for each in writes))
-        for change in writes:
-            path = change["path"]
-            change["value"] = masked_at(masker.mask(under_keys(path, change["value"]), secrets), path)
-    masked: JsonObject = masker.mask(document, secrets)
-    return masked
-
-
-def _changes_in(record: Record, document: JsonObject) -> list[JsonObject]:
-    if isinstance(record, Checkpoint):
-        return list(document["changes"])
-    if not isinstance(record, HistoryRecord):
-        return []
-    details = document["details"]
-    by_commands = (change for run in details.get("commands", ()) for change in run.get("changes", ()))
-    return [*details.get("subjectChanges", ()), *details.get("entryChanges", ()), *by_commands]
-
-
-def _execution_document(
-    masker: Masker, execution: Execution, document: JsonObject, secrets: set[str], reveal: bool
-) -> JsonObject:
-    """A definition is never masked. A lease's token always is, since only its worker has a use for it."""
-    secrets = {*secrets, *(document["result"] or {}).pop("quotedSecrets", ())}
-    policy, millisecond = execution.policy, timedelta(milliseconds=1)
-    document |= {"definition": None, "policy": None, "leaseToken": None}
-    shown: JsonObject = document if reveal else masker.mask(document, secrets)
-    return shown | {
-        "definition": execution.definition,
-        "policy": {
-            "initialDelayMs": policy.initial_delay // millisecond,
-            "maxDelayMs": policy.max_delay // millisecond,
-            "maxAttempts": policy.max_attempts,
-        },
-        "leaseToken": execution.lease_token and MASK,
-    }
-
-
-def secrets_written(masker: Masker, changes: Iterable[Change]) -> set[str]:
-    return masker.secrets_in(*(under_keys(each.path, each.value) for each in changes if not each.is_removal))
+        return history_documents(runtime, record.workflow_instance_uuid, [record], reveal=reveal)[0]
+    if not reveal and isinstance(record, HistoryRecord | TriggerResult | CommandResult | FailedAttempt):
+        raise TypeError("This may quote its instance's secrets, so it must go through history_documents.")
+    return _documents(runtime, [record], None if reveal else NO_SECRETS)[0]
 
 
 def history_documents(
-    runtime: Runtime, instance: Instance, records: Sequence[Record], *, reveal: bool = False
+    runtime: Runtime, of: Instance | str, records: Sequence[Record], *, reveal: bool = False
 ) -> list[JsonObject]:
-    """Records of one instance, whose error text may quote any of its secrets."""
-    secrets = secrets_of(runtime, instance)
-    return [to_document(runtime, record, secrets, reveal=reveal) for record in records]
+    """Records of one instance, given whole or by its UUID. Their text may quote any of its secrets."""
+    if reveal or not any(map(_has_data, records)):
+        return _documents(runtime, records, None)
+    instance = runtime.get_instance(of) if isinstance(of, str) else of
+    return _documents(runtime, records, secrets_of(runtime, instance) if instance else NO_SECRETS)
 
 
-def secrets_of(runtime: Runtime, instance: Instance) -> set[str]:
-    """Remembered, since an open page asks every few seconds and a large context takes long to walk."""
-    masker = runtime.options.masker
-    key = masker, instance.uuid, instance.version
-    if (secrets := _known_secrets.get(key)) is None:
-        if len(_known_secrets) >= _MOST_REMEMBERED:
-            _known_secrets.clear()
-        secrets = _known_secrets[key] = masker.secrets_in(instance.context, instance.metadata)
-    return secrets
+def instance_documents(
+    runtime: Runtime, instances: Sequence[Instance], *, reveal: bool = False
+) -> Iterator[JsonObject]:
+    secrets = secrets_of_each(runtime.store, runtime.options.masker, instances)
+    return (_documents(runtime, [each], None if reveal else next(secrets))[0] for each in instances)
+
+
+def _has_data(record: Record) -> bool:
+    """Most events' results say only "ok", and need no look at the instance."""
+    if not isinstance(record, TriggerResult):
+        return True
+    return any(each != CommandResult(each.ok) for each in record.command_results)
+
+
+def _documents(runtime: Runtime, records: Iterable[Record], secrets: Secrets | None) -> list[JsonObject]:
+    """With None for `secrets`, nothing is masked."""
+    documents = [_unmasked(record) for record in records]
+    if secrets is not None:
+        runtime.options.masker.document(documents, secrets)
+    return documents
+
+
+def _unmasked(record: Record) -> JsonObject:
+    document: JsonObject = msgspec.to_builtins(record, builtin_types=[datetime])
+    if isinstance(record, Execution):
+        policy, millisecond = record.policy, timedelta(milliseconds=1)
+        document["policy"] = {
+            "initialDelayMs": policy.initial_delay // millisecond,
+            "maxDelayMs": policy.max_delay // millisecond,
+            "maxAttempts": policy.max_attempts,
+        }
+        document["leaseToken"] = record.lease_token and MASK  # Only its worker has a use for it.
+    return document
+
+
+def secrets_of(runtime: Runtime, instance: Instance) -> Secrets:
+    """Those that it holds are remembered, since an open page asks often and a large context is slow."""
+    masker, uuid = runtime.options.masker, instance.uuid
+    if (held := _held_secrets.get(key := (masker, uuid, instance.version))) is None:
+        if len(_held_secrets) >= _MOST_REMEMBERED:
+            _held_secrets.clear()
+        held = _held_secrets[key] = masker.secrets_in(instance.context, instance.metadata)
+    return held | Secrets(runtime.store.get_fingerprints([uuid]).get(uuid, ()))
 
 
 def page_document(
     runtime: Runtime, instances: Sequence[Instance], next_cursor: str | None, *, reveal: bool = False
 ) -> JsonObject:
-    return {
-        "items": [to_document(runtime, instance, reveal=reveal) for instance in instances],
-        "nextCursor": next_cursor,
-    }
+    return {"items": list(instance_documents(runtime, instances, reveal=reveal)), "nextCursor": next_cursor}
 
 
 def published_document(published: Published) -> JsonObject:

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Literal
 
-from statedeck.data import JsonObject
-from statedeck.operations.documents import format_time, to_document, to_json
+from statedeck.data import JsonObject, encode
+from statedeck.operations.documents import format_time, instance_documents, to_json
 from statedeck.operations.search import Filters, iter_instances
+from statedeck.records import Instance
 from statedeck.runtime import Runtime
 
 Format = Literal["csv", "json"]
@@ -43,10 +44,24 @@ def download_instances(
 ) -> Iterator[bytes]:
     """A mistake in the filters is refused by this call, before anything has been sent."""
     instances = iter_instances(runtime, filters, with_data=True)
-    documents = (to_document(runtime, instance, reveal=reveal) for instance in instances)
+    documents = (
+        each for some in _groups(instances) for each in instance_documents(runtime, some, reveal=reveal)
+    )
     if file_format == "json":
         return json_pieces(documents)
     return csv_pieces(CSV_COLUMNS, (map(document.get, CSV_COLUMNS) for document in documents))
+
+
+def _groups(instances: Iterable[Instance]) -> Iterator[list[Instance]]:
+    """Small ones share a look-up of their secrets, and large ones are not held together in memory."""
+    group, size = [], 0
+    for instance in instances:
+        group.append(instance)
+        size += len(encode(instance))
+        if size >= _PIECE_LENGTH:
+            yield group
+            group, size = [], 0
+    yield group
 
 
 def csv_pieces(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:

@@ -14,9 +14,8 @@ from statedeck.data import JsonObject
 from statedeck.definition import ON_ENTER
 from statedeck.engine import Trigger
 from statedeck.errors import InvalidArgumentError, WorkflowError
-from statedeck.masking import Masker
 from statedeck.operations.database import sql_store
-from statedeck.operations.documents import secrets_of, secrets_written, to_document
+from statedeck.operations.documents import history_documents
 from statedeck.operations.timeline import brief_changes, brief_value
 from statedeck.records import ExecutionStatus, Instance, Record, RetryPolicy
 from statedeck.runtime import Runtime
@@ -73,11 +72,10 @@ class _Particulars(Record, frozen=True):
 
 
 class _Digest(NamedTuple):
-    """An execution without its large values, and every secret that its text may quote."""
+    """An execution without its large values."""
 
     queued: Queued
     checkpoints: tuple[Checkpoint, ...]
-    secrets: frozenset[str]
 
 
 class Journal(NamedTuple):
@@ -94,7 +92,7 @@ class Journal(NamedTuple):
 
 
 _headings: dict[str, _Heading] = {}
-_digests: dict[tuple[Masker, str], _Digest] = {}
+_digests: dict[str, _Digest] = {}
 
 
 def _make_room(remembered: dict[Any, Any]) -> None:
@@ -152,8 +150,8 @@ def _own_progress(runtime: Runtime, instance_uuid: str, uuid: str) -> Progress:
 
 def journal_of(runtime: Runtime, instance: Instance, uuid: str, *, reveal: bool = False) -> Journal:
     progress = _own_progress(runtime, instance.uuid, uuid)
-    queued, checkpoints, quoted = _digest(runtime, progress)
-    checkpoints, secrets = checkpoints[: progress.checkpoints], quoted | secrets_of(runtime, instance)
+    queued, checkpoints = _digest(runtime, progress)
+    checkpoints = checkpoints[: progress.checkpoints]
     definition = runtime.get_definition(queued.workflow_name, queued.definition_version)
     state, is_leased = definition.states[queued.from_state], progress.is_leased(runtime.now())
     first = state.on_enter if queued.event_name is None else state.events[queued.event_name]
@@ -166,11 +164,15 @@ def journal_of(runtime: Runtime, instance: Instance, uuid: str, *, reveal: bool 
     if next_command is None and may_go_on and first and len(checkpoints) < len(first.commands):
         next_command = first.commands[len(checkpoints)].name
 
-    particulars = _Particulars(queued.subject, queued.reason, progress.last_error)
+    shown = [
+        _Particulars(queued.subject, queued.reason, progress.last_error),
+        *checkpoints[-MOST_COMMANDS_SHOWN:],
+    ]
+    particulars, *entries = history_documents(runtime, instance, shown, reveal=reveal)
     return Journal(
         _summary(runtime, progress),
-        to_document(runtime, particulars, secrets, reveal=reveal),
-        [to_document(runtime, each, secrets, reveal=reveal) for each in checkpoints[-MOST_COMMANDS_SHOWN:]],
+        particulars,
+        entries,
         next_command,
         progress.available_at if progress.is_runnable and not is_leased else None,
         is_leased,
@@ -179,15 +181,14 @@ def journal_of(runtime: Runtime, instance: Instance, uuid: str, *, reveal: bool 
 
 
 def _digest(runtime: Runtime, progress: Progress) -> _Digest:
-    masker, uuid = runtime.options.masker, progress.execution_uuid
-    if (digest := _digests.get((masker, uuid))) is None:
+    uuid = progress.execution_uuid
+    if (digest := _digests.get(uuid)) is None:
         _make_room(_digests)
         if (stored := runtime.store.get_execution(uuid)) is None:
             raise UnknownExecutionError(uuid)
         queued = stored.queued
-        secrets = masker.secrets_in(queued.initial_context, queued.subject, queued.trigger_metadata)
         brief = replace(queued, initial_context={}, trigger_metadata={}, subject=brief_value(queued.subject))
-        digest = _Digest(brief, (), frozenset(secrets))
+        digest = _Digest(brief, ())
     while len(digest.checkpoints) < progress.checkpoints:
         # A few at a time, since each may hold megabytes.
         rows = sql_store(runtime).read(
@@ -198,16 +199,13 @@ def _digest(runtime: Runtime, progress: Progress) -> _Digest:
         if not rows:
             raise UnknownExecutionError(uuid)
         for (record,) in rows:
-            digest = _with_checkpoint(masker, digest, msgspec.json.decode(record, type=Checkpoint))
-    _digests[masker, uuid] = digest
+            digest = _with_checkpoint(digest, msgspec.json.decode(record, type=Checkpoint))
+    _digests[uuid] = digest
     return digest
 
 
-def _with_checkpoint(masker: Masker, digest: _Digest, whole: Checkpoint) -> _Digest:
+def _with_checkpoint(digest: _Digest, whole: Checkpoint) -> _Digest:
     result = whole.result
-    secrets = secrets_written(masker, whole.changes) | masker.secrets_in(
-        whole.context, result.metadata, result.error
-    )
     brief = replace(
         whole,
         result=replace(result, metadata=None, error=None) if _is_large(whole) else result,
@@ -215,7 +213,7 @@ def _with_checkpoint(masker: Masker, digest: _Digest, whole: Checkpoint) -> _Dig
         context=None if whole.context is None else {},
         broods=(),
     )
-    return _Digest(digest.queued, (*digest.checkpoints, brief), digest.secrets | secrets)
+    return _Digest(digest.queued, (*digest.checkpoints, brief))
 
 
 def _is_large(checkpoint: Checkpoint) -> bool:

@@ -2,7 +2,6 @@
 
 from statedeck.data import JsonObject
 from statedeck.errors import CommandFailureError, WorkflowError
-from statedeck.masking import scrub
 from statedeck.runtime import describe_failure, failure_of
 from statedeck.text import quote
 
@@ -33,4 +32,4 @@ def run_particulars(error: BaseException) -> JsonObject:
     if failure is None or not isinstance(error, CommandFailureError) or not is_refusal(error):
         return {}
     code = error.result.code
-    return {"command": error.command_name, "code": code and scrub(code, failure.secrets)}
+    return {"command": error.command_name, "code": code and failure.secrets.scrub(code)}

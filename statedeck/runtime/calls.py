@@ -4,6 +4,8 @@ import hashlib
 import inspect
 import os
 import time
+from contextlib import suppress
+from contextvars import ContextVar
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -21,11 +23,12 @@ from statedeck.errors import (
     OnEnterDepthExceededError,
     WorkflowError,
 )
-from statedeck.masking import scrub
-from statedeck.records import CommandResult, FailedAttempt, Instance
-from statedeck.runtime.failures import Failure, attach_failure, describe_failure
+from statedeck.masking import NO_SECRETS, Secrets
+from statedeck.records import CommandResult, FailedAttempt, HistoryRecord, Instance
+from statedeck.runtime.failures import Failure, attach_failure, conceal, describe_failure
 from statedeck.runtime.handlers import Handler, Registry
 from statedeck.runtime.http import HttpSettings
+from statedeck.runtime.secrets import data_of_steps
 from statedeck.store import Transaction
 from statedeck.store.durable import Brood, Checkpoint
 from statedeck.store.troubles import MISSING_HANDLER
@@ -37,6 +40,13 @@ if TYPE_CHECKING:
     from statedeck.runtime.services import Services
 
 T = TypeVar("T")
+
+_in_handler: ContextVar["Calls | None"] = ContextVar("statedeck_calls", default=None)
+
+
+def running_calls() -> "Calls | None":
+    """Those of the run whose guard or command is being called in this thread."""
+    return _in_handler.get()
 
 
 def new_uuid() -> str:
@@ -74,6 +84,8 @@ class Calls:
         self.transaction = transaction
         # The children to create when the run is saved.
         self.broods: list[Brood] = []
+        # What the instance is to keep the fingerprints of, beside what `save` finds in the run's steps.
+        self.secrets_to_keep = NO_SECRETS
         self._services = services
         self._options = services.options
         self._handlers = handlers = services.handlers
@@ -90,7 +102,6 @@ class Calls:
         self._raised: BaseException | None = None
         self._is_missing = False
         self._seen: list[Context] = []
-        self._quoted_earlier: tuple[str, ...] = ()
 
     @cached_property
     def built_ins(self) -> BuiltIns:
@@ -186,7 +197,6 @@ class Calls:
         self.broods += checkpoint.broods
         for context in (each for brood in checkpoint.broods for each in brood.contexts):
             self.built_ins.count_child(encode(context))
-        self._quoted_earlier += checkpoint.quoted_secrets
 
     def _loaded_subject(self) -> object:
         if self._loader is not None:
@@ -204,36 +214,63 @@ class Calls:
 
     def _call(self, function: Handler, ctx: Context) -> object:
         self._seen.append(ctx)
+        token = _in_handler.set(self)
         try:
             return function(self._subject, ctx)
         except Exception as error:
             self._raised = error
             raise
+        finally:
+            _in_handler.reset(token)
 
     def completed(self, run: Run) -> Run:
-        """The run with what only this side knows added to its history: the subject, and quoted secrets."""
+        """The run with its history fit to store: its free text scrubbed, and its subject added, masked."""
         self._check_usable()
         history = run.history
-        results = [result for record in history for result in record.command_results]
-        if quoted := self.secrets_quoted_by(results, self._cause.reason):
-            history = [replace(record, quoted_secrets=quoted) for record in history]
-        if history and self._subject_copy is not None and self._options.record_subjects:
-            details = replace(history[0].details, subject=self._options.masker.mask(self._subject_copy))
-            history = [replace(history[0], details=details), *history[1:]]
+        if self._cause.reason or any(step.error_message for step in history):
+            secrets = self.all_secrets(data_of_steps(history, self._instance.context))
+            history = [_scrubbed(step, secrets) for step in history]
+        if history and self._subject is not None:
+            secrets = self.keep_subjects_secrets(
+                self.broods, [(step.details.changes, step.command_results) for step in history]
+            )
+            if self._subject_copy is not None and self._options.record_subjects:
+                subject = self._options.masker.mask_knowing(self._subject_copy, secrets)
+                history = [
+                    replace(history[0], details=replace(history[0].details, subject=subject)),
+                    *history[1:],
+                ]
         return run if history is run.history else replace(run, history=history)
+
+    def keep_subjects_secrets(self, *stored: object) -> Secrets:
+        """Gives them all. One that its fingerprint would give away is kept only if `stored` quotes it."""
+        masker, subject = self._options.masker, self._subject_copy or self._subject
+        if secrets := masker.secrets_in(subject):
+            self.secrets_to_keep |= (safe := masker.unguessable_in(subject))
+            self.secrets_to_keep |= Secrets(secrets.fingerprints - safe.fingerprints).quoted_in(stored)
+        return secrets | self.secrets_to_keep
+
+    def secrets_given(self) -> Secrets:
+        """What to keep of a run that stores nothing else."""
+        given = self._subject_copy or self._subject, self._cause.metadata
+        return self.secrets_to_keep | self._options.masker.unguessable_in(*given)
 
     def failed(self, error: Exception, event_name: str | None, definition_version: int) -> FailedAttempt:
         """Marks `error` as this run's, and returns the record of the attempt."""
-        result_data = error.result.metadata if isinstance(error, CommandFailureError) else None
-        secrets = frozenset(self._secrets(result_data))
+        secrets = self.all_secrets(error.result.metadata if isinstance(error, CommandFailureError) else None)
         raised_by_handler = error is self._raised
         blames_chain = isinstance(error, OnEnterDepthExceededError) and not raised_by_handler
         handler = None if blames_chain else self._handler
         if isinstance(error, ExpressionError) and not raised_by_handler:
             handler = error.name  # A timeout's expression belongs to no handler that was asked for.
-        ids = self._instance.uuid, self._instance.workflow_name
-        attach_failure(error, Failure(handler, raised_by_handler, secrets, *ids))
+        elif isinstance(error, CommandFailureError) and not raised_by_handler:
+            handler = error.command_name  # A retried run has its result from the journal, and asks for none.
         instance, reason = self._instance, self._cause.reason
+        if isinstance(error, WorkflowError):
+            conceal(error, self._options.masker, secrets)
+        attach_failure(
+            error, Failure(handler, raised_by_handler, secrets, instance.uuid, instance.workflow_name)
+        )
         return FailedAttempt(
             workflow_instance_uuid=instance.uuid,
             workflow_name=instance.workflow_name,
@@ -246,39 +283,28 @@ class Calls:
             error=describe_failure(error),
             created_at=self.now(),
             actor=self._cause.actor,
-            reason=reason and scrub(reason, secrets),
+            reason=reason and secrets.scrub(reason),
         )
 
-    def secrets_quoted_by(self, results: list[CommandResult], reason: str | None = None) -> tuple[str, ...]:
-        parts = [(each.message, each.error, each.metadata) for each in results]
-        texts = [part for three in parts for part in three if part]
-        texts += [each.code for each in results if each.code and not each.ok]
-        if reason:
-            texts.append(reason)
-        if not texts:
-            return ()
-        text = " ".join(_strings(texts))
-        return tuple(sorted(secret for secret in self._secrets(texts) if secret in text))
+    def secrets_at_hand(self, *more: object) -> Secrets:
+        """Those in the data of this run, for which the store need not be asked."""
+        instance, contexts = self._instance, (ctx.context for ctx in self._seen)
+        given = self._cause.metadata, self._subject, self._subject_copy
+        held = self._options.masker.secrets_in(instance.context, instance.metadata, *given, *contexts, *more)
+        return held | self.secrets_to_keep
 
-    def _secrets(self, more: object) -> set[str]:
-        instance = self._instance
-        return self._options.masker.secrets_in(
-            instance.context,
-            instance.metadata,
-            self._cause.metadata,
-            self._subject,
-            self._subject_copy,
-            more,
-            *(ctx.context for ctx in self._seen),
-        ).union(self._quoted_earlier)
+    def all_secrets(self, *more: object) -> Secrets:
+        kept: set[str] = set()
+        # A failure may have left the transaction unusable. Its text is masked again when it is shown.
+        with suppress(WorkflowError):
+            kept = self._services.store.get_fingerprints([self.instance_uuid]).get(self.instance_uuid, kept)
+        return self.secrets_at_hand(*more) | Secrets(kept)
 
 
-def _strings(value: object) -> list[str]:
-    if isinstance(value, dict | list):
-        return [
-            text for item in (value.values() if isinstance(value, dict) else value) for text in _strings(item)
-        ]
-    return [value] if isinstance(value, str) else []
+def _scrubbed(step: HistoryRecord, secrets: Secrets) -> HistoryRecord:
+    code = step.command_results[-1].code if step.outcome == "failure" else None
+    texts = {"reason": step.reason, "error_message": step.error_message, "error_code": code}
+    return replace(step, **{name: secrets.scrub(text) for name, text in texts.items() if text})
 
 
 def _json_copy(subject: object) -> object:

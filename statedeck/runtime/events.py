@@ -19,6 +19,7 @@ from statedeck.errors import (
     IdempotencyConflictError,
     IdempotencyInProgressError,
     InvalidArgumentError,
+    InvalidInputError,
     StaleInstanceError,
 )
 from statedeck.records import Instance, Receipt, TriggerResult
@@ -29,8 +30,10 @@ from statedeck.runtime.arguments import (
     non_negative_integer,
 )
 from statedeck.runtime.calls import new_instance_uuid
-from statedeck.runtime.joins import ended_children
+from statedeck.runtime.failures import conceal
+from statedeck.runtime.joins import ended_children, secrets_of_children
 from statedeck.runtime.saving import save
+from statedeck.runtime.secrets import fingerprints
 from statedeck.runtime.services import Services, lock_for_writing, refuse_if_busy
 from statedeck.store import Locked, Transaction
 from statedeck.text import quote
@@ -58,7 +61,7 @@ def create_instance(
         try:
             with services.running(transaction, calls, None, definition):
                 run = calls.completed(engine.create(definition, seed, cause, calls))
-                save(services, transaction, creation, definition, run, calls.broods)
+                save(services, transaction, creation, definition, run, calls)
         finally:
             if key is not None:
                 del transaction.running_creations[name, key]
@@ -116,14 +119,16 @@ def trigger_event(
 
         instance, key = locked.instance, idempotency and idempotency.key
         calls = services.calls(services, transaction, instance, cause, subject)
+        if event.join is not None:
+            calls.secrets_to_keep = secrets_of_children(services, subject)
         calls.occasion = event_name, instance.version if key is None else key, calls.sent_subject
         with services.running(transaction, calls, event_name, definition, key):
             run = calls.completed(engine.trigger(definition, instance, event, cause, calls))
             result = run.result()
             if result.outcome == "guard-rejected":
-                transaction.write(*run.history)
+                transaction.write(*run.history, *fingerprints(uuid, calls.secrets_given()))
             else:
-                save(services, transaction, locked, definition, run, calls.broods)
+                save(services, transaction, locked, definition, run, calls)
         if idempotency is not None:
             transaction.write(Receipt(uuid, *idempotency, event_name, result))
             result = msgspec.json.decode(encode(result), type=TriggerResult)  # Just as a repeat will read it.
@@ -148,8 +153,16 @@ def admit(
     event = engine.find_event(definition, instance, event_name)
     if event.join is not None and subject is None:
         return definition, event, ended_children(services, locked)
-    engine.check_input(event, subject)
+    check_subject(services, event, subject)
     return definition, event, subject
+
+
+def check_subject(services: Services, event: Transition, subject: object) -> None:
+    try:
+        engine.check_input(event, subject)
+    except InvalidInputError as error:
+        conceal(error, services.options.masker, services.options.masker.secrets_in(subject))
+        raise
 
 
 def check_repeat(

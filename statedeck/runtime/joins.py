@@ -6,7 +6,8 @@ A child that ends meanwhile therefore leaves its own, so no join is lost. Firing
 same commit, so none fires twice.
 """
 
-from itertools import islice
+from itertools import chain, islice
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -15,6 +16,7 @@ from statedeck.data import JsonObject
 from statedeck.definition import Definition, State, Transition
 from statedeck.engine import Run
 from statedeck.errors import WorkflowError
+from statedeck.masking import Secrets
 from statedeck.records import FailedAttempt, SweepResult, TimeoutRetry
 from statedeck.runtime.calls import Calls, new_uuid
 from statedeck.runtime.firing import Firing, summarize
@@ -43,6 +45,12 @@ def ended_children(services: Services, locked: Locked) -> list[JsonObject]:
         {"uuid": child.uuid, "key": child.key, "state": child.current_state, "context": child.context}
         for child in children
     ]
+
+
+def secrets_of_children(services: Services, subject: Any) -> Secrets:
+    """What the children know to mask in the contexts that a join hands to their parent."""
+    kept = services.store.get_fingerprints([child["uuid"] for child in subject])
+    return Secrets(chain.from_iterable(kept.values())).quoted_in(subject)
 
 
 def is_awaited(services: Services, child: Ties) -> bool:
@@ -120,6 +128,7 @@ class JoinFiring(Firing):
         calls = self.services.calls(
             self.services, transaction, locked.instance, engine.JOIN_TRIGGER, self._subject
         )
+        calls.secrets_to_keep = secrets_of_children(self.services, self._subject)
         calls.occasion = "join", locked.ties.round
         return calls
 
@@ -139,7 +148,7 @@ class JoinFiring(Firing):
             transaction.write(locked.retied(join_retry=None, join_refused_at=ended, join_snag=snag))
             transaction.write(step)
         else:
-            save(self.services, transaction, locked, rules, run, calls.broods, ties)
+            save(self.services, transaction, locked, rules, run, calls, ties)
         transaction.write(*self._taken)
         return run
 

@@ -1,15 +1,16 @@
 """Tells observers of committed entries: in order, at most once, and never at the caller's expense."""
 
 import logging
-import traceback
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from statedeck.data import decode, freeze
 from statedeck.engine import Run
 from statedeck.errors import InvalidArgumentError, WorkflowError
-from statedeck.masking import Masker, scrub
+from statedeck.masking import Masker, Secrets
 from statedeck.records import ObserverEvent
+from statedeck.runtime.failures import conceal, format_failure
 from statedeck.runtime.handlers import check_plain_function
 from statedeck.store import Transaction
 from statedeck.text import quote
@@ -51,7 +52,7 @@ class Observers:
         check_plain_function(function, f"The observer {quote(name)}")
         self._observers.append(Observer(name, function))
 
-    def tell_after_commit(self, transaction: Transaction, run: Run) -> None:
+    def tell_after_commit(self, transaction: Transaction, run: Run, secrets: Callable[[], Secrets]) -> None:
         if not self._observers:
             return
         instance = run.instance
@@ -71,17 +72,23 @@ class Observers:
             )
             for entry in run.entries
         ]
-        transaction.after_commit(lambda: self._deliver(events))
+        transaction.after_commit(lambda: self._deliver(events, secrets))
 
-    def _deliver(self, events: list[ObserverEvent]) -> None:
+    def _deliver(self, events: list[ObserverEvent], secrets: Callable[[], Secrets]) -> None:
         for event in events:
             for observer in self._observers:
                 try:
                     observer(event)
                 except Exception as error:
-                    self._report(error, observer, event)
+                    self._report(error, observer, event, secrets)
 
-    def _report(self, error: Exception, observer: Observer, event: ObserverEvent) -> None:
+    def _report(
+        self, error: Exception, observer: Observer, event: ObserverEvent, secrets: Callable[[], Secrets]
+    ) -> None:
+        known = self._masker.secrets_in(event.context, event.metadata, event.trigger_metadata)
+        with suppress(WorkflowError):  # An outage must not cost the other observers their turn.
+            known |= secrets()
+        conceal(error, self._masker, known)
         errors = [error]
         if self._on_error is not None:
             try:
@@ -89,11 +96,10 @@ class Observers:
                 return
             except Exception as second:
                 errors.append(second)
-        secrets = self._masker.secrets_in(event.context, event.metadata, event.trigger_metadata)
         for culprit, each in zip(
             (f"Observer {quote(observer.name)}", "on_observer_error"), errors, strict=False
         ):
-            text = scrub("".join(traceback.format_exception(each)).rstrip(), secrets)
+            text = known.scrub(format_failure(each))
             log.warning("%s raised:\n%s", culprit, text, extra={"instance_uuid": event.instance_uuid})
 
 

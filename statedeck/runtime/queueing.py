@@ -103,5 +103,4 @@ def as_execution(
         trigger_metadata=queued.trigger_metadata,
         actor=queued.actor,
         reason=queued.reason,
-        quoted_secrets=tuple(secret for each in checkpoints for secret in each.quoted_secrets),
     )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from statedeck.definition import Definition, DefinitionInput, ValidationResult, load_definition, validate
 from statedeck.engine import RetryPolicy, Trigger
 from statedeck.errors import WorkflowError, WorkflowInstanceNotFoundError
-from statedeck.masking import SECRET_WORDS
+from statedeck.masking import NO_SECRETS, SECRET_WORDS
 from statedeck.records import (
     AvailableEvent,
     DefinitionVersion,
@@ -31,9 +31,11 @@ from statedeck.runtime.arguments import (
     positive_integer,
     utc_time,
 )
+from statedeck.runtime.calls import running_calls
 from statedeck.runtime.catalog import REGISTERED_IN_CODE, Catalog, Published
 from statedeck.runtime.deadlines import change_deadline
 from statedeck.runtime.durable_methods import DurableMethods
+from statedeck.runtime.failures import conceal
 from statedeck.runtime.handle import Handle
 from statedeck.runtime.handlers import (
     Handler,
@@ -365,7 +367,16 @@ class Runtime(DurableMethods):
             raise WorkflowError(
                 "after_commit needs an open transaction. Call it in a command or transaction()."
             )
-        transaction.after_commit(callback)
+        calls = running_calls()
+
+        def call() -> None:
+            try:
+                callback()
+            except Exception as error:  # It is logged, and may quote what its command was given.
+                conceal(error, self.options.masker, calls.all_secrets() if calls else NO_SECRETS)
+                raise
+
+        transaction.after_commit(call)
 
 
 @block

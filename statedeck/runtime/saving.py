@@ -12,9 +12,11 @@ from msgspec.structs import replace
 from statedeck import engine
 from statedeck.definition import Definition
 from statedeck.engine import Run, Trigger
+from statedeck.masking import NO_SECRETS, Secrets
 from statedeck.records import MIGRATED, Creation, Instance
 from statedeck.runtime.calls import Calls, new_instance_uuid, new_uuid
 from statedeck.runtime.queueing import new_execution
+from statedeck.runtime.secrets import data_of_steps, fingerprints
 from statedeck.store import InstanceUpdate, Locked, NewInstance, Transaction, Write
 from statedeck.store.durable import NO_TIES, Brood, Ties, Wakeup
 from statedeck.store.troubles import enters_state
@@ -29,11 +31,12 @@ def save(
     before: Locked | Creation,
     definition: Definition,
     run: Run,
-    broods: Sequence[Brood] = (),
+    calls: Calls | None = None,
     ties: Ties | None = None,
 ) -> None:
     """`before` is the instance as it was locked, or a new one's creation. `ties` replaces the locked ones."""
-    after = run.instance
+    after, broods = run.instance, calls.broods if calls else ()
+    secrets = _secrets_to_keep(services, before, run) | (calls.secrets_to_keep if calls else NO_SECRETS)
     if ties is None:
         ties = before.ties if isinstance(before, Locked) else NO_TIES
     wakeups: Sequence[Wakeup] = ()
@@ -41,14 +44,26 @@ def save(
     can_join = state is not None and state.join_event is not None
     if broods or ties is not NO_TIES or can_join or _has_joined(definition, run):
         ties, wakeups = _retied(services, ties, definition, run, bool(broods))
-        _start_children(services, transaction, after, ties, broods)
+    if calls and broods:
+        _start_children(services, transaction, after, ties, broods, calls.all_secrets() | secrets)
     written: Write = (
         InstanceUpdate(after, before.instance.version, ties)
         if isinstance(before, Locked)
         else NewInstance(after, before, ties)
     )
-    transaction.write(written, *run.history, *wakeups)
-    services.observers.tell_after_commit(transaction, run)
+    transaction.write(written, *run.history, *wakeups, *fingerprints(after.uuid, secrets))
+    services.observers.tell_after_commit(transaction, run, lambda: services.secrets_of(after))
+
+
+def _secrets_to_keep(services: "Services", before: Locked | Creation, run: Run) -> Secrets:
+    """Those in what is stored whole. A context's own are found there for as long as it holds them."""
+    masker = services.options.masker
+    if isinstance(before, Locked):
+        return masker.secrets_in(*data_of_steps(run.history, before.instance.context))
+    secrets = masker.secrets_in(before.trigger_metadata, *data_of_steps(run.history, before.context))
+    if metadata := run.instance.metadata:  # Which is searched without reading the context.
+        secrets |= masker.secrets_in(before.context).quoted_in(metadata)
+    return secrets
 
 
 def _retied(
@@ -88,7 +103,12 @@ def _has_joined(definition: Definition, run: Run) -> bool:
 
 
 def _start_children(
-    services: "Services", transaction: Transaction, parent: Instance, ties: Ties, broods: Sequence[Brood]
+    services: "Services",
+    transaction: Transaction,
+    parent: Instance,
+    ties: Ties,
+    broods: Sequence[Brood],
+    secrets: Secrets,
 ) -> None:
     born = Ties(parent=parent.uuid, parent_round=ties.round, generation=ties.generation + 1)
     cause = Trigger({"source": "parent", "parentUuid": parent.uuid, "parentWorkflow": parent.workflow_name})
@@ -100,6 +120,7 @@ def _start_children(
                 definition, new_instance_uuid(), None, context, {}, cause, services.options.now()
             )
             save_unstarted(services, transaction, definition, *seed, born)
+            transaction.write(*fingerprints(seed[0].uuid, secrets.quoted_in(context)))
 
 
 def save_unstarted(

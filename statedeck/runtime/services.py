@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from statedeck.definition import Definition
 from statedeck.errors import WorkflowError, WorkflowInstanceBusyError, WorkflowInstanceNotFoundError
-from statedeck.masking import scrub
+from statedeck.masking import Secrets
 from statedeck.records import FailedAttempt, Instance
 from statedeck.runtime.arguments import as_uuid
 from statedeck.runtime.calls import Calls
@@ -16,6 +16,7 @@ from statedeck.runtime.failures import failure_of, format_failure
 from statedeck.runtime.handlers import Handlers
 from statedeck.runtime.observers import Observers
 from statedeck.runtime.options import Options
+from statedeck.runtime.secrets import fingerprints, secrets_of_each
 from statedeck.store import Locked, Store, Transaction
 from statedeck.store.blocks import block
 
@@ -41,9 +42,12 @@ class Services:
     def transaction(self) -> AbstractContextManager[Transaction]:
         return self.store.transaction(self.options.lock_seconds)
 
+    def secrets_of(self, instance: Instance) -> Secrets:
+        return next(secrets_of_each(self.store, self.options.masker, [instance]))
+
     def scrubbed(self, text: str | None, instance: Instance) -> str | None:
         """Free text about an instance, fit to store."""
-        return text and scrub(text, self.options.masker.secrets_in(instance.context, instance.metadata))
+        return text and self.secrets_of(instance).scrub(text)
 
     def log_failure(self, what: str, uuid: str, error: Exception) -> None:
         failure = failure_of(error)
@@ -64,34 +68,35 @@ class Services:
         try:
             yield
         except Exception as error:
-            self._record_later(transaction, calls.failed(error, event_name, definition.version))
+            self._record_later(transaction, calls.failed(error, event_name, definition.version), calls)
             raise
         finally:
             del transaction.running_events[calls.instance_uuid]
 
-    def _record_later(self, transaction: Transaction, attempt: FailedAttempt) -> None:
+    def _record_later(self, transaction: Transaction, attempt: FailedAttempt, calls: Calls) -> None:
         """Records a failed attempt after the outermost transaction, where no rollback can undo it."""
 
         def record() -> None:
             try:
-                self._record(attempt)
+                self._record(attempt, calls)
             except WorkflowError as error:
                 uuid = attempt.workflow_instance_uuid
                 log.warning("A failed attempt was not recorded: %s", error, extra={"instance_uuid": uuid})
 
         transaction.after_end(record)
 
-    def _record(self, attempt: FailedAttempt) -> None:
+    def _record(self, attempt: FailedAttempt, calls: Calls) -> None:
         """Writes the instance too, with its `version` unchanged, which marks it as stuck."""
+        kept = fingerprints(attempt.workflow_instance_uuid, calls.secrets_given())
         if attempt.event_name is not None:
             patience = min(self.options.lock_seconds, _MARKING_SECONDS)
             with suppress(WorkflowError), self.store.transaction(patience) as own:
                 locked = own.lock_instance(attempt.workflow_instance_uuid)
                 if locked is not None and self._still_stands(attempt, locked.instance):
-                    own.write(locked.updated(locked.instance), attempt)
+                    own.write(locked.updated(locked.instance), attempt, *kept)
                     return
         with self.transaction() as own:
-            own.write(attempt)
+            own.write(attempt, *kept)
 
     def _still_stands(self, attempt: FailedAttempt, instance: Instance) -> bool:
         """The lock was let go after the failure, so another caller may have got further."""

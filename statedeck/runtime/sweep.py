@@ -151,7 +151,7 @@ class _TimeoutFiring(Firing):
 
     def run_and_save(self, transaction: Transaction, locked: Locked, rules: Definition, calls: Calls) -> Run:
         run = calls.completed(engine.expire(rules, locked.instance, calls))
-        save(self.services, transaction, locked, rules, run, calls.broods)
+        save(self.services, transaction, locked, rules, run, calls)
         return run
 
     def back_off(

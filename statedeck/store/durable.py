@@ -146,8 +146,6 @@ class Checkpoint(Record, frozen=True):
     context: JsonObject | None = None
     broods: tuple[Brood, ...] = ()
     best_effort: bool = False
-    # For masking `result` when it is shown. A later turn may not load the subject that they came from.
-    quoted_secrets: tuple[str, ...] = ()
 
 
 class Fingerprints(Record, frozen=True):

@@ -24,6 +24,7 @@ from statedeck.records import (
 from statedeck.store.durable import (
     NO_TIES,
     Checkpoint,
+    Fingerprints,
     Progress,
     ProgressUpdate,
     StoredExecution,
@@ -263,6 +264,9 @@ def _inserts(record: Insert, troubles: Mapping[str, list[Trouble]]) -> list[tupl
         case Checkpoint():
             row = (record.workflow_instance_uuid, record.execution_uuid, _json(record))
             return [("statedeck_checkpoints (instance_uuid, execution_uuid, record)", row)]
+        case Fingerprints():
+            row = (record.workflow_instance_uuid, _json(record.fingerprints))
+            return [("statedeck_fingerprints (instance_uuid, fingerprints)", row)]
         case Wakeup():
             row = (record.uuid, record.workflow_instance_uuid, to_micros(record.due_at))
             return [("statedeck_wakeups (uuid, instance_uuid, due_at)", row)]

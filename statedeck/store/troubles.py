@@ -15,10 +15,9 @@ from msgspec.structs import replace
 
 from statedeck.definition import Definition
 from statedeck.definition.model import ON_ENTER
-from statedeck.masking import scrub
 from statedeck.records import MIGRATED, FailedAttempt, HistoryRecord, Instance
 from statedeck.store.durable import SnagKind, Ties
-from statedeck.text import shorten, storable
+from statedeck.text import shorten
 
 MISSING_HANDLER = "MissingHandler"
 """The `error_type` of an attempt that needed a command or guard which is not registered."""
@@ -115,10 +114,9 @@ def enters_state(step: HistoryRecord, definition: Definition) -> bool:
 
 def _after_step(troubles: list[Trouble], step: HistoryRecord, definition: Definition) -> list[Trouble]:
     if step.outcome == "failure":
-        code = step.command_results[-1].code
-        code = code and _safe(code, step, _CODE_LENGTH)
+        code = step.error_code and shorten(step.error_code, _CODE_LENGTH)
         cause = Cause("failed", step.workflow_name, handler=step.details.commands[-1].name, error=code)
-        return [Trouble(cause, step.created_at, _safe(step.error_message or "", step, _SAMPLE_LENGTH))]
+        return [Trouble(cause, step.created_at, shorten(step.error_message or "", _SAMPLE_LENGTH))]
     if enters_state(step, definition):
         return []
     others = [each for each in troubles if each.cause.event != step.event_name]
@@ -126,10 +124,6 @@ def _after_step(troubles: list[Trouble], step: HistoryRecord, definition: Defini
         cause = Cause("disarmed", step.workflow_name, step.from_state, step.event_name, step.rejected_by)
         return [*others, Trouble(cause, step.created_at)]
     return others
-
-
-def _safe(text: str, step: HistoryRecord, length: int) -> str:
-    return shorten(storable(scrub(text, step.quoted_secrets)), length)
 
 
 def _raised(attempt: FailedAttempt) -> Trouble:

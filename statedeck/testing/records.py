@@ -1,6 +1,6 @@
 """A run as one JSON document with its secrets redacted, which is all that a replay needs."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, Literal
 
@@ -9,13 +9,14 @@ import msgspec
 from statedeck import limits
 from statedeck.data import JsonObject, decode, encode
 from statedeck.errors import InvalidArgumentError, WorkflowInstanceNotFoundError
-from statedeck.masking import MASK, SECRET_WORDS, Masker, masked_at, under_keys
+from statedeck.masking import MASK, NO_SECRETS, SECRET_WORDS, Masker, Secrets
 from statedeck.records import Creation, HistoryRecord, Instance, Record
 from statedeck.runtime import Runtime
 from statedeck.store.durable import Progress
 
 MOST_STEPS = 100_000
 _MOST_ROUNDS = 100
+_AUTOMATIC = [{"source": source} for source in ("timeout", "join", "onEnter")]
 
 
 class DeadlineChange(Record, frozen=True):
@@ -85,7 +86,7 @@ def export_record(runtime: Runtime, uuid: str, exclude: Iterable[str] = ()) -> J
     queuing = _queuing(runtime, instance, creation, history)
     rounds = tuple(_rounds(runtime, instance.uuid))
     record = RunRecord(1, now, depth, instance, creation, history, changes, definitions, *queuing, rounds)
-    document = _redacted(record, runtime.options.masker)
+    document = _redacted(record, runtime.options.masker, runtime.services.secrets_of(instance))
     return sanitize_record(document, exclude) if exclude else document
 
 
@@ -123,7 +124,7 @@ def _rounds(runtime: Runtime, uuid: str) -> Iterator[Round]:
 def sanitize_record(record: Mapping[str, Any], exclude: Iterable[str] = ()) -> JsonObject:
     """A copy with secrets redacted, and the keys in `exclude` too, which match as secret words do."""
     words = [exclude] if isinstance(exclude, str) else exclude
-    return _redacted(read_record(record), Masker([*SECRET_WORDS, *words]))
+    return _redacted(read_record(record), Masker([*SECRET_WORDS, *words]), NO_SECRETS)
 
 
 def read_record(record: object) -> RunRecord:
@@ -137,39 +138,26 @@ def not_a_record(why: str) -> InvalidArgumentError:
     return InvalidArgumentError(f"This is not the record of a run: {why}. Export it again.")
 
 
-def _redacted(record: RunRecord, masker: Masker) -> JsonObject:
-    """Masks all the data in one go, since any text may quote a secret from any other part."""
+def _redacted(record: RunRecord, masker: Masker, secrets: Secrets) -> JsonObject:
     document: JsonObject = decode(encode(record))
-    quoted = [secret for step in document["history"] for secret in step.pop("quotedSecrets", ())]
-    places = [place for place in _data_in(document) if place[1] in place[0]]
-    wrapped = [under_keys(path, holder[key]) for holder, key, path in places]
-    for (holder, key, path), masked in zip(places, masker.mask(wrapped, quoted), strict=True):
-        holder[key] = masked_at(masked, path)
+    steps = document["history"]
+    # A page needs these to name things. A record does not, so they can be excluded as data can.
+    names = [(document["instance"], "key"), *((each, "actor") for each in (document["creation"], *steps))]
+    excluded = [(holder, name) for holder, name in names if holder.get(name) and masker.is_secret(name)]
+    # A replay needs these, whatever is excluded.
+    automatic = [
+        (step, step.pop("triggerMetadata")) for step in steps if step["triggerMetadata"] in _AUTOMATIC
+    ]
+    masker.document(document, secrets | Secrets.of(holder[name] for holder, name in excluded))
+    for holder, name in excluded:
+        holder[name] = MASK
+    for step, trigger_metadata in automatic:
+        step["triggerMetadata"] = trigger_metadata
     for change in _changes_in(document):
         # A secret is masked whole, so a change inside one has to become a change of it.
-        path = change["path"]
-        if depth := next((n for n, step in enumerate(path[:-1], 1) if masker.is_secret(step)), 0):
-            change.update(path=path[:depth], value=MASK)
+        if depth := masker.secret_depth(change["path"][:-1]):
+            change.update(path=change["path"][:depth], value=MASK)
     return document
-
-
-def _data_in(document: JsonObject) -> Iterator[tuple[JsonObject, str, Sequence[str | int]]]:
-    """Each field that may hold users' data, and the keys that say what it is. The rest is structure."""
-    instance, creation = document["instance"], document["creation"]
-    yield from ((instance, key, []) for key in ("context", "metadata"))
-    yield instance, "key", ["key"]
-    yield instance["timeoutRetry"] or {}, "lastError", ["error"]
-    yield from ((creation, key, []) for key in ("context", "triggerMetadata"))
-    yield creation, "actor", ["actor"]
-    for step in document["history"]:
-        if step["triggerMetadata"] not in ({"source": "timeout"}, {"source": "join"}, {"source": "onEnter"}):
-            yield step, "triggerMetadata", []
-        yield step["details"], "subject", []
-        yield from ((step, key, [key]) for key in ("errorMessage", "reason", "actor"))
-        for result in step["commandResultsJson"]:
-            yield result, "metadata", []
-            yield from ((result, key, [key]) for key in ("code", "message", "error"))
-    yield from ((change, "value", change["path"]) for change in _changes_in(document))
 
 
 def _changes_in(document: JsonObject) -> Iterator[JsonObject]:

@@ -4,6 +4,7 @@ import pytest
 
 from statedeck.operations import batches, migrating
 from statedeck.operations.batches import Send, controls, selection
+from statedeck.operations.batches.model import WITHHELD
 from statedeck.operations.batches.reports import batch_document
 from statedeck.operations.batches.storage import needing_a_worker
 from statedeck.operations.search import Filters
@@ -28,9 +29,9 @@ def test_no_reason_or_note_keeps_a_secret_of_the_instances(shop, runtime):
 
 def crowd_with_a_secret_in_the_middle(shop, runtime):
     with runtime.transaction():
-        others = shop.start(110)
+        others = shop.start(260)
         shop.start(1, apiKey="sk-context")
-        return others + shop.start(110)
+        return others + shop.start(260)
 
 
 def test_a_reason_loses_the_secret_of_any_instance_before_it_reaches_a_history(shop, runtime):
@@ -40,7 +41,7 @@ def test_a_reason_loses_the_secret_of_any_instance_before_it_reaches_a_history(s
     batch = batches.create_batch(runtime, Send("Hold"), batches.matching(Filters()), **why)
     batch = shop.run(shop.work(batch), "try", count=1)
 
-    assert [each.reason for each in logged(runtime) if each.reason] == ["•••• expired"] * 2
+    assert [each.reason for each in logged(runtime) if each.reason] == [WITHHELD, *["•••• expired"] * 2]
     assert runtime.get_history(others[-1])[0].reason == "•••• expired"
     assert "sk-context" not in str(batch_document(runtime, batch))
 
@@ -52,7 +53,7 @@ def test_a_worker_takes_the_secret_of_any_instance_out_of_a_note(shop, runtime):
 
     batch = shop.work(batch)
 
-    assert [each.reason for each in logged(runtime)][-2:] == ["The gateway is back", "•••• expired"]
+    assert [each.reason for each in logged(runtime)][-3:] == ["The gateway is back", WITHHELD, "•••• expired"]
     assert (batch.log[-1].reason, needing_a_worker(runtime)) == ("•••• expired", [])
 
 
@@ -76,21 +77,27 @@ def test_no_reason_or_note_is_shown_until_every_instance_is_searched(
 ):
     crowd_with_a_secret_in_the_middle(shop, runtime)
     monkeypatch.setattr(controls, "_PREPARE_SECONDS", -1)
-    monkeypatch.setattr(selection, "CHUNK", 50)
+    monkeypatch.setattr(selection, "CHUNK", 120)
     why = "sk-context expired"
 
     batch = batches.create_batch(runtime, Send("Hold"), batches.matching(Filters()), actor="ana", reason=why)
     assert shown(batch) == {False}
-    batches.take_turn(runtime, batch.id, lambda: shop.read(batch).total >= min(chunks_frozen * 50, 221))
+    batches.take_turn(runtime, batch.id, lambda: shop.read(batch).total >= min(chunks_frozen * 120, 521))
     if is_frozen := shop.read(batch).status == "ready":
         shop.control(batch, "run")  # Whose audit entry repeats the reason.
     shop.control(batch, "cancel", reason=f"Again, {why}")
     assert shown(batch) == {False}
+    audited_before = logged(runtime)
     batch = shop.work(batch)
 
     assert shown(batch) == {True} and not batch.needs_worker
-    reasons = [each.reason for each in logged(runtime) if each.reason]
-    assert reasons == ["•••• expired"] * (1 + is_frozen) + ["Again, •••• expired"]
+    *earlier, first, second = logged(runtime)
+    assert earlier == audited_before  # The audit log is only appended to.
+    assert [each.reason for each in earlier if each.reason] == [WITHHELD] * (2 + is_frozen)
+    assert [(each.action, each.actor, each.detail, each.reason) for each in (first, second)] == [
+        ("batch-reason", "ana", {"for": "create"}, "•••• expired"),
+        ("batch-reason", "ana", {"for": "cancel"}, "Again, •••• expired"),
+    ]
 
 
 def test_a_retrys_reason_keeps_no_secret_of_an_instance_that_did_not_fail(shop, runtime, shown):

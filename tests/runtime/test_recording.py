@@ -6,7 +6,7 @@ import pytest
 
 from statedeck import CommandFailureError, CommandResult, FailedAttempt, OnEnterDepthExceededError
 from statedeck.data import Change, apply_changes
-from statedeck.masking import MASK, Masker
+from statedeck.masking import MASK
 from statedeck.records import GuardVerdict
 from statedeck.runtime import describe_failure, format_failure
 from tests.runtime.support import accepts, add_stock_handlers, on_enter, step, workflow
@@ -174,7 +174,7 @@ def test_secrets_that_an_exception_quotes_reach_the_caller_but_no_record_or_log(
         assert "s3cr3t-" not in text
 
 
-def test_a_result_that_quotes_a_redacted_secret_can_still_be_masked(runtime, start):
+def test_a_result_is_stored_whole_and_the_steps_error_without_its_secret(runtime, start):
     runtime.command("quote")(
         lambda card, ctx: CommandResult(ok=False, message=f"Bad card {card['cardNumber']}")
     )
@@ -183,7 +183,5 @@ def test_a_result_that_quotes_a_redacted_secret_can_still_be_masked(runtime, sta
     order.trigger_event("Pay", {"cardNumber": "42424242", "cvv": "987"})
 
     [record] = order.get_history()
-    assert record.quoted_secrets == ("42424242",)
-    assert Masker().mask({"error": record.error_message}, record.quoted_secrets) == {
-        "error": f"Bad card {MASK}"
-    }
+    assert record.error_message == f"Bad card {MASK}"
+    assert record.command_results[0].message == "Bad card 42424242"

@@ -15,7 +15,7 @@ from statedeck import InvalidArgumentError, StaleInstanceError, limits
 from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD
 from statedeck.design.values import read_number
 from statedeck.operations.by_hand import change_timeout, queue_event, send_event
-from statedeck.operations.documents import cause_in, to_document, to_json
+from statedeck.operations.documents import cause_in, history_documents, to_json
 from statedeck.operations.executions import Remedy, remedy_instance
 from statedeck.operations.timeline import last_change
 from statedeck.records import Execution, TriggerResult
@@ -62,7 +62,7 @@ def carry_out(uuid: str) -> Answer:
             result = send(
                 runtime, uuid, form["event"], subject_from(form), actor=actor(), reason=reason, **options
             )
-            notice = _describe(what, result)
+            notice = _describe(uuid, what, result)
     except Exception as error:
         message, status = form_refusal(error)
         if isinstance(error, StaleInstanceError) and (instance := runtime.get_instance(uuid)):
@@ -101,10 +101,10 @@ def _change_timeout(uuid: str, action: str, reason: str | None, version: int) ->
     return Notice("success", "The timeout is rearmed.", "A worker fires it when it is due.")
 
 
-def _describe(name: str, result: TriggerResult | Execution) -> Notice:
+def _describe(uuid: str, name: str, result: TriggerResult | Execution) -> Notice:
     if isinstance(result, Execution):
         if result.result is not None:
-            return _describe(name, result.result)
+            return _describe(uuid, name, result.result)
         if result.status == "cancelled":
             return Notice("warning", f"{name} was queued by this form before, and has been cancelled.")
         return Notice("success", f"{name} was queued.", "You can close this page.")
@@ -118,6 +118,6 @@ def _describe(name: str, result: TriggerResult | Execution) -> Notice:
     if result.outcome == "success":
         verb = "stayed in" if result.to_state == result.from_state else "moved to"
         return Notice("success", f"{name} succeeded.", f"The instance {verb} {state}.")
-    failed = [each for each in to_document(current_runtime(), result)["commandResults"] if not each["ok"]]
-    cause = cause_in(failed[-1])
+    (shown,) = history_documents(current_runtime(), uuid, [result])
+    cause = cause_in([each for each in shown["commandResults"] if not each["ok"]][-1])
     return Notice("warning", f"{name} failed and took its error route, to {state}.", cause)

@@ -17,7 +17,6 @@ from statedeck.errors import (
     WorkflowInstanceBusyError,
     WorkflowInstanceNotFoundError,
 )
-from statedeck.masking import scrub
 from statedeck.operations import audit
 from statedeck.operations.batches.deleting import delete_instance
 from statedeck.operations.batches.model import (
@@ -30,12 +29,13 @@ from statedeck.operations.batches.model import (
     RetryParked,
     Send,
 )
-from statedeck.operations.documents import cause_in, to_document
+from statedeck.operations.documents import cause_in, history_documents
 from statedeck.operations.executions import Remedy, apply_remedy
 from statedeck.operations.failures import explain, is_refusal
 from statedeck.records import Instance, TriggerResult
 from statedeck.runtime import Runtime, migration
 from statedeck.runtime.deadlines import change_deadline
+from statedeck.runtime.events import check_subject
 from statedeck.runtime.joins import is_awaited
 from statedeck.runtime.preview import guard_verdict
 from statedeck.store import Locked, Transaction, Waiting
@@ -64,6 +64,7 @@ class Action(ABC):
         self.runtime = runtime
         self.batch = batch
         self.cause = engine.Trigger({"source": "batch", "batchId": str(batch.id)}, batch.runner, batch.reason)
+        self.next_deadline = batch.next_deadline
         self._current_version = cache(runtime.store.current_version)
 
     def rules(self, instance: Instance) -> Definition:
@@ -102,7 +103,6 @@ class Sending(Action):
     def __init__(self, runtime: Runtime, batch: Batch, plan: Send) -> None:
         super().__init__(runtime, batch)
         self._plan = plan
-        self._secrets = runtime.options.masker.secrets_in(plan.subject)
         self._input_faults: dict[int, str | None] = {}
         self.key_prefix = f"statedeck-batch:{batch.id}:"
         self.key_table = "statedeck_executions" if plan.queue else "statedeck_receipts"
@@ -113,10 +113,10 @@ class Sending(Action):
     def input_fault(self, event: Transition) -> str | None:
         if id(event) not in self._input_faults:  # The catalog keeps each definition, and so each id.
             try:
-                engine.check_input(event, self._plan.subject)
+                check_subject(self.runtime.services, event, self._plan.subject)
                 self._input_faults[id(event)] = None
             except InvalidInputError as error:
-                self._input_faults[id(event)] = scrub(str(error), self._secrets)
+                self._input_faults[id(event)] = str(error)
         return self._input_faults[id(event)]
 
     def objection(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
@@ -204,7 +204,7 @@ class Sending(Action):
             case InvalidEventError(current_state=state):
                 return item.ended("skipped", self._not_accepted(state))
             case InvalidInputError() | IncompatibleDefinitionError():
-                return item.ended("skipped", scrub(str(error), self._secrets))
+                return item.ended("skipped", str(error))
         return None
 
     def _described(self, item: Item, result: TriggerResult) -> Item:
@@ -215,7 +215,7 @@ class Sending(Action):
             return item.ended(
                 "success", f"{'Stayed in' if result.to_state == item.state else 'Moved to'} {state}."
             )
-        answers = to_document(self.runtime, result, self._secrets)["commandResults"]
+        answers = history_documents(self.runtime, item.uuid, [result])[0]["commandResults"]
         failing = [answer for answer in answers if not answer["ok"]][-1]
         cause = cause_in(failing) or "A command failed"
         steps = self.runtime.store.get_history(item.uuid, 20)
@@ -288,6 +288,7 @@ class Migrating(Change):
         event = self._migration.target.states[moved.current_state].timeout_event
         if event is not None and self._has_passed(moved.expires_at):
             return item.foreseen("due", f"{quote(event.name)} would fire at once.")
+        self.next_deadline = min(filter(None, (self.next_deadline, moved.expires_at)), default=None)
         return item.foreseen("applies")
 
     def _has_passed(self, deadline: datetime | None) -> bool:

@@ -6,11 +6,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from statedeck import engine, limits
+from statedeck import limits
 from statedeck.data import JsonObject, snapshot
 from statedeck.definition import Transition
-from statedeck.errors import InvalidArgumentError, InvalidInputError
-from statedeck.masking import scrub
+from statedeck.errors import InvalidArgumentError
 from statedeck.operations.batches import storage
 from statedeck.operations.batches.actions import action_for
 from statedeck.operations.batches.model import (
@@ -19,21 +18,22 @@ from statedeck.operations.batches.model import (
     FASTEST_RATE,
     MOST_TRIED,
     PREPARING,
-    SEARCHED_AT_ONCE,
     UNDER_WAY,
     WATCHED_ATTEMPTS,
     Batch,
     BatchConflictError,
     Plan,
+    Reason,
     Selection,
     Send,
     Status,
 )
-from statedeck.operations.batches.reasons import search_chunk
+from statedeck.operations.batches.reasons import checked_if_quick, note_on
 from statedeck.operations.batches.selection import events_offered, read_chunk
 from statedeck.operations.batches.working import take_turn
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_attribution, check_idempotency, check_name
+from statedeck.runtime.events import check_subject
 from statedeck.text import quote
 
 # A small batch is previewed by the time its creator sees it. A worker does the rest of a large one.
@@ -75,21 +75,21 @@ def create_batch(
     runtime: Runtime, plan: Plan, selection: Selection, *, actor: str, reason: str, key: str | None = None
 ) -> Batch:
     """Freezes and previews, and changes no instance. Repeating a `key` gives the batch that it first made."""
-    batch = _create(runtime, plan, selection, actor, reason, key)
+    check_attribution(actor, reason)
+    check_idempotency(key, None)
+    if not reason.strip():
+        raise InvalidArgumentError("Give a reason. It is recorded with everything that the batch does.")
+    batch = _create(runtime, plan, selection, actor, reason.strip(), key)
     if (batch.plan, batch.selection) != (plan, selection):
         raise BatchConflictError(f"This idempotency key made batch {batch.id}, which differs. Use a new key.")
     return _prepared(runtime, batch.id)
 
 
 def _create(
-    runtime: Runtime, plan: Plan, selection: Selection, actor: str, reason: str, key: str | None
+    runtime: Runtime, plan: Plan, selection: Selection, actor: str, reason: Reason | str, key: str | None
 ) -> Batch:
-    check_attribution(actor, reason)
-    check_idempotency(key, None)
-    if not reason.strip():
-        raise InvalidArgumentError("Give a reason. It is recorded with everything that the batch does.")
     runtime.catalog.ensure_initialized()
-    batch = Batch(0, plan, selection, reason.strip())
+    batch = Batch(0, plan, selection, "")
     action_for(runtime, batch)
     first = read_chunk(runtime, selection, None)  # Which refuses a search that makes no sense.
     detail: JsonObject = msgspec.to_builtins(plan)
@@ -99,7 +99,10 @@ def _create(
     if selection.failures_of is not None:
         detail["retries"] = selection.failures_of
     workflows = {each.workflow_name for each, _ in first.members}
-    return storage.insert(runtime, batch, key, actor, detail, workflows)
+    if isinstance(reason, str):
+        uuids = None if first.next_cursor else [each.uuid for each, _ in first.members]
+        reason = checked_if_quick(runtime, reason, plan, uuids)
+    return storage.insert(runtime, batch, key, actor, reason, detail, workflows)
 
 
 def _check_subject(runtime: Runtime, plan: Send, event: Transition | None) -> None:
@@ -108,11 +111,7 @@ def _check_subject(runtime: Runtime, plan: Send, event: Transition | None) -> No
         limit = limits.RECORDED_SUBJECT_BYTES // 1024
         raise InvalidArgumentError(f"The subject is over a batch's limit of {limit} KB.")
     if event is not None:
-        try:
-            engine.check_input(event, plan.subject)
-        except InvalidInputError as error:
-            secrets = runtime.options.masker.secrets_in(plan.subject)
-            raise InvalidArgumentError(scrub(str(error), secrets)) from None
+        check_subject(runtime.services, event, plan.subject)
 
 
 def _prepared(runtime: Runtime, batch_id: int) -> Batch:
@@ -124,7 +123,8 @@ def _prepared(runtime: Runtime, batch_id: int) -> Batch:
 def control_batch(runtime: Runtime, batch_id: int, control: Control, order: Order, *, actor: str) -> Batch:
     """A worker notices within a moment. Commands that are running when it pauses or cancels still finish."""
     check_attribution(actor, order.reason)
-    with storage.editing(runtime, storage.get_batch(runtime, batch_id).id) as edit:
+    note = note_on(runtime, batch := storage.get_batch(runtime, batch_id), order.reason)
+    with storage.editing(runtime, batch.id) as edit:
         batch = edit.batch
         if batch.status == _ALREADY.get(control) or _is_repeat(batch, control, order, actor):
             return batch
@@ -137,18 +137,8 @@ def control_batch(runtime: Runtime, batch_id: int, control: Control, order: Orde
             batch.status = _ALREADY[control]
         else:
             detail |= _set_going(batch, control, order, actor)
-        edit.log(control, actor, _note(order.reason), detail)
-    return _searched_if_small(runtime, batch)
-
-
-def _note(text: str | None) -> str | None:
-    return (text or "").strip() or None
-
-
-def _searched_if_small(runtime: Runtime, batch: Batch) -> Batch:
-    """So that a small batch shows its note at once."""
-    is_quick = batch.total <= SEARCHED_AT_ONCE and not batch.is_partly_frozen
-    return search_chunk(runtime, batch, lambda: False) if batch.withheld and is_quick else batch
+        edit.log(control, actor, note, detail)
+    return batch
 
 
 def _is_repeat(batch: Batch, control: Control, order: Order, actor: str) -> bool:
@@ -180,8 +170,8 @@ def _set_going(batch: Batch, control: Control, order: Order, actor: str) -> Json
 def retry_failures(runtime: Runtime, batch_id: int, *, actor: str, reason: str | None = None) -> Batch:
     """A new batch of those that crashed or took an error route. Asking twice gives the same one."""
     check_attribution(actor, reason)
-    reason = _note(reason)
-    with storage.editing(runtime, storage.get_batch(runtime, batch_id).id) as edit:
+    note = note_on(runtime, batch := storage.get_batch(runtime, batch_id), reason)
+    with storage.editing(runtime, batch.id) as edit:
         batch = edit.batch
         if batch.retried_as is None or storage.get_batch(runtime, batch.retried_as).status == "cancelled":
             if batch.status not in ENDED or batch.is_sending:
@@ -189,7 +179,7 @@ def retry_failures(runtime: Runtime, batch_id: int, *, actor: str, reason: str |
             if not batch.failures:
                 raise BatchConflictError(f"Batch {batch.id} has no failures to retry.")
             failures = Selection(failures_of=batch.id)
-            batch.retried_as = _create(runtime, batch.plan, failures, actor, reason or batch.reason, None).id
-            edit.log("retry", actor, reason, {"count": batch.failures, "as": batch.retried_as})
-    _searched_if_small(runtime, batch)
+            why = note or Reason(batch.withheld.get(0, batch.reason), is_checked=0 not in batch.withheld)
+            batch.retried_as = _create(runtime, batch.plan, failures, actor, why, None).id
+            edit.log("retry", actor, note, {"count": batch.failures, "as": batch.retried_as})
     return _prepared(runtime, batch.retried_as)

@@ -40,9 +40,7 @@ FASTEST_RATE = 100_000
 # A batch stops by itself when too many of this many latest attempts have failed.
 WATCHED_ATTEMPTS = 50
 DEFAULT_STOP_AFTER = 20
-# A request searches a batch of up to this many instances for secrets that its note quotes.
-SEARCHED_AT_ONCE = 100
-WITHHELD = "(Shown once a worker has checked it for secrets.)"
+WITHHELD = "(Withheld until a worker has checked it for secrets.)"
 
 Version = Annotated[int, Meta(ge=1, le=limits.INTEGER)]
 
@@ -110,6 +108,13 @@ class Selection(Struct, frozen=True, rename="camel", omit_defaults=True):
     failures_of: int | None = None
 
 
+class Reason(NamedTuple):
+    """What someone typed about a batch. Until it `is_checked`, it may quote a secret of any instance."""
+
+    text: str
+    is_checked: bool
+
+
 class LogEntry(Struct, frozen=True, rename="camel"):
     """With no actor, the batch did it by itself."""
 
@@ -135,6 +140,8 @@ class Batch(Struct, rename="camel"):
     places: set[Waiting] = field(default_factory=set)
     freeze_cursor: str | None = None
     previewed_to: int = 0
+    # The soonest deadline that a migration's dry run found still ahead. The dry run is stale from then on.
+    next_deadline: datetime | None = None
     # By their place in the log, the reasons for which WITHHELD stands in. These must not leave the server.
     withheld: dict[int, str] = field(default_factory=dict)
     # How far its items have been searched for secrets that those quote.

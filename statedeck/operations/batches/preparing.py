@@ -75,6 +75,7 @@ def preview_chunk(runtime: Runtime, batch: Batch, action: Action, is_over: Calla
     with editing(runtime, batch.id) as edit:
         if edit.batch.status == "previewing":
             edit.update(foreseen)
+            edit.batch.next_deadline = action.next_deadline
             edit.batch.previewed_to = foreseen[-1].position if foreseen else 0
             _move_on(edit.batch)
     return edit.batch

@@ -9,7 +9,6 @@ from sqlalchemy import Connection, bindparam, select
 from statedeck import limits
 from statedeck.data import JsonObject
 from statedeck.errors import WorkflowInstanceBusyError
-from statedeck.masking import scrub
 from statedeck.operations import audit
 from statedeck.operations.batches.model import (
     WITHHELD,
@@ -18,8 +17,8 @@ from statedeck.operations.batches.model import (
     Item,
     LogEntry,
     Migrate,
+    Reason,
     Result,
-    Send,
     UnknownBatchError,
 )
 from statedeck.operations.database import one_of, sql_store
@@ -129,34 +128,44 @@ class Edit:
         self,
         action: str,
         actor: str | None = None,
-        reason: str | None = None,
+        reason: Reason | None = None,
         detail: JsonObject | None = None,
         expected: Collection[str] = (),
     ) -> None:
-        """Notes an action on the batch's own page and in the audit log, with its reason withheld.
+        """Notes an action on the batch's own page and in the audit log.
 
         `expected` stands in for the batch's workflows until it has been frozen.
         """
-        batch, runtime = self.batch, self._runtime
+        batch, shown = self.batch, reason.text if reason else None
+        if reason and not reason.is_checked:
+            batch.withheld[batch.revision], batch.searched_up_to, shown = reason.text, 0, WITHHELD
+        usual = batch.reason if action in ("try", "run", "resume") else None
+        self.audit(action, actor, shown or usual, detail or {}, expected)
+        batch.log.append(LogEntry(action, self._runtime.now(), actor, shown, detail or {}))
+
+    def audit(
+        self,
+        action: str,
+        actor: str | None,
+        reason: str | None,
+        detail: JsonObject,
+        expected: Collection[str] = (),
+    ) -> None:
+        batch = self.batch
         workflows = {place.workflow_name for place in batch.places} or set(expected)
         if isinstance(batch.plan, Migrate):
             workflows = {batch.plan.workflow}
         elif named := (batch.selection.search or {}).get("workflow"):
             workflows = {named}
-        if reason and isinstance(batch.plan, Send):
-            reason = scrub(reason, runtime.options.masker.secrets_in(batch.plan.subject))
-        if reason:
-            batch.withheld[batch.revision], batch.searched_up_to, reason = reason, 0, WITHHELD
         audit.record(
-            runtime,
+            self._runtime,
             f"batch-{action}",
-            detail or {},
+            detail,
             actor=actor,
-            reason=reason or (batch.reason if action in ("try", "run", "resume") else None),
+            reason=reason,
             workflow_name=workflows.pop() if len(workflows) == 1 else None,
             batch_id=str(batch.id),
         )
-        batch.log.append(LogEntry(action, runtime.now(), actor, reason, detail or {}))
 
     def add(self, new: Sequence[Item]) -> None:
         """Appends items, and gives them their positions."""
@@ -210,6 +219,7 @@ def insert(
     batch: Batch,
     key: str | None,
     actor: str | None,
+    reason: Reason,
     detail: JsonObject,
     workflows: Collection[str],
 ) -> Batch:
@@ -220,7 +230,7 @@ def insert(
         row = {"idempotency_key": key, "needs_worker": True, "record": ""}
         batch.id = connection.scalars(batches.insert().returning(batches.c.id), row).one()
         edit = Edit(runtime, connection, batch)
-        reason, batch.reason = batch.reason, WITHHELD
+        batch.reason = reason.text if reason.is_checked else WITHHELD
         edit.log("create", actor, reason, detail, workflows)
         edit.save()
     return batch

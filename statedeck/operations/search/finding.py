@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeVar
 
 from statedeck.data import decode
 from statedeck.errors import InvalidArgumentError, WorkflowInstanceNotFoundError
+from statedeck.masking import Secrets
 from statedeck.operations.database import sql_store
-from statedeck.operations.documents import to_document
 from statedeck.operations.search.mistakes import refuse_misspelt_keys
 from statedeck.operations.search.query import ALWAYS, PAGE_SIZE, Filters, Query, Search, read_filters
 from statedeck.operations.search.sql import (
@@ -19,7 +19,7 @@ from statedeck.operations.search.sql import (
     has_its_data,
     if_small,
 )
-from statedeck.operations.search.terms import Term, has_terms, may_quote_a_secret, read_terms
+from statedeck.operations.search.terms import Term, has_terms, read_terms
 from statedeck.operations.search.walks import (
     BY_DEADLINE,
     BY_KEY,
@@ -156,24 +156,27 @@ def _matches(
 
 def _with_terms(runtime: Runtime, rows: Iterator[Row], terms: Sequence[Term], chunk: int) -> Iterator[Row]:
     masker = runtime.options.masker
-    may_be_masked = any(may_quote_a_secret(term, masker) for term in terms)
 
-    def passes(row_id: int, text: str | None) -> bool:
-        if text is not None and not may_be_masked:
-            return has_terms(decode(text), terms, masker)
-        instance = _load_whole(runtime, row_id)
-        # As stored, or the mask itself could be searched for, and as shown.
-        return instance is not None and all(
-            has_terms(metadata, terms, masker)
-            for metadata in (instance.metadata, to_document(runtime, instance)["metadata"])
-        )
+    def passes(row_id: int, text: str | None, kept: Iterable[str]) -> bool:
+        if text is not None:
+            metadata = decode(text)
+        elif (instance := _load_whole(runtime, row_id)) is not None:
+            metadata = instance.metadata
+        else:
+            return False
+        if not has_terms(metadata, terms, masker):
+            return False
+        secrets = Secrets(kept) | masker.secrets_in(metadata)  # A value that is shown masked never matches.
+        return all(secrets.scrub(term.value) == term.value for term in terms)
 
     # No part reaches into the walk's next chunk, which the caller may never need.
     for candidates in (part for walked in _chunks(rows, chunk) for part in _chunks(walked, _ROWS_AT_ONCE)):
         ids = among([row[0] for row in candidates])
-        query = f"SELECT id, {if_small('metadata')} FROM statedeck_instances WHERE {ids.sql}"
-        texts = {row[0]: row[1] for row in sql_store(runtime).read(query, *ids.values)}
-        yield from (row for row in candidates if passes(row[0], texts.get(row[0])))
+        query = f"SELECT id, uuid, {if_small('metadata')} FROM statedeck_instances WHERE {ids.sql}"
+        found = sql_store(runtime).read(query, *ids.values)
+        kept = runtime.store.get_fingerprints([uuid for _, uuid, _ in found])
+        data = {row_id: (text, kept.get(uuid, ())) for row_id, uuid, text in found}
+        yield from (row for row in candidates if row[0] in data and passes(row[0], *data[row[0]]))
 
 
 def _page(runtime: Runtime, parts: list[_Part], cursor: str | None, limit: int, with_data: bool) -> Page:

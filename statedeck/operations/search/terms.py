@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from statedeck.data import JsonObject, encode
 from statedeck.errors import InvalidArgumentError
-from statedeck.masking import MASK, Masker
+from statedeck.masking import Masker
 from statedeck.operations.search.sql import Condition
 from statedeck.text import quote, storable
 
@@ -58,7 +58,7 @@ def values_in(value: Any, masker: Masker, path: str | None = None) -> Iterator[t
     if isinstance(value, dict):
         for key, item in value.items():
             below = key if path is None else f"{path}.{key}"
-            yield from [(below, None)] if masker.is_secret(key) else values_in(item, masker, below)
+            yield from [(below, None)] if masker.is_secret(below) else values_in(item, masker, below)
     elif isinstance(value, list):
         for item in value:
             yield from values_in(item, masker, path)
@@ -73,11 +73,6 @@ def has_terms(metadata: JsonObject, terms: Sequence[Term], masker: Masker) -> bo
         if not missing:
             return True
     return False
-
-
-def may_quote_a_secret(term: Term, masker: Masker) -> bool:
-    """Under a key such as `reason`, text is masked if it repeats a secret from elsewhere in the instance."""
-    return bool(masker.mask({term.path: "probe"}, ["probe"])[term.path] == MASK)
 
 
 def mentioning(text: str) -> Condition:

@@ -8,11 +8,12 @@ from statedeck import engine
 from statedeck.data import freeze
 from statedeck.engine import Run, Trigger
 from statedeck.errors import InvalidArgumentError, WorkflowError
-from statedeck.masking import scrub
 from statedeck.records import AuditEntry, Execution
 from statedeck.runtime.events import Idempotency, admit, check_repeat, lock_to_send
+from statedeck.runtime.joins import secrets_of_children
 from statedeck.runtime.queueing import as_execution, new_execution
 from statedeck.runtime.saving import save
+from statedeck.runtime.secrets import fingerprints
 from statedeck.runtime.services import Services, lock_for_writing
 from statedeck.store import Locked, Transaction
 from statedeck.store.durable import Progress, ProgressUpdate, StoredExecution
@@ -42,6 +43,11 @@ def enqueue_event(
                 f"{quote(event_name)} cannot be queued: these handlers of {quote(definition.name)} are not "
                 f"registered: {quote_all(missing)}."
             )
+        calls = services.calls(services, transaction, instance, cause, freeze(subject))
+        secrets = services.options.masker.secrets_in(subject, cause.metadata)
+        if event.join is not None:
+            secrets |= secrets_of_children(services, subject)
+        cause = replace(cause, reason=cause.reason and calls.all_secrets().scrub(cause.reason))
         queued, progress = new_execution(
             services, definition, instance, event_name, cause, services.options.now()
         )
@@ -49,7 +55,6 @@ def enqueue_event(
         queued = replace(queued, subject=subject, idempotency_key=key, idempotency_fingerprint=fingerprint)
         stored = StoredExecution(queued, replace(progress, verdicts=(True,) if event.guard else ()))
 
-        calls = services.calls(services, transaction, instance, cause, freeze(subject))
         with services.running(transaction, calls, event_name, definition, key):
             rejection = engine.screen(definition, instance, event, cause, calls)
             rejection = rejection and calls.completed(rejection)
@@ -58,6 +63,7 @@ def enqueue_event(
         else:
             stored = StoredExecution(queued, replace(progress, status="completed", result=rejection.result()))
             transaction.write(stored, *rejection.history)
+        transaction.write(*fingerprints(uuid, secrets))
     return as_execution(services, stored, instance)
 
 
@@ -117,14 +123,13 @@ def _change(
         queued, before = _existing(services, uuid)
         instance, now = locked.instance, services.options.now()
         after = change(transaction, locked, replace(before, revision=before.revision + 1, updated_at=now))
-        secrets = services.options.masker.secrets_in(instance.context, instance.metadata, queued.subject)
         entry = AuditEntry(
             owner,
             action,
             {"execution": uuid, "event": queued.event_name},
             now,
             cause.actor,
-            cause.reason and scrub(cause.reason, secrets),
+            services.scrubbed(cause.reason, instance),
             instance.workflow_name,
             instance.key,
             batch_id,

@@ -22,6 +22,7 @@ from statedeck.engine import BuiltIns, Command, Context, Durable, Performed
 from statedeck.runtime.calls import Calls, format_uuid
 from statedeck.runtime.executions.lease import Lease
 from statedeck.runtime.queueing import contexts_after
+from statedeck.runtime.secrets import data_of_changes, fingerprints
 from statedeck.runtime.services import Services, lock_for_writing
 from statedeck.store import Transaction
 from statedeck.store.blocks import block
@@ -148,10 +149,19 @@ class Journal:
             changes=changes_between(self._last_context, performed.encoded),
             broods=tuple(self._calls.broods[broods:]),
             best_effort=performed.best_effort,
-            quoted_secrets=self._calls.secrets_quoted_by([performed.result]),
         )
+        self._keep_secrets_of(checkpoint)
         self._unsaved.append(self._exact(checkpoint, performed.encoded))
         return performed
+
+    def _keep_secrets_of(self, checkpoint: Checkpoint) -> None:
+        """The journal is shown before the run ends, and a later turn may not load the same subject."""
+        result, calls = checkpoint.result, self._calls
+        changed = data_of_changes(checkpoint.changes, {})
+        calls.secrets_to_keep |= self._services.options.masker.secrets_in(
+            result.metadata, result.error, *changed
+        )
+        calls.keep_subjects_secrets(result, checkpoint.changes, checkpoint.broods)
 
     def _exact(self, checkpoint: Checkpoint, encoded: bytes) -> Checkpoint:
         if encoded == self._last_context:
@@ -209,7 +219,9 @@ class Journal:
                 transaction = self._calls.transaction or self._begin()
                 yield transaction
                 self._lease.write(transaction, **changes)
-                transaction.write(*self._unsaved)
+                if self._unsaved:
+                    kept = fingerprints(self._queued.workflow_instance_uuid, self._calls.secrets_to_keep)
+                    transaction.write(*self._unsaved, *kept)
         except BaseException:
             if was_open:  # The command's own writes are gone, so it has not run.
                 self._unsaved, self._verdicts = [], list(progress.verdicts)

@@ -174,7 +174,7 @@ class _Runner:
             if locked.ties.execution != self._queued.uuid:
                 raise self._lease.lost()
             freed = replace(locked.ties, execution=None)
-            save(self._services, transaction, locked, self._definition, run, self._calls.broods, freed)
+            save(self._services, transaction, locked, self._definition, run, self._calls, freed)
             name, version = self._definition.name, self._definition.version
             # Under the policy "latest", rules that came meanwhile may have a join here, or end it here.
             if self._services.catalog.rules_for(name, version, locked.current_version).version != version:

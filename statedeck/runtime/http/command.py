@@ -111,7 +111,7 @@ class HttpSettings:
         if answer.status in _WORTH_RETRYING:
             raise CallFault("" if body is None else encode(masker.mask(body)).decode())
         if body is not None:
-            metadata["errorBody"] = body  # Under this name it is masked as error text is.
+            metadata["errorBody"] = body
         note = " Redirects are not followed." if 300 <= answer.status < 400 else ""
         message = f"{origin} answered {_status_line(answer.status)}.{note}"
         return CommandResult(ok=False, code=code, message=message, metadata=metadata)

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from statedeck.masking import DISTINCTIVE_LENGTH, MASK, Masker, scrub
+from statedeck.masking import DISTINCTIVE_LENGTH, MASK
+from statedeck.masking import secrets as masking
 from statedeck.runtime.http.hosts import Hosts, Origin
 from statedeck.text import did_you_mean, quote
 
@@ -27,8 +28,8 @@ class Secrets:
     def __init__(self, credentials: Mapping[str, Credential]) -> None:
         self._credentials = credentials
         # All of them, not only those of one call: a server may give back what an earlier call sent.
-        plain = Masker().secrets_in({"secret": [each.value for each in credentials.values()]})
-        self._spellings = plain.union(*map(_in_base64, plain), *map(_out_of_basic, plain))
+        plain = {text for each in credentials.values() for text in masking.spellings_of(each.value) if text}
+        self._known = masking.Secrets.of(plain.union(*map(_in_base64, plain), *map(_out_of_basic, plain)))
 
     def value_for(self, name: str, origin: Origin) -> str:
         credential = self._credentials.get(name.upper())
@@ -44,15 +45,15 @@ class Secrets:
 
     def hide(self, value: Any) -> Any:
         """A JSON value with every secret masked, in keys and numbers too."""
-        if not self._spellings:
+        if not self._known:
             return value
         if isinstance(value, str):
-            return scrub(value, self._spellings)
+            return self._known.scrub_exactly(value)
         if isinstance(value, dict):
             return {self.hide(key): self.hide(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.hide(item) for item in value]
-        return MASK if str(value) in self._spellings else value
+        return MASK if self.hide(str(value)) == MASK else value
 
 
 def _in_base64(secret: str) -> Iterator[str]:

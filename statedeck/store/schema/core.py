@@ -101,6 +101,16 @@ audit = _log(
     index_of_set("statedeck_audit_by_action", "action", "id"),
 )
 
+# `fingerprints` is a JSON list. Rows are only appended, so an event need not read what is there.
+fingerprints = Table(
+    "statedeck_fingerprints",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("instance_uuid", Name, nullable=False),
+    Column("fingerprints", Text, nullable=False),
+    Index("statedeck_fingerprints_by_instance", "instance_uuid"),
+)
+
 receipts = Table(
     "statedeck_receipts",
     metadata,

@@ -68,7 +68,7 @@ def trigger_event(uuid: str, event: str, body: Event) -> JsonObject:
     runtime = current_runtime()
     # A program's routine events are in history already, and would bury everything else in the audit log.
     send = functools.partial(send_event, runtime) if body.reason else runtime.trigger_event
-    return to_document(runtime, send(uuid, event, **given_in(body), actor=actor()))
+    return history_documents(runtime, uuid, [send(uuid, event, **given_in(body), actor=actor())])[0]
 
 
 @route("GET", "/workflows/{uuid}/events", "viewer", list[AvailableEvent])

@@ -31,6 +31,7 @@ from statedeck.operations.batches.model import (
 )
 from statedeck.operations.batches.reports import batch_document
 from statedeck.operations.batches.selection import events_offered, read_chunk
+from statedeck.operations.batches.staleness import staleness_of
 from statedeck.operations.search import Search, count_matching
 from statedeck.text import quote
 from statedeck_web.access import actor, requires
@@ -133,6 +134,7 @@ def detail(batch_id: str, **answer: Any) -> str:
         role=role_for(batch.plan),
         subject=batch_document(runtime, batch)["plan"].get("subject"),
         filters=filter_words(batch.selection),
+        staleness=staleness_of(runtime, batch),
         place=place,
         items=items,
         next_cursor=next_cursor,
