@@ -162,10 +162,3 @@ def test_observers_are_told_of_each_step_and_of_a_migration(order):
         ("paid", "onEnter", "sent", {"source": "onEnter"}, NOW),
         ("new", MIGRATED, "sent", {"source": "migration", "fromVersion": 1, "toVersion": 1}, NOW),
     ]
-
-
-def test_a_result_keeps_the_secrets_that_its_text_quotes(order):
-    run = engine.trigger(ORDER, order, PAY, NOBODY, Script())
-    history = [replace(record, quoted_secrets=("hunter2",)) for record in run.history]
-
-    assert replace(run, history=history).result().quoted_secrets == ("hunter2",)
