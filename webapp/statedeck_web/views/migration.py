@@ -101,6 +101,7 @@ def _render(name: str, scope: _Scope, **answer: Any) -> str:
         scope=scope,
         numbers=runtime.store.list_versions()[name][::-1],
         states=[each for each in source.states.values() if scope.has_finished or not each.is_terminal],
+        positions={state: position for position, state in enumerate(source.states)},
         suggested=suggested_mapping(source, target),
         destinations=destinations(target),
         comparison=compare(source, target),
