@@ -60,7 +60,8 @@ class Sandbox(Runtime):
         self._followers: dict[int, tuple[HandlerRef, tuple[HandlerRef, ...]]] = {}
         store = self._store = _SandboxStore(self)
         handlers = _SandboxHandlers(self)
-        catalog, observers = Catalog(store, options, handlers), Observers((), None, options.masker)
+        catalog = Catalog(store, options, handlers, is_sandbox=True)
+        observers = Observers((), None, options.masker)
         self._services = Services(
             store, options, handlers, catalog, observers, partial(_WatchedCalls, self), _UNHEARD
         )

@@ -16,6 +16,7 @@ from statedeck.errors import WorkflowError
 from statedeck.masking import MASK, Masker
 from statedeck.testing.http import request_of
 from statedeck.testing.replaying.expressions import PLACEHOLDER, CarefulBuiltIns, Placeholders, UnknownError
+from statedeck.testing.replaying.moments import Moment
 from statedeck.testing.replaying.results import Finding
 from statedeck.text import quote
 
@@ -28,13 +29,13 @@ _REQUEST_PARTS = {
 }
 
 
-def compare_command(old: HandlerRef, new: HandlerRef, ctx: Context, subject: object) -> Finding | None:
+def compare_command(old: HandlerRef, new: HandlerRef, ctx: Context, moment: Moment) -> Finding | None:
     """Raises what would roll the event back now."""
     what = f"Command {quote(new.name)}"
     if old.http and new.http:
         if old.http == new.http:
             return None
-        was, now = (partial(request_of, each, ctx, Placeholders(subject)) for each in (old, new))
+        was, now = (partial(request_of, each, ctx, Placeholders(moment)) for each in (old, new))
         return _compare(what, was, now, _compare_requests)
     if old.start and new.start:
         if old.start.workflow != new.start.workflow:
@@ -42,7 +43,7 @@ def compare_command(old: HandlerRef, new: HandlerRef, ctx: Context, subject: obj
             return Finding("commands", f"{what} now starts {quote(names[1])}, not {quote(names[0])}.", *names)
         if old.start == new.start:
             return None
-        was_started, started = (partial(CarefulBuiltIns(subject).children, each, ctx) for each in (old, new))
+        was_started, started = (partial(CarefulBuiltIns(moment).children, each, ctx) for each in (old, new))
         return _compare(what, was_started, started, _compare_children)
     if old.is_built_in or new.is_built_in:
         return Finding("commands", f"{what} is now another kind of command.")

@@ -18,7 +18,7 @@ from statedeck.engine import Command, Context
 from statedeck.errors import WorkflowError
 from statedeck.records import CommandResult, CommandRun
 from statedeck.testing.replaying.changed_commands import compare_command
-from statedeck.testing.replaying.expressions import CarefulBuiltIns, UnknownError
+from statedeck.testing.replaying.expressions import AskedByEngine, UnknownError
 from statedeck.testing.replaying.moments import Moment
 from statedeck.testing.replaying.results import Finding
 from statedeck.text import quote
@@ -84,7 +84,6 @@ class RecordedEffects:
         # By step and name, what the record calls a command that was only renamed.
         self.former_names: dict[tuple[int, str], str] = {}
         self._names = names
-        self._subject = moment.rows[0].details.subject if moment.rows else None
         self._moment = moment
         self._rules = rules
         self._substitutes = substitutes
@@ -115,8 +114,8 @@ class RecordedEffects:
         return verdicts
 
     @cached_property
-    def built_ins(self) -> CarefulBuiltIns:
-        return CarefulBuiltIns(self._subject, lambda why: self._halt(Finding("cannot-tell", why)))
+    def built_ins(self) -> AskedByEngine:
+        return AskedByEngine(self._moment, self._note, self._halt)
 
     def now(self) -> datetime:
         index, rows = self._steps_ended, self._moment.rows
@@ -226,7 +225,7 @@ class RecordedEffects:
         old = recorded.command
         if old is command or command.assignments is not None:
             return True
-        finding = compare_command(old, command, ctx, self._subject)
+        finding = compare_command(old, command, ctx, self._moment)
         if finding:
             self._note(finding)
         return finding is None or finding.kind == "cannot-tell"

@@ -9,11 +9,13 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from statedeck.data import encode
-from statedeck.definition import HandlerRef
+from statedeck.definition import HandlerRef, Transition
 from statedeck.definition.expressions import Expression
 from statedeck.engine import BuiltIns, Context
 from statedeck.errors import ExpressionError
 from statedeck.masking import MASK
+from statedeck.testing.replaying.moments import Moment
+from statedeck.testing.replaying.results import Finding
 from statedeck.text import describe_type, quote
 
 T = TypeVar("T")
@@ -45,17 +47,26 @@ def _marked(value: Any) -> Any:
 
 
 class CarefulBuiltIns(BuiltIns):
-    """Raises UnknownError for what it cannot work out. For a deadline it calls `give_up` instead."""
+    """Raises UnknownError for what it cannot work out."""
 
-    def __init__(self, subject: object, give_up: Callable[[str], None] = lambda why: None) -> None:
+    def __init__(self, moment: Moment) -> None:
         def read_subject() -> object:
             if subject is None:
                 raise UnknownError("reads the subject, which was not recorded")
             return marked_subject
 
+        details = self._details = moment.rows[0].details if moment.rows else None
+        subject = details and details.subject
         marked_subject = _marked(subject)
-        super().__init__(read_subject)
-        self._give_up = give_up
+        # Only the expressions that ran then: one that was changed since would run in decimal.
+        super().__init__(read_subject, moment.rules.calculations if details and not details.decimal else ())
+
+    def subject_to_keep(self, event: Transition) -> object:
+        if self._details and self._details.subject_changes:
+            return self._details.subject_changes[0].value
+        if self._details is None or self._details.subject is None:
+            raise UnknownError("keeps the subject, which was not recorded")
+        return self._details.subject
 
     def ask(self, guard: HandlerRef, ctx: Context) -> bool:
         ask = super().ask
@@ -88,10 +99,30 @@ class CarefulBuiltIns(BuiltIns):
 
     def deadline(self, event_name: str, at: Expression, ctx: Context) -> datetime:
         deadline = super().deadline
+        return _attempt(ctx, lambda seen: deadline(event_name, at, seen))
+
+
+class AskedByEngine(CarefulBuiltIns):
+    """The engine asks for these two itself, and must get an answer to end its run."""
+
+    def __init__(
+        self, moment: Moment, note: Callable[[Finding], None], halt: Callable[[Finding], None]
+    ) -> None:
+        super().__init__(moment)
+        self._note, self._halt = note, halt
+
+    def subject_to_keep(self, event: Transition) -> object:
         try:
-            return _attempt(ctx, lambda seen: deadline(event_name, at, seen))
+            return super().subject_to_keep(event)
         except UnknownError as unknown:
-            self._give_up(f"Timeout {quote(event_name)} {unknown}.")
+            self._note(Finding("cannot-tell", f"Event {quote(event.name)} {unknown}."))
+            return MASK
+
+    def deadline(self, event_name: str, at: Expression, ctx: Context) -> datetime:
+        try:
+            return super().deadline(event_name, at, ctx)
+        except UnknownError as unknown:
+            self._halt(Finding("cannot-tell", f"Timeout {quote(event_name)} {unknown}."))
             return ctx.now
 
 

@@ -300,9 +300,8 @@ class _Replayer:
     def _advance_record(self, moment: Moment) -> None:
         for row in moment.rows:
             details = row.details
-            for changes in (*[each.changes for each in details.commands], details.entry_changes):
-                if changes and not repeat_changes(self.context, changes):
-                    raise not_a_record(f"the changes of step {row.uuid} do not fit its context")
+            if not repeat_changes(self.context, details.changes):
+                raise not_a_record(f"the changes of step {row.uuid} do not fit its context")
             if details.entry_changes and moment.kind != "migration" and row.to_state in moment.rules.states:
                 # A definition is never masked, so what a state wrote is known even under a secret key.
                 self.context.update(decode(encode(moment.rules.states[row.to_state].context)))
