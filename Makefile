@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run demo test gate faults lint bench mutation
+.PHONY: run demo test gate gate-lowest faults lint bench mutation
 
 run: .venv/.app
 	$(BIN)/statedeck serve $(ARGS)
@@ -17,6 +17,9 @@ test: .venv/.dev
 
 gate:
 	PYTHON=$(PYTHON) release/run.sh $(ARGS)
+
+gate-lowest:
+	GATE_VERSIONS=lowest PYTHON=$(PYTHON) release/run.sh $(ARGS)
 
 faults: .venv/.dev
 	$(BIN)/python -m tests.faults $(ARGS)
