@@ -6,7 +6,9 @@ is killed at its time limit and replaced after a number of jobs.
 
 import atexit
 import contextlib
+import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -31,12 +33,28 @@ def _font_folder() -> Path:
     return (installed if installed.is_dir() else root / "static") / "vendor" / "inter"
 
 
+def _python() -> str:
+    """This Python's program. Embedded, as in uWSGI or mod_wsgi, `sys.executable` names something else."""
+    versioned = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    for prefix in map(Path, (sys.exec_prefix, sys.base_exec_prefix)):
+        for program in (f"bin/{versioned}", "bin/python3", "Scripts/python.exe", "python.exe"):
+            if (prefix / program).is_file():
+                return str(prefix / program)
+    return shutil.which(versioned) or sys.executable
+
+
+def _library_folder() -> str:
+    """Where pygraphviz is. A server that embeds Python may have put it on the path by its own settings."""
+    found = importlib.util.find_spec("pygraphviz")
+    return str(Path(found.origin).parents[1]) if found and found.origin else os.devnull
+
+
 class _Helper:
     def __init__(self) -> None:
         script = Path(__file__).with_name("layout_process.py")
         self.jobs = 0
         self._process = subprocess.Popen(
-            [sys.executable, "-P", script, _font_folder()],
+            [_python(), "-P", script, _font_folder(), _library_folder()],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -51,6 +51,7 @@ def main() -> None:
         configuration = Path(folder) / "fonts.conf"
         configuration.write_text(font_configuration(sys.argv[1]), encoding="utf-8")
         os.environ["FONTCONFIG_FILE"] = str(configuration)
+        sys.path.append(sys.argv[2])
         from pygraphviz import AGraph
 
         # Fonts load at the first text drawn. Doing it now keeps that out of the first request's time.
