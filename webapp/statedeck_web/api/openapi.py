@@ -55,8 +55,6 @@ def _document() -> JsonObject:
     )
     references, components = msgspec.json.schema_components(types, ref_template=_REFERENCE)
     schemas = dict(zip(types, references, strict=True))
-    for component in components.values():
-        component.get("properties", {}).pop("quotedSecrets", None)  # Masking uses it up.
     paths: dict[str, JsonObject] = {}
     for operation in OPERATIONS:
         paths.setdefault(f"/api{operation.path}", {})[operation.method.lower()] = _describe(
@@ -90,8 +88,14 @@ def _describe(operation: Operation, schemas: dict[Any, JsonObject]) -> JsonObjec
     if operation.role != "public":
         described |= {"description": f"Needs the role {operation.role}.", "security": [{"token": []}]}
     if operation.body:
-        described["requestBody"] = content(operation.body)
+        described["requestBody"] = {"required": _needs_body(operation.body), **content(operation.body)}
     return described
+
+
+def _needs_body(kind: Any) -> bool:
+    """No body reads as an empty object, which does for a shape whose fields all have defaults."""
+    is_shape = isinstance(kind, type) and issubclass(kind, Struct)
+    return not is_shape or any(field.required for field in msgspec.structs.fields(kind))
 
 
 def _parameters(operation: Operation) -> list[JsonObject]:
