@@ -1,5 +1,7 @@
 """Subcommands that start, move and read instances."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ from statedeck import limits
 from statedeck.cli.options import actor, json_option, print_json, print_line, print_table, with_runtime
 from statedeck.data import JsonObject
 from statedeck.design.values import parse_value
-from statedeck.errors import InvalidArgumentError
+from statedeck.errors import IncompatibleDefinitionError, InvalidArgumentError
 from statedeck.operations.documents import cause_in, format_time, history_documents, to_document, to_json
 from statedeck.records import Instance, TriggerResult
 from statedeck.runtime import Runtime
@@ -35,6 +37,17 @@ def _json_option_value(value: str | None, what: str) -> Any:
     return parse_value(content, what)
 
 
+@contextmanager
+def _running_handlers() -> Iterator[None]:
+    """Their `sys.exit()` would otherwise end the command in silence, and with the code for success."""
+    try:
+        yield
+    except SystemExit as error:
+        raise click.ClickException(
+            "The application's code called sys.exit(), which cut this short. See `statedeck show`."
+        ) from error
+
+
 @click.command()
 @click.argument("workflow")
 @click.option("--key", help="A business id, unique within the workflow.")
@@ -47,7 +60,8 @@ def start(
 ) -> None:
     """Start an instance, and print its UUID."""
     data = _json_option_value(context, "context"), _json_option_value(metadata, "metadata")
-    instance = runtime.create_instance(workflow, *data, key=key, actor=actor())
+    with _running_handlers():
+        instance = runtime.create_instance(workflow, *data, key=key, actor=actor())
     if as_json:
         print_json(to_document(runtime, instance))
     else:
@@ -82,7 +96,8 @@ def send(
 
     payload = _json_option_value(subject, "subject")
     found, sending = resolve(runtime, instance, workflow), queue_event if queue else send_event
-    answer = sending(runtime, found.uuid, event, payload, actor=actor(), **options)
+    with _running_handlers():
+        answer = sending(runtime, found.uuid, event, payload, actor=actor(), **options)
     (document,) = history_documents(runtime, found, [answer])
     if as_json:
         print_json(document)
@@ -112,27 +127,34 @@ def _print_result(result: TriggerResult, document: JsonObject) -> None:
 @json_option
 @with_runtime
 def show(runtime: Runtime, instance: str, workflow: str | None, limit: int, as_json: bool) -> None:
-    """Show INSTANCE, a UUID or a key, with its events and its history."""
+    """Show INSTANCE, a UUID or a key, with its events and its history, and why it is stuck if it is."""
+    from statedeck.operations.incidents import incident_of
     from statedeck.operations.search import resolve
 
     found = resolve(runtime, instance, workflow)
-    document = to_document(runtime, found)
-    events = [event.event_name for event in runtime.get_available_events(found.uuid)]
+    document = to_document(runtime, found) | incident_of(runtime, found)
+    try:
+        events = [event.event_name for event in runtime.get_available_events(found.uuid)]
+        why_none = "it has finished"
+    except IncompatibleDefinitionError as error:
+        events, why_none = [], str(error)
     history = history_documents(runtime, found, runtime.get_history(found.uuid, limit))
     work, work_fields = _durable_work(runtime, found)
     if as_json:
         print_json({**document, "availableEvents": events, "history": history, **work})
         return
-    retry = found.timeout_retry
+    retry, incident = found.timeout_retry, document.get("incident")
     fields = {
         "UUID": found.uuid,
         "Key": found.key,
         "Workflow": f"{found.workflow_name} v{found.definition_version}",
         "State": f"{found.current_state} since {format_time(found.last_transition_at)}",
+        "Stuck": incident and f"{incident['words']}, since {format_time(incident['since'])}",
+        "Because": incident and incident["message"],
         "Expires": found.expires_at and format_time(found.expires_at),
         "Timeout": retry and f"{'parked' if retry.parked_at else 'retrying'}: {retry.last_error}",
         **work_fields,
-        "Events": ", ".join(events) or "none: it has finished",
+        "Events": ", ".join(events) or f"none: {why_none}",
         "Context": to_json(document["context"]),
         "Metadata": to_json(document["metadata"]),
     }
