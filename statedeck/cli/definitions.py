@@ -18,7 +18,7 @@ from statedeck.cli.options import (
     with_runtime,
 )
 from statedeck.definition import Finding, Source, load_definition, read_file, read_text
-from statedeck.operations.documents import published_document, validation_document
+from statedeck.operations.documents import finding_document, published_document, validation_document
 from statedeck.runtime import Runtime
 from statedeck.text import quote
 
@@ -110,11 +110,16 @@ def diagram(
 @json_option
 @with_runtime
 def publish(runtime: Runtime, file: str, note: str | None, as_json: bool) -> None:
-    """Store a definition as a workflow's next version."""
-    published = runtime.publish(read(file), actor=actor(), note=note)
+    """Store a definition as a workflow's next version, and warn of what may keep it from running."""
+    from statedeck.operations.surroundings import validate_here
+
+    source = read(file)
+    published = runtime.publish(source, actor=actor(), note=note)
+    warnings = validate_here(runtime, source).warnings
+    print_findings(file, "warning", warnings, err=True)
     name, version = quote(published.definition.name), published.definition.version
     if as_json:
-        print_json(published_document(published))
+        print_json(published_document(published) | {"warnings": list(map(finding_document, warnings))})
     elif published.created:
         print_line(f"Published {name} as version {version}.")
     else:

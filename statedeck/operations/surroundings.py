@@ -3,12 +3,20 @@
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
-from statedeck.definition import Definition, Finding, HttpCall, Start
+from statedeck.definition import (
+    Definition,
+    Finding,
+    HttpCall,
+    Source,
+    Start,
+    ValidationResult,
+    inspect_source,
+)
 from statedeck.definition.durable_warnings import placed_commands
 from statedeck.runtime import Runtime
 from statedeck.runtime.http import HttpSettings
 from statedeck.runtime.http.secrets import CallFault
-from statedeck.text import Location, nearest, quote
+from statedeck.text import Location, name_fault, nearest, quote
 
 # Each suggestion compares against every workflow's name.
 _MOST_WARNINGS = 50
@@ -16,6 +24,13 @@ _MOST_WARNINGS = 50
 
 def workflow_names(runtime: Runtime) -> list[str]:
     return sorted({*runtime.store.list_versions(), *(each.name for each in runtime.catalog.registered)})
+
+
+def validate_here(runtime: Runtime, source: Source) -> ValidationResult:
+    """What `Runtime.validate` finds, and the warnings that take this deployment's database and settings."""
+    result, sound_part = inspect_source(source, runtime.handlers.commands, runtime.handlers.guards)
+    needs = unmet_needs(runtime, sound_part, result.errors) if sound_part else []
+    return ValidationResult(result.errors, [*result.warnings, *map(source.locate, needs)])
 
 
 def unmet_needs(runtime: Runtime, definition: Definition, errors: Sequence[Finding]) -> list[Finding]:
@@ -26,6 +41,7 @@ def unmet_needs(runtime: Runtime, definition: Definition, errors: Sequence[Findi
     )
 
     def findings() -> Iterator[Finding]:
+        yield from _of_version(runtime, definition)
         for at, command in commands:
             if command.start is not None:
                 yield from _of_start(command.start, (*at, "start"), workflows)
@@ -33,6 +49,19 @@ def unmet_needs(runtime: Runtime, definition: Definition, errors: Sequence[Findi
                 yield from _of_call(command.http, (*at, "http"), runtime.options.http)
 
     return list(islice((each for each in findings() if each.location not in faulty), _MOST_WARNINGS))
+
+
+def _of_version(runtime: Runtime, definition: Definition) -> Iterator[Finding]:
+    """An export carries its version, so an older one cannot be published as it is."""
+    latest = None if name_fault(definition.name) else runtime.store.current_version(definition.name)
+    if latest is None or definition.version >= latest or "version" not in definition.to_dict():
+        return
+    if not runtime.catalog.version(definition.name, latest).same_rules_as(definition):
+        message = (
+            f"This is version {definition.version}, but version {latest} is the current one. "
+            f'To make these rules current, remove "version": they are then published as version {latest + 1}.'
+        )
+        yield Finding(("version",), message, code="older-version")
 
 
 def _of_call(call: HttpCall, at: Location, settings: HttpSettings) -> Iterator[Finding]:

@@ -9,9 +9,16 @@ from statedeck import InvalidArgumentError, limits
 from statedeck.data import JsonObject
 from statedeck.definition import Source, read_text
 from statedeck.diagram import View
-from statedeck.operations.documents import published_document, to_document, validation_document
+from statedeck.operations.documents import (
+    finding_document,
+    published_document,
+    to_document,
+    validation_document,
+)
 from statedeck.operations.exports import FORMATS, export
+from statedeck.operations.surroundings import validate_here
 from statedeck.records import DefinitionVersion
+from statedeck.runtime import Published
 from statedeck_web.access import actor
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.mount import current_runtime
@@ -42,11 +49,6 @@ class Workflow(Shape):
     version: int
 
 
-class Publication(Workflow):
-    content_hash: str
-    created: bool
-
-
 class Finding(Shape):
     path: str
     message: str
@@ -54,10 +56,22 @@ class Finding(Shape):
     column: int | None
 
 
+class Publication(Workflow):
+    content_hash: str
+    created: bool
+    warnings: list[Finding]
+
+
 class Validation(Shape):
     valid: bool
     errors: list[Finding]
     warnings: list[Finding]
+
+
+def publication(published: Published, source: Source | None = None) -> JsonObject:
+    """With the `source` that was published, each warning has its line in it."""
+    found = validate_here(current_runtime(), source or Source(published.definition.to_dict()))
+    return published_document(published) | {"warnings": list(map(finding_document, found.warnings))}
 
 
 def _posted_definition() -> Source:
@@ -79,13 +93,13 @@ def publish_definition(query: PublishOptions) -> Response:
     if not source.readable:
         raise InvalidArgumentError(f"The body: {source.errors[0]}")
     published = current_runtime().publish(source, actor=actor(), note=query.note)
-    return json_response(published_document(published), 201 if published.created else 200)
+    return json_response(publication(published, source), 201 if published.created else 200)
 
 
 @route("POST", "/validations", "author", Validation, raw_body=DefinitionDocument)
 def validate_definition() -> JsonObject:
     """Check a definition, and store nothing"""
-    return validation_document(current_runtime().validate(_posted_definition()))
+    return validation_document(validate_here(current_runtime(), _posted_definition()))
 
 
 @route("GET", "/definitions/{name}", "viewer", DefinitionDocument)
