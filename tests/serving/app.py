@@ -1,6 +1,7 @@
 """An application whose slow things go on until the test makes the file "release"."""
 
 import os
+import sys
 import time
 from datetime import timedelta
 from pathlib import Path
@@ -24,10 +25,17 @@ def sign(subject, ctx):
     ctx.context["pid"] = os.getpid()
 
 
+runtime.command("exit")(lambda subject, ctx: sys.exit("no config"))
+runtime.observer("exit")(
+    lambda step: (step.workflow_name, step.to_state) == ("observed", "done") and sys.exit(3)
+)
+
 for name, event in {
     "slow": {"commands": [{"name": "hold"}]},
     "timed": {"commands": [{"name": "hold"}], "timeout": {"afterSeconds": 0.01}},
     "quick": {"commands": [{"name": "sign"}]},
+    "exiting": {"commands": [{"name": "exit"}]},
+    "observed": {},
 }.items():
     states = {"open": {"events": {"Go": event | {"targetState": "done"}}}, "done": {}}
     runtime.register({"name": name, "initialState": "open", "states": states})
