@@ -1,41 +1,69 @@
 """What changed between two definitions, in words and as marks for a diagram."""
 
-import json
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from statedeck.data import JsonObject, encode
 from statedeck.definition import ON_ENTER, Definition, Schedule
-from statedeck.definition.model import JOIN_WORDS, SECONDS_PER_TIMEOUT_FIELD, handler_from
+from statedeck.definition.model import JOIN_WORDS, SECONDS_PER_TIMEOUT_FIELD
 from statedeck.definition.moves import moves_of
 from statedeck.design import document as doc
+from statedeck.design.diff_forms import compare_forms, tell_form
+from statedeck.design.diff_steps import (
+    compare_branches,
+    compare_commands,
+    compare_guards,
+    tell_branch,
+    tell_command,
+    tell_guard,
+)
+from statedeck.design.diff_values import (
+    Difference,
+    Kind,
+    canonical,
+    compare_data,
+    compare_told,
+    listed,
+    pair_up,
+    reordering,
+    show,
+    unpaired,
+)
 from statedeck.design.edits import follow_renames
-from statedeck.text import Location, format_path, quote, shorten
+from statedeck.text import Location, quote, shorten
 
-Kind = Literal["added", "removed", "changed", "renamed"]
+__all__ = ["Comparison", "Difference", "compare"]
 
+_RENAME_LIKENESS = 0.5
+_COMMON_TRAIT = 20
 _NOUNS = {
     "initialState": "initial state",
     "versionPolicy": "version policy",
     "targetState": "target",
     "errorState": "error state",
+    "input": "form",
+    "saveAs": "key for the form's values",
 }
-_RENAME_LIKENESS = 0.5
-_COMMON_TRAIT = 20
-_TOLD_WHOLE = ("guard", "timeout", "join", "schedule", "commands", "branches")
 
 
-class Difference(NamedTuple):
-    """`location` is in the new document, or for something removed where it was."""
+def _tell_timeout(timeout: JsonObject) -> str:
+    amounts = (f"{timeout[f]:.15g} {f[5:].lower()}" for f in SECONDS_PER_TIMEOUT_FIELD if f in timeout)
+    return f"at {timeout['at']}" if "at" in timeout else " + ".join(amounts)
 
-    kind: Kind
-    location: Location
-    text: str
 
-    @property
-    def place(self) -> str:
-        return doc.describe_place(self.location)
+# In the order in which a new event is told. Any other key is shown as JSON.
+_WORDS: dict[str, Callable[[Any], str]] = {
+    "targetState": quote,
+    "errorState": quote,
+    "timeout": _tell_timeout,
+    "join": lambda join: quote(JOIN_WORDS[join]),
+    "input": tell_form,
+    "guard": tell_guard,
+    "commands": lambda commands: listed(map(tell_command, commands)) or "none",
+    "branches": lambda branches: listed(f"to {tell_branch(each)}" for each in branches) or "none",
+    "schedule": lambda schedule: f'"{Schedule.from_valid(schedule)}"',
+}
 
 
 class Comparison(NamedTuple):
@@ -111,95 +139,77 @@ def _traits(document: JsonObject, other: JsonObject) -> dict[str, set[object]]:
 
 
 def _compare_part(old: JsonObject, new: JsonObject, at: Location) -> Iterator[Difference]:
-    """The root, a state, an event or an onEnter."""
-    for key in {**old, **new}:
-        here = (*at, key)
-        if key not in ("states", "events") and key in old and key in new and _same(old[key], new[key]):
+    """The root, a state, an event or an onEnter. Of the order of keys, only what users see counts."""
+    for key in old | new:
+        if key in old and key in new and encode(old[key]) == encode(new[key]):
             continue
-        if key in ("states", "events"):
-            yield from _compare_named(old.get(key, {}), new.get(key, {}), here)
-        elif key == ON_ENTER and key in old and key in new:
-            yield from _compare_part(old[key], new[key], here)
-        elif key == ON_ENTER:
-            yield _whole("added" if key in new else "removed", here, (old | new)[key])
-        else:
-            yield from _compare_value(old, new, key, at, _NOUNS.get(key, key))
+        found = list(_compare_key(old, new, key, at))
+        if not found and (key not in old or key not in new or _differs_unseen(old[key], new[key], key)):
+            found += compare_data(old, new, key, at, _NOUNS.get(key, key))
+        yield from found
+
+
+def _differs_unseen(old: Any, new: Any, key: str) -> bool:
+    """Whether a value has changed although its words have not, as when a cron is written another way."""
+    return key in _WORDS and canonical(old) != canonical(new)
+
+
+def _compare_key(old: JsonObject, new: JsonObject, key: str, at: Location) -> Iterator[Difference]:
+    here, was, now = (*at, key), old.get(key), new.get(key)
+    if key in ("states", "events"):
+        yield from _compare_named(was or {}, now or {}, here)
+    elif key == ON_ENTER and was is not None and now is not None:
+        yield from _compare_part(was, now, here)
+    elif key == ON_ENTER:
+        yield from _whole("added" if key in new else "removed", here, (old | new)[key])
+    elif key == "input":
+        yield from compare_forms(was, now, here)
+    elif key == "guard":
+        yield from compare_guards(old, new, at)
+    elif key == "commands":
+        yield from compare_commands(was or [], now or [], here)
+    elif key == "branches":
+        yield from compare_branches(was or [], now or [], here)
+    elif tell := _WORDS.get(key):
+        if was is None or now is None or tell(was) != tell(now):
+            yield compare_told(old, new, key, at, _NOUNS.get(key, key), tell)
+    elif key not in old or key not in new or canonical(was) != canonical(now):
+        yield from compare_data(old, new, key, at, _NOUNS.get(key, key))
 
 
 def _compare_named(old: JsonObject, new: JsonObject, at: Location) -> Iterator[Difference]:
-    for name, body in new.items():
-        if name not in old:
-            yield _whole("added", (*at, name), body)
-        elif encode(old[name]) != encode(body):
-            yield from _compare_part(old[name], body, (*at, name))
-    yield from (_whole("removed", (*at, name), body) for name, body in old.items() if name not in new)
-    if at != ("states",) and [name for name in old if name in new] != [name for name in new if name in old]:
-        yield Difference("changed", at, "The events are in another order.")
+    """States, whose renames are known by now, or events. A new event that does as a gone one did is that."""
+    was, now, are_events = list(old.items()), list(new.items()), at[-1] == "events"
+    pairs = pair_up(
+        was, now, lambda _, part: part[0], lambda _, part: canonical(part[1]) if are_events else None
+    )
+    for index, (name, body) in enumerate(now):
+        if index not in pairs:
+            yield from _whole("added", (*at, name), body)
+            continue
+        old_name, old_body = was[pairs[index]]
+        if old_name != name:
+            yield Difference("renamed", (*at, name), f"Renamed from {quote(old_name)}.")
+        if encode(old_body) != encode(body):
+            yield from _compare_part(old_body, body, (*at, name))
+    for _, (name, body) in unpaired(was, pairs):
+        yield from _whole("removed", (*at, name), body)
+    yield from reordering(str(at[-1]), [*map(quote, new)], pairs, at)
 
 
-def _whole(kind: Kind, at: Location, body: JsonObject) -> Difference:
-    if at[:-1] == ("states",):
+def _whole(kind: Kind, at: Location, body: JsonObject) -> Iterator[Difference]:
+    if at[:-1] != ("states",):
+        keys = [*(key for key in _WORDS if key in body), *(key for key in body if key not in _WORDS)]
+        traits = "; ".join(f"{_NOUNS.get(key, key)} {_WORDS.get(key, show)(body[key])}" for key in keys)
+        yield Difference(
+            kind, at, f"{'Step' if at[2:] == (ON_ENTER,) else 'Event'} {kind}: {traits or 'empty'}."
+        )
+    elif kind == "added":
+        yield Difference(kind, at, "State added.")
+        yield from _compare_part({}, {key: value for key, value in body.items() if value}, at)
+    else:
         events = ", ".join(body.get("events", ()))
-        return Difference(kind, at, f"State {kind}" + (f", with {shorten(events)}." if events else "."))
-    traits = (
-        f"{_NOUNS.get(key, key)} {_tell(key, body[key])}" for key in (*_NOUNS, *_TOLD_WHOLE) if key in body
-    )
-    return Difference(
-        kind, at, f"{'Step' if at[2:] == (ON_ENTER,) else 'Event'} {kind}: {', '.join(traits) or 'empty'}."
-    )
-
-
-def _compare_value(old: Any, new: Any, key: str, at: Location, noun: str) -> Iterator[Difference]:
-    here = (*at, key)
-    told_as = key if noun == _NOUNS.get(key, key) else ""
-    if key not in old:
-        yield Difference("changed", here, f"{_the(noun)} is now {_tell(told_as, new[key])}.")
-    elif key not in new:
-        yield Difference("changed", here, f"{_the(noun)}, {_tell(told_as, old[key])}, is removed.")
-    elif not _same(old[key], new[key]):
-        was, now = _tell(told_as, old[key]), _tell(told_as, new[key])
-        inner = [dict(enumerate(v)) if isinstance(v, list) else v for v in (old[key], new[key])]
-        # Where the short forms would read the same, or be long, name the very values that differ.
-        is_alike = was == now or (told_as == "commands" and _names(old[key]) == _names(new[key]))
-        if all(isinstance(v, dict) for v in inner) and (told_as not in _TOLD_WHOLE or is_alike):
-            for member in {**inner[0], **inner[1]}:
-                yield from _compare_value(inner[0], inner[1], member, here, format_path([noun, member]))
-        else:
-            yield Difference("changed", here, f"{_the(noun)} changes from {was} to {now}.")
-
-
-def _names(commands: list[JsonObject]) -> list[str]:
-    return [command["name"] for command in commands]
-
-
-def _the(noun: str) -> str:
-    return f"The {'list of ' if noun in ('commands', 'branches') else ''}{noun}"
-
-
-def _tell(key: str, value: Any) -> str:
-    match key:
-        case "guard":
-            return quote(value["name"]) + (
-                f" ({value['when']})" if value.get("when", value["name"]) != value["name"] else ""
-            )
-        case "commands":
-            refs = map(handler_from, value)
-            return f"[{', '.join(f'{ref.name} ({ref.effect})' if ref.effect else ref.name for ref in refs)}]"
-        case "join":
-            return quote(JOIN_WORDS[value])
-        case "schedule":
-            return f'"{Schedule.from_valid(value)}"'
-        case "branches":
-            return f"[{', '.join(_tell('guard', b['guard']) + ' → ' + b['targetState'] for b in value)}]"
-        case "timeout":
-            amounts = (f"{value[f]:g} {f[5:].lower()}" for f in SECONDS_PER_TIMEOUT_FIELD if f in value)
-            return f"at {value['at']}" if "at" in value else " + ".join(amounts)
-    return shorten(json.dumps(value, ensure_ascii=False))
-
-
-def _same(a: Any, b: Any) -> bool:
-    """Python's == would take true for 1."""
-    return json.dumps(a, sort_keys=True) == json.dumps(b, sort_keys=True)
+        yield Difference(kind, at, "State removed" + (f", with {shorten(events)}." if events else "."))
 
 
 def _changed_arrows(

@@ -46,13 +46,12 @@ def test_a_new_number_and_another_key_order_are_no_difference():
         (
             "context.tries + 1",
             "context.tries + 2",
-            'open › Assess: The commands[0].set.tries changes from "context.tries + 1" '
-            'to "context.tries + 2".',
+            'open › Assess: Command "count" now sets tries to `context.tries + 2`, not `context.tries + 1`.',
         ),
         (
             ', {"name": "example.charge"}',
             "",
-            "open › Assess: The list of commands changes from [count, example.charge] to [count].",
+            'open › Assess: Command "example.charge" is removed.',
         ),
         ('"tries": 0', '"tries": false', "open: The context.tries changes from 0 to false."),
         (

@@ -65,14 +65,14 @@ def test_the_lines_in_a_box_still_lead_to_their_events():
         (
             [((*CALL, "url"), "https://b.example"), ((*CALL, "saveAs"), "x")],
             [
-                'The commands[0].http.url changes from "https://shop.example.com/due/${now}" '
+                'The URL of command "fetch" changes from "https://shop.example.com/due/${now}" '
                 'to "https://b.example".',
-                'The commands[0].http.saveAs changes from "orders" to "x".',
+                'The key for the answer of command "fetch" changes from "orders" to "x".',
             ],
         ),
         (
             [((*GATHER, "commands"), [{"name": "tell", "http": {"url": "https://b.example/x"}}])],
-            ["The list of commands is now [tell (GET b.example)]."],
+            ['Command "tell" (GET https://b.example/x) is added.'],
         ),
     ],
 )
