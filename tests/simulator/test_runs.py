@@ -86,7 +86,7 @@ def test_a_run_that_the_draft_has_outgrown_says_so_and_can_be_dropped(runtime, d
     runtime.trigger_event(instance.uuid, "Withdraw")
     tab.press("Load", {"instance": "L-1"})
     edit_draft(
-        runtime, drafts.of_workflow("loan"), parse_edit({"op": "deleteState", "name": "withdrawn"}), "ada"
+        runtime, drafts.of_workflow("loan"), parse_edit({"op": "deleteState", "name": "withdrawn"}), "local"
     )
 
     tab.restore()
@@ -96,7 +96,7 @@ def test_a_run_that_the_draft_has_outgrown_says_so_and_can_be_dropped(runtime, d
 
 
 def test_a_start_that_fails_is_explained_and_its_outcomes_can_be_changed(drafts, client):
-    draft = drafts.create(json.dumps(LOAN | {"initialState": "paying"}), [], "ada")
+    draft = drafts.create(json.dumps(LOAN | {"initialState": "paying"}), [], "local")
     tab = Tab(client, f"/drafts/{draft.id}?tab=simulate")
 
     tab.press("Apply", {"command.transfer": "raises"})
@@ -106,7 +106,7 @@ def test_a_start_that_fails_is_explained_and_its_outcomes_can_be_changed(drafts,
 
 
 def test_a_draft_with_errors_says_that_it_cannot_run(drafts, client):
-    draft = drafts.create(json.dumps(LOAN | {"initialState": "nowhere"}), [], "ada")
+    draft = drafts.create(json.dumps(LOAN | {"initialState": "nowhere"}), [], "local")
 
     assert "cannot run yet" in client.page(f"/drafts/{draft.id}?tab=simulate").text("workspace")
     assert "nowhere" in client.post(f"/api/drafts/{draft.id}/simulate", json={"scenario": {}}).json["message"]

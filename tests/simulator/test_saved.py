@@ -21,14 +21,14 @@ class Author:
 
     def save(self, name, scenario=GIVES_UP):
         filled = with_expectations(self.runtime, self.draft, scenario)
-        self.draft = scenarios.save_scenario(self.runtime, self.draft, name, filled, "ada")
+        self.draft = scenarios.save_scenario(self.runtime, self.draft, name, filled, "local")
 
     def edit(self, op, *path, **fields):
         edit = parse_edit({"op": op, "path": path, **fields})
-        self.draft, _ = edit_draft(self.runtime, self.draft, edit, "ada")
+        self.draft, _ = edit_draft(self.runtime, self.draft, edit, "local")
 
     def publish(self):
-        publish_draft(self.runtime, self.draft, None, None, "ada")
+        publish_draft(self.runtime, self.draft, None, None, "local")
 
     def results(self):
         verdicts = scenarios.check_scenarios(self.runtime, self.draft).verdicts
@@ -59,7 +59,7 @@ def test_a_saved_run_expects_each_state_change_error_and_command(runtime, drafts
 def test_scenarios_outlive_a_rename_of_the_workflow_publishing_and_a_restart(
     drafts, database, open_runtime, author_of
 ):
-    author = Author(author_of("loan").runtime, drafts.create(json.dumps(LOAN | {"name": "new"}), [], "ada"))
+    author = Author(author_of("loan").runtime, drafts.create(json.dumps(LOAN | {"name": "new"}), [], "local"))
     author.save("Gives up")
     author.edit("set", "name", value="credit")
     author.publish()
@@ -97,7 +97,7 @@ def test_renames_are_followed_undone_and_published_with_the_draft(runtime, draft
     author.edit("rename", "states", "review", name="checking")
     author.edit("rename", "states", "checking", "events", "Withdraw", name="Cancel")
     author.edit("rename", "states", "withdrawn", name="cancelled")
-    author.draft = drafts.undo(author.draft, "ada")
+    author.draft = drafts.undo(author.draft, "local")
     assert len(drafts.documents_since(author.draft, 0)) == 3
     author.publish()
 
@@ -109,7 +109,7 @@ def test_renames_are_followed_undone_and_published_with_the_draft(runtime, draft
 def test_a_discarded_rename_leaves_the_workflows_scenarios_as_they_were(drafts, author_of):
     author = author_of("loan")
     author.save("Gives up")
-    author.draft = drafts.save(author.draft, author.draft.text.replace('"review"', '"checking"'), "ada")
+    author.draft = drafts.save(author.draft, author.draft.text.replace('"review"', '"checking"'), "local")
     assert author.results() == {"Gives up": True}
 
     drafts.discard(author.draft)
