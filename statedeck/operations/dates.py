@@ -9,6 +9,12 @@ from statedeck.errors import InvalidArgumentError
 from statedeck.text import quote
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})([T ].*|)", re.ASCII)
+_WITH_OFFSET = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[-+ ]\d\d:\d\d)", re.ASCII)
+
+
+def has_offset(text: str) -> bool:
+    """As in the links of the pages. It then means the same moment in every zone."""
+    return _WITH_OFFSET.fullmatch(text) is not None
 
 
 def read_zone(name: str | None) -> tzinfo:

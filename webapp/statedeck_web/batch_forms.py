@@ -1,6 +1,7 @@
 """What the pages that set up a batch share."""
 
 import hashlib
+from datetime import UTC, datetime
 
 import msgspec
 from flask import request
@@ -9,6 +10,7 @@ from flask.typing import ResponseReturnValue
 from statedeck import WorkflowError
 from statedeck.operations import batches
 from statedeck.operations.batches import Plan, Selection
+from statedeck.operations.dates import has_offset, read_moment
 from statedeck.operations.documents import to_json
 from statedeck.operations.monitor.attention import describe_cause
 from statedeck_web.access import actor
@@ -35,12 +37,18 @@ def create_from_form(plan: Plan, selection: Selection) -> ResponseReturnValue:
     return go_to(link("batches.detail", batch_id=batch.id))
 
 
-def filter_words(selection: Selection) -> list[tuple[str, str]]:
-    """Each filter of a search, as a label and a value."""
+def filter_words(selection: Selection) -> list[tuple[str, str | datetime]]:
+    """Each filter of a search, as a label and a value. A page shows a datetime in the viewer's zone."""
     return [
-        (_FILTER_WORDS.get(name, name), _cause_words(value) if name == "cause" else str(value))
+        (_FILTER_WORDS.get(name, name), _shown(name, str(value)))
         for name, value in (selection.search or {}).items()
     ]
+
+
+def _shown(name: str, value: str) -> str | datetime:
+    if name.endswith(("From", "Until")) and has_offset(value):
+        return read_moment(value, UTC, name)
+    return _cause_words(value) if name == "cause" else value
 
 
 def _cause_words(cause: str) -> str:

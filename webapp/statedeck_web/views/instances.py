@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from statedeck import InvalidArgumentError, Runtime, WorkflowError
 from statedeck.definition import State
-from statedeck.operations.dates import read_moment, read_zone
+from statedeck.operations.dates import has_offset, read_moment, read_zone
 from statedeck.operations.family import ties_of
 from statedeck.operations.monitor.attention import describe_cause
 from statedeck.operations.search import Filters, Search, count_matching, find_instances
@@ -26,6 +26,7 @@ pages = Blueprint("instances", __name__)
 
 # The page polls, so it counts only as far as is cheap: less far where no one index settles a match.
 MOST_COUNTED, MOST_COUNTED_ROW_BY_ROW = 5_000, 500
+_DATES = ("startedFrom", "startedUntil", "expiresFrom", "expiresUntil")
 _WHOLE_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
 
@@ -37,7 +38,7 @@ class Row(NamedTuple):
 
 
 class Results(NamedTuple):
-    """`zone` is set when dates are filtered by, and then every time is shown exactly."""
+    """`zone` is set when the dates filtered by are in one, and then every time is shown exactly."""
 
     rows: list[Row]
     next_cursor: str | None
@@ -67,6 +68,7 @@ def search() -> ResponseReturnValue:
         versions=versions,
         states=list(dict.fromkeys(state for definition in definitions for state in definition.states)),
         date_input=_date_input,
+        follows_viewer=_follows_viewer(),
     ), status
 
 
@@ -96,8 +98,14 @@ def _results(runtime: Runtime, search: Search) -> Results:
         matching > most,
         {name: given[name] for name in Filters.__struct_encode_fields__ if given[name] is not None},
         describe_cause(runtime, search.cause) if search.cause else None,
-        read_zone(search.zone) if search.has_dates else None,
+        read_zone(search.zone) if search.has_dates and not _follows_viewer() else None,
     )
+
+
+def _follows_viewer() -> bool:
+    """Whether the URL leaves the zone open. A date with no zone or offset is in UTC, as in the API."""
+    dates = (request.args.get(name) for name in _DATES)
+    return not request.args.get("zone") and all(map(has_offset, filter(None, dates)))
 
 
 def _date_input(name: str) -> tuple[str, str]:
