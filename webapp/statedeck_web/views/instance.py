@@ -26,6 +26,7 @@ from statedeck_web.mount import current_runtime
 from statedeck_web.parsing import read_query
 from statedeck_web.rendering import download, go_to, is_htmx, render_page, this_page
 from statedeck_web.revealing import may_reveal
+from statedeck_web.saved_forms import split_forms
 
 pages = Blueprint("instance", __name__, url_prefix="/instances/<uuid>")
 
@@ -61,6 +62,7 @@ def detail(uuid: str, **answer: Any) -> str:
         states=dict.fromkeys(timeline.visited, "visited") | {view.state: "then", state.name: "current"},
         arrows=dict.fromkeys(timeline.moves, "taken"),
     )
+    forms, other_context = split_forms(definition, view.context.value)
     events = [] if is_stranded else list(state.events.values())
     retry, ties = instance.timeout_retry, runtime.store.get_ties(instance.uuid) or NO_TIES
     return render_page(
@@ -80,6 +82,8 @@ def detail(uuid: str, **answer: Any) -> str:
         large_value=LARGE_VALUE,
         most_changes=MOST_CHANGES,
         view=view,
+        forms=forms,
+        other_context=other_context,
         step=query.step,
         is_revealed=reveal,
         pane=pane_of(definition, marks, view.state),
