@@ -117,3 +117,24 @@ def test_what_people_did_outlives_the_instance(client, order, runtime):
 def test_an_unknown_instance_is_refused_and_not_shown_as_untouched(client, order, name):
     assert client.get(f"/api/audit?instance={name}").status_code == 404
     assert "No instance has" in client.page(f"/audit?instance={name}", 404).text()
+
+
+def test_a_queued_event_is_there_before_it_has_run_and_after_it_is_cancelled(client, shop, runtime, clock):
+    uuid = shop.start()
+    runtime.cancel_execution(by_hand.queue_event(runtime, uuid, "Pay", None, actor="ana").uuid)
+    clock.advance(minutes=1)
+    runtime.enqueue_event(uuid, "Note", idempotency_key="note", actor="app")
+    expected = [("app", "send", "Note"), ("ana", "send", "Pay")]
+
+    assert told(client, f"instance={uuid}&action=send") == expected
+    runtime.process_pending_executions()
+    assert told(client, f"instance={uuid}&action=send") == expected
+
+
+def test_it_has_each_version_that_the_policy_latest_brought(client, shop, runtime):
+    uuid = shop.start()
+    for actor in ("ana", "bo"):
+        runtime.publish(ORDER | {"description": actor, "versionPolicy": "latest"}, actor=actor)
+        runtime.trigger_event(uuid, "Note")
+
+    assert [actor for actor, *_ in told(client, f"instance={uuid}&action=publish")][:2] == ["bo", "ana"]

@@ -4,7 +4,7 @@ from typing import Annotated, get_args
 
 import msgspec
 from flask import Response
-from msgspec import Meta, field
+from msgspec import Meta, field, to_builtins
 
 from statedeck import InvalidArgumentError, limits
 from statedeck.data import JsonObject
@@ -12,6 +12,7 @@ from statedeck.operations import batches, migrating
 from statedeck.operations.batches import Batch, Control, Order, Plan, Selection
 from statedeck.operations.batches.model import Forecast, LogEntry, Result, Status, Version, role_for
 from statedeck.operations.batches.reports import batch_document, download_items, item_document
+from statedeck.operations.batches.staleness import Staleness, staleness_of
 from statedeck.operations.documents import to_document
 from statedeck.operations.downloads import Format
 from statedeck.operations.search import PAGE_SIZE, Filters
@@ -48,6 +49,10 @@ class BatchReport(Shape):
     retried_as: int | None
     log: list[LogEntry]
     revision: int
+
+
+class BatchDetail(BatchReport):
+    staleness: Annotated[Staleness | None, Meta(description="Set once the preview is out of date.")]
 
 
 class BatchItem(Shape):
@@ -133,11 +138,12 @@ def list_batches(query: Paging) -> JsonObject:
     return {"items": [batch_document(runtime, batch) for batch in found], "nextCursor": next_cursor}
 
 
-@route("GET", "/batches/{batch_id}", "viewer", BatchReport)
+@route("GET", "/batches/{batch_id}", "viewer", BatchDetail)
 def get_batch(batch_id: str) -> JsonObject:
     """Read a batch"""
     runtime = current_runtime()
-    return batch_document(runtime, batches.get_batch(runtime, batch_id))
+    batch = batches.get_batch(runtime, batch_id)
+    return batch_document(runtime, batch) | {"staleness": to_builtins(staleness_of(runtime, batch))}
 
 
 @route("GET", "/batches/{batch_id}/items", "viewer", ItemPage)
