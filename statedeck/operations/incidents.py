@@ -2,16 +2,14 @@
 
 from datetime import datetime
 
-from msgspec import Struct
-
 from statedeck.data import JsonObject
 from statedeck.operations.documents import history_documents
 from statedeck.operations.monitor.attention import cause_of
-from statedeck.records import Instance
+from statedeck.records import Instance, Record
 from statedeck.runtime import Runtime
 
 
-class Incident(Struct):
+class Incident(Record, frozen=True):
     """Why an instance is stuck. A search by `cause` finds all that are stuck in the same way."""
 
     cause: str
