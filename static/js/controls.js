@@ -1,4 +1,4 @@
-// Menus that close like menus, forms that ask first, buttons that copy, and filters that apply as they change.
+// Menus that close like menus, buttons that copy, and filters that apply as they change.
 
 function closeMenus(except) {
   for (const menu of document.querySelectorAll("details.menu[open]")) {
@@ -14,11 +14,6 @@ document.addEventListener("keydown", ({ key, target }) => {
   if (key !== "Escape") return;
   target.closest(".menu")?.querySelector("summary").focus();
   closeMenus();
-});
-
-document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
 });
 
 document.addEventListener("click", async ({ target }) => {

@@ -1,17 +1,19 @@
-// Refreshes a live page. It waits while the tab is hidden, text is selected or a form is on its way.
+// Refreshes a live page. It waits while the tab is hidden, text is selected or a form awaits its answer.
 
 const INTERVAL_MS = 2000;
 let requestsOnTheirWay = 0;
 let lastPoll = Date.now();
 
 export const isPoll = (ctx) => ctx.sourceElement.id === "page";
+export const isForm = (ctx) => ctx.sourceElement.matches("form[hx-post]");
 
 // A poll must not replace the answer to a form, nor a form that someone has opened.
 htmx.config.morphSkip += ", [data-polling] .keep, [data-polling] .keep-while-open:has(details[open])";
 
 export function poll() {
   const isSelecting = getSelection().type === "Range" && !document.activeElement.matches("input, textarea");
-  if (document.hidden || isSelecting || requestsOnTheirWay) return;
+  const isHeld = document.querySelector("[data-holds-page]:not([hidden])");
+  if (document.hidden || isSelecting || isHeld || requestsOnTheirWay) return;
   lastPoll = Date.now();
   htmx.trigger("#page", "poll");
 }
@@ -24,6 +26,7 @@ document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
 
 document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
   if (ctx.isCounted) requestsOnTheirWay -= 1;
+  if (ctx.form) lastPoll = Date.now(); // Its answer was the whole page.
 });
 
 document.addEventListener("visibilitychange", poll);

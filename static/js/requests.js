@@ -1,10 +1,10 @@
 // No failed request is silent, and none replaces what was typed.
-import { isPoll } from "./polling.js";
+import { isForm, isPoll } from "./polling.js";
 import { timeElement } from "./times.js";
 
 const connection = document.getElementById("connection");
 const failure = document.getElementById("failure");
-let csrfToken = document.querySelector("meta[name=csrf-token]").content;
+const session = document.querySelector("meta[name=csrf-token]");
 let lastRefresh = new Date();
 
 export function button(label, onclick) {
@@ -14,6 +14,7 @@ export function button(label, onclick) {
 export function showFailure(message, ...actions) {
   failure.replaceChildren(message, ...actions, button("Dismiss", () => (failure.hidden = true)));
   failure.hidden = false;
+  failure.removeAttribute("data-holds-page");
 }
 
 function report(ctx, message) {
@@ -22,19 +23,36 @@ function report(ctx, message) {
   if (isPoll(ctx)) {
     connection.replaceChildren(`${message} What you see is from `, timeElement(lastRefresh), ".", ...actions);
     connection.hidden = false;
+  } else if (isForm(ctx) && mayHaveActed(ctx.response)) {
+    const { form, submitter } = ctx.request;
+    const advice = "It may have been done. Send the same again to find out: it will not be done twice.";
+    const again = button("Try again", () => form.requestSubmit(submitter));
+    showFailure(`${message} ${advice}\nUntil then, this page is not refreshed.`, again);
+    failure.toggleAttribute("data-holds-page", true); // A refresh would give the form a new key.
   } else {
     showFailure(message, ...actions, ...(ctx.remedies?.(ctx) ?? []));
   }
 }
 
-document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
-  ctx.request.headers["X-CSRFToken"] = csrfToken;
-});
+// An answer can also break off after its headers.
+const mayHaveActed = (response) => !response || response.status < 400 || response.status >= 500 || response.headers.has("Retry-After");
+
+/** After a sign-in in another tab, the same person carries on unaware. Another is refused once, and told why. */
+async function fetchInSession(url, request) {
+  const send = () => fetch(url, { ...request, headers: { ...request.headers, "X-CSRFToken": session.content } });
+  const response = await send();
+  const [token, user] = ["X-CSRFToken", "X-Statedeck-User"].map((name) => response.headers.get(name));
+  const isSameUser = user === session.dataset.user;
+  const isStale = response.headers.has("X-Stale-Form");
+  if (token && (isSameUser || isStale)) [session.content, session.dataset.user] = [token, user];
+  return isStale && isSameUser ? send() : response;
+}
+
+document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => (ctx.fetch = fetchInSession));
 
 document.addEventListener("htmx:after:request", (event) => {
   const { ctx } = event.detail;
   const { status, headers } = ctx.response;
-  csrfToken = headers.get("X-CSRFToken") ?? csrfToken;
   // A refused form comes back as the page, with the reason in it. Anything else is only a message.
   if (status < 400 || (!isPoll(ctx) && ctx.text.includes('id="page"'))) {
     lastRefresh = new Date();

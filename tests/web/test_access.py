@@ -104,7 +104,8 @@ def test_every_unsafe_route_refuses_a_missing_or_borrowed_form_token(app, runtim
         for token in (None, borrowed, "é") if method != "GET" else ():
             response = browser.open(url, method=method, data={"csrf_token": token})
 
-            assert (response.status_code, "CSRF" in response.text) == (403, True), url
+            reason = "from an earlier session" if token and not url.startswith("/api/") else "CSRF token"
+            assert (response.status_code, reason in response.text) == (403, True), url
     assert everything_stored(runtime) == before
 
 

@@ -21,6 +21,10 @@ SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _FORM_SECONDS = 30 * 24 * 3600
 
 
+class StaleFormError(Forbidden):
+    """The form's token is not this session's."""
+
+
 def requires(role: Requirement) -> Callable[[V], V]:
     """Declares the least role that may call a view. A view that declares none answers nobody."""
 
@@ -130,9 +134,12 @@ def _refuse_cross_site() -> None:
 def _check_form_token() -> None:
     if is_api_request() and current_mount().identify is anyone:
         return  # A program has no form to take a token from, and no sign-in to borrow.
+    token = request.headers.get("X-CSRFToken") or request.form.get("csrf_token")
     try:
-        validate_csrf(
-            request.headers.get("X-CSRFToken") or request.form.get("csrf_token"), time_limit=_FORM_SECONDS
-        )
+        validate_csrf(token, time_limit=_FORM_SECONDS)
     except ValidationError as error:
-        raise Forbidden("This form has no valid CSRF token, so nothing was done. Try again.") from error
+        if not token or is_api_request():
+            raise Forbidden("This request has no valid CSRF token, so nothing was done.") from error
+        now = f" You are now signed in as {identity.name}." if (identity := current_identity()) else ""
+        message = f"This page is from an earlier session, so nothing was done.{now} Try again."
+        raise StaleFormError(message) from error

@@ -1,6 +1,7 @@
 """Turns an exception into an answer: JSON for the API, a line of text for htmx, and otherwise a page."""
 
 import logging
+import re
 from http import HTTPStatus
 from urllib.parse import urlencode
 
@@ -12,6 +13,7 @@ from werkzeug.exceptions import (
     NotFound,
     RequestEntityTooLarge,
     SecurityError,
+    ServiceUnavailable,
 )
 
 from statedeck import DuplicateKeyError, WorkflowDefinitionError, limits
@@ -21,7 +23,7 @@ from statedeck.operations.documents import finding_document
 from statedeck.operations.failures import explain, run_particulars, status_of
 from statedeck.runtime import failure_of, format_failure
 from statedeck.text import printable, quote
-from statedeck_web.access import has_own_sign_in, is_api_request
+from statedeck_web.access import StaleFormError, has_own_sign_in, is_api_request
 from statedeck_web.mount import current_mount, link
 from statedeck_web.rendering import is_htmx, json_response, render_template
 
@@ -31,6 +33,7 @@ _FIXED_MESSAGES = {
     500: "Something went wrong on the server. The cause is in its log.",
     503: "The database cannot be reached or written to. The cause is in the server's log.",
 }
+_TITLES: dict[type, str] = {StaleFormError: "Nothing was done", StillRunningError: "Still running"}
 
 
 def log_if_fault(error: Exception) -> None:
@@ -61,10 +64,13 @@ def respond(error: Exception) -> Response:
     if isinstance(error, HTTPException) and not failure_of(error):
         status, message = error.code or 500, _http_message(error)
         headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
+        if isinstance(error, StaleFormError):
+            headers.append(("X-Stale-Form", "true"))
     else:
         log_if_fault(error)
         status = status_of(error)
-        headers = [("Retry-After", "1")] if isinstance(error, StillRunningError) else []
+        seconds = 1 if isinstance(error, StillRunningError) else 5 if status == 503 else None
+        headers = [("Retry-After", str(seconds))] if seconds else []
         message = _FIXED_MESSAGES.get(status) or explain(error) or ""
     phrase = HTTPStatus(status).phrase
 
@@ -78,7 +84,15 @@ def respond(error: Exception) -> Response:
     elif status == 401 and (url := _sign_in_url()):
         return make_response(redirect(url, 303))
     else:
-        page = render_template("statedeck/error.html", status=status, phrase=phrase, message=message)
+        page = render_template(
+            "statedeck/error.html",
+            status=status,
+            phrase=_TITLES.get(type(error), phrase),
+            message=message,
+            back=_page_of_form(),
+            is_overloaded=isinstance(error, ServiceUnavailable),
+            is_running=isinstance(error, StillRunningError),
+        )
         response = Response(page, status)
     response.headers.extend(headers)
     return response
@@ -106,12 +120,22 @@ def _particulars(error: Exception) -> JsonObject:
     return {}
 
 
+def _page_of_form() -> str | None:
+    """The address of the page that posted this request, if the browser names one of ours."""
+    ours = request.method == "POST" and re.fullmatch(
+        rf"https?://{re.escape(request.host)}(/(?![/\\])[!-~]*)", request.referrer or ""
+    )
+    return ours[1] if ours else None
+
+
+def _page_asked_for() -> str:
+    # Built afresh, since request.url has lost the escapes in a name.
+    path = url_for(request.endpoint or "", **request.view_args or {})
+    return f"{path}?{request.query_string.decode()}" if request.query_string else path
+
+
 def _sign_in_url() -> str | None:
     url = link("sign_in.form") if has_own_sign_in() else current_mount().sign_in_url
-    if url is None or request.method != "GET":
+    if url is None or (wanted := _page_asked_for() if request.method == "GET" else _page_of_form()) is None:
         return url
-    # Built afresh, since request.url has lost the escapes in a name.
-    wanted = url_for(request.endpoint or "", **request.view_args or {})
-    if request.query_string:
-        wanted += f"?{request.query_string.decode()}"
     return f"{url}{'&' if '?' in url else '?'}{urlencode({'next': wanted})}"

@@ -1,9 +1,12 @@
 """The headers on every response."""
 
 import secrets
+from urllib.parse import quote
 
 from flask import Response, g, request
 from flask_wtf.csrf import generate_csrf
+
+from statedeck_web.access import current_identity
 
 
 def style_nonce() -> str:
@@ -25,4 +28,7 @@ def add_headers(response: Response) -> Response:
     if "HTTP_HX_REQUEST" in request.environ and response.status_code != 401:
         # Lets an open page carry on after its user has signed in again in another tab.
         response.headers["X-CSRFToken"] = generate_csrf()
+        response.headers["X-Statedeck-User"] = (
+            quote(identity.name) if (identity := current_identity()) else ""
+        )
     return response

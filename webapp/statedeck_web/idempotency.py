@@ -33,7 +33,7 @@ _KEPT = timedelta(hours=24)
 # The designer answers each edit with a whole page, which can be large.
 _LARGE_PAGE_BYTES, _LARGE_PAGE_KEPT = 200_000, timedelta(hours=1)
 # A browser shows only the answer to the second click, so that one waits. Each waiter holds a thread.
-_WAITING_PLACES, _WAIT_SECONDS, _PAUSE_SECONDS = threading.Semaphore(2), 30, 0.05
+_WAITING_PLACES, _WAIT_SECONDS, _PAUSE_SECONDS = threading.Semaphore(8), 30, 0.05
 _SESSION = TaggedJSONSerializer()  # As in the cookie, so that a notice with a link stays markup.
 
 
@@ -73,7 +73,7 @@ def has_receipts(view: V) -> V:
 def replaces_session(view: V) -> V:
     """Declares that a repeat may come with a session that the first try has ended.
 
-    It is answered whoever is asking, so the form itself must prove who they are, with a password.
+    It is answered whoever is asking, so an answer that opens anything needs a password in its form.
     """
     vars(view)["statedeck_replaces_session"] = True
     return view

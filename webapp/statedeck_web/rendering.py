@@ -49,8 +49,7 @@ def render_template(template: str, /, **values: Any) -> str:
 
 def render_page(template: str, **values: Any) -> str:
     """A page with the navigation bar, which tells whether a worker is running."""
-    if not is_htmx() and (left := session.pop("statedeck_notice", None)):
-        values.setdefault("notice", Notice(*left))
+    values = answer_to_form() | values
     runtime = current_runtime()
     health = worker_health(runtime)
     return render_template(
@@ -63,9 +62,17 @@ def render_page(template: str, **values: Any) -> str:
     )
 
 
+def answer_to_form() -> dict[str, Any]:
+    """For a page's template: whether it answers a form, and the notice that `go_to` left for it."""
+    left = None if is_htmx() else session.pop("statedeck_notice", None)
+    is_answer = left is not None or request.method == "POST"
+    return {"is_answer": is_answer} | ({"notice": Notice(*left)} if left else {})
+
+
 def go_to(url: str, notice: Notice | None = None) -> ResponseReturnValue:
-    if notice is not None:
-        session["statedeck_notice"] = notice._replace(detail=text.shorten(notice.detail, _NOTICE_LENGTH))[:]
+    """Answers a form with another page."""
+    short = notice and notice._replace(detail=text.shorten(notice.detail, _NOTICE_LENGTH))
+    session["statedeck_notice"] = tuple(short or ())
     return ("", 200, {"HX-Redirect": url}) if is_htmx() else redirect(url, 303)
 
 

@@ -13,14 +13,15 @@ from werkzeug.exceptions import Forbidden
 
 from statedeck import InvalidArgumentError
 from statedeck.operations.backoff import TooManyGuessesError
-from statedeck.operations.credentials import SHORTEST_PASSWORD
+from statedeck.operations.credentials import SHORTEST_PASSWORD, fold
 from statedeck.operations.roles import Identity
 from statedeck.operations.sessions import Session, Sessions, Visitor, WrongPasswordError
 from statedeck.text import printable, shorten
-from statedeck_web.access import actor, requires
+from statedeck_web.access import StaleFormError, actor, requires
+from statedeck_web.errors import respond
 from statedeck_web.idempotency import replaces_session
 from statedeck_web.mount import current_mount, current_runtime, link
-from statedeck_web.rendering import Notice, go_to, render_page, render_template
+from statedeck_web.rendering import Notice, answer_to_form, go_to, render_page, render_template
 
 pages = Blueprint("sign_in", __name__)
 
@@ -47,14 +48,18 @@ def _visitor() -> Visitor:
     return Visitor(address, request.cookies.get(_mark_cookie(), ""))
 
 
-def _enter(begun: Session, notice: Notice | None = None) -> Response:
-    session.clear()
-    session.permanent = True
-    session["statedeck_session"] = begun.secret
+def _wanted() -> str:
     wanted = request.args.get("next", "")
-    response = make_response(
-        go_to(wanted if _LOCAL_PATH.fullmatch(wanted) else link("home.overview"), notice)
-    )
+    return wanted if _LOCAL_PATH.fullmatch(wanted) else link("home.overview")
+
+
+def _enter(name: str, begun: Session, notice: Notice | None = None) -> Response:
+    # Forms that are open in other tabs stay good, unless they were drawn for someone else.
+    if session.get("statedeck_last_user", fold(name)) != fold(name):
+        session.clear()
+    session.permanent = True
+    session.update(statedeck_session=begun.secret, statedeck_last_user=fold(name))
+    response = make_response(go_to(_wanted(), notice))
     secure = current_app.session_interface.get_cookie_secure(current_app)
     response.set_cookie(
         _mark_cookie(), begun.mark, _MARK_LIFETIME, secure=secure, httponly=True, samesite="Strict"
@@ -70,13 +75,31 @@ def form() -> ResponseReturnValue:
     if request.method == "POST":
         name, password = request.form.get("name", ""), request.form.get("password", "")
         try:
-            return _enter(_sessions().sign_in(name, password, _visitor()))
+            return _enter(name, _sessions().sign_in(name, password, _visitor()))
         except WrongPasswordError as refusal:
             error, status = str(refusal), 401
         except TooManyGuessesError as refusal:
             error, status, headers = str(refusal), 429, {"Retry-After": str(refusal.seconds)}
+    elif "next" in request.args and signed_in():  # In another tab, since this one was sent here.
+        return redirect(_wanted(), 303)
+    return _render_form(error), status, headers
+
+
+def _render_form(error: str | None) -> str:
     has_accounts = current_mount().accounts.has_users()
-    return render_template("statedeck/sign_in.html", error=error, has_accounts=has_accounts), status, headers
+    return render_template(
+        "statedeck/sign_in.html", error=error, has_accounts=has_accounts, **answer_to_form()
+    )
+
+
+@pages.errorhandler(StaleFormError)
+def _carry_on(error: StaleFormError) -> ResponseReturnValue:
+    """A sign-in form from before another tab's sign-in still leads to the page that was wanted."""
+    if request.endpoint != "statedeck.sign_in.form":
+        return respond(error)
+    if (identity := signed_in()) and fold(identity.name) == fold(request.form.get("name", "")):
+        return redirect(_wanted(), 303)
+    return _render_form("This page is from an earlier session. Enter your password again."), 403
 
 
 @pages.route("/setup", methods=["GET", "POST"])
@@ -92,7 +115,7 @@ def setup() -> ResponseReturnValue:
         name, password = request.form.get("name", ""), request.form.get("password", "")
         try:
             admin = accounts.add_user(name, password, "admin", actor=name.strip(), only_if_first=True)
-            return _enter(_sessions().begin(admin, _visitor()))
+            return _enter(name, _sessions().begin(admin, _visitor()))
         except InvalidArgumentError as refusal:
             error = str(refusal)
     return render_template(
@@ -112,7 +135,9 @@ def password() -> ResponseReturnValue:
                 raise InvalidArgumentError("The two new passwords differ.")
             begun = _sessions().change_password(actor(), current, new, _visitor())
             return _enter(
-                begun, Notice("success", "Password changed.", "Your other sessions and tokens have ended.")
+                actor(),
+                begun,
+                Notice("success", "Password changed.", "Your other sessions and tokens have ended."),
             )
         except WrongPasswordError:
             error, status = "That is not your current password.", 400
@@ -124,7 +149,7 @@ def password() -> ResponseReturnValue:
 
 @pages.post("/sign-out")
 @requires("viewer")
+@replaces_session
 def sign_out() -> ResponseReturnValue:
-    _sessions().sign_out(session["statedeck_session"])
-    session.clear()
-    return redirect(link("sign_in.form"), 303)
+    _sessions().sign_out(session.pop("statedeck_session"))
+    return go_to(link("sign_in.form"), Notice("success", "You are signed out."))

@@ -8,6 +8,7 @@ from statedeck.operations.credentials import SHORTEST_PASSWORD
 from statedeck.operations.roles import ROLE_SUMMARIES, read_role
 from statedeck_web.access import actor, requires
 from statedeck_web.errors import form_refusal
+from statedeck_web.idempotency import replaces_session
 from statedeck_web.mount import current_mount, link
 from statedeck_web.rendering import Notice, go_to, render_page
 
@@ -30,6 +31,7 @@ def index() -> ResponseReturnValue:
 
 @pages.route("/users/<statedeck_name:name>", methods=["GET", "POST"])
 @requires("admin")
+@replaces_session  # When it is the admin's own.
 def detail(name: str) -> ResponseReturnValue:
     accounts, notice, status = current_mount().accounts, None, 200
     user = accounts.get_user(name)
