@@ -1,6 +1,7 @@
 // What every signed-in page runs.
 import "./controls.js";
 import "./diagram.js";
+import "./filters.js";
 import "./forms.js";
 import "./polling.js";
 import "./requests.js";

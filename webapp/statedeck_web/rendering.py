@@ -7,7 +7,7 @@ from datetime import datetime
 from io import BytesIO
 from typing import Any, Literal, NamedTuple
 
-from flask import Response, redirect, request, send_file, session, url_for
+from flask import Response, current_app, redirect, request, send_file, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
 from jinja2 import Environment, FileSystemLoader
@@ -118,6 +118,7 @@ def template_helpers() -> dict[str, Any]:
     return {
         "identity": current_identity(),
         "has_sign_in": has_own_sign_in(),
+        "is_demo": current_app.config.get("STATEDECK_DEMO", False),
         "server_now": format_time(current_runtime().now()),
         "can": _can,
         "count": _count,
