@@ -73,6 +73,7 @@ def test_a_queued_event_fails_parks_and_is_retried(open_new, outage, page, snap)
     snap("queued-2-parked")
     check_usable(page)
 
+    page.once("dialog", lambda question: question.accept())  # Whether to leave that reason unsent.
     page.get_by_role("link", name=re.compile("^Attention")).click()
     expect(page.get_by_text("queued Ship parked: book raised ConnectionError")).to_be_visible()
     snap("queued-3-attention")

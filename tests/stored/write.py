@@ -2,11 +2,13 @@
 
 import json
 import logging
+import re
 import sqlite3
 import subprocess
+import sys
 import tempfile
+import tomllib
 from contextlib import closing, suppress
-from importlib.metadata import version
 from pathlib import Path
 from unittest.mock import patch
 
@@ -24,6 +26,11 @@ from tests.stored.readings import NAMES, read_everything
 from tests.support.postgres import PostgresServer, fresh_database
 
 RELEASES = Path(__file__).parent / "releases"
+# Not the installed version, which is that of the last `pip install` and may be an earlier release's.
+VERSION = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"][
+    "version"
+]
+IS_RELEASE = re.fullmatch(r"[\d.]+", VERSION) is not None
 BY = {"actor": "ada", "reason": "For the record"}
 
 
@@ -113,13 +120,17 @@ def fill(url):
 
 
 def save(kind, dump, known):
-    folder = RELEASES / version("statedeck")
+    folder = RELEASES / VERSION
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{kind}.sql").write_text("\n".join(dump) + "\n", encoding="utf-8")
     (folder / f"{kind}.json").write_text(json.dumps(known) + "\n", encoding="utf-8")
 
 
 def main():
+    if not IS_RELEASE:
+        sys.exit(f"{VERSION} is not a release. Set the version in pyproject.toml first.")
+    if (RELEASES / VERSION).exists():
+        sys.exit(f"{VERSION} has its databases already. If it is not yet released, delete them first.")
     logging.disable()  # Its failures are on purpose.
     with tempfile.TemporaryDirectory() as folder:
         known = fill(f"sqlite:///{folder}/shop.db")
