@@ -195,7 +195,7 @@ def test_zoom_selection_focus_and_half_typed_text_survive_a_redraw(server, page,
     page.get_by_role("button", name="Zoom in").click()
     before = node(page, "in review").bounding_box()
 
-    designer.field("New event").fill("Half typed")
+    designer.field("New event goes to").fill("Half typed")
     designer.field("Name").fill("in  review")
     page.keyboard.press("Tab")
     page.keyboard.type("Waits for a manager")
@@ -206,7 +206,7 @@ def test_zoom_selection_focus_and_half_typed_text_survive_a_redraw(server, page,
     expect(node(page, "in  review")).to_have_class(re.compile("selected"))
     expect(designer.field("Description")).to_be_focused()
     expect(designer.field("Description")).to_have_value("Waits for a manager")
-    expect(designer.field("New event")).to_have_value("Half typed")
+    expect(designer.field("New event goes to")).to_have_value("Half typed")
 
 
 def test_what_is_typed_is_applied_before_a_click_elsewhere_takes_effect(server, page, designer):

@@ -227,6 +227,7 @@ class AddEvent(Edit, frozen=True):
     source: str | None
     name: str | None = None
     target: str = ""
+    selects: bool = True
 
     def apply(self, document: JsonObject) -> Edited:
         events = doc.container(document, doc.events_of(self.source))
@@ -234,7 +235,8 @@ class AddEvent(Edit, frozen=True):
         doc.check_free(name, events)
         target = _destination(document, self.target)
         events[name] = {"targetState": target} if target else {}
-        return Edited(document, f"add event {quote(name)}", (*doc.events_of(self.source), name))
+        place = (*doc.events_of(self.source), name)
+        return Edited(document, f"add event {quote(name)}", place if self.selects else None)
 
 
 class AddNextState(Edit, frozen=True):

@@ -1,6 +1,7 @@
 """Between what is typed into a field and the JSON value that it stands for."""
 
 import json
+import re
 from typing import Any, Literal
 
 from statedeck.data import snapshot
@@ -9,9 +10,13 @@ from statedeck.errors import InvalidArgumentError
 from statedeck.text import quote
 
 # "any" is JSON where the text reads as JSON, and otherwise the text itself. "choices" is a list of those,
-# and "lines" a list of texts.
-Kind = Literal["text", "number", "json", "any", "choices", "lines"]
+# and "lines" a list of texts. "body" is JSON in which a `${...}` needs no quotes around it. Only "verbatim"
+# keeps the white space at its ends.
+Kind = Literal["text", "verbatim", "number", "json", "body", "any", "choices", "lines"]
 _ITEM_KINDS: dict[Kind, Kind] = {"choices": "any", "lines": "text"}
+_TEXT_OR_PLACEHOLDER = re.compile(
+    r""""(?:[^"\\]|\\.)*+"?|(\$\{(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[^{}"'\\])*+\})"""
+)
 
 
 def parse_json(text: str | bytes, what: str) -> Any:
@@ -30,9 +35,14 @@ def parse_value(text: str | bytes, what: str) -> Any:
 
 
 def read_typed(text: str, kind: Kind) -> Any:
+    if kind == "verbatim":
+        return text
     text = text.strip()
     if kind == "text":
         return text
+    if kind == "body":
+        quoted = _TEXT_OR_PLACEHOLDER.sub(lambda found: json.dumps(found[1]) if found[1] else found[0], text)
+        return parse_value(quoted, "The body")
     if kind in _ITEM_KINDS:
         return [read_typed(line, _ITEM_KINDS[kind]) for line in text.splitlines() if line.strip()]
     if kind == "number":
@@ -61,9 +71,11 @@ def as_typed(value: Any, kind: Kind) -> str:
     """The text that `read_typed` turns into `value`."""
     if kind in _ITEM_KINDS and isinstance(value, list):
         return "\n".join(as_typed(item, _ITEM_KINDS[kind]) for item in value)
-    if isinstance(value, str) and (kind == "text" or (kind == "any" and _reads_as_itself(value))):
+    if isinstance(value, str) and (
+        kind in ("text", "verbatim") or (kind == "any" and _reads_as_itself(value))
+    ):
         return value
-    return json.dumps(value, ensure_ascii=False, indent=2 if kind == "json" else None)
+    return json.dumps(value, ensure_ascii=False, indent=2 if kind in ("json", "body") else None)
 
 
 def _reads_as_itself(text: str) -> bool:

@@ -1,32 +1,30 @@
 // Turns the use of a control into its edit, and keeps the controls in step with the draft.
+import { showFailure } from "../requests.js";
+import { controls, drawnValue, editOf, missingFrom, rows, setValue, showField, typedIn, valueOf } from "./fields.js";
 import { followChange, followPath, moment } from "./moves.js";
-import { designer, edit, enqueue, selection } from "./queue.js";
-
-const controls = () => [...document.querySelectorAll("#inspector :is(input, select, textarea):not([type=hidden], #note)")];
-const valueOf = (control) => (control.type === "checkbox" ? control.checked : control.value);
-
-/** What the server last drew in a control. */
-function drawnValue(control) {
-  if (control.type === "checkbox") return control.defaultChecked;
-  if (!control.options) return control.defaultValue;
-  return ([...control.options].find((option) => option.defaultSelected) ?? control.options[0]).value;
-}
+import { designer, edit, enqueue, flushes, selection } from "./queue.js";
+import { dropAll, failureOf, failures, markUnapplied, recordFailure, removeMarks, unapplied } from "./unsaved.js";
 
 export function focusField(id) {
   const field = document.getElementById(id);
-  for (let fold = field?.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
-  field?.focus();
+  if (field) showField(field);
   if (field?.type === "text") field.select();
 }
 
-const editOf = (control) => JSON.parse((control.closest("[data-edit]") ?? control.options?.[0])?.dataset.edit ?? "{}");
 /** What a control stands for. Its id says only where it is, and a redraw may give that to something else. */
 const meaning = (change, name) => change && JSON.stringify([change.op, change.path, change.source, name]);
-const setValue = (control, value) => valueOf(control) !== value && (control[control.type === "checkbox" ? "checked" : "value"] = value);
 
-// The field whose text is not sent yet, and the values that were not saved.
+/** The control that now stands for what one stood for at an earlier moment. */
+function homeOf(change, name, since) {
+  const wanted = meaning(followChange(change, since), name);
+  return controls().find((control) => control.name === name && meaning(editOf(control), name) === wanted);
+}
+
+/** The last resort, for input that has no field left to stay in. */
+const quoteLost = (values, reason) => showFailure(`${reason} This was not saved:\n${values.filter(Boolean).join("\n")}`);
+
+// The field whose text is not sent yet.
 let typing = null;
-const refused = new WeakMap();
 // During a redraw, how things stood before it.
 let before = null;
 
@@ -35,47 +33,78 @@ function keepFocus() {
   if (document.activeElement === document.body) document.getElementById("canvas")?.focus({ preventScroll: true });
 }
 
-function sendField(control, change, since) {
-  const value = valueOf(control);
-  edit(control.name ? { ...change, [control.name]: value } : change, {
+function sendField(control, { change = editOf(control), name = control.name, value = valueOf(control), since = moment() } = {}) {
+  edit(name ? { ...change, [name]: value } : editOf(control.selectedOptions[0]), {
     since,
-    about: meaning(change, control.name),
+    about: meaning(change, name),
     sent: { control, value },
-    finish(isDone) {
-      if (isDone) refused.delete(control);
-      else if (valueOf(control) === value) {
-        refused.set(control, value);
-        control.setAttribute("aria-invalid", "true");
-      }
+    showsRefusal: true,
+    finish(isDone, refusal) {
+      const home = !isDone && homeOf(change, name, since);
+      if (home && valueOf(home) === value) recordFailure(home, refusal);
+      else if (refusal && !home) quoteLost([value], refusal);
+      markUnapplied();
       keepFocus();
     },
   });
 }
 
-/** Empties the form at once, ready for the next entry, and fills it in again if this one is not saved. */
-function sendForm(form) {
-  const [change, typed] = [editOf(form), Object.fromEntries(new FormData(form))];
-  const fields = [...form.elements].filter(({ name }) => name);
-  const isSameForm = () => JSON.stringify(editOf(form)) === JSON.stringify(change);
+/** Empties the row at once, ready for the next entry, and fills it in again if this one is not saved. */
+function sendRow(row, { isLeft = false } = {}) {
+  const [change, typed, since] = [editOf(row), Object.fromEntries(new FormData(row)), moment()];
+  const [firstName, texts] = [Object.keys(typed)[0], typedIn(row).map(({ value }) => value)];
+  const currentRow = () => homeOf(change, firstName, since)?.form;
   let isRefilled = false;
-  typing = null;
-  form.reset();
-  // A new event takes over the panel, so there is no next entry.
-  (change.op === "addEvent" ? (document.getElementById("canvas") ?? fields[0]) : fields[0]).focus({ preventScroll: true });
-  edit({ ...change, ...typed }, {
-    about: meaning(change, typed.name ?? typed.when),
-    finish(isDone) {
-      if (isDone && isRefilled && fields.every(({ name, value }) => value === typed[name])) form.reset();
-      if (!isDone && isSameForm() && !fields[0].value) {
-        for (const field of fields) field.value = typed[field.name];
-        fields[0].setAttribute("aria-invalid", "true");
-        fields[0].focus();
+  row.reset();
+  // A new event takes over the panel, unless the author has turned to something else or has input left there.
+  const more = change.op === "addEvent" ? { selects: !isLeft && !unapplied().length } : {};
+  if (!isLeft) {
+    typing = null;
+    ((more.selects && document.getElementById("canvas")) || row.elements[0]).focus({ preventScroll: true });
+  }
+  edit({ ...change, ...typed, ...more }, {
+    about: meaning(change, texts[0]),
+    showsRefusal: true,
+    finish(isDone, refusal) {
+      const home = currentRow();
+      const isStillThere = isRefilled && home && failureOf(home);
+      if (isDone && isStillThere) home.reset();
+      if (!isDone && home && (isStillThere || !typedIn(home).length)) {
+        for (const [name, value] of Object.entries(typed)) home.elements[name].value = value;
+        recordFailure(home, refusal);
+        if (!isLeft) home.elements[0].focus();
         isRefilled = true;
-      }
+      } else if (refusal) quoteLost(texts, refusal);
+      markUnapplied();
       keepFocus();
     },
   });
 }
+
+/** As a field is applied when the author leaves it, so is a row that has all it needs. */
+function sendLeftRows() {
+  for (const row of rows()) {
+    const isReady = typedIn(row).length && !missingFrom(row) && !failureOf(row);
+    if (isReady && !row.contains(document.activeElement)) sendRow(row, { isLeft: true });
+  }
+}
+flushes.push(sendLeftRows);
+
+// Not before the pointer is up, since a new row or a reason would move what is being clicked.
+let isPressing = false;
+function afterLeaving() {
+  if (isPressing) return;
+  sendLeftRows();
+  markUnapplied();
+}
+addEventListener("pointerdown", ({ target }) => (isPressing = !target.closest("select")), true);
+for (const type of ["pointerup", "pointercancel"]) {
+  addEventListener(type, () => {
+    isPressing = false;
+    setTimeout(afterLeaving);
+  }, true);
+}
+document.addEventListener("focusout", () => setTimeout(afterLeaving));
 
 function sendButton(control) {
   const nextField = "thenName" in control.dataset ? "name" : control.dataset.thenFocus;
@@ -86,7 +115,7 @@ function sendButton(control) {
 }
 
 document.addEventListener("input", ({ target }) => {
-  if (target.matches("#inspector :is(input, textarea)")) typing = target;
+  if (target.matches(".design #inspector :is(input, textarea)")) typing = target;
 });
 document.addEventListener("focusout", () => (typing = null));
 
@@ -94,14 +123,16 @@ document.addEventListener("change", ({ target }) => {
   typing = null;
   // A redraw that takes a field out of the page reports it as changed, with a path that may be out of date.
   if (before) before.isInterrupted = true;
-  else if (target.matches("[data-edits]")) sendField(target, editOf(target.selectedOptions[0]));
-  else if (target.matches("[data-edit]")) sendField(target, editOf(target));
+  else if (target.matches("[data-edit], [data-edits]")) sendField(target);
 });
 
 document.addEventListener("submit", (event) => {
   if (!event.target.matches("[data-edit]")) return;
   event.preventDefault();
-  sendForm(event.target);
+  const missing = missingFrom(event.target);
+  if (!missing) return sendRow(event.target);
+  missing.focus();
+  markUnapplied(event.target);
 });
 
 document.addEventListener("click", ({ target, detail: clicks }) => {
@@ -112,7 +143,9 @@ document.addEventListener("click", ({ target, detail: clicks }) => {
   const { post, confirm: question } = control.dataset;
   if (control.id === "rename") focusField("name");
   if (control.dataset.edit) sendButton(control);
-  if (post && (!question || confirm(question))) enqueue({ prepare: () => ({ url: control.dataset.post, values: {} }) });
+  if (!post || (question && !confirm(question))) return;
+  if (question) dropAll(); // The author has agreed to lose more than that, and is not asked twice.
+  enqueue({ prepare: () => ({ url: control.dataset.post, values: {} }) });
 });
 
 // Someone who began to type before a selection arrived is editing what they see, so that stays.
@@ -125,28 +158,36 @@ document.addEventListener("htmx:before:swap", ({ detail: { ctx } }) => {
   const { sent } = ctx.designerRequest ?? {};
   const wasSent = (control) => control === sent?.control && valueOf(control) === sent.value;
   const isUnsaved = (control) => control === typing || (valueOf(control) !== drawnValue(control) && !wasSent(control));
-  const unsaved = controls().filter(isUnsaved).map((control) => ({ control, change: editOf(control), value: valueOf(control) }));
+  const onlyHere = new Set(unapplied().map(({ part }) => part));
+  const unsaved = controls().filter(isUnsaved).map((control) => {
+    const part = control.form ?? control;
+    return { control, change: editOf(control), name: control.name, value: valueOf(control), failure: failureOf(part), isInRow: part !== control, isOnlyHere: onlyHere.has(part) };
+  });
+  removeMarks();
   before = { unsaved, typing, focused: document.activeElement, selection: selection(), since: moment() };
 });
 
-function keepUnsavedInput() {
-  const byMeaning = new Map(controls().map((control) => [meaning(editOf(control), control.name), control]));
-  const values = new Map();
-  for (const { control, change, value } of before.unsaved) {
-    const home = byMeaning.get(meaning(followChange(change, before.since), control.name));
+function keepUnsavedInput({ change: made }) {
+  const [values, lost] = [new Map(), []];
+  failures.clear();
+  for (const { control, change, name, value, failure, isInRow, isOnlyHere } of before.unsaved) {
+    const home = homeOf(change, name, before.since);
     if (home) values.set(home, value);
-    if (home && refused.get(control) === value) home.setAttribute("aria-invalid", "true");
+    else if (isOnlyHere) lost.push(value);
+    if (home && failure) failures.set(home.form ?? home, failure);
     if (control !== before.typing || (home === control && !before.isInterrupted)) continue;
     // Its field moved or went, so the browser will never report this text as changed.
-    if (control.dataset.edit) edit({ ...change, [control.name]: value }, { since: before.since });
+    if (!isInRow) sendField(home ?? control, { change, name, value, since: before.since });
     [typing, before.focused] = [null, home ?? control];
   }
   for (const control of controls()) setValue(control, values.has(control) ? values.get(control) : drawnValue(control));
+  // What is deleted on purpose takes its input with it.
+  if (lost.length && !/^(remove|delete)/.test(made?.op)) quoteLost(lost, "The field that you were filling in is gone.");
 }
 
 document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
   const wasFocused = before.focused;
-  keepUnsavedInput();
+  keepUnsavedInput(ctx);
   if (JSON.stringify(followPath(before.selection, before.since)) !== JSON.stringify(selection())) {
     for (const fold of document.querySelectorAll("#inspector details")) fold.open = "filled" in fold.dataset;
     document.getElementById("inspector")?.scrollTo(0, 0);
@@ -154,6 +195,7 @@ document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
   }
   if (document.activeElement === document.body || before.focused !== wasFocused) before.focused.focus({ preventScroll: true });
   before = null;
+  markUnapplied();
   const { showsPath } = ctx.designerRequest ?? {};
   if (showsPath) focusPath(showsPath);
 });

@@ -1,6 +1,7 @@
 // The designer's keys. Each does what one of the page's controls does.
 import { focusField } from "./inspector.js";
 import { select, selection } from "./queue.js";
+import { drop } from "./unsaved.js";
 
 const press = (id) => () => document.getElementById(id)?.click();
 
@@ -35,7 +36,7 @@ document.addEventListener("keydown", (event) => {
     press(key === "y" || event.shiftKey ? "redo" : "undo")();
   } else if (isField) {
     if (key !== "escape" || !target.closest("#inspector")) return;
-    if (target.type === "text" || target.type === "textarea") target.value = target.defaultValue;
+    if (target.closest(".design")) drop(target.form ?? target);
     document.getElementById("canvas")?.focus();
   } else if (Object.hasOwn(KEYS, key) && document.querySelector("[data-connects]") && !document.body.hasAttribute("data-connecting")) {
     // On a link or a button these two keep their own meaning, and in the panel a slip must delete nothing.

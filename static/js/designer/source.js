@@ -1,6 +1,7 @@
 // The source view: saves the text as it is typed, and puts findings on their lines.
 import * as cm from "../../vendor/codemirror/codemirror.js";
-import { enqueue, flushes, showSaving, watchUnsavedText } from "./queue.js";
+import { enqueue, flushes, holds, showSaving, watchUnsavedText } from "./queue.js";
+import { stopLeaving } from "./unsaved.js";
 
 const PAUSE_MS = 250;
 const pane = () => document.getElementById("source");
@@ -9,6 +10,7 @@ let syntax = pane().dataset.syntax;
 let timer = null;
 // Whether this editor made the draft's last step, so that further typing may join it.
 let continues = false;
+let lastRefusal;
 
 // Left to itself, Chromium styles the new text inline, which the Content-Security-Policy reports.
 function typeOverSelection({ inputType, data }, view) {
@@ -57,8 +59,8 @@ function save() {
       sending = text();
       return sending === savedText ? null : { url: pane().dataset.saveUrl, values: { text: sending, continues } };
     },
-    finish(isDone) {
-      continues = isDone;
+    finish(isDone, refusal) {
+      [continues, lastRefusal] = [isDone, refusal];
       if (isDone) savedText = sending;
       if (text() === savedText) showFindings();
     },
@@ -115,5 +117,13 @@ document.addEventListener("click", (event) => {
 
 flushes.push(() => timer && save());
 watchUnsavedText(() => text() !== savedText);
+holds.push(({ link }, again) => {
+  if (!link || link.hasAttribute("download") || text() === savedText || !lastRefusal) return false;
+  stopLeaving([lastRefusal], () => {
+    adopt(savedText);
+    again();
+  });
+  return true;
+});
 showFindings();
 if (Number(pane().dataset.line)) goTo(pane().dataset);
