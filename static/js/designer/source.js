@@ -11,6 +11,8 @@ let timer = null;
 // Whether this editor made the draft's last step, so that further typing may join it.
 let continues = false;
 let lastRefusal;
+// Whether the draft has changes from elsewhere that could not be put in the editor yet, because typing went on.
+let isBehind = false;
 
 // Left to itself, Chromium styles the new text inline, which the Content-Security-Policy reports.
 function typeOverSelection({ inputType, data }, view) {
@@ -57,14 +59,15 @@ function save() {
     isFlush: true,
     prepare() {
       sending = text();
-      return sending === savedText ? null : { url: pane().dataset.saveUrl, values: { text: sending, continues } };
+      return sending === savedText ? null : { url: pane().dataset.saveUrl, values: { text: sending, continues, ...(isBehind && { base: savedText }) } };
     },
     finish(isDone, refusal) {
       [continues, lastRefusal] = [isDone, refusal];
-      if (isDone) savedText = sending;
+      // The text comes back only if the server has merged it with another.
+      if (isDone) [savedText, isBehind] = [sending, "text" in pane().dataset];
+      if (isBehind && text() === savedText) adopt(JSON.parse(pane().dataset.text));
       if (text() === savedText) showFindings();
     },
-    again: save,
   });
 }
 
@@ -95,7 +98,7 @@ function adopt(newText) {
   while (from < old.length && old[from] === wanted[from]) from++;
   while (end < Math.min(old.length, wanted.length) - from && old.at(-1 - end) === wanted.at(-1 - end)) end++;
   editor.dispatch({ changes: { from, to: old.length - end, insert: wanted.slice(from, wanted.length - end) }, userEvent: "draft" });
-  [savedText, continues] = [wanted, false];
+  [savedText, continues, isBehind] = [wanted, false, false];
 }
 
 document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
