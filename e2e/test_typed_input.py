@@ -1,4 +1,4 @@
-"""What an author types is applied, or leaving is stopped with the reason. The walks find the forms themselves."""
+"""What an author types is applied, or leaving is stopped with the reason. The walks find every form."""
 
 import json
 
