@@ -160,9 +160,9 @@ def test_every_change_made_while_the_server_was_away_reaches_its_own_state(page,
     designer.add_event("Drop", "closed")
     expect(page.get_by_text("not saved", exact=True)).to_be_visible()
     page.unroute("**/edit?*")
-    designer.select("paid")
 
     designer.press("Try again")
+    designer.select("paid")
 
     saved = states(designer)
     assert (saved["new"]["description"], list(saved["new"]["events"])) == ("Just placed", ["Pay", "Drop"])
