@@ -26,4 +26,8 @@ class Background:
 
     def stop(self) -> None:
         """Waits for the commands that are running."""
+        # All at once, or on a silent database each would wait for its own time limit in turn.
+        self._worker.begin_stopping()
+        for chore in self._chores:
+            chore.begin_stopping()
         self._running.close()

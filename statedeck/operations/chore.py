@@ -29,8 +29,11 @@ class Chore:
         self._may_work = may_work
         self._thread.start()
 
-    def stop(self) -> None:
+    def begin_stopping(self) -> None:
         self._stopping.set()
+
+    def stop(self) -> None:
+        self.begin_stopping()
         self._thread.join()
 
     def _run(self) -> None:

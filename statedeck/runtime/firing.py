@@ -116,6 +116,8 @@ class Firing(ABC):
         try:
             if locked is not None:
                 with self.services.transaction() as transaction:
+                    # Waits for it. Workers that each take the lock and lose it would else never back off.
+                    transaction.lock_instance(self.uuid)
                     again = self.lock_if_due(transaction)
                     if again is not None and again.instance == locked.instance:
                         return self._record(transaction, again, failure)

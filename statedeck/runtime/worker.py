@@ -109,10 +109,13 @@ class Worker:
     def start(self) -> None:
         self._thread.start()
 
-    def stop(self) -> None:
-        """Takes no more work, and waits for the commands that are running. Another worker does the rest."""
+    def begin_stopping(self) -> None:
         self._stopping.set()
         self._wake.set()
+
+    def stop(self) -> None:
+        """Takes no more work, and waits for the commands that are running. Another worker does the rest."""
+        self.begin_stopping()
         if self._thread.is_alive():
             self._thread.join()
 
@@ -148,7 +151,7 @@ class Worker:
         self._pool.shutdown()
         self._has_finished.set()
         renewing.join()
-        if not self._is_outdated:
+        if not (self._is_outdated or in_outage):
             self._save_heartbeat(stopped=True)
 
     def _check_schema_if_due(self) -> None:

@@ -69,14 +69,20 @@ def _open_url(database: str | URL) -> SqlStore:
 
 
 def _open_postgres(url: URL) -> SqlStore:
+    # No `options`, which poolers refuse.
+    defaults: dict[str, object] = {"connect_timeout": 5}
+    hosts = ",".join(url.normalized_query.get("host") or [url.host or ""])
+    if "," in hosts:
+        defaults["target_session_attrs"] = "read-write"
     engine = create_engine(
         url if "+" in url.drivername else url.set(drivername="postgresql+psycopg"),
         isolation_level="READ COMMITTED",
         hide_parameters=True,
-        # Each running event holds a connection, and a worker may run dozens.
-        pool_size=10,
-        max_overflow=50,
-        connect_args={} if "connect_timeout" in url.query else {"connect_timeout": 10},
+        pool_size=12,
+        max_overflow=-1,  # The store's budget sets the limit.
+        pool_use_lifo=True,
+        connect_args={name: value for name, value in defaults.items() if name not in url.query}
+        | {"client_encoding": "utf8"},
     )
     return PostgresStore(engine, owns_engine=True)
 

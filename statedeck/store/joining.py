@@ -24,7 +24,7 @@ from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.host_transaction import HostTransaction, Savepoint, watcher_of
 from statedeck.store.lent_connection import LentConnection, error_swallowed, transaction_lost
 from statedeck.store.locks import ProcessLocks
-from statedeck.store.postgres import PostgresStore, PostgresTransaction, identity_of
+from statedeck.store.postgres import PostgresStore, PostgresTransaction
 from statedeck.store.postgres_statements import driver_of
 from statedeck.store.rows import Batch
 from statedeck.store.sql import SqlStore
@@ -92,7 +92,7 @@ def _check_postgres(store: PostgresStore, connection: Connection) -> None:
         raise _another_database()
     if driver_of(connection).autocommit:
         raise _autocommits()
-    if identity_of(connection) != store.identity():
+    if not store.is_reached_by(connection):
         raise _another_database()
     level = connection.exec_driver_sql("SHOW transaction_isolation").scalar_one()
     if level != "read committed":

@@ -3,20 +3,33 @@
 On the store's own engine the store begins transactions itself, where the driver would. BEGIN then
 travels with the lock and COMMIT with the write, so an event takes two round trips, and a lone read or write
 takes one. An application's engine is used the plain way, since its hooks may rely on that.
+
+Behind a pooler, each transaction may run in another session, so there no lock, setting or prepared statement
+outlasts one.
 """
 
 import select
-from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+import time
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
 
 from msgspec import Raw
-from sqlalchemy import Connection, Engine, event, exc
+from sqlalchemy import Connection, Engine, event
 
 from statedeck.errors import WorkflowError, WorkflowInstanceBusyError
 from statedeck.store import migrations
-from statedeck.store.driver_errors import is_deadlock, postgres_state
+from statedeck.store.blocks import block
+from statedeck.store.driver_errors import DriverErrors, is_deadlock, postgres_state
 from statedeck.store.lent_connection import LentConnection, transaction_lost
-from statedeck.store.locks import lock_number
+from statedeck.store.locks import ThreadLocks, lock_number
+from statedeck.store.postgres_connections import Connections, Taken
+from statedeck.store.postgres_session import (
+    ACTIVE,
+    IN_FAILED_TRANSACTION,
+    IN_TRANSACTION,
+    session_of,
+    stop_preparing,
+)
 from statedeck.store.postgres_statements import (
     BEGIN,
     COMMIT,
@@ -32,11 +45,11 @@ from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.transaction import Transaction, busy, stale_write
 from statedeck.store.types import Locked
 
-if TYPE_CHECKING:
-    from statedeck.store.postgres_pipeline import Pipeline
-
-_IN_TRANSACTION, _IN_FAILED_TRANSACTION = 2, 3  # libpq's PQTRANS_INTRANS and PQTRANS_INERROR.
 _LONGEST_WAIT_MS = 2**31 - 1
+_SWAP_TIME_LIMITS = (
+    "SELECT current_setting('lock_timeout'), current_setting('statement_timeout'), "
+    "set_config('lock_timeout', ?, true), set_config('statement_timeout', ?, true)"
+)
 # "NO KEY" lets an application's rows refer to an instance while its event runs.
 _LOCK = f"{SELECT_TO_LOCK} WHERE uuid = ? FOR NO KEY UPDATE"
 _TRY_LOCK = f"{_LOCK} SKIP LOCKED"
@@ -54,35 +67,74 @@ class PostgresStore(SqlStore):
             and engine.dialect.loaded_dbapi.Pipeline.is_supported()
             and hasattr(select, "poll")
         )
-        if self.begins_by_hand:
-            event.listen(engine, "connect", _add_pipeline)
-            event.listen(engine, "checkout", _replace_if_hung_up)
+        self.errors = DriverErrors(engine, on_read_only=lambda: self.connections.replace_all())
+        self._identity_since_failover: Hashable = None
+        self._start_afresh()
 
-    def _connected(self) -> Connection:
-        return self.engine.connect()
+    def _start_afresh(self) -> None:
+        self.connections = Connections(self.engine, self.owns_engine, self.begins_by_hand)
+        self.first_waiters = ThreadLocks()
+
+    def after_fork_in_child(self) -> None:
+        if self.owns_engine:
+            self.connections.leave_to_parent()
+        super().after_fork_in_child()
+        self._start_afresh()
+
+    @block
+    def _connected(self) -> Iterator[Connection]:
+        taken, connection = self.connections.take("brief"), None
+        try:
+            yield (connection := Connection(self.engine, taken.pooled))
+        finally:
+            self.connections.give_back(taken, connection)
 
     def _prepare(self) -> Hashable:
-        with self.engine.begin() as connection:
-            if migrations.stored_revision(connection) != migrations.HEAD:
+        with self._connected() as connection, connection.begin():
+            if (revision := migrations.stored_revision(connection)) != migrations.HEAD:
+                if revision is None:
+                    self._require_utf8(connection)
+                connection.exec_driver_sql(session_of(connection.connection).limits(is_local=True))
+                connection.exec_driver_sql("SET LOCAL statement_timeout = 0")
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({lock_number('statedeck schema')})")
                 migrations.upgrade(connection)
-            return identity_of(connection)
+            return _identity_of(connection)
+
+    def _require_utf8(self, connection: Connection) -> None:
+        if (encoding := connection.exec_driver_sql("SHOW server_encoding").scalar_one()) != "UTF8":
+            raise self.errors.unavailable(
+                f"it has the encoding {encoding}, and Statedeck needs UTF8 to store any text. "
+                "Make one with CREATE DATABASE name ENCODING 'UTF8' TEMPLATE template0"
+            )
+
+    def is_reached_by(self, connection: Connection) -> bool:
+        """Whether an application's connection is to this database, whose address a failover may change."""
+        first = self.identity()
+        if self.connections.is_pooled:
+            stop_preparing(driver_of(connection))
+        theirs = _identity_of(connection)
+        if theirs not in (first, self._identity_since_failover):
+            with self._connected() as own:
+                self._identity_since_failover = _identity_of(own)
+        return theirs in (first, self._identity_since_failover)
+
+    def check_schema(self) -> None:
+        super().check_schema()
+        if self.read("SELECT current_setting('transaction_read_only')")[0][0] == "on":
+            raise self.errors.read_only()
 
     def _read_committed(self, sql: str, values: Row) -> Sequence[Sequence[Any]]:
         rows: Sequence[Sequence[Any]]
         if self.begins_by_hand:
-            pooled: Any = self.engine.raw_connection()
+            taken = self.connections.take("brief")
             try:
-                rows = _pipeline_of(pooled).run([(sql, values)]).rows
-            except BaseException:
-                if pooled.driver_connection.closed:
-                    pooled.invalidate()
-                raise
+                assert taken.session.pipeline is not None
+                rows = taken.session.pipeline.run([(sql, values)]).rows
             finally:
-                pooled.close()
+                self.connections.give_back(taken)
         else:
             # Committed rather than rolled back, which would make psycopg forget its prepared statements.
-            with self.engine.begin() as connection:
+            with self._connected() as connection, connection.begin():
                 rows = run_on_cursor(connection, sql, values).fetchall()
         return rows
 
@@ -90,27 +142,11 @@ class PostgresStore(SqlStore):
         return PostgresTransaction(self, lock_seconds)
 
 
-def identity_of(connection: Connection) -> Hashable:
+def _identity_of(connection: Connection) -> Hashable:
     names = connection.exec_driver_sql("SELECT current_database(), current_schema()").one()
     server = driver_of(connection).info
     # By address where the driver knows it, so that two names for one server count as one.
     return (getattr(server, "hostaddr", "") or server.host, server.port, *names)
-
-
-def _add_pipeline(driver: Any, record: Any) -> None:
-    from statedeck.store.postgres_pipeline import Pipeline  # Which spares SQLite's users loading psycopg.
-
-    record.info["statedeck_pipeline"] = Pipeline(driver)
-
-
-def _pipeline_of(pooled: Any) -> "Pipeline":
-    pipeline: Pipeline = pooled.info["statedeck_pipeline"]
-    return pipeline
-
-
-def _replace_if_hung_up(driver: Any, record: Any, _proxy: object) -> None:
-    if driver.closed or _pipeline_of(record).is_hung_up:
-        raise exc.DisconnectionError("The server closed the connection.")
 
 
 def _status(connection: Connection) -> int:
@@ -118,16 +154,22 @@ def _status(connection: Connection) -> int:
     return status
 
 
+def _is_in_transaction(connection: Connection) -> bool:
+    return _status(connection) in (IN_TRANSACTION, IN_FAILED_TRANSACTION, ACTIVE)  # The last during a ping.
+
+
 def _refuse_once_ended(connection: Connection, *_statement: object) -> None:
     """A borrower's statement would now begin another transaction, without the locks of this one."""
-    if _status(connection) not in (_IN_TRANSACTION, _IN_FAILED_TRANSACTION):
+    if not _is_in_transaction(connection):
         raise transaction_lost()
 
 
 class PostgresTransaction(SqlTransaction):
+    _taken: Taken  # Set with the connection.
+
     def __init__(self, store: PostgresStore, lock_seconds: float) -> None:
         super().__init__(store.errors, store.rules, lock_seconds)
-        self._engine = store.engine
+        self._store = store
         self._by_hand = store.begins_by_hand
         self._must_begin = store.begins_by_hand
         self._commits_with_next = False
@@ -139,32 +181,45 @@ class PostgresTransaction(SqlTransaction):
         return super().started or not self._by_hand
 
     def _connect(self) -> LentConnection:
-        connection = LentConnection(self._engine)
+        taken, connection = self._store.connections.take(self.purpose), None
         try:
+            connection = LentConnection(self._store.engine, taken.pooled)
             connection.begin()  # Which runs the hooks of an application's engine.
+            if not self._by_hand:
+                run_on_cursor(connection, taken.session.limits(is_local=True), ())
         except BaseException:
-            connection.close()
+            self._store.connections.give_back(taken, connection)
             raise
+        self._taken, self._must_begin = taken, self._by_hand
         return connection
+
+    def _disconnect(self, connection: Connection) -> None:
+        self._store.connections.give_back(self._taken, connection)
 
     def _run(self, connection: LentConnection, sql: str, values: Row | list[Row]) -> Any:
         if not self._by_hand:
             return run_on_cursor(connection, sql, values)
         statement, begins, commits = (sql, values), self._must_begin, self._commits_with_next
         self._must_begin = False
-        run = _pipeline_of(connection.connection).run
+        if connection.closed or connection.invalidated:  # The session may be serving someone else by now.
+            raise transaction_lost()
+        session = self._taken.session
+        assert session.pipeline is not None
         if begins == commits:  # With both, it is the transaction's only statement, and atomic by itself.
-            return run([statement])
-        return run([BEGIN, statement], wanted=1) if begins else run([statement, COMMIT])
+            return session.pipeline.run([statement])
+        if commits:
+            return session.pipeline.run([statement, COMMIT])
+        opening = [BEGIN] if session.has_limits else [BEGIN, (session.limits(is_local=True), ())]
+        return session.pipeline.run([*opening, statement], wanted=len(opening))
 
     def _is_open(self, connection: LentConnection) -> bool:
-        return _status(connection) in (_IN_TRANSACTION, _IN_FAILED_TRANSACTION)
+        return _is_in_transaction(connection)
 
     def _is_aborted(self, connection: LentConnection) -> bool:
         if self._by_hand and not self._lent:  # Every statement was our own, so a failure was noted.
             return connection.statement_failed
         # PostgreSQL answers the COMMIT of an aborted transaction by rolling back, without an error.
-        return connection.statement_failed or _status(connection) == _IN_FAILED_TRANSACTION
+        return connection.statement_failed or _status(connection) == IN_FAILED_TRANSACTION
 
     def _mark(self) -> None:
         self._id = self.query("SELECT txid_current()", ())
@@ -175,26 +230,54 @@ class PostgresTransaction(SqlTransaction):
 
     def lock_instance(self, uuid: str, wait: bool = True) -> Locked | None:
         self.require_open()
+        is_first = self._is_untouched
         # Trying first spares the usual, uncontended event the round trips that set a time limit.
         rows = self.query(_TRY_LOCK, (uuid,))
         if not rows and wait:
-            rows = self._wait_for(_LOCK, (uuid,), f"Instance {uuid}", uuid)
+            with self._turn_to_wait(is_first, f"Instance {uuid}", uuid) as seconds:
+                rows = self._wait_for(_LOCK, (uuid,), seconds, f"Instance {uuid}", uuid)
         return self._note_locked(rows[0]) if rows else None
 
     def lock_free_instances(self, uuids: Sequence[str]) -> list[Locked]:
         self.require_open()
         return [self._note_locked(row, Raw) for row in self.query(_TRY_LOCK_MANY, (list(uuids),))]
 
-    def lock_name(self, name: str) -> None:
+    def try_lock_name(self, name: str) -> bool:
         self.require_open()
-        number = (lock_number(name),)
-        if not self.query("SELECT pg_try_advisory_xact_lock(?)", number)[0][0]:
-            self._wait_for("SELECT pg_advisory_xact_lock(?)", number, name)
+        return bool(self.query("SELECT pg_try_advisory_xact_lock(?)", (lock_number(name),))[0][0])
 
-    def _wait_for(self, sql: str, values: Row, what: str, uuid: str = "") -> Sequence[Sequence[Any]]:
-        limit = str(min(max(round(self.lock_seconds * 1000), 1), _LONGEST_WAIT_MS))
-        swap_limit = "SELECT current_setting('lock_timeout'), set_config('lock_timeout', ?, true)"
-        application_limit = self.query(swap_limit, (limit,))[0][0]
+    def lock_name(self, name: str) -> None:
+        is_first = self._is_untouched
+        if not self.try_lock_name(name):
+            with self._turn_to_wait(is_first, name) as seconds:
+                self._wait_for("SELECT pg_advisory_xact_lock(?)", (lock_number(name),), seconds, name)
+
+    @property
+    def _is_untouched(self) -> bool:
+        return self._connection is None and not self._pending and not self._savepoints
+
+    @block
+    def _turn_to_wait(self, may_disconnect: bool, what: str, uuid: str = "") -> Iterator[float]:
+        """Of a process's waiters for one lock, only the first keeps a connection. Gives the seconds left."""
+        if not may_disconnect:
+            yield self.lock_seconds
+            return
+        waiters, deadline = self._store.first_waiters, time.monotonic() + self.lock_seconds
+        if not waiters.acquire(what, 0):
+            self._close(committed=False)
+            self._connection = None
+            if not waiters.acquire(what, self.lock_seconds):
+                raise busy(what, self.lock_seconds, uuid)
+        try:
+            yield deadline - time.monotonic()
+        finally:
+            waiters.release(what)
+
+    def _wait_for(
+        self, sql: str, values: Row, seconds: float, what: str, uuid: str = ""
+    ) -> Sequence[Sequence[Any]]:
+        limit = str(min(max(round(seconds * 1000), 1), _LONGEST_WAIT_MS))
+        application_limits = self.query(_SWAP_TIME_LIMITS, (limit, "0"))[0][:2]
         try:
             rows = self.query(sql, values)
         except WorkflowInstanceBusyError as error:
@@ -202,7 +285,7 @@ class PostgresTransaction(SqlTransaction):
                 message = f"{what} is busy: its holder and this call were waiting for each other. Try again."
                 raise WorkflowInstanceBusyError(uuid, message) from error.__cause__
             raise busy(what, self.lock_seconds, uuid) from error.__cause__
-        self.query(swap_limit, (application_limit,))
+        self.query(_SWAP_TIME_LIMITS, tuple(application_limits))
         return rows
 
     def _send(self, batch: Batch, is_last: bool) -> None:

@@ -8,6 +8,7 @@ import functools
 import itertools
 import re
 import select
+import uuid
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -38,9 +39,9 @@ class Answer(NamedTuple):
 
 
 class Pipeline:
-    """One for each connection, for as long as that lasts."""
+    """One for each connection, for as long as that lasts. Behind a pooler, nothing can stay prepared."""
 
-    def __init__(self, driver: psycopg.Connection[Any]) -> None:
+    def __init__(self, driver: psycopg.Connection[Any], prepares: bool = True) -> None:
         # Once psycopg has prepared a statement itself, its next rollback deallocates everyone's.
         driver.prepare_threshold = None
         self._driver = driver
@@ -50,7 +51,7 @@ class Pipeline:
         self._socket = select.poll()
         self._socket.register(self._libpq.socket, select.POLLIN)
         self._names: dict[tuple[str, tuple[int, ...] | None], bytes] = {}
-        self._numbers = itertools.count()
+        self._most_prepared = _MOST_PREPARED if prepares else 0
 
     @property
     def is_hung_up(self) -> bool:
@@ -67,10 +68,11 @@ class Pipeline:
         ]
         names = self._names
         try:
-            self._libpq.enter_pipeline_mode()
-            purposes = [purpose for call in calls for purpose in self._send(*call)]
-            results = self._receive()
-            self._libpq.exit_pipeline_mode()
+            with self._driver.lock:  # Another thread may ping the connection.
+                self._libpq.enter_pipeline_mode()
+                purposes = [purpose for call in calls for purpose in self._send(*call)]
+                results = self._receive()
+                self._libpq.exit_pipeline_mode()
         except BaseException:
             self._driver.close()  # Cut off halfway, it would give these answers to its next user.
             raise
@@ -106,10 +108,11 @@ class Pipeline:
         key = sql, types
         if (name := self._names.get(key)) is not None:
             self._libpq.send_query_prepared(name, values)
-        elif len(self._names) >= _MOST_PREPARED:
+        elif len(self._names) >= self._most_prepared:
             self._libpq.send_query_params(_numbered(sql), values, types)
         else:
-            name = self._names[key] = b"statedeck_%d" % next(self._numbers)
+            # Unique, so that even behind a pooler that went unnoticed, it never means another's statement.
+            name = self._names[key] = f"statedeck_{uuid.uuid4().hex}".encode()
             self._libpq.send_prepare(name, _numbered(sql), types)
             self._libpq.send_query_prepared(name, values)
             return key, is_wanted

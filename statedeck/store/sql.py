@@ -160,11 +160,29 @@ class SqlStore(Store):
     @block
     def writing(self, lock: str | None = None) -> Iterator[Connection]:
         """A connection in a transaction; writers that name the same `lock` take turns."""
+        is_outermost = self.current_transaction() is None
         with self.transaction() as transaction, self.errors:
             assert isinstance(transaction, SqlTransaction)
+            if is_outermost:
+                transaction.purpose = "brief"
             if lock is not None:
                 transaction.lock_name(lock)
             yield transaction.connection()
+
+    @block
+    def holding(self, name: str) -> Iterator[bool]:
+        """Gives whether the caller now has the lock of that name, without waiting. A crash lets go of it.
+
+        The lock belongs to a transaction that writes nothing, and that no other call joins.
+        """
+        self.identity()
+        transaction = self.begin(lock_seconds=0)
+        assert isinstance(transaction, SqlTransaction)
+        transaction.purpose = "holding"
+        try:
+            yield transaction.try_lock_name(name)
+        finally:
+            transaction.end()
 
     def _records(self, kind: type[R], source: str, *values: object) -> list[R]:
         rows = self.read(f"SELECT record FROM {source}", *values)

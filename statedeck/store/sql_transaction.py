@@ -15,6 +15,7 @@ from statedeck.records import FailedAttempt, HistoryRecord
 from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.forking import never_close
 from statedeck.store.lent_connection import LentConnection, error_swallowed, transaction_lost
+from statedeck.store.postgres_budget import Purpose
 from statedeck.store.rows import Batch, ContextReader, Read, Row, to_read
 from statedeck.store.transaction import Callback, Transaction
 from statedeck.store.troubles import Trouble, read_troubles, troubles_after, with_snags
@@ -27,6 +28,9 @@ Rules = Callable[[str, int], Definition | None]
 
 class SqlTransaction(Transaction):
     """Writes wait in a batch until the commit, or until something could notice that they are missing."""
+
+    # Which of the process's connections it may use, where there are only so many.
+    purpose: Purpose = "commands"
 
     def __init__(self, errors: DriverErrors, rules: Rules, lock_seconds: float) -> None:
         super().__init__(lock_seconds)
@@ -43,6 +47,10 @@ class SqlTransaction(Transaction):
         # How many savepoints the caller has entered, and how many of them the database has been told of.
         self._savepoints = 0
         self._savepoints_sent = 0
+
+    @abstractmethod
+    def try_lock_name(self, name: str) -> bool:
+        """As `lock_name`, but gives False at once if another holds it."""
 
     @abstractmethod
     def _connect(self) -> LentConnection:
@@ -226,6 +234,7 @@ class SqlTransaction(Transaction):
     def _commit(self) -> None:
         if not self.started:
             return
+        self.purpose = "brief"
         self._flush(is_last=not self._lent)
         if self._lent and not self._is_marked():
             raise _ended_by_borrower()

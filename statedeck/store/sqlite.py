@@ -193,7 +193,7 @@ class SqliteTransaction(SqlTransaction):
     def _connect(self) -> LentConnection:
         with ExitStack() as undoing:
             undoing.callback(self._store.gate.leave, self._store.gate.enter())
-            connection = undoing.enter_context(LentConnection(self._store.engine))
+            undoing.enter_context(connection := LentConnection(self._store.engine))
             undoing.enter_context(_writing(connection, self.lock_seconds))
             _driver(connection).execute("SAVEPOINT statedeck_0")
             self._undoing = undoing.pop_all()
@@ -243,6 +243,9 @@ class SqliteTransaction(SqlTransaction):
         free = [uuid for uuid in uuids if self._acquire(uuid, 0)]
         rows = self._store.read(f"{SELECT_TO_LOCK} WHERE uuid IN ({', '.join('?' * len(free))})", *free)
         return [self._note_locked(row, Raw) for row in rows]
+
+    def try_lock_name(self, name: str) -> bool:
+        return self._acquire(name, 0)
 
     def lock_name(self, name: str) -> None:
         if not self._acquire(name, self._patience):

@@ -267,7 +267,7 @@ def test_postgres_waits_under_our_limit_and_then_has_the_applications_again(stor
     with store.transaction(seconds) as transaction:
         transaction.query("SELECT set_config('lock_timeout', '7s', true)", ())
 
-        assert (transaction._wait_for(show, (), "Nothing"), transaction.query(show, ())) == (
+        assert (transaction._wait_for(show, (), seconds, "Nothing"), transaction.query(show, ())) == (
             [(limit,)],
             [("7s",)],
         )

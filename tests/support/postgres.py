@@ -19,6 +19,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def unprivileged_user():
+    """PostgreSQL and PgBouncer refuse to run as root."""
+    return "postgres" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+
+
 def _binaries():
     on_path = shutil.which("pg_ctl")
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), key=lambda path: float(path.parts[-3]))
@@ -37,8 +42,7 @@ class PostgresServer:
         self.port = free_port()
         self.url = f"postgresql://statedeck@127.0.0.1:{self.port}/postgres"
         self._durable = durable
-        # PostgreSQL refuses to run as root.
-        self._user = "postgres" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+        self._user = unprivileged_user()
 
     @staticmethod
     def is_installed():
@@ -61,8 +65,8 @@ class PostgresServer:
         if not self._keep_in:
             shutil.rmtree(self._folder)
 
-    def start(self, largest_file=None):
-        settings = f"-p {self.port} -h 127.0.0.1 -k '' -c max_connections=200"
+    def start(self, largest_file=None, max_connections=200):
+        settings = f"-p {self.port} -h 127.0.0.1 -k '' -c max_connections={max_connections}"
         fsync = f"-c fsync={'on' if self._durable else 'off'}"
         limit = ["prlimit", f"--fsize={largest_file}"] if largest_file else []
         options = f"{settings} {fsync}"
@@ -72,6 +76,17 @@ class PostgresServer:
         """Stops at once, as a crash would."""
         self._run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
 
+    def standby(self, folder):
+        """A read-only copy that follows this server, to be entered in its turn."""
+        standby = PostgresServer(keep_in=folder)
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._run("pg_basebackup", "-d", self.url, "-D", folder / "data", "-R", "-N", "-c", "fast")
+        return standby
+
+    def promote(self):
+        self._run("pg_ctl", "-D", "data", "-w", "promote")
+
     def _run(self, program, *arguments, under=()):
         command = [*under, _binaries() / program, *arguments]
         done = subprocess.run(command, cwd=self._folder, user=self._user, capture_output=True, text=True)
@@ -80,12 +95,19 @@ class PostgresServer:
 
 
 @contextmanager
-def fresh_database(admin_url):
+def fresh_database(admin_url, options=""):
     name = f"statedeck_test_{uuid.uuid4().hex}"
     admin = make_url(admin_url).set(drivername="postgresql")
     with psycopg.connect(admin.render_as_string(hide_password=False), autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} {options}")
         try:
             yield admin.set(database=name).render_as_string(hide_password=False)
         finally:
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def set_default(url, setting, value):
+    """As an administrator would, for the database's future sessions."""
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("SET default_transaction_read_only = off")
+        connection.execute(f"ALTER DATABASE {make_url(url).database} SET {setting} = '{value}'")
