@@ -1,5 +1,6 @@
 """The definition format: reading it, checking it and the model that the engine runs."""
 
+from statedeck.definition.data_flow import Known, known_at
 from statedeck.definition.editor_schema import format_schema
 from statedeck.definition.findings import Finding, ValidationResult
 from statedeck.definition.hashing import content_hash
@@ -35,6 +36,7 @@ __all__ = [
     "HandlerRef",
     "HttpCall",
     "Inspection",
+    "Known",
     "Schedule",
     "Secret",
     "Source",
@@ -48,6 +50,7 @@ __all__ = [
     "content_hash",
     "format_schema",
     "inspect_source",
+    "known_at",
     "load_definition",
     "parse_template",
     "read_file",

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from statedeck import limits
 from statedeck.data import JsonObject
 from statedeck.definition.checker import Check, Checker, CheckStopped, quoted_number_code
-from statedeck.definition.expressions import ITEM, Expression, Fault, Scope, parse, without_data
+from statedeck.definition.expressions import ITEM, Expression, Fault, Scope, UnknownName, parse, without_data
 from statedeck.definition.model import HTTP_BODY_KEYS, HTTP_METHODS
 from statedeck.definition.templates import Template, parse_template
 from statedeck.text import Location, describe_type, quote, quote_all
@@ -44,9 +44,12 @@ class BuiltInCheck(Checker):
         try:
             _try_out(self._parse(text), use, has_item)
         except Fault as fault:
-            self._report(at, str(fault))
+            self._report_fault(at, fault)
             return None
         return str(text)
+
+    def _report_fault(self, at: Location, fault: Fault) -> None:
+        self._report(at, str(fault), "unknown-name" if isinstance(fault, UnknownName) else "")
 
     def _assignments(self, assignments: Any, at: Location, has_item: bool = False) -> JsonObject | None:
         return self._named(
@@ -101,7 +104,7 @@ class BuiltInCheck(Checker):
             for expression in template.expressions:
                 _try_out(expression, Expression.value)
         except Fault as fault:
-            self._report(at, str(fault))
+            self._report_fault(at, fault)
             return None
         if template.secrets and not takes_secrets:
             message = "A secret is allowed only in a header, since URLs and bodies end up in logs."
@@ -158,25 +161,27 @@ class BuiltInCheck(Checker):
                 self._texts_of_body(member, (*at, key))
 
     def _form(self, form: Any, at: Location) -> JsonObject | None:
-        def field(values: Any, at: Location) -> list[Any] | None:
-            if "${" in str(at[-1]):
-                self._report(at, "The name of a field cannot hold an expression.")
-            elif isinstance(values, dict):
-                nested = quote(f"{at[-1]}[key]")
-                self._report(at, f"A form is flat. Give each value a field of its own, such as {nested}.")
-            elif isinstance(values, list):
-                return [each for index, each in enumerate(values) if is_sound(each, (*at, index))]
-            elif is_sound(values, at):
-                return [values]
-            return None
+        """Nothing of it is sound if any of it is not."""
+        errors_before = len(self.errors)
+        self._named(form, at, self._form_field)
+        return form if len(self.errors) == errors_before and self._is_json else None
 
-        def is_sound(value: Any, at: Location) -> bool:
-            if isinstance(value, dict | list):
-                self._report(at, f"This must be text, a number, true or false, not {describe_type(value)}.")
-                return False
-            return self._template(value, at) is not None if isinstance(value, str) else self._is_json
+    def _form_field(self, values: Any, at: Location) -> None:
+        if "${" in str(at[-1]):
+            self._report(at, "The name of a field cannot hold an expression.")
+        elif isinstance(values, dict):
+            nested = quote(f"{at[-1]}[key]")
+            self._report(at, f"A form is flat. Give each value a field of its own, such as {nested}.")
+        elif isinstance(values, list):
+            self._list(values, at, self._form_value)
+        else:
+            self._form_value(values, at)
 
-        return self._named(form, at, field)
+    def _form_value(self, value: Any, at: Location) -> None:
+        if isinstance(value, dict | list):
+            self._report(at, f"This must be text, a number, true or false, not {describe_type(value)}.")
+        elif isinstance(value, str):
+            self._template(value, at)
 
     def _text_body(self, text: Any, at: Location) -> str | None:
         return text if self._template(text, at) and self._is_json else None
@@ -202,7 +207,7 @@ class BuiltInCheck(Checker):
 
 def _try_out(expression: Expression, use: Use, has_item: bool = False) -> None:
     if ITEM in expression.names and not has_item:
-        raise Fault(
+        raise UnknownName(
             'There is no item here. It exists in the "context" of a "start" that has "forEach". '
             "For a key, write context.item."
         )

@@ -11,6 +11,7 @@ from referencing import Registry
 
 from statedeck import limits
 from statedeck.data import JsonObject, decode, encode
+from statedeck.definition.data_flow.schemas import TYPE_WORDS
 from statedeck.definition.expressions import Budget, Fault
 from statedeck.definition.hashing import canonical_json
 from statedeck.definition.input_schema import subschemas
@@ -22,15 +23,6 @@ Keyword = Callable[[Any, Any, Any, Any], Errors | None]
 
 _budget: ContextVar[Budget] = ContextVar("input_budget")
 _STEPS_PER_KEYWORD = 4
-_TYPE_WORDS = {
-    "object": "an object",
-    "array": "a list",
-    "string": "text",
-    "number": "a number",
-    "integer": "a whole number",
-    "boolean": "true or false",
-    "null": "null",
-}
 _DEMANDS = {
     "required": "is required",
     "dependentRequired": "lacks a field that another one needs: {}",
@@ -76,7 +68,7 @@ def _demand(error: Any) -> str:
     """Worded from the schema alone. The library's own message quotes the value, which may be a secret."""
     keyword, wanted = error.validator, error.validator_value
     if keyword == "type":
-        kinds = " or ".join(_TYPE_WORDS[kind] for kind in ([wanted] if isinstance(wanted, str) else wanted))
+        kinds = " or ".join(TYPE_WORDS[kind] for kind in ([wanted] if isinstance(wanted, str) else wanted))
         return f"must be {kinds}, not {describe_type(error.instance)}"
     if keyword not in _DEMANDS:
         return f'does not meet "{keyword}"' if keyword else "is not allowed"

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from statedeck import limits
 from statedeck.data import NotJsonError, encode, json_faults, snapshot
+from statedeck.definition.data_flow import with_better_advice
 from statedeck.definition.durable_warnings import durable_warnings
 from statedeck.definition.findings import Finding, ValidationResult
 from statedeck.definition.graph import graph_errors, graph_warnings
 from statedeck.definition.model import Definition
-from statedeck.definition.publishing import publishing_errors
+from statedeck.definition.publishing import publishing_findings
 from statedeck.definition.shape import ShapeCheck
 from statedeck.definition.source import TOO_LARGE, Source, read_file
 from statedeck.errors import WorkflowDefinitionError
@@ -63,7 +64,7 @@ def load_definition(
 
 def check_publishable(definition: Definition) -> None:
     """Raises WorkflowDefinitionError if a definition that can run must still not become a new version."""
-    if errors := publishing_errors(definition):
+    if errors := publishing_findings(definition).errors:
         raise _refusal(definition.name, errors)
 
 
@@ -79,8 +80,11 @@ def inspect_source(
     errors, sound_part = _check(source, known_commands, known_guards)
     warnings = []
     if sound_part is not None:
-        warnings = graph_warnings(sound_part, errors) + durable_warnings(sound_part, errors)
-        errors += publishing_errors(sound_part, errors)
+        stricter = publishing_findings(sound_part, errors)
+        warnings = (
+            graph_warnings(sound_part, errors) + durable_warnings(sound_part, errors) + stricter.warnings
+        )
+        errors += stricter.errors
     errors = source.errors + [source.locate(error) for error in errors]
     return Inspection(ValidationResult(errors, [source.locate(warning) for warning in warnings]), sound_part)
 
@@ -106,6 +110,7 @@ def _check(
     errors += [Finding(location, f"This {fault}.") for location, fault in faults.items()]
     if "states" in sound:
         sound_part = Definition.from_valid({"name": "", "initialState": "", **sound})
+        errors = errors if not_json else with_better_advice(errors, sound_part, source.data)
         errors += graph_errors(sound_part)
     return errors, sound_part
 

@@ -97,4 +97,4 @@ def _placeholder(inside: str, read: Callable[[str], Expression]) -> Expression |
     try:
         return read(inside.strip())
     except Fault as fault:
-        raise Fault(f"In {quote('${' + shorten(inside, 60) + '}')}: {fault}") from None
+        raise type(fault)(f"In {quote('${' + shorten(inside, 60) + '}')}: {fault}") from None

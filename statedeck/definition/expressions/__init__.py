@@ -5,18 +5,21 @@ is refused, so nothing is ever passed to `eval` and no attribute of any value is
 loops, and whatever takes time in proportion to the data is paid for from a Budget.
 """
 
+from statedeck.definition.expressions.compiler import RESERVED_NAMES
 from statedeck.definition.expressions.expression import Expression, parse, without_data
 from statedeck.definition.expressions.functions import FUNCTIONS, read_time, write_time
-from statedeck.definition.expressions.values import ITEM, NAMES, Budget, Fault, Scope
+from statedeck.definition.expressions.values import ITEM, NAMES, Budget, Fault, Scope, UnknownName
 
 __all__ = [
     "FUNCTIONS",
     "ITEM",
     "NAMES",
+    "RESERVED_NAMES",
     "Budget",
     "Expression",
     "Fault",
     "Scope",
+    "UnknownName",
     "parse",
     "read_time",
     "without_data",

@@ -14,6 +14,7 @@ from statedeck.definition.expressions.values import (
     NAMES,
     Fault,
     Scope,
+    UnknownName,
     admit,
     in_range,
     text,
@@ -24,6 +25,7 @@ from statedeck.text import describe_type, did_you_mean, printable, quote, shorte
 Code = Callable[[Scope], Any]
 
 _LITERALS = {"true": True, "false": False, "null": None}
+RESERVED_NAMES = (*NAMES, *_LITERALS)
 _OTHER_SPELLINGS = {"True": "true", "False": "false", "None": "null", "nil": "null", "undefined": "null"}
 _REFUSALS: dict[type[ast.AST], str] = {
     ast.Pow: "There are no powers. Multiply instead.",
@@ -123,11 +125,14 @@ class Compiler:
         if name in _OTHER_SPELLINGS:
             raise Fault(f"Write {_OTHER_SPELLINGS[name]} in place of {name}.")
         if name in TABLE:
-            raise Fault(f"{name} is a function. Write {TABLE[name].usage}, or context.{name} for the key.")
+            raise UnknownName(
+                f"{name} is a function. Write {TABLE[name].usage}, or context.{name} for the key."
+            )
         short = shorten(name, 40)
-        raise Fault(
-            f"Unknown name {quote(name)}.{did_you_mean(name, [*NAMES, *_LITERALS], cutoff=0.75)} "
-            f"Write context.{short} for a key or '{short}' for text. The names are {', '.join(NAMES)}."
+        raise UnknownName(
+            f"Unknown name {quote(name)}.{did_you_mean(name, RESERVED_NAMES, cutoff=0.75)} "
+            f"Write subject.{short} for what is sent with the event, context.{short} for a key "
+            f"or '{short}' for text. The names are {', '.join(NAMES)}."
         )
 
     def _key(self, node: ast.Attribute | ast.Subscript) -> Code:

@@ -21,6 +21,10 @@ class Fault(Exception):
     """Why an expression cannot be read or worked out. It never quotes data, which may be secret."""
 
 
+class UnknownName(Fault):
+    """A name that stands alone, where a key or a text was probably meant."""
+
+
 class Budget:
     """Counts work instead of timing it, so that the same data gives the same answer on any machine."""
 

@@ -1,0 +1,50 @@
+"""Writes the corrections that findings suggest."""
+
+import ast
+import keyword
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from statedeck.data import encode
+from statedeck.definition.expressions import Expression, parse
+from statedeck.definition.expressions.syntax import one_line
+from statedeck.definition.templates import Secret, parse_template
+
+
+def path_to(owner: str, key: str) -> str:
+    return (
+        f"{owner}.{key}" if key.isidentifier() and not keyword.iskeyword(key) else f"{owner}[{literal(key)}]"
+    )
+
+
+def literal(value: Any) -> str:
+    written = encode(value).decode()
+    return f"'{value}'" if written == f'"{value}"' and "'" not in value else written
+
+
+def source_of(text: str, node: ast.expr) -> str:
+    """Positions in a tree count the bytes of the expression as one line."""
+    return one_line(text).encode()[node.col_offset : node.end_col_offset].decode()
+
+
+def replaced(text: str, replacements: Mapping[ast.expr, str]) -> str:
+    line = one_line(text).encode()
+    for node in sorted(replacements, key=lambda each: -each.col_offset):
+        line = line[: node.col_offset] + replacements[node].encode() + line[node.end_col_offset :]
+    return line.decode()
+
+
+def in_template(template: str, rewrite: Callable[[str], str]) -> str:
+    """The template with each of its expressions rewritten, whether or not that can be read."""
+    rewritten: list[str] = []
+
+    def read(text: str) -> Expression:
+        rewritten.append(rewrite(text))
+        return parse("null")
+
+    def written(part: str | Expression | Secret) -> str:
+        if isinstance(part, str):
+            return part.replace("${", "$${")
+        return "${" + (f"secret.{part.name}" if isinstance(part, Secret) else rewritten.pop(0)) + "}"
+
+    return "".join(map(written, parse_template(template, read).parts))
