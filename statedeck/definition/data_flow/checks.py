@@ -14,7 +14,6 @@ from statedeck.definition.data_flow.flow import Flow, Place
 from statedeck.definition.data_flow.inference import BOOLEAN, LIST, TEXT, Inference, Read
 from statedeck.definition.data_flow.near_names import misspelt
 from statedeck.definition.data_flow.rewriting import in_template, literal, path_to, replaced
-from statedeck.definition.expressions import parse
 from statedeck.definition.findings import Finding, ValidationResult
 from statedeck.definition.model import HTTP_BODY_KEYS, Definition
 from statedeck.definition.templates import parse_template
@@ -81,7 +80,7 @@ class _Check:
 
     @cached_property
     def _uses(self) -> list[_Use]:
-        steps = [step for step in self.flow.steps.values() if step.transition.expressions]
+        steps = [step for step in self.flow.steps.values() if step.expressions]
         document = self.flow.definition.to_dict() if steps else {}
         uses: list[_Use] = []
         for step in steps:
@@ -95,7 +94,8 @@ class _Check:
     def _uses_at(self, at: Location, text: str, wanted: JsonObject | None) -> Iterator[_Use]:
         flow, place = self.flow, self.flow.place(at)
         assert place is not None
-        for expression in parse_template(text).expressions if wanted is None else [parse(text)]:
+        parse = place.step.expressions.__getitem__
+        for expression in parse_template(text, parse).expressions if wanted is None else [parse(text)]:
             names = {"subject": flow.subject_at(place)}
             if "context" in expression.names and not flow.may_follow_python(place):
                 names["context"] = schemas.open_object(flow.written)

@@ -12,6 +12,7 @@ from statedeck.definition.data_flow import schemas
 from statedeck.definition.data_flow.inference import Inference
 from statedeck.definition.data_flow.rewriting import path_to
 from statedeck.definition.data_flow.schemas import UNKNOWN
+from statedeck.definition.expressions import Expression
 from statedeck.definition.graph import reachable
 from statedeck.definition.model import ON_ENTER, Definition, HandlerRef, Transition
 from statedeck.text import Location
@@ -40,6 +41,11 @@ class Step:
     def form(self) -> JsonObject:
         """A join's subject is its children, whatever its `input` says."""
         return UNKNOWN if self.transition.join else self.transition.input or UNKNOWN
+
+    @cached_property
+    def expressions(self) -> dict[str, Expression]:
+        """By their text, since reading one again is slow."""
+        return {each.text: each for each in self.transition.expressions}
 
     @cached_property
     def first_writes(self) -> dict[str | None, int]:

@@ -10,6 +10,7 @@ from statedeck.definition.data_flow import schemas
 from statedeck.definition.data_flow.rewriting import literal, source_of
 from statedeck.definition.data_flow.schemas import UNKNOWN, of_type, types_of
 from statedeck.definition.expressions import Expression
+from statedeck.definition.expressions.arithmetic import ARITHMETIC
 from statedeck.text import printable, quote, quote_all, shorten
 
 NUMBER, TEXT, BOOLEAN, LIST = (of_type(name) for name in ("number", "string", "boolean", "array"))
@@ -27,7 +28,6 @@ _SIGNATURES: dict[str, tuple[JsonObject, ...]] = {
     "seconds_between": (NUMBER, TEXT, TEXT),
     "str": (TEXT,),
 }
-_SYMBOLS = {ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"}
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
 
@@ -103,7 +103,7 @@ class Inference:
             case ast.BinOp(op=ast.Add(), left=left, right=right):
                 return self._sum(left, right)
             case ast.BinOp(op=op, left=left, right=right):
-                return self._all([left, right], NUMBER, quote(_SYMBOLS[type(op)]))
+                return self._all([left, right], NUMBER, quote(ARITHMETIC[type(op)][0]))
             case ast.IfExp(test=test, body=yes, orelse=no):
                 self._all([test], BOOLEAN, "a condition")
                 return schemas.either([self._schema(yes), self._schema(no)])

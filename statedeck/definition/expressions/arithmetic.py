@@ -18,6 +18,15 @@ from statedeck.text import describe_type
 
 Operator = Callable[[Any, Any, Scope], Any]
 
+ARITHMETIC: dict[type[ast.AST], tuple[str, Callable[[Any, Any], Any]]] = {
+    ast.Add: ("+", operator.add),
+    ast.Sub: ("-", operator.sub),
+    ast.Mult: ("*", operator.mul),
+    ast.Div: ("/", operator.truediv),
+    ast.FloorDiv: ("//", operator.floordiv),
+    ast.Mod: ("%", operator.mod),
+}
+
 _NUMBERS = (int, float, Fraction)
 _BITS_PER_STEP = 64
 _STEPS_PER_FRACTION = 4
@@ -25,22 +34,18 @@ _STEPS_PER_FRACTION = 4
 _EVERY_DIGIT = Context(prec=limits.EXPRESSION_DIGITS + 400, Emin=-999, Emax=999, clamp=0)
 
 
-def as_json(value: Any) -> Any:
-    return in_range(float(value)) if type(value) is Fraction else value
-
-
 def negate(value: Any) -> Any:
     return -(value if type(value) is Fraction else number(value, '"-"'))
 
 
 def total(numbers: list[Any], scope: Scope) -> Any:
-    if scope.in_binary or all(type(each) is int for each in numbers):
+    if scope.in_binary or float not in map(type, numbers):
         return in_range(sum(numbers))
     return in_range(float(reduce(_EVERY_DIGIT.add, (Decimal(repr(each)) for each in numbers))))
 
 
 def whole_part(value: Any, scope: Scope) -> int:
-    return int(value if scope.in_binary else comparable(value))
+    return int(value if scope.in_binary or type(value) is int else comparable(value))
 
 
 def _operand(value: Any, user: str, scope: Scope) -> Any:
@@ -53,13 +58,18 @@ def _operand(value: Any, user: str, scope: Scope) -> Any:
     return value
 
 
-def _arithmetic(symbol: str, apply: Callable[[Any, Any], Any]) -> Operator:
-    user, keeps_whole = f'"{symbol}"', symbol != "/"
+def operator_for(op: ast.operator, stays_exact: bool) -> Operator:
+    """With `stays_exact`, its result is for another operator, and may be a Fraction."""
+    symbol, apply = ARITHMETIC[type(op)]
+    # Python divides two whole numbers to the nearest float, which is all that a last step needs.
+    user, is_native = f'"{symbol}"', not (stays_exact and symbol == "/")
 
     def calculate(left: Any, right: Any, scope: Scope) -> Any:
         try:
-            if keeps_whole and type(left) is int and type(right) is int:
+            if is_native and type(left) is int and type(right) is int:
                 return in_range(apply(in_range(left), in_range(right)))
+            if symbol == "+" and not (type(left) in _NUMBERS and type(right) in _NUMBERS):
+                return _join(left, right, scope)
             result = apply(_operand(left, user, scope), _operand(right, user, scope))
         except ZeroDivisionError:
             raise Fault("It divides by zero.") from None
@@ -67,30 +77,15 @@ def _arithmetic(symbol: str, apply: Callable[[Any, Any], Any]) -> Operator:
             return in_range(result)
         scope.budget.spend(_STEPS_PER_FRACTION)
         in_range(int(result))
-        return Fraction(result) if type(result) is int else result
+        return Fraction(result) if stays_exact else in_range(float(result))
 
     return calculate
 
 
-_add_numbers = _arithmetic("+", operator.add)
-
-
-def _add(left: Any, right: Any, scope: Scope) -> Any:
-    if type(left) in _NUMBERS and type(right) in _NUMBERS:
-        return _add_numbers(left, right, scope)
+def _join(left: Any, right: Any, scope: Scope) -> Any:
     if not any(isinstance(left, kind) and isinstance(right, kind) for kind in (str, list)):
-        kinds = f"{describe_type(as_json(left))} and {describe_type(as_json(right))}"
+        kinds = " and ".join(describe_type(0 if type(each) is Fraction else each) for each in (left, right))
         raise Fault(f'"+" needs two numbers, two texts or two lists, not {kinds}.')
     scope.budget.spend_on(left)
     scope.budget.spend_on(right)
     return left + right if isinstance(left, str) else [*left, *right]
-
-
-ARITHMETIC: dict[type[ast.AST], Operator] = {
-    ast.Add: _add,
-    ast.Sub: _arithmetic("-", operator.sub),
-    ast.Mult: _arithmetic("*", operator.mul),
-    ast.Div: _arithmetic("/", operator.truediv),
-    ast.FloorDiv: _arithmetic("//", operator.floordiv),
-    ast.Mod: _arithmetic("%", operator.mod),
-}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from statedeck import limits
-from statedeck.definition.expressions.arithmetic import ARITHMETIC, as_json, negate
+from statedeck.definition.expressions.arithmetic import ARITHMETIC, negate, operator_for
 from statedeck.definition.expressions.comparisons import COMPARISONS
 from statedeck.definition.expressions.functions import TABLE
 from statedeck.definition.expressions.syntax import TOO_DEEP
@@ -48,23 +48,17 @@ class Compiler:
         self.size = 0
         self.calculates = False
 
-    def compile(self, node: ast.expr) -> Code:
-        code = self._operand(node)
-        if isinstance(node, ast.BinOp) or (isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub)):
-            return lambda scope: as_json(code(scope))
-        return code
-
-    def _operand(self, node: ast.expr) -> Code:
-        """The result of arithmetic is left exact, for more arithmetic."""
+    def compile(self, node: ast.expr, stays_exact: bool = False) -> Code:
+        """`stays_exact` is for an operand of arithmetic, whose own arithmetic is then not rounded."""
         self.size += 1
         self._depth += 1
         if self._depth > limits.NESTING:
             raise Fault(TOO_DEEP)
-        code = self._translate(node)
+        code = self._translate(node, stays_exact)
         self._depth -= 1
         return code
 
-    def _translate(self, node: ast.expr) -> Code:
+    def _translate(self, node: ast.expr, stays_exact: bool) -> Code:
         match node:
             case ast.Constant():
                 return self._constant(node)
@@ -84,13 +78,14 @@ class Compiler:
                 negated = self._condition(operand)
                 return lambda scope: not negated(scope)
             case ast.UnaryOp(op=ast.USub(), operand=operand):
-                amount = self._operand(operand)
+                amount = self.compile(operand, stays_exact)
                 return lambda scope: negate(amount(scope))
             case ast.BinOp(op=op):
                 if type(op) not in ARITHMETIC:
                     raise self._refusal(node, op)
                 self.calculates = True
-                apply, left, right = ARITHMETIC[type(op)], self._operand(node.left), self._operand(node.right)
+                apply = operator_for(op, stays_exact)
+                left, right = (self.compile(each, stays_exact=True) for each in (node.left, node.right))
                 return lambda scope: apply(left(scope), right(scope), scope)
             case ast.IfExp():
                 test, yes, no = self._condition(node.test), self.compile(node.body), self.compile(node.orelse)

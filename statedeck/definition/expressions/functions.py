@@ -76,9 +76,10 @@ def _extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
         items = _items(values[0], pick.__name__) if len(values) == 1 else list(values)
         if not items:
             raise Fault(f"{pick.__name__} was given an empty list.")
-        if not (all(map(is_number, items)) or all(isinstance(item, str) for item in items)):
+        types = set(map(type, items))
+        if not (types <= {int, float} or types == {str}):
             raise Fault(f"{pick.__name__} needs only numbers or only texts.")
-        return pick(items, key=comparable if float in map(type, items) else None)
+        return pick(items, key=comparable if len(types) > 1 else None)
 
     return choose
 

@@ -83,7 +83,7 @@ def is_number(value: object) -> bool:
 
 def number(value: Any, user: str) -> Any:
     """An operand of arithmetic. Python would take true for 1."""
-    if not is_number(value):
+    if type(value) not in (int, float):
         raise Fault(f"{user} needs a number, not {describe_type(value)}.")
     return in_range(value)
 
