@@ -248,6 +248,10 @@ class Definition:
         return frozenset(ref.name for _, step in steps for ref in step.commands if not ref.is_pure)
 
     @cached_property
+    def makes_calls(self) -> bool:
+        return any(ref.http for _, each in self.declared_transitions() for ref in each.commands)
+
+    @cached_property
     def guard_names(self) -> frozenset[str]:
         return _registered(ref for _, each in self.declared_transitions() for ref in each.guards)
 
