@@ -79,6 +79,12 @@ class HttpSettings:
             )
         return origin, url
 
+    def build_request(
+        self, ref: HandlerRef, ctx: Context, built_ins: BuiltIns
+    ) -> "tuple[Origin, httpx.Request]":
+        assert ref.http is not None
+        return self._request(ref.http, Filler(lambda each: built_ins.value(ref.name, each, ctx)), "")
+
     def _request(self, call: HttpCall, filler: Filler, key: str) -> "tuple[Origin, httpx.Request]":
         import httpx
 
