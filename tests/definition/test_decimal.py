@@ -1,6 +1,7 @@
 """Expressions calculate with the digits that people write, and still give JSON numbers."""
 
 import json
+import re
 from decimal import Context, Decimal
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from statedeck.definition.expressions import Budget, Fault, Scope, parse
 from tests.definition.test_expressions import fault_of, value_of
+from tests.test_docs import page
 
 
 @pytest.mark.parametrize(
@@ -73,3 +75,9 @@ def test_long_fractions_are_paid_for():
     assert product(1.5) == 5 * 1.5**30
     with pytest.raises(Fault, match="over the limit"):
         product(1.2345678901234567e-300)
+
+
+def test_the_manuals_examples_are_true():
+    rows = re.findall(r"^\| `(-?[0-9][^`]*)` \| `([^`]*)` \|", page("expressions.md"), re.MULTILINE)
+
+    assert rows and [(text, json.dumps(value_of(text))) for text, _ in rows] == rows

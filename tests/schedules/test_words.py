@@ -14,6 +14,7 @@ from statedeck.definition import Schedule
 from statedeck.definition.occurrences import first_after, occurrences
 from statedeck.definition.schedule import ScheduleFault
 from tests.schedules.support import report
+from tests.test_docs import page
 
 DAYS, MONTHS = list(calendar.day_name), list(calendar.month_name)[1:]
 NTH = ["first", "second", "third", "fourth", "fifth"]
@@ -211,3 +212,9 @@ def test_a_plain_cron_gives_no_finding(cron):
     result = validate(report(cron))
 
     assert result.errors + result.warnings == []
+
+
+def test_the_manual_quotes_the_real_words():
+    rows = re.findall(r"^\| `((?:\S+ ){4}\S+)` \| (.*) \|$", page("schedules.md"), re.MULTILINE)
+
+    assert rows and [(cron, words_of(cron)) for cron, _ in rows] == rows
