@@ -152,22 +152,37 @@ def transitions_in(document: Any) -> Iterator[Location]:
 
 def state_references(document: Any) -> list[tuple[Location, str]]:
     """Every place that names a state, with the name."""
-    found: list[tuple[Location, Any]] = [(("initialState",), value_at(document, ("initialState",)))]
+    found = [each for at in transitions_in(document) for each in destinations_of(document, at)]
+    return _names_at(document, [("initialState",)]) + found
+
+
+def destinations_of(document: Any, at: Location) -> list[tuple[Location, str]]:
+    """The same, for one event or onEnter."""
+    branches = range(len(items(document, (*at, "branches"))))
+    keys: list[Location] = [
+        ("targetState",),
+        ("errorState",),
+        *(("branches", n, "targetState") for n in branches),
+    ]
+    return _names_at(document, [(*at, *key) for key in keys])
+
+
+def _names_at(document: Any, places: list[Location]) -> list[tuple[Location, str]]:
+    return [(place, name) for place in places if isinstance(name := value_at(document, place), str)]
+
+
+def commands_in(document: Any) -> Iterator[Location]:
     for at in transitions_in(document):
-        transition = members(document, at)
-        found += [((*at, key), transition[key]) for key in ("targetState", "errorState") if key in transition]
-        for index, branch in enumerate(items(transition, ("branches",))):
-            found.append(((*at, "branches", index, "targetState"), value_at(branch, ("targetState",))))
-    return [(place, name) for place, name in found if isinstance(name, str)]
+        yield from ((*at, "commands", index) for index in range(len(items(document, (*at, "commands")))))
+
+
+def command_names(document: Any) -> set[str]:
+    return {name for _, name in _names_at(document, [(*at, "name") for at in commands_in(document)])}
 
 
 def own_starts(document: Any) -> list[Location]:
     """Every place where a `start` names the workflow that it is in."""
-    places = (
-        (*at, "commands", index, "start", "workflow")
-        for at in transitions_in(document)
-        for index in range(len(items(document, (*at, "commands"))))
-    )
+    places = ((*at, "start", "workflow") for at in commands_in(document))
     name = value_at(document, ("name",))
     return [place for place in places if name and value_at(document, place) == name]
 

@@ -14,10 +14,14 @@ from msgspec import Meta, Struct
 
 from statedeck import limits
 from statedeck.data import JsonObject
+from statedeck.definition.model import HTTP_BODY_KEYS
 from statedeck.design import document as doc
+from statedeck.design.bodies import BodyKind, converted
+from statedeck.design.conditions import both, guard_name_for, write_condition
+from statedeck.design.references import follow_field_rename, follow_save_as_rename
 from statedeck.design.values import Kind, read_typed
 from statedeck.errors import InvalidArgumentError
-from statedeck.text import Location, describe_type, format_path, quote, shorten
+from statedeck.text import Location, describe_type, format_path, quote
 
 Path = Annotated[Location, Meta(min_length=1, max_length=limits.NESTING)]
 _STATES: Location = ("states",)
@@ -68,7 +72,11 @@ class Set(Edit, frozen=True):
         if self.path == ("name",):  # A workflow that starts itself goes on doing so.
             for place in doc.own_starts(document):
                 doc.put(document, place, self.value)
+        old = doc.value_at(document, self.path)
         doc.put(document, self.path, self.value)
+        is_kept_form = self.path[-1] == "saveAs" and doc.is_event(self.path[:-1])
+        if is_kept_form and isinstance(old, str) and isinstance(self.value, str):
+            follow_save_as_rename(document, old, self.value)
         return _changed(document, "change", self.path)
 
 
@@ -123,7 +131,7 @@ class AddEntry(Edit, frozen=True):
 
 
 class Rename(Edit, frozen=True):
-    """Renames a key in place. Every reference to a state follows, and a field stays required."""
+    """Renames a key in place. Every reference to a state follows, and so does what reads a form's field."""
 
     path: Path
     name: str
@@ -133,8 +141,10 @@ class Rename(Edit, frozen=True):
         doc.rename_key(document, self.path, new)
         if self.path[:-1] == _STATES:
             follow_renames(document, {str(old): new})
-        elif required := _required_beside(document, self.path):
+        elif self.path[:-1] == (*(owner := doc.owner_of(self.path)), "input", "properties"):
+            required = doc.items(document, (*owner, "input", "required"))
             required[:] = [new if name == old else name for name in required]
+            follow_field_rename(document, owner, str(old), new)
         selects = (*self.path[:-1], new) if doc.is_named_part(self.path) else None
         return Edited(document, f"rename {quote(old)} to {quote(new)}", selects)
 
@@ -182,7 +192,7 @@ class AddState(Edit, frozen=True):
 
 
 class Duplicate(Edit, frozen=True):
-    """Copies a state or an event. A state's loops stay loops."""
+    """Copies a state or an event. A state's loops stay loops, and each call gets a name of its own."""
 
     path: Path
 
@@ -197,6 +207,7 @@ class Duplicate(Edit, frozen=True):
             for trigger in ("timeout", "join"):  # A state can have only one of each.
                 doc.remove(body, (trigger,))
         doc.insert_after(siblings, old, name, body)
+        _name_calls_apart(document, (*self.path[:-1], name))
         return Edited(document, f"duplicate {quote(old)}", (*self.path[:-1], name))
 
 
@@ -298,17 +309,43 @@ class SetGuard(Edit, frozen=True):
         )
         when = old_when if self.when is None else self.when.strip()
         name = (
-            ("" if old_name == _name_for(old_when) else old_name) if self.name is None else self.name.strip()
+            ("" if old_name == guard_name_for(old_when) else old_name)
+            if self.name is None
+            else self.name.strip()
         )
         if not (name or when):
             return Remove(self.path).apply(document)
-        guard["name"] = name or _name_for(when)
+        guard["name"] = name or guard_name_for(when)
         Write((*self.path, "when"), when).apply(document)
         return _changed(document, "change", self.path)
 
 
-def _name_for(condition: str) -> str:
-    return shorten(" ".join(condition.split()), 60)
+class AddComparison(Edit, frozen=True):
+    """Adds to what the guard at `path` asks. `comparison` is in words, such as "is at most"."""
+
+    path: Path
+    field: str
+    comparison: str
+    value: str = ""
+
+    def apply(self, document: JsonObject) -> Edited:
+        added = write_condition(document, self.path, self.field, self.comparison, self.value)
+        when = doc.value_at(document, (*self.path, "when"))
+        return SetGuard(self.path, both(when if isinstance(when, str) else "", added)).apply(document)
+
+
+class AddComparisonBranch(Edit, frozen=True):
+    """`path` is the event's or the onEnter's."""
+
+    path: Path
+    field: str
+    comparison: str
+    target: str
+    value: str = ""
+
+    def apply(self, document: JsonObject) -> Edited:
+        when = write_condition(document, (*self.path, "branches"), self.field, self.comparison, self.value)
+        return AddBranch(self.path, when, self.target).apply(document)
 
 
 class AddBranch(Edit, frozen=True):
@@ -319,7 +356,7 @@ class AddBranch(Edit, frozen=True):
     target: str
 
     def apply(self, document: JsonObject) -> Edited:
-        guard = {"name": _name_for(self.when), "when": self.when.strip()}
+        guard = {"name": guard_name_for(self.when), "when": self.when.strip()}
         branch = {"guard": guard, "targetState": _destination(document, self.target)}
         return Append((*self.path, "branches"), branch).apply(document)
 
@@ -357,6 +394,19 @@ class RequireField(Edit, frozen=True):
         return Edited(document, f"make {quote(name)} {'required' if self.required else 'optional'}")
 
 
+class SwapLimits(Edit, frozen=True):
+    """`path` is that of a limit, such as a field's minimum, and `other` the key of its opposite."""
+
+    path: Path
+    other: str
+
+    def apply(self, document: JsonObject) -> Edited:
+        places = (self.path, (*self.path[:-1], self.other))
+        for place, value in zip(reversed(places), [doc.require(document, at) for at in places], strict=True):
+            doc.put(document, place, value)
+        return _changed(document, "change", self.path)
+
+
 class RemoveField(Edit, frozen=True):
     path: Path
 
@@ -368,9 +418,73 @@ class RemoveField(Edit, frozen=True):
         return Edited(document, f"remove field {quote(self.path[-1])}")
 
 
-def _required_beside(document: JsonObject, path: Location) -> list[Any]:
-    is_field = path[len(doc.owner_of(path)) : -1] == ("input", "properties")
-    return doc.items(document, (*path[:-2], "required")) if is_field else []
+class KeepForm(Edit, frozen=True):
+    """Gives an event a `saveAs` that is named after it, or takes that away. `path` is the event's."""
+
+    path: Path
+    kept: bool
+
+    def apply(self, document: JsonObject) -> Edited:
+        event = doc.container(document, self.path)
+        if not self.kept:
+            event.pop("saveAs", None)
+        elif "saveAs" not in event:
+            words = "".join(word[0].upper() + word[1:] for word in re.findall(r"\w+", str(self.path[-1])))
+            stem = words.lower() if words.isupper() else words[:1].lower() + words[1:]
+            event["saveAs"] = doc.free_name(stem or "form", _written_keys(document), "")
+        return Edited(
+            document, f"{'keep' if self.kept else 'stop keeping'} the form of {quote(self.path[-1])}"
+        )
+
+
+def _written_keys(document: JsonObject) -> set[str]:
+    holders = [("states", state, "context") for state in doc.members(document, _STATES)]
+    commands = list(doc.commands_in(document))
+    keys = {key for at in (*holders, *((*at, "set") for at in commands)) for key in doc.members(document, at)}
+    savers = (*doc.transitions_in(document), *((*at, "http") for at in commands))
+    return keys | {str(doc.value_at(document, (*at, "saveAs"), "")) for at in savers}
+
+
+# Commands
+
+
+class AddCommand(Edit, frozen=True):
+    """Numbers its name if another command has that, since a scenario answers a command by its name."""
+
+    path: Path
+    command: JsonObject
+
+    def apply(self, document: JsonObject) -> Edited:
+        name = doc.free_name(str(self.command.get("name", "command")), doc.command_names(document), "")
+        return Append(self.path, self.command | {"name": name}).apply(document)
+
+
+def _name_calls_apart(document: JsonObject, copy: Location) -> None:
+    taken = doc.command_names(document)
+    for at in doc.commands_in(document):
+        command = doc.members(document, at)
+        if at[: len(copy)] == copy and {"http", "start"} & command.keys():
+            command["name"] = doc.free_name(re.sub(r"(?<=\D)\d+$", "", str(command.get("name"))), taken, "")
+            taken.add(command["name"])
+
+
+class ChangeBody(Edit, frozen=True):
+    """Makes the body of the call at `path` one of another kind."""
+
+    path: Path
+    kind: BodyKind
+
+    def apply(self, document: JsonObject) -> Edited:
+        call = doc.container(document, self.path)
+        old = next((key for key in HTTP_BODY_KEYS if key in call), None)
+        if old not in (None, self.kind) and call[old] not in ("", {}):
+            body = converted(call[old], old, self.kind)
+            doc.rename_key(document, (*self.path, old), self.kind)
+            call[self.kind] = body
+        elif old != self.kind:
+            call.pop(str(old), None)
+            call[self.kind] = "" if self.kind == "text" else {}
+        return _changed(document, "change", (*self.path, self.kind))
 
 
 AnyEdit: Any = Union[tuple(Edit.__subclasses__())]  # noqa: UP007 - `|` cannot join a tuple.

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from statedeck.definition import Finding
 from statedeck.design import document as doc
 from statedeck.design import edits
-from statedeck.text import name_fault, quote
+from statedeck.text import Location, name_fault, quote
 
 
 class Fix(NamedTuple):
@@ -28,6 +28,16 @@ def fixes_for(finding: Finding, document: Any) -> list[Fix]:
             return [Fix(f"Use {quote(better)}", edits.Set((*at, "name"), better))]
         case "unknown-value" | "unknown-workflow" if better:
             return [Fix(f"Use {quote(better)}", edits.Set(at, better))]
+        case "unknown-name" | "unknown-field" | "mixed-types" if better:
+            # A guard that is named after its condition goes on being so.
+            is_guard = at[-2:] == ("guard", "when")
+            return [
+                Fix(f"Write {better}", edits.SetGuard(at[:-1], better) if is_guard else edits.Set(at, better))
+            ]
+        case "crossed-bounds" if better:
+            return [Fix("Swap them", edits.SwapLimits(at, better))]
+        case "mislabelled-body":
+            return _body_fixes(at[:-1], better, document)
         case "bare-schedule":
             return [Fix("Rewrite it", edits.Set(at, {"cron": value}))]
         case "missing-key" if at == ("initialState",) and (states := doc.members(document, ("states",))):
@@ -44,3 +54,13 @@ def fixes_for(finding: Finding, document: Any) -> list[Fix]:
         case "dead-branch" if at[-2:-1] == ("branches",):
             return [Fix("Remove the branch", edits.Remove(at))]
     return []
+
+
+def _body_fixes(call: Location, kind: str | None, document: Any) -> list[Fix]:
+    headers = (*call, "headers")
+    labels = [name for name in doc.members(document, headers) if name.lower() == "content-type"]
+    fixes = [Fix("Remove the header", edits.Remove((*headers, name))) for name in labels]
+    if kind == "text":
+        return [Fix("Send it as text", edits.ChangeBody(call, "text")), *fixes]
+    has_fields = kind == "form" and doc.members(document, (*call, "json"))
+    return [Fix("Send it as a form", edits.ChangeBody(call, "form")), *fixes] if has_fields else fixes

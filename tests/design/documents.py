@@ -3,6 +3,7 @@
 from hypothesis import strategies as st
 
 from statedeck.design import edits
+from statedeck.design.conditions import COMPARISONS
 
 
 def claim():
@@ -116,4 +117,10 @@ def any_edit(document):
         st.builds(edits.AddField, paths, names),
         st.builds(edits.RequireField, paths, st.booleans()),
         st.builds(edits.RemoveField, paths),
+        st.builds(edits.KeepForm, paths, st.booleans()),
+        st.builds(edits.SwapLimits, paths, names),
+        st.builds(edits.AddCommand, paths, st.just({"name": "count", "set": {}})),
+        st.builds(edits.ChangeBody, paths, st.sampled_from(["json", "form", "text"])),
+        st.builds(edits.AddComparison, paths, names, st.sampled_from(list(COMPARISONS)), names),
+        st.builds(edits.AddComparisonBranch, paths, names, st.just("is"), names, names),
     )

@@ -1,0 +1,135 @@
+"""Finds the expressions that read a form's field or a kept form, and makes them follow its rename."""
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from statedeck import limits
+from statedeck.data import JsonObject
+from statedeck.definition import ON_ENTER
+from statedeck.definition.data_flow.rewriting import in_template, literal, path_to, replaced, source_of
+from statedeck.definition.expressions import Fault
+from statedeck.definition.expressions.syntax import one_line, read_tree
+from statedeck.definition.graph import reachable
+from statedeck.definition.model import HTTP_BODY_KEYS
+from statedeck.design import document as doc
+from statedeck.design.conditions import guard_name_for
+from statedeck.text import Location
+
+_Keys = tuple[str, ...]
+
+
+def follow_field_rename(document: JsonObject, event: Location, old: str, new: str) -> None:
+    """What may as well be reading another event's field of that name is left, for a finding to point at."""
+    rivals = [
+        at
+        for at in doc.transitions_in(document)
+        if at != event and old in doc.members(document, (*at, "input", "properties"))
+    ]
+    shared = {state for rival in rivals for state in _entered_by(document, rival)}
+    readers = [(*event, part) for part in ("guard", "commands", "branches")]
+    for state in _entered_by(document, event) - shared:  # The subject goes along, into each state's entry.
+        events = doc.events_of(state)
+        readers += [(*events, name, "timeout") for name in doc.members(document, events)]
+        readers.append(("states", state, ON_ENTER))
+    _rename(document, readers, ("subject", old), new)
+    for key in _kept_by(document, [event]) - _kept_by(document, rivals):
+        _rename(document, doc.transitions_in(document), ("context", key, old), new)
+
+
+def follow_save_as_rename(document: JsonObject, old: str, new: str) -> None:
+    """For an event that kept its form as `old` and now does as `new`, unless another still uses `old`."""
+    if old not in _kept_by(document, doc.transitions_in(document)):
+        _rename(document, doc.transitions_in(document), ("context", old), new)
+
+
+def _kept_by(document: JsonObject, events: Iterable[Location]) -> set[str]:
+    """The context keys in which these keep their whole subject."""
+    keys = []
+    for event in events:
+        keys.append(doc.value_at(document, (*event, "saveAs")))
+        for command in doc.items(document, (*event, "commands")):
+            keys += [key for key, value in doc.members(command, ("set",)).items() if value == "subject"]
+    return {key for key in keys if isinstance(key, str)}
+
+
+def _entered_by(document: JsonObject, event: Location) -> set[str]:
+    def destinations(at: Location) -> list[str]:
+        return [name for _, name in doc.destinations_of(document, at)]
+
+    return set(reachable(destinations(event), lambda state: destinations(("states", state, ON_ENTER))))
+
+
+def _rename(document: JsonObject, within: Iterable[Location], keys: _Keys, new: str) -> None:
+    rewrite = partial(_renamed, keys=keys, new=new)
+    for at, text in [each for place in within for each in _texts_in(doc.value_at(document, place), place)]:
+        rewritten = _rewritten(at, text, rewrite) if keys[0] in text else text
+        if rewritten == text:
+            continue
+        doc.put(document, at, rewritten)
+        name = (*at[:-1], "name")
+        if at[-2:] == ("guard", "when") and doc.value_at(document, name) == guard_name_for(text):
+            doc.put(document, name, guard_name_for(rewritten))
+
+
+def _texts_in(value: Any, at: Location) -> Iterator[tuple[Location, str]]:
+    if isinstance(value, str):
+        yield at, value
+    elif isinstance(value, dict | list):
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _texts_in(member, (*at, key))
+
+
+def _rewritten(at: Location, text: str, rewrite: Callable[[str], str]) -> str:
+    """Only an expression or a template is rewritten. Metadata, say, may hold text that looks like one."""
+    below = at[3:] if at[:3:2] == ("states", ON_ENTER) else at[len(doc.owner_of(at)) :]
+    match below:
+        case ("guard", "when") | ("branches", _, "guard", "when") | ("timeout", "at"):
+            return rewrite(text)
+        case ("commands", _, "set", _) | ("commands", _, "start", "forEach" | "context", *_):
+            return rewrite(text)
+        case ("commands", _, "http", key, *_) if key in ("url", "headers", *HTTP_BODY_KEYS):
+            try:
+                rewritten = in_template(text, rewrite)
+                return text if rewritten == in_template(text, str) else rewritten
+            except Fault:
+                return text
+    return text
+
+
+def _renamed(text: str, keys: _Keys, new: str) -> str:
+    """The expression with `new` for the last of `keys`, wherever it reads them. It need not be valid."""
+    try:
+        nodes = ast.walk(read_tree(one_line(text))) if len(text) <= limits.EXPRESSION_LENGTH else ()
+    except Fault:
+        return text
+    changes: dict[ast.expr, str] = {}
+    for node in nodes:
+        if isinstance(node, ast.expr) and _reads(text, node, keys):
+            if isinstance(node, ast.Attribute | ast.Subscript):
+                changes[node] = path_to(source_of(text, node.value), new)
+            elif asked := _asked(text, node):
+                changes[asked[2]] = literal(new)
+    return replaced(text, changes) if changes else text
+
+
+def _reads(text: str, node: ast.expr, keys: _Keys) -> bool:
+    if len(keys) == 1:
+        return isinstance(node, ast.Name) and node.id == keys[0]
+    asked = _asked(text, node)
+    return asked is not None and asked[1] == keys[-1] and _reads(text, asked[0], keys[:-1])
+
+
+def _asked(text: str, node: ast.expr) -> tuple[ast.expr, object, ast.expr] | None:
+    """If the node asks something for one key: that thing, the key, and where the key is written."""
+    match node:
+        case ast.Attribute(value=owner):  # Python's parser rewrites some letters in names, such as "µ".
+            return owner, source_of(text, node).rpartition(".")[2].strip(), node
+        case (
+            ast.Subscript(value=owner, slice=ast.Constant() as key)
+            | ast.Call(func=ast.Name(id="get" | "has"), args=[owner, ast.Constant() as key, *_])
+            | ast.Compare(left=ast.Constant() as key, ops=[ast.In() | ast.NotIn()], comparators=[owner])
+        ):
+            return owner, key.value, key
+    return None
