@@ -10,7 +10,6 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from statedeck.data import JsonObject
 from statedeck.definition import ON_ENTER
 from statedeck.errors import WorkflowInstanceNotFoundError
 from statedeck.operations.database import sql_store
@@ -19,11 +18,12 @@ from statedeck.operations.search import resolve
 from statedeck.records import (
     MIGRATED,
     AuditEntry,
+    Creation,
+    Execution,
     FailedAttempt,
     HistoryRecord,
     Instance,
     Record,
-    StepDetails,
 )
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import as_uuid
@@ -82,7 +82,7 @@ def find_subject(runtime: Runtime, uuid_or_key: str, workflow: str | None) -> Su
 
 
 def trail_of(runtime: Runtime, subject: Subject, after: int | None) -> Iterator[tuple[int, AuditEntry]]:
-    """Newest first, each with the cursor that continues `after` it."""
+    """Newest first and masked, each with the cursor that continues `after` it."""
     entries = dict(_outside_the_logs(runtime, subject.instance)) if subject.instance else {}
     queued = {each.detail.get("execution") for each in entries.values()}
     rows = [
@@ -98,11 +98,14 @@ def trail_of(runtime: Runtime, subject: Subject, after: int | None) -> Iterator[
     for start in range(0, len(places), _ROWS_AT_ONCE):
         chunk = places[start : start + _ROWS_AT_ONCE]
         read = {
-            place: record if isinstance(record, AuditEntry) else _entry_for(runtime, subject.instance, record)
+            place: _entry_for(subject, record)
             for place, record in _records(runtime, chunk)
             if not (subject.instance and _is_told_elsewhere(record, queued))
         }
-        yield from ((each.cursor, entry) for each in chunk if (entry := read.get(each) or entries.get(each)))
+        found = {each.cursor: entry for each in chunk if (entry := read.get(each) or entries.get(each))}
+        masked = history_documents(runtime, subject.instance or subject.uuid, list(found.values()))
+        for (cursor, entry), document in zip(found.items(), masked, strict=True):
+            yield cursor, replace(entry, reason=document.get("reason"))
 
 
 def _records(runtime: Runtime, places: list[_Place]) -> Iterator[tuple[_Place, Record]]:
@@ -120,37 +123,42 @@ def _is_told_elsewhere(record: Record, queued: set[str | None]) -> bool:
     return record.detail["outcome"] != "queued" or record.detail["execution"] in queued
 
 
-def _entry(runtime: Runtime, instance: Instance, record: Record, action: str, **detail: object) -> AuditEntry:
-    """Who, when and why are as the record's masked document has them."""
-    (shown,) = history_documents(runtime, instance, [record])
-    trigger: JsonObject = shown.get("triggerMetadata", {})
-    detail["source"] = trigger["source"] if trigger.get("source") in _OWN_SOURCES else None
-    batch_id = trigger.get("batchId") if trigger.get("source") in ("batch", "migration") else None
+def _entry_for(subject: Subject, record: Record) -> AuditEntry | None:
+    if isinstance(record, AuditEntry):
+        return record
+    if (instance := subject.instance) is None:
+        return None
+    if isinstance(record, FailedAttempt):
+        return _entry(instance, record, "send", event=record.event_name, outcome="rolled-back")
+    assert isinstance(record, HistoryRecord)
+    where = {"step": record.uuid, "to": record.to_state}
+    if record.event_name == MIGRATED:
+        old, new = record.trigger_metadata["fromVersion"], record.definition_version
+        return _entry(instance, record, "migrate", fromVersion=old, toVersion=new, **where)
+    return _entry(instance, record, "send", event=record.event_name, outcome=record.outcome, **where)
+
+
+def _entry(
+    instance: Instance,
+    record: Creation | Execution | HistoryRecord | FailedAttempt,
+    action: str,
+    **detail: object,
+) -> AuditEntry:
+    trigger = {} if isinstance(record, FailedAttempt) else record.trigger_metadata
+    if (source := trigger.get("source")) in _OWN_SOURCES:
+        detail["source"] = source
+    batch_id = trigger.get("batchId") if source in ("batch", "migration") else None
     return AuditEntry(
         instance.uuid,
         action,
-        {name: value for name, value in detail.items() if value is not None},
-        shown["createdAt"],
-        shown.get("actor"),
-        shown.get("reason"),
+        detail,
+        record.created_at,
+        record.actor,
+        None if isinstance(record, Creation) else record.reason,
         instance.workflow_name,
         instance.key,
         batch_id if isinstance(batch_id, str) and batch_id.isdecimal() else None,
     )
-
-
-def _entry_for(runtime: Runtime, instance: Instance | None, record: Record) -> AuditEntry | None:
-    if instance is None:
-        return None
-    if isinstance(record, FailedAttempt):
-        return _entry(runtime, instance, record, "send", event=record.event_name, outcome="rolled-back")
-    assert isinstance(record, HistoryRecord)
-    step = replace(record, command_results=[], details=StepDetails(0, record.created_at))  # Quicker to mask.
-    where = {"step": step.uuid, "to": step.to_state}
-    if step.event_name == MIGRATED:
-        versions = {"fromVersion": step.trigger_metadata["fromVersion"], "toVersion": step.definition_version}
-        return _entry(runtime, instance, step, "migrate", **versions, **where)
-    return _entry(runtime, instance, step, "send", event=step.event_name, outcome=step.outcome, **where)
 
 
 def _outside_the_logs(runtime: Runtime, instance: Instance) -> Iterator[tuple[_Place, AuditEntry]]:
@@ -160,10 +168,7 @@ def _outside_the_logs(runtime: Runtime, instance: Instance) -> Iterator[tuple[_P
     if (creation := runtime.store.get_creation(instance.uuid)) is None:  # It was deleted this moment.
         return
     first = creation.definition_version
-    start = _entry(
-        runtime, instance, replace(creation, context={}), "start", to=creation.state, version=first
-    )
-    yield placed(_Source.START, 0, start)
+    yield placed(_Source.START, 0, _entry(instance, creation, "start", to=creation.state, version=first))
     for version in _versions_followed(runtime, instance, first):
         stored = runtime.store.get_definition(instance.workflow_name, version)
         assert stored is not None
@@ -179,7 +184,7 @@ def _outside_the_logs(runtime: Runtime, instance: Instance) -> Iterator[tuple[_P
         execution = runtime.get_execution(uuid)
         if execution and execution.status != "completed" and execution.event_name != ON_ENTER:
             detail = {"event": execution.event_name, "outcome": "queued", "execution": uuid}
-            yield placed(_Source.QUEUEING, row_id, _entry(runtime, instance, execution, "send", **detail))
+            yield placed(_Source.QUEUEING, row_id, _entry(instance, execution, "send", **detail))
 
 
 def _versions_followed(runtime: Runtime, instance: Instance, first: int) -> set[int]:
