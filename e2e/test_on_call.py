@@ -185,7 +185,7 @@ def test_a_timeout_is_postponed_and_fired_from_the_expiring_list(server, api, pa
     )
     for key in ("W-1", "W-2"):
         api.post("/workflows", json={"workflowName": "wait", "key": key})
-    page.goto(f"{server.url}/expiring")
+    page.goto(f"{server.url}/expiring?ahead=24h")
     rows = page.get_by_role("region", name="Firing next").get_by_role("listitem")
 
     page.get_by_label("Act on W-1").click()
