@@ -80,10 +80,9 @@ def test_an_author_ships_a_new_version_over_live_instances_and_then_takes_it_bac
     expect(replays.get_by_role("listitem")).to_contain_text(
         ['12 runs The timeout of "review" would have fired by now.', '7 runs "new" no longer accepts "Fax".']
     )
-    assert (
-        replays.get_by_role("listitem").get_by_role("link").first.get_attribute("href")
-        == f"/instances/{overdue[-1]}"
-    )
+    replays.get_by_text("List all 12").click()
+    latest = replays.get_by_role("listitem").get_by_role("link").first
+    assert latest.get_attribute("href") == f"/instances/{overdue[-1]}"
     expect(page.get_by_role("region", name="After publishing")).to_contain_text("7 in faxed")
     snap("impact-changes")
     page.get_by_role("button", name="Publish and plan migration").scroll_into_view_if_needed()
