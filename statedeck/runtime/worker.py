@@ -19,8 +19,8 @@ from typing import NamedTuple
 from statedeck.errors import WorkflowError
 from statedeck.records import Heartbeat
 from statedeck.runtime.arguments import positive_integer
-from statedeck.runtime.calls import new_uuid
 from statedeck.runtime.executions import Lease, take_turn
+from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.joins import JoinFiring
 from statedeck.runtime.runtime import Runtime
 from statedeck.runtime.scanning import Finder, scan
