@@ -6,8 +6,9 @@ run one at a time, as its lock would have them do, but they queue here, where th
 
 import asyncio
 import functools
-from collections.abc import AsyncIterator, Callable, Hashable
-from contextlib import asynccontextmanager, suppress
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import parse_qsl, unquote
@@ -19,7 +20,7 @@ from werkzeug.routing import Map
 
 from statedeck import Runtime, WorkflowError, WorkflowInstanceBusyError, limits
 from statedeck.text import quote
-from statedeck_web.server.lanes import Kind, Lane, Overloaded
+from statedeck_web.server.lanes import Kind, Lane, Overloaded, within
 
 T = TypeVar("T")
 
@@ -70,15 +71,19 @@ class Admission:
         self._commands = Lane("commands", threads)
         self._pages = Lane("pages", PAGE_THREADS)
         self._probes = Lane("probes", PROBE_THREADS)
-        self._queues: dict[Hashable, _Queue] = {}
+        self._queues: defaultdict[Hashable, _Queue] = defaultdict(_Queue)
 
     async def run(self, function: Callable[[], T], environ: WSGIEnvironment) -> T:
         """Raises Overloaded or WorkflowInstanceBusyError if the function's turn does not come."""
         lane, kind, instance = self._place_of(environ)
         if instance is None:
             return await lane.run(function, kind)
-        async with self._turn_at(instance):
+        queue = await self._wait_for_turn(instance)
+        try:
             return await lane.run(function, kind)
+        finally:
+            queue.lock.release()
+            self._leave(instance)
 
     async def resume(self, function: Callable[[], T]) -> T:
         """For the next piece of an answer that has begun, and so can no longer be refused."""
@@ -118,31 +123,22 @@ class Admission:
                 return _workflow_kind(instance.workflow_name)
         return "unknown instances"
 
-    @asynccontextmanager
-    async def _turn_at(self, instance: Hashable) -> AsyncIterator[None]:
-        queue = self._queues.setdefault(instance, _Queue())
+    async def _wait_for_turn(self, instance: Hashable) -> _Queue:
+        queue, seconds = self._queues[instance], self._runtime.options.lock_seconds
         if queue.length > WAITERS_PER_INSTANCE:
             raise Overloaded(f"The instance is busy, and {WAITERS_PER_INSTANCE} requests already wait for it")
         queue.length += 1
-        try:
-            await self._acquire(queue.lock)
-            try:
-                yield
-            finally:
-                queue.lock.release()
-        finally:
-            queue.length -= 1
-            if not queue.length:
-                del self._queues[instance]
-
-    async def _acquire(self, lock: asyncio.Lock) -> None:
-        seconds = self._runtime.options.lock_seconds
-        try:
-            async with asyncio.timeout(seconds):
-                await lock.acquire()
-        except TimeoutError:
+        # The first in line never waits, and is spared the cost of a timer.
+        if not await (queue.lock.acquire() if queue.length == 1 else within(seconds, queue.lock.acquire())):
+            self._leave(instance)
             message = f"The instance is busy: another caller still held it after {seconds:g} s. Try again."
-            raise WorkflowInstanceBusyError("", message) from None
+            raise WorkflowInstanceBusyError("", message)
+        return queue
+
+    def _leave(self, instance: Hashable) -> None:
+        self._queues[instance].length -= 1
+        if not self._queues[instance].length:
+            del self._queues[instance]
 
 
 def _workflow_kind(name: str) -> str:

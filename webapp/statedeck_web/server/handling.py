@@ -19,6 +19,8 @@ from statedeck_web.server.wsgi import Call, environ_of
 # How long a client may keep us waiting. Most proxies close an idle connection sooner, as they should.
 IDLE_SECONDS = 120
 _BODY_BYTES_IN_MEMORY = limits.MEGABYTE // 4
+# An answer of this size fits in the connection's buffers, so sending it does not wait for the client.
+_SMALL_ANSWER_BYTES = 32 * 1024
 _REFUSAL = "statedeck.refusal"
 
 
@@ -33,7 +35,7 @@ class Handler:
         app.before_request(_raise_refusal)
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        with SpooledTemporaryFile(_BODY_BYTES_IN_MEMORY) as body:
+        with _place_for_body(request) as body:
             try:
                 await _receive(request, body)
             except HTTPException as refusal:
@@ -83,6 +85,8 @@ class Handler:
             response = web.Response(status=call.status, headers=call.headers, body=call.body)
         if self._is_stopping:
             response.force_close()
+        if call.body is not None and len(call.body) <= _SMALL_ANSWER_BYTES:
+            return response
         try:
             async with asyncio.timeout(IDLE_SECONDS) as deadline:
                 await response.prepare(request)
@@ -109,6 +113,11 @@ def _raise_refusal() -> None:
         raise refusal
 
 
+def _place_for_body(request: web.BaseRequest) -> IO[bytes]:
+    """Most bodies arrive with their head. The rest may be large and slow, and must not add up in memory."""
+    return io.BytesIO() if request.content.is_eof() else SpooledTemporaryFile(_BODY_BYTES_IN_MEMORY)
+
+
 async def _receive(request: web.BaseRequest, body: IO[bytes]) -> None:
     if (request.content_length or 0) > limits.REQUEST_BYTES:
         raise RequestEntityTooLarge
@@ -116,8 +125,8 @@ async def _receive(request: web.BaseRequest, body: IO[bytes]) -> None:
         request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
     while not request.content.at_eof():
         try:
-            async with asyncio.timeout(IDLE_SECONDS):
-                body.write(await request.content.readany())
+            piece = request.content.read_nowait()
+            body.write(piece or await asyncio.wait_for(request.content.readany(), IDLE_SECONDS))
         except TimeoutError:
             raise RequestTimeout(f"The request's body stopped coming for {IDLE_SECONDS} s.") from None
         except web.RequestPayloadError:

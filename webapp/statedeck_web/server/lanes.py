@@ -85,7 +85,7 @@ class Lane:
 
     async def _wait(self, ticket: _Ticket, patience: float | None) -> None:
         self._waiting[ticket] = None
-        if not await _within(patience, self._find_thread(ticket)) and not ticket.admitted.is_set():
+        if not await within(patience, self._find_thread(ticket)) and not ticket.admitted.is_set():
             self._warn()
             raise Overloaded
 
@@ -93,7 +93,7 @@ class Lane:
         if callable(look_up := ticket.kind):
             # The look-up would slow a busy lane further, so a queue that moves is given a moment first.
             moment = self._moved_at + _QUICK_SECONDS - time.monotonic()
-            if moment > 0 and await _within(moment, ticket.admitted.wait()):
+            if moment > 0 and await within(moment, ticket.admitted.wait()):
                 return
             ticket.kind = await asyncio.to_thread(look_up)
             if not ticket.admitted.is_set():
@@ -122,7 +122,7 @@ class Lane:
         log.warning("The server is too busy%s and answers some requests with 503.", culprit)
 
 
-async def _within(seconds: float | None, waiting: Awaitable[object]) -> bool:
+async def within(seconds: float | None, waiting: Awaitable[object]) -> bool:
     try:
         async with asyncio.timeout(seconds):
             await waiting
