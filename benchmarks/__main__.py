@@ -14,7 +14,7 @@ def main() -> None:
     databases = ["--databases", *options.databases]
     with large_databases.temporary_folder() as folder:
         benchmarks = {
-            **dict.fromkeys(("events", "queued", "api", "sweep", "children"), databases),
+            **dict.fromkeys(("events", "queued", "api", "serving", "sweep", "children"), databases),
             **dict.fromkeys(("editing", "replay", "wide"), ()),
             **dict.fromkeys(("growth", "monitor"), (*databases, "--keep", options.keep or folder)),
         }
