@@ -15,6 +15,7 @@ from flask import Response, request
 from statedeck import Runtime, limits
 from statedeck_web import create_app
 from statedeck_web.server import Server
+from statedeck_web.server.admission import NAME_THEIR_INSTANCE_ELSEWHERE, PROBES, RUN_MANY_INSTANCES
 from tests.serving.support import PATIENCE, Request, Site
 from tests.support.server import STATEDECK, eventually
 
@@ -174,3 +175,11 @@ def test_a_malformed_request_is_refused_and_its_token_is_not_logged(server, capl
 
         assert b" 400 " in client.recv(1000)
     assert caplog.text == ""
+
+
+def test_every_route_that_admission_names_exists():
+    """One that was renamed would run its commands on the threads of the pages."""
+    with closing(Runtime("sqlite://")) as runtime:
+        endpoints = {name.removeprefix("statedeck.") for name in create_app(runtime).view_functions}
+
+    assert endpoints >= PROBES | NAME_THEIR_INSTANCE_ELSEWHERE | RUN_MANY_INSTANCES

@@ -104,6 +104,7 @@ def test_probes_and_pages_answer_when_no_event_can_run_and_each_caller_is_told_i
             (503, "text/plain"),
         ]
         assert all("too busy" in each.text and each.headers["Retry-After"] for each in answers)
+        assert "atabase" not in answers[1].text
         assert [site.status_of(path) for path in ("/healthz", "/readyz", "/")] == [200, 200, 200]
         site.release()
         assert site.send(quick).answer().status == 201

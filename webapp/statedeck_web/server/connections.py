@@ -5,6 +5,7 @@ import logging
 import socket
 import sys
 import threading
+from itertools import islice
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -18,6 +19,7 @@ log = logging.getLogger("statedeck.server")
 
 MOST_CONNECTIONS = 8_192
 _BACKLOG = 2_048
+_LARGEST_BATCH = 256
 # Left for the database, outgoing calls and the application.
 _OTHER_FILES = 2_048
 _URL_BYTES = 256 * 1024
@@ -81,24 +83,33 @@ class Server:
         await runner.cleanup()
 
     async def _accept(self, server: web.Server) -> None:
-        """One at a time, so that the least busy of several processes gets the most."""
+        """One at a time, so that several processes each get some. In a rush, more and more at a time."""
+        batch, largest_batch = 1, min(_LARGEST_BATCH, self._most_connections // 4)
         while True:
-            try:
-                client, _ = await self._loop.sock_accept(self._listener)
-                await self._loop.connect_accepted_socket(server, client)
-            except ConnectionError:  # That client has given up.
-                continue
-            except OSError as error:
-                log.warning("A connection could not be accepted: %s", error)
-                await asyncio.sleep(0.1)
-            if len(connections := server.connections) > self._most_connections:
-                self._close_oldest_idle(connections)
+            clients = await self._take(batch)
+            batch = min(batch * 2, largest_batch) if len(clients) == batch else 1
+            connecting = (self._loop.connect_accepted_socket(server, client) for client in clients)
+            await asyncio.gather(*connecting, return_exceptions=True)  # A client may be gone already.
+            self._close_excess(server.connections)
 
-    def _close_oldest_idle(self, connections: list[web.RequestHandler]) -> None:
-        for connection in connections:
-            if connection not in self._handler.busy and connection.transport is not None:
-                connection.transport.abort()
-                return
+    async def _take(self, most: int) -> list[socket.socket]:
+        clients = []
+        try:
+            clients.append((await self._loop.sock_accept(self._listener))[0])
+            while len(clients) < most:
+                clients.append(self._listener.accept()[0])
+        except (BlockingIOError, ConnectionError):
+            pass
+        except OSError as error:
+            log.warning("A connection could not be accepted: %s", error)
+            await asyncio.sleep(0.1)
+        return clients
+
+    def _close_excess(self, connections: list[web.RequestHandler]) -> None:
+        """The oldest that are idle make way, or a newcomer could not get in."""
+        idle = (each.transport for each in connections if each not in self._handler.busy)
+        for transport in islice(filter(None, idle), max(len(connections) - self._most_connections, 0)):
+            transport.abort()
 
 
 def _make_room_for_connections() -> int:
