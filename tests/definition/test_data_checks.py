@@ -3,6 +3,8 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from statedeck import load_definition, validate
 from statedeck.definition import known_at, read_file
@@ -270,3 +272,51 @@ def test_an_editor_is_told_what_can_be_read_at_a_place():
     assert known(*LATER) == {"context.by": set(), **kept, "context.n": {"number"}}
     assert known("states", "b", "onEnter").keys() >= sent.keys()
     assert known("states", "gone", "events", "Go") == known("name") == {}
+
+
+LEAVES = st.sampled_from(
+    [
+        f"{owner}.{field}"
+        for owner in ("subject", "context", "context.form")
+        for field in ("amount", "Note", "odd", "n")
+    ]
+    + [
+        "subject",
+        "context['fom']",
+        "subject.kind",
+        "amount",
+        "count",
+        "1",
+        "'1'",
+        "'Gold'",
+        "null",
+        "now",
+        "[]",
+    ]
+)
+SHAPES = [
+    *(f"({{}} {symbol} {{}})" for symbol in ("+", "/", "<", "==", "in", "and", "if true else")),
+    *("{}[{}]", "[-{}, {}]", "{{'n': {}}}.n.{:.0}n", "get({}, 'n', {})", "has({}, {})", "has(({}).n[{}])"),
+    *("round({}, {})", "min({}, {})", "({} in ['é', 2] and not {})"),
+]
+EXPRESSIONS = st.recursive(
+    LEAVES, lambda inner: st.builds(str.format, st.sampled_from(SHAPES), inner, inner), max_leaves=4
+)
+ODD_FIELDS = st.sampled_from(
+    [True, {"const": None}, {"enum": [1, "a", {}]}, {"type": ["null"]}, {"items": True}, {"required": ["n"]}]
+)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(EXPRESSIONS, EXPRESSIONS, EXPRESSIONS, ODD_FIELDS)
+def test_any_suggestion_is_an_expression_that_no_longer_has_that_finding(when, later, value, odd):
+    form = FORM | {"properties": FIELDS | {"odd": odd}}
+
+    def found(when):
+        document = two_steps(when, later, input=form, saveAs="form", commands=sets(n=value))
+        return [finding for _, finding in findings_of(document) if finding.location == WHEN]
+
+    for finding in found(when):
+        if finding.suggestion is not None:
+            assert finding not in found(finding.suggestion)
+            assert not any("cannot be read" in each.message for each in found(finding.suggestion))
