@@ -7,8 +7,8 @@ from statedeck.data import JsonObject
 from statedeck.definition import Definition
 from statedeck.definition.expressions import write_time
 from statedeck.records import Instance
-from statedeck.runtime.calls import new_instance_uuid
 from statedeck.runtime.events import claim_key
+from statedeck.runtime.ids import new_instance_uuid
 from statedeck.runtime.runtime import Runtime
 from statedeck.runtime.saving import save_unstarted
 
