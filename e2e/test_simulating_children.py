@@ -16,7 +16,7 @@ def test_a_parent_is_taken_through_a_call_and_its_join(server, api, page, snap):
     simulator = Simulator(page)
 
     quote = simulator.event("Quote")
-    quote.get_by_label("call quote").select_option("answers 503")
+    quote.get_by_label("Status that quote gets").fill("503")
     quote.get_by_text("queuing").click()
     quote.get_by_label("Run in the background").check()
     snap("children-01-call")

@@ -3,6 +3,7 @@
 import functools
 import json
 import time
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from statedeck import limits
@@ -11,15 +12,23 @@ from statedeck.definition import Definition
 from statedeck.definition.moves import Move
 from statedeck.errors import InvalidArgumentError, WorkflowError
 from statedeck.formats import to_yaml
+from statedeck.masking import Masker
 from statedeck.operations import shelves
 from statedeck.operations.database import sql_store
 from statedeck.operations.drafts import Draft, Drafts
-from statedeck.operations.simulating import definition_in, published_children, run_on, runnable
+from statedeck.operations.simulating import (
+    definition_in,
+    published_children,
+    run_on,
+    runnable,
+    simulated_options,
+)
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_name
 from statedeck.store.rows import to_micros
 from statedeck.testing import simulate
 from statedeck.testing.coverage import MoveKey, uncovered
+from statedeck.testing.mocks import Kind
 from statedeck.text import quote
 
 MOST_SCENARIOS = 200
@@ -34,6 +43,10 @@ class ScenarioNotFoundError(WorkflowError):
     http_status = 404
 
 
+class ScenarioExistsError(WorkflowError):
+    http_status = 409
+
+
 class Verdict(NamedTuple):
     """A scenario that cannot be run at all has the reason as its one failure."""
 
@@ -41,12 +54,15 @@ class Verdict(NamedTuple):
     status: Status
     failures: list[str]
     covered: set[MoveKey]
+    stale_mocks: Sequence[tuple[Kind, str]] = ()
 
 
 class Standing(NamedTuple):
     verdicts: list[Verdict]
     # The moves that no passing scenario takes.
     uncovered: list[Move]
+    # The names of those that the published workflow does not have as the draft does.
+    draft_only: set[str]
 
 
 def saved_scenarios(runtime: Runtime, draft: Draft) -> list[JsonObject]:
@@ -64,7 +80,7 @@ def get_scenario(runtime: Runtime, draft: Draft, name: str) -> JsonObject:
 def save_scenario(
     runtime: Runtime, draft: Draft, name: str, scenario: JsonObject, actor: str, *, may_replace: bool = True
 ) -> Draft:
-    """Returns the draft, which is stored now if the scenario has no workflow to belong to."""
+    """Returns the draft, which is stored now if the scenario is kept with it."""
     check_name(name, "The scenario's name")
     scenario = {"name": name} | {key: value for key, value in scenario.items() if key != "name"}
     if len(encode(scenario)) > SCENARIO_BYTES:
@@ -73,22 +89,38 @@ def save_scenario(
         )
     run_on(runtime, draft, scenario)  # Refuses a malformed one.
     store = sql_store(runtime)
+    is_new = all(each["name"] != name for each in saved_scenarios(runtime, draft))
+    holds_already = _holds_for_published(runtime, draft, scenario, is_new)
     with store.writing(f"Draft {draft.id}") as connection:
-        names = {each["name"] for each in saved_scenarios(runtime, draft)}
-        if name in names and not may_replace:
-            raise InvalidArgumentError(
+        saved = {each["name"]: each for each in saved_scenarios(runtime, draft)}
+        if name in saved and encode(saved[name]) == encode(scenario):
+            return draft
+        if name in saved and not may_replace:
+            raise ScenarioExistsError(
                 f"There is a scenario {quote(name)}. Choose another name, or replace it."
             )
-        if len(names - {name}) >= MOST_SCENARIOS:
+        if len(saved.keys() - {name}) >= MOST_SCENARIOS:
             raise InvalidArgumentError(f"A workflow can have {MOST_SCENARIOS} scenarios. Delete one first.")
         shelf = shelves.of_draft(draft.id)
-        if store.current_version(str(draft.name)) is None:
-            draft = Drafts(runtime).keep(draft, actor)
-        else:
+        if holds_already:
             shelves.remove(connection, shelf, name)
             shelf = shelves.of_workflow(draft.name)
+        else:
+            draft = Drafts(runtime).keep(draft, actor)
         shelves.put(connection, shelf, [shelves.Shelved(name, to_micros(runtime.now()), scenario)])
     return draft
+
+
+def _holds_for_published(runtime: Runtime, draft: Draft, scenario: JsonObject, is_new: bool) -> bool:
+    """Whether it owes nothing to the draft's changes, and so belongs to the workflow at once."""
+    definition = runnable(draft)
+    if runtime.store.current_version(definition.name) is None:
+        return False
+    published = runtime.get_definition(definition.name)
+    if published.same_rules_as(definition):
+        return True
+    children = published_children(runtime, published)
+    return is_new and _verdict(published, children, scenario, runtime.options.masker).status == "passed"
 
 
 def delete_scenario(runtime: Runtime, draft: Draft, name: str) -> JsonObject:
@@ -102,32 +134,39 @@ def delete_scenario(runtime: Runtime, draft: Draft, name: str) -> JsonObject:
 def check_scenarios(runtime: Runtime, draft: Draft) -> Standing:
     definition = runnable(draft)
     children = tuple(each.source for each in published_children(runtime, definition))
-    verdicts = _verdicts(draft.text, children, json.dumps(saved_scenarios(runtime, draft)))
+    store = sql_store(runtime)
+    seen = shelves.seen_by(store, draft.id, draft.name)
+    verdicts = _verdicts(
+        draft.text, children, json.dumps(saved_scenarios(runtime, draft)), runtime.options.masker
+    )
     covered = {key for verdict in verdicts if verdict.status == "passed" for key in verdict.covered}
-    return Standing(verdicts, uncovered(definition, covered))
+    shared = {each.name: each for each in shelves.on(store, shelves.of_workflow(draft.name))}
+    draft_only = {each.name for each in seen if shared.get(each.name) != each}
+    return Standing(verdicts, uncovered(definition, covered), draft_only)
 
 
 # The simulator shows these at every click, and they change only with the workflows or the scenarios.
 @functools.lru_cache(maxsize=4)
-def _verdicts(text: str, child_sources: tuple[str, ...], scenarios: str) -> list[Verdict]:
+def _verdicts(text: str, child_sources: tuple[str, ...], scenarios: str, masker: Masker) -> list[Verdict]:
     definition, stop_at = definition_in(text), time.monotonic() + CHECK_SECONDS
     children = [Definition.from_valid(decode(source)) for source in child_sources]
     return [
-        _verdict(definition, children, each)
+        _verdict(definition, children, each, masker)
         if time.monotonic() < stop_at
         else Verdict(each, "not-run", [], set())
         for each in json.loads(scenarios)
     ]
 
 
-def _verdict(definition: Definition, children: list[Definition], scenario: JsonObject) -> Verdict:
+def _verdict(
+    definition: Definition, children: list[Definition], scenario: JsonObject, masker: Masker
+) -> Verdict:
     try:
-        simulation = simulate(definition, scenario, children=children)
+        simulation = simulate(definition, scenario, children=children, options=simulated_options(masker))
     except InvalidArgumentError as error:
         return Verdict(scenario, "failed", [str(error)], set())
-    return Verdict(
-        scenario, "passed" if simulation.passed else "failed", simulation.failures, simulation.covered
-    )
+    status: Status = "passed" if simulation.passed else "failed"
+    return Verdict(scenario, status, simulation.failures, simulation.covered, simulation.stale_mocks)
 
 
 def scenario_file(runtime: Runtime, draft: Draft) -> str:

@@ -1,8 +1,8 @@
 """Where saved scenarios are kept.
 
-A published workflow has a shelf, and so has each draft. A draft sees both. Its own holds what was saved
-before there was a workflow, and the copies that follow its renames, which the published rules do not have
-yet. Publishing moves them to the workflow's shelf, and discarding drops them.
+A published workflow has a shelf, and so has each draft. A draft sees both. Its own holds what depends on
+rules that are not published yet: accepted results, replacements, runs that the published version fails, and
+the copies that follow its renames. Only publishing moves them to the workflow's shelf.
 """
 
 import json
@@ -38,6 +38,11 @@ def seen_by(store: SqlStore, draft_id: str, workflow_name: str | None) -> list[S
         *(of_draft(draft_id), of_workflow(workflow_name)),
     )
     return list({name: Shelved(name, at, json.loads(text)) for name, at, text in rows}.values())
+
+
+def on(store: SqlStore, shelf: str) -> list[Shelved]:
+    rows = store.read("SELECT name, saved_at, scenario FROM statedeck_scenarios WHERE shelf = ?", shelf)
+    return [Shelved(name, at, json.loads(text)) for name, at, text in rows]
 
 
 def put(connection: Connection, shelf: str, entries: Iterable[Shelved]) -> None:

@@ -1,28 +1,35 @@
 """Runs scenarios on a draft. The application's handlers are never handed to the simulator."""
 
 import copy
+import dataclasses
 import functools
 from collections import Counter
+from collections.abc import Mapping
+from datetime import timedelta
 
 from statedeck.data import JsonObject, encode
 from statedeck.definition import Definition, load_definition
 from statedeck.definition.occurrences import first_after
-from statedeck.design.document import members
 from statedeck.errors import InvalidArgumentError, WorkflowDefinitionError
+from statedeck.masking import Masker
 from statedeck.operations.documents import format_time, to_document
 from statedeck.operations.drafts import Draft, read_draft
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import as_uuid
+from statedeck.runtime.options import Options
 from statedeck.runtime.scheduled import key_and_metadata
+from statedeck.store import MemoryStore
 from statedeck.testing import Simulation, simulate
 from statedeck.testing.harness import handler_names
-from statedeck.testing.scenario import MOCK_KINDS, MOST_WORKFLOWS, read_scenario
+from statedeck.testing.mocks import Kind
+from statedeck.testing.scenario import MOCK_KINDS, MOST_WORKFLOWS, mock_tables
 from statedeck.testing.simulated import SimulatedStep
 from statedeck.testing.trace import executions
 from statedeck.text import name_fault, quote
 
 # Of an error's text, this much is expected again. The rest tends to hold names and values that change.
 _EXPECTED_ERROR_LENGTH = 120
+_MOCK_KEYS = {kind: key for key, kind in MOCK_KINDS.items()}
 
 
 def runnable(draft: Draft) -> Definition:
@@ -54,7 +61,13 @@ def run_on(runtime: Runtime, draft: Draft, scenario: JsonObject) -> Simulation:
     if "children" in scenario:
         raise InvalidArgumentError('Children run as published here, so leave out the scenario\'s "children".')
     definition = runnable(draft)
-    return simulate(definition, scenario, children=published_children(runtime, definition))
+    children, options = published_children(runtime, definition), simulated_options(runtime.options.masker)
+    return simulate(definition, scenario, children=children, options=options)
+
+
+def simulated_options(masker: Masker) -> Options:
+    """The defaults, as in `statedeck test`, but for what counts as a secret."""
+    return dataclasses.replace(Runtime(MemoryStore()).options, masker=masker)
 
 
 def fresh_start(runtime: Runtime, draft: Draft) -> JsonObject:
@@ -101,23 +114,44 @@ def start_from_instance(runtime: Runtime, draft: Draft, reference: str) -> JsonO
     return start
 
 
+def unmocked_names(runtime: Runtime, draft: Draft, scenario: JsonObject, kind: Kind) -> list[str]:
+    """The handlers that a stale mock could be given to."""
+    workflows = [runnable(draft), *published_children(runtime, runnable(draft))]
+    mocked = {name for mocks in mock_tables(scenario, _MOCK_KEYS[kind]) for name in mocks}
+    return sorted({name for each in workflows for name in handler_names(each, kind)} - mocked)
+
+
+def with_mocks_moved(scenario: JsonObject, moves: Mapping[tuple[Kind, str], str | None]) -> JsonObject:
+    """Each mock in `moves` goes to the handler named there, or with None is removed."""
+    scenario = copy.deepcopy(scenario)
+    for (kind, old), new in moves.items():
+        for mocks in mock_tables(scenario, _MOCK_KEYS[kind]):
+            if old in mocks:
+                answers = mocks.pop(old)
+                mocks |= {} if new is None else {new: answers}
+    return scenario
+
+
 def with_expectations(runtime: Runtime, draft: Draft, scenario: JsonObject) -> JsonObject:
-    """The scenario, expecting at each step what the draft does there now."""
-    read_scenario(scenario)
+    """The scenario, expecting at each step what the draft does there now.
+
+    With a stale mock it is refused: it would pass, and no longer try what it was written for.
+    """
+    simulation = run_on(runtime, draft, scenario)
     definition, scenario = runnable(draft), copy.deepcopy(scenario)
     steps = [scenario.setdefault("start", {}), *scenario.get("steps", ())]
-    workflows = [definition, *published_children(runtime, definition)]
-    for key, kind in MOCK_KINDS.items():
-        known = {name for each in workflows for name in handler_names(each, kind)}
-        for mocks in (members(owner, ("mocks", key)) for owner in (scenario, *steps)):
-            for name in mocks.keys() - known:
-                del mocks[name]
-    simulation = run_on(runtime, draft, scenario)
+    for kind, name in simulation.stale_mocks:
+        raise InvalidArgumentError(
+            f"The scenario mocks {kind} {quote(name)}, which the draft no longer has in that form. "
+            f"Give the mock to the {kind} that took its place, or remove it."
+        )
     if len(simulation.steps) < len(steps):
         raise InvalidArgumentError(f"The run does not start. {simulation.steps[0].error}")
     before = steps[0].get("context", {})
     for step, result in zip(steps, simulation.steps, strict=True):
         step["expect"] = _expectation(result, before)
+        if "advance" in step:
+            step["expect"]["waited"] = [_in_units(wait) for wait in result.waited]
         before = result.context
     scenario.pop("expect", None)
     trace = simulation.run.harness.runtime.trace if simulation.run else []
@@ -137,4 +171,18 @@ def _expectation(result: SimulatedStep, before: JsonObject) -> JsonObject:
     error = result.error and result.error[:_EXPECTED_ERROR_LENGTH]
     expected = {"state": result.state, "outcome": result.outcome, "context": changed, "error": error}
     expected["children"] = dict(Counter(child.state for child in result.children))
-    return {key: value for key, value in expected.items() if value}
+    # Even with none, so that a call that is added shows.
+    requests = [{key: value for key, value in each.items() if key != "command"} for each in result.requests]
+    return {key: value for key, value in expected.items() if value} | {"requests": requests}
+
+
+def _in_units(wait: timedelta) -> JsonObject:
+    minutes, seconds = divmod(wait.seconds, 60)
+    fraction = wait.microseconds / 1e6 or 0
+    amounts = {
+        "days": wait.days,
+        "hours": minutes // 60,
+        "minutes": minutes % 60,
+        "seconds": seconds + fraction,
+    }
+    return {unit: amount for unit, amount in amounts.items() if amount} or {"seconds": 0}

@@ -1,6 +1,6 @@
 """An HTTP request as plain JSON, which a replay compares, a scenario expects and the simulator shows."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import parse_qs
 
 from statedeck.data import JsonObject, decode
@@ -8,6 +8,15 @@ from statedeck.definition import HttpCall
 
 if TYPE_CHECKING:
     import httpx
+
+
+class MadeRequest(NamedTuple):
+    """One that a simulation made. `unmasked` is only ever compared."""
+
+    instance_uuid: str
+    command: str
+    unmasked: JsonObject
+    masked: JsonObject
 
 
 def describe_request(request: "httpx.Request", call: HttpCall) -> JsonObject:

@@ -8,7 +8,7 @@ from statedeck import limits
 from statedeck.data import JsonObject
 from statedeck.records import Execution, HistoryRecord, Instance, TriggerResult, due_at
 from statedeck.runtime.arguments import check_name, json_object
-from statedeck.runtime.calls import new_uuid
+from statedeck.runtime.ids import new_uuid
 from statedeck.store.durable import NO_TIES, Progress
 from statedeck.testing.records import export_record
 from statedeck.testing.stand_ins import end_child

@@ -4,15 +4,16 @@ import dataclasses
 import logging
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from statedeck import engine, limits
 from statedeck.data import freeze
 from statedeck.definition import Definition, HandlerRef
-from statedeck.engine import Command, Context
+from statedeck.engine import BuiltIns, Command, Context
 from statedeck.errors import WorkflowError
+from statedeck.masking import Secrets
 from statedeck.records import CommandResult, Instance
 from statedeck.runtime import Runtime
 from statedeck.runtime.calls import Calls
@@ -27,8 +28,9 @@ from statedeck.runtime.services import Services
 from statedeck.store import MemoryStore, Transaction
 from statedeck.store.base import DEFAULT_LOCK_SECONDS
 from statedeck.store.blocks import block
-from statedeck.testing.http import HttpResponse, Rehearsal
+from statedeck.testing.http import HttpResponse, Rehearsal, request_of
 from statedeck.testing.mocks import Call, Kind, Mock, Spy
+from statedeck.testing.requests import MadeRequest
 from statedeck.testing.stand_ins import StandIns, stand_in_for
 from statedeck.testing.trace import TraceKind, TraceRecord
 from statedeck.text import error_text, quote
@@ -57,6 +59,8 @@ class Sandbox(Runtime):
         self.attempts: dict[tuple[str, ...], Counter[str]] = {}
         # Below zero, every `start` raises. A simulation lowers it, to bound its work.
         self.room_for_children = limits.INTEGER
+        # A simulation makes this a list, to be told what each mocked `http` command would send.
+        self.requests: list[MadeRequest] | None = None
         self._followers: dict[int, tuple[HandlerRef, tuple[HandlerRef, ...]]] = {}
         store = self._store = _SandboxStore(self)
         handlers = _SandboxHandlers(self)
@@ -204,6 +208,9 @@ class _WatchedCalls(Calls):
         return ref.is_pure or ref.name in registered
 
     def _answer(self, command: HandlerRef, stand_in: Handler, ctx: Context) -> object:
+        if command.http is not None and self._sandbox.requests is not None:
+            with suppress(WorkflowError):  # If its answer needs the request, that raises this again.
+                self._sandbox.requests.append(self._made_request(command, ctx))
         answer = self._call(stand_in, ctx)
         if isinstance(answer, HttpResponse) and command.http is not None:
             rehearsal = Rehearsal.of(answer)
@@ -217,6 +224,15 @@ class _WatchedCalls(Calls):
             start = dataclasses.replace(command.start, workflow=definition.name)
             return self._start(dataclasses.replace(command, start=start), ctx)
         return answer
+
+    def _made_request(self, command: HandlerRef, ctx: Context) -> MadeRequest:
+        request = request_of(command, ctx, BuiltIns(self._loaded_subject))
+        masker = self._options.masker
+        # Children's ids are new in each run, so a scenario cannot expect them.
+        children = self._services.store.list_children(ctx.instance_uuid, limits.CHILDREN)
+        hidden = masker.secrets_in(ctx.context, ctx.metadata, self._subject)
+        hidden |= Secrets.of(child.uuid for child in children)
+        return MadeRequest(ctx.instance_uuid, command.name, request, masker.mask(request, hidden))
 
     def _send(self, command: HandlerRef, ctx: Context) -> CommandResult:
         assert command.http is not None

@@ -9,6 +9,7 @@ from statedeck.data import JsonObject, json_faults, snapshot
 from statedeck.data.strict import NotJsonError
 from statedeck.definition import Finding
 from statedeck.definition.checker import Check, Checker
+from statedeck.design.document import items, members
 from statedeck.errors import InvalidArgumentError
 from statedeck.records import Outcome
 from statedeck.runtime.arguments import utc_time
@@ -47,6 +48,12 @@ def read_scenario(scenario: object) -> JsonObject:
     if check.errors:
         raise ScenarioError(check.errors)
     return sound
+
+
+def mock_tables(scenario: JsonObject, key: str) -> list[JsonObject]:
+    """The mocks under "commands" or "guards" of the start, each step and the whole, to read or change."""
+    owners = [scenario.get("start"), *items(scenario, ("steps",)), scenario]
+    return [members(owner, ("mocks", key)) for owner in owners]
 
 
 class ScenarioCheck(Checker):
@@ -158,7 +165,12 @@ class ScenarioCheck(Checker):
             return NEXT_DEADLINE
         if not self._is(dict, f"{quote(NEXT_DEADLINE)} or a duration such as {{hours: 2}}", advance, at):
             return None
-        amounts = self._object(advance, at, dict.fromkeys(_UNITS, self._amount)) or {}
+        return self._duration(advance, at)
+
+    def _duration(self, given: Any, at: Location) -> timedelta | None:
+        if not self._is(dict, "a duration such as {hours: 2}", given, at):
+            return None
+        amounts = self._object(given, at, dict.fromkeys(_UNITS, self._amount)) or {}
         try:
             if (duration := timedelta(**amounts)) <= limits.DURATION:
                 return duration
@@ -234,8 +246,41 @@ class ScenarioCheck(Checker):
             "error": self._text,
             "executed": lambda counts, at: self._named(counts, at, self._count),
             "children": lambda counts, at: self._named(counts, at, self._count),
+            "requests": lambda requests, at: self._list(requests, at, self._request),
+            "waited": self._waits,
         }
         return self._object(expect, at, checks)
+
+    def _waits(self, waits: Any, at: Location) -> list[Any] | None:
+        return (
+            self._list(waits, at, self._duration) if isinstance(waits, list) else [self._duration(waits, at)]
+        )
+
+    def _request(self, request: Any, at: Location) -> JsonObject | None:
+        checks: dict[str, Check] = {
+            "method": lambda method, at: (self._text(method, at) or "").strip().upper(),
+            "url": self._url,
+            "query": self._fields,
+            "headers": lambda headers, at: {
+                name.title(): value for name, value in (self._fields(headers, at) or {}).items()
+            },
+            "body": lambda body, _: body,
+        }
+        sound = self._object(request, at, checks, required=["method", "url"])
+        if sound is not None and "body" in request:
+            sound["body"] = request["body"]  # It may be null.
+        return sound and {key: value for key, value in sound.items() if key == "body" or value}
+
+    def _url(self, url: Any, at: Location) -> str | None:
+        if (text := self._text(url, at)) and "?" in text:
+            self._report(at, 'Give what follows the "?" under "query", by field.')
+        return text
+
+    def _fields(self, fields: Any, at: Location) -> JsonObject | None:
+        def texts(value: Any, at: Location) -> Any:
+            return self._list(value, at, self._text) if isinstance(value, list) else self._text(value, at)
+
+        return self._named(fields, at, texts)
 
     def _outcome(self, outcome: Any, at: Location) -> str | None:
         if outcome not in get_args(Outcome):

@@ -1,7 +1,8 @@
 """What a simulation gives."""
 
+from collections import Counter
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from statedeck.data import JsonObject
@@ -9,6 +10,7 @@ from statedeck.definition import Finding
 from statedeck.records import HistoryRecord, Outcome
 from statedeck.testing.agenda import Work
 from statedeck.testing.coverage import MoveKey
+from statedeck.testing.mocks import Kind
 from statedeck.testing.run import TestRun
 
 
@@ -43,6 +45,16 @@ class SimulatedStep:
     queued: str | None = None
     # Whether `due_at` is the time of its join's next try.
     is_join_retried: bool = False
+    # How often each command was called in this step, the children's too.
+    called: Counter[str] = field(default_factory=Counter)
+    # Those of the instance's own `http` commands, with secrets masked. Each names its `command`.
+    requests: list[JsonObject] = field(default_factory=list)
+    # For each of its timeouts that fired, how long it had been in its state.
+    waited: list[timedelta] = field(default_factory=list)
+
+    @property
+    def waited_seconds(self) -> list[float]:
+        return [each.total_seconds() for each in self.waited]
 
 
 @dataclass
@@ -55,6 +67,8 @@ class Simulation:
     unmocked: list[str]
     covered: set[MoveKey]
     run: TestRun | None
+    # The mocks that fit no handler, each as its kind and name.
+    stale_mocks: list[tuple[Kind, str]] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:

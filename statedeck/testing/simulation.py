@@ -16,28 +16,29 @@ from msgspec.structs import replace
 from statedeck import engine, limits
 from statedeck.data import JsonObject, encode
 from statedeck.definition import Definition, DefinitionInput, Finding
-from statedeck.definition.expressions.values import Budget, equal
 from statedeck.engine import Context, Trigger
 from statedeck.errors import WorkflowError
 from statedeck.records import CommandResult, HistoryRecord, Instance, Outcome, due_at
 from statedeck.runtime import describe_failure, failure_of
 from statedeck.runtime.arguments import json_object
-from statedeck.runtime.calls import new_uuid
+from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.options import Options
 from statedeck.runtime.services import lock_for_writing
 from statedeck.store import NewInstance
 from statedeck.testing.agenda import ALL_WORK, FOLLOW_UPS, Work
 from statedeck.testing.clock import START, FakeClock
 from statedeck.testing.coverage import covered_by
+from statedeck.testing.expectations import unmet_context, unmet_requests, unmet_waits
 from statedeck.testing.harness import Harness, as_definition, handler_names, no_such_handler
 from statedeck.testing.http import HttpResponse
 from statedeck.testing.mocks import Answer, Kind, Mock
+from statedeck.testing.requests import MadeRequest
 from statedeck.testing.run import TestRun
 from statedeck.testing.scenario import ACTIONS, MOCK_KINDS, ScenarioError, read_scenario
 from statedeck.testing.simulated import SimulatedChild, SimulatedStep, Simulation
 from statedeck.testing.stand_ins import StandIns, end_child
-from statedeck.testing.trace import executions, in_times, matches
-from statedeck.text import Location, did_you_mean, format_path, printable, quote, shorten
+from statedeck.testing.trace import calls_in, executions, in_times, matches
+from statedeck.text import Location, did_you_mean, quote
 
 MOST_TIMEOUTS = 1_000
 MOST_CHILDREN = 1_000
@@ -76,6 +77,9 @@ class _Player:
         self.harness = Harness(clock=FakeClock(self.start.get("at", START)), options=options)
         self.definition = self.harness.register(definition)
         self.harness.runtime.room_for_children = MOST_CHILDREN
+        # Children's too, until the instance's own are taken out.
+        self.all_requests: list[MadeRequest] = []
+        self.harness.runtime.requests = self.all_requests
         workflows = {each.name: each for each in map(as_definition, children)}
         workflows[self.definition.name] = self.definition
         for each in workflows.values():
@@ -93,6 +97,8 @@ class _Player:
         self.outcome: Outcome | None = None
         self.error: str | None = None
         self.error_in: Work | Literal["child"] | None = None
+        self.requests: list[MadeRequest] = []
+        self.waited: list[timedelta] = []
         self.done: Counter[Work] = Counter()
         self.context_bytes = 0
         self.give_up_at = time.monotonic() + MOST_SECONDS
@@ -137,13 +143,17 @@ class _Player:
         mocks = {}
         for key, kind in MOCK_KINDS.items():
             for name, answers in owner.get("mocks", {}).get(key, {}).items():
-                if name not in self.names[kind]:
-                    self._fail("Mocks", [Finding((*at, "mocks", key, name), self._no_such(kind, name))])
-                elif kind == "command" and (misfit := self._misfit(name, answers)):
-                    self._fail("Mocks", [Finding((*at, "mocks", key, name), misfit)])
+                if fault := self._mock_fault(kind, name, answers):
+                    self._fail("Mocks", [Finding((*at, "mocks", key, name), fault)])
+                    self.result.stale_mocks.append((kind, name))
                 best_effort = kind == "command" and any(each.get("bestEffort") for each in answers)
                 mocks[kind, name] = Mock(kind, name, [_as_answer(each) for each in answers], best_effort)
         return mocks
+
+    def _mock_fault(self, kind: Kind, name: str, answers: list[Any]) -> str | None:
+        if name not in self.names[kind]:
+            return self._no_such(kind, name)
+        return self._misfit(name, answers) if kind == "command" else None
 
     def _misfit(self, name: str, answers: list[JsonObject]) -> str | None:
         self._check_limits(())
@@ -163,7 +173,8 @@ class _Player:
 
     def _play(self, step: JsonObject, at: Location) -> SimulatedStep:
         self.outcome = self.error = self.error_in = None
-        has_acted = False
+        self.waited, self.requests = [], []
+        has_acted, traced = False, len(self.harness.runtime.trace)
         try:
             if self.run is None:
                 self.run = self._begin()
@@ -190,8 +201,10 @@ class _Player:
             played.is_join_retried = played.due_at not in (None, due_at(instance))
             if run.unfinished is not None and (execution := run.execution) is not None:
                 played.queued = execution.event_name
-        self.result.steps.append(played)
         self._check_limits(at, played.context)
+        played.requests = [{"command": each.command, **each.masked} for each in self.requests]
+        played.waited, played.called = self.waited, calls_in(self.harness.runtime.trace[traced:])
+        self.result.steps.append(played)
         return played
 
     def _begin(self) -> TestRun:
@@ -267,10 +280,15 @@ class _Player:
         return max(due, now)
 
     def _work(self, run: TestRun, until: datetime, kinds: tuple[Work, ...], at: Location) -> None:
+        waiting = run.instance
         for done in self.harness.agenda.work_until(until, kinds):
             self.done[done.work] += 1
             self._check_limits(at)
-            is_own = done.uuid == run.uuid
+            if is_own := done.uuid == run.uuid:
+                # How long a retry waits is a setting of the runtime, and none of the definition.
+                if done.work == "timeout" and waiting.timeout_retry is None:
+                    self.waited.append(self.harness.clock.now() - waiting.last_transition_at)
+                waiting = run.instance
             if done.error is not None:
                 self.error, self.error_in = done.error, done.work if is_own else "child"
             elif is_own and done.outcome is not None:
@@ -297,10 +315,18 @@ class _Player:
             records += page
         return records[::-1]
 
+    def _keep_own_requests(self) -> None:
+        """Until there is a run there is no child either, so every request is its own."""
+        own = [each for each in self.all_requests if self.run is None or each.instance_uuid == self.run.uuid]
+        self.all_requests.clear()
+        self.requests += own
+        self.context_bytes += sum(len(encode(each.unmasked)) for each in own)
+
     def _check_limits(self, at: Location, kept: JsonObject | None = None) -> None:
         entries = self.harness.observer.events
         self.context_bytes += sum(len(encode(entry.context)) for entry in entries) + len(encode(kept))
         entries.clear()
+        self._keep_own_requests()
         if self.done["timeout"] > MOST_TIMEOUTS:
             message = f"This takes the scenario over the limit of {MOST_TIMEOUTS:,} timeouts. Advance less."
         elif self.harness.runtime.room_for_children < 0:
@@ -310,9 +336,8 @@ class _Player:
                 f"This takes the scenario over the limit of {MOST_QUEUED_TRIES:,} queued runs and joins."
             )
         elif self.context_bytes > MOST_CONTEXT_BYTES:
-            message = (
-                f"The steps' contexts add up to over the limit of {limits.in_megabytes(MOST_CONTEXT_BYTES)}."
-            )
+            most = limits.in_megabytes(MOST_CONTEXT_BYTES)
+            message = f"The steps' contexts and requests add up to over the limit of {most}."
         elif time.monotonic() > self.give_up_at:
             message = f"The scenario has run for longer than the limit of {MOST_SECONDS} seconds. Split it."
         else:
@@ -329,8 +354,11 @@ class _Player:
         if "error" in expect and (step.error is None or not matches(expect["error"], step.error)):
             found = "there was none." if step.error is None else f"got: {step.error}"
             yield Finding((*at, "error"), f"Expected an error with {quote(expect['error'])}, but {found}")
-        for path, wanted, found in _differences(expect.get("context", {}), step.context, ("context",)):
-            yield Finding((*at, *path), f"Expected {format_path(path)} to be {wanted}, but it is {found}.")
+        yield from unmet_context(expect.get("context", {}), step.context, at)
+        if "requests" in expect:
+            yield from unmet_requests(expect["requests"], self.requests, (*at, "requests"))
+        if "waited" in expect:
+            yield from unmet_waits(expect["waited"], step.waited, (*at, "waited"))
         states = Counter(child.state for child in step.children)
         for state, count in expect.get("children", {}).items():
             if states[state] != count:
@@ -371,20 +399,3 @@ def _as_answer(answer: JsonObject | bool) -> Answer:
         return CommandResult(answer.get("ok", True), *map(answer.get, ("code", "message", "metadata")))
 
     return handler
-
-
-def _differences(
-    expected: JsonObject, actual: JsonObject, at: Location
-) -> Iterator[tuple[Location, str, str]]:
-    """An object may have more keys than expected, at any depth. Anything else must be equal."""
-    for key, wanted in expected.items():
-        if key not in actual:
-            yield (*at, key), _show(wanted), "missing"
-        elif isinstance(wanted, dict) and isinstance(actual[key], dict):
-            yield from _differences(wanted, actual[key], (*at, key))
-        elif not equal(wanted, actual[key], Budget(limits.INTEGER)):
-            yield (*at, key), _show(wanted), _show(actual[key])
-
-
-def _show(value: object) -> str:
-    return printable(shorten(encode(value).decode()))

@@ -1,6 +1,7 @@
 """What each command did, and the assertions about it."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -35,8 +36,12 @@ class TraceRecord:
         return f"{self.time:%Y-%m-%d %H:%M:%S}  {self.kind:<8}  {self.name}{attempt}{detail}"
 
 
+def calls_in(trace: Iterable[TraceRecord]) -> Counter[str]:
+    return Counter(record.name for record in trace if record.kind in ("start", "retry"))
+
+
 def executions(trace: Iterable[TraceRecord], name: str) -> int:
-    return sum(record.name == name and record.kind in ("start", "retry") for record in trace)
+    return calls_in(trace)[name]
 
 
 def in_times(count: int) -> str:

@@ -27,13 +27,13 @@ def publish_parcel(runtime, calls, definition=PARCEL):
 
 
 def test_a_call_gets_the_chosen_status_and_body(tab):
-    assert "503" in tab.press("Quote", {"command.quote": "answers 503", "queue": "on"}).text
+    assert "503" in tab.press("Quote", {"status.quote": "503", "queue": "on"}).text
     tab.post(tab.page.all("form[@aria-label='Clock']")[0].get("action"), action="deadline")
     assert "quote" in words(tab.page.all("*[@id='changes']")[0])
 
     assert "4711" in tab.press("Quote", {"body.quote": '{"price": 4711}'}).text
     assert "The body that" in tab.press("Quote", {"body.quote": "{"}, status=400).text
-    tab.press("Quote", {"command.quote": "answers 404"})
+    tab.press("Quote", {"status.quote": "404"})
     assert tab.state == "refused"
 
 

@@ -48,7 +48,12 @@ def test_a_saved_run_expects_each_state_change_error_and_command(runtime, drafts
 
     (saved,) = scenarios.saved_scenarios(runtime, drafts.of_workflow("loan"))
     submitted, failed, approved = (step["expect"] for step in saved["steps"])
-    assert submitted == {"state": "review", "outcome": "success", "context": {"applicant": "Ada"}}
+    assert submitted == {
+        "state": "review",
+        "outcome": "success",
+        "context": {"applicant": "Ada"},
+        "requests": [],
+    }
     assert 'no key "amount"' in failed["error"]
     assert (approved["state"], saved["expect"]) == ("review", {"executed": {"transfer": 1}})
     assert "1 passing" in tab.page.text("scenarios")
@@ -123,7 +128,7 @@ def test_a_changed_rule_fails_until_its_result_is_accepted(runtime, author_of, t
     assert author.results() == {"Forced": False}
 
     tab.restore()
-    tab.press("Accept the new result")
+    tab.press("Accept the new result", {"mock.guard.isSmall": "remove"})
     assert author.results() == {"Forced": True}
 
 

@@ -169,7 +169,7 @@ class RecordedEffects:
         return any(
             branch.guard is guard and branch.target_state == self._names.get(row.to_state, row.to_state)
             for name in (ctx.from_state, ctx.to_state)
-            if name in states
+            if name is not None and name in states
             for transition in states[name].transitions
             for branch in transition.branches
         )

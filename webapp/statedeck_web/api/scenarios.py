@@ -27,6 +27,7 @@ class Simulating(Shape):
 
 class SavingScenario(Simulating):
     accept: Annotated[bool, Meta(description="Expect whatever the draft does now.")] = False
+    replace: Annotated[bool, Meta(description="If false, another scenario of that name is a 409.")] = True
 
 
 class SimulatedChild(Shape):
@@ -47,6 +48,10 @@ class SimulatedStep(Shape):
     history: list[JsonObject]
     children: list[SimulatedChild]
     queued: Annotated[str | None, Meta(description="The queued event that it is still busy with.")]
+    requests: Annotated[list[JsonObject], Meta(description="Those of its own calls, with secrets masked.")]
+    waited_seconds: Annotated[
+        list[float], Meta(description="For each timeout that fired, how long it had been in its state.")
+    ]
 
 
 class Simulated(Shape):
@@ -60,6 +65,7 @@ class CheckedScenario(Shape):
     scenario: Scenario
     passed: Annotated[bool | None, Meta(description="Null if the time was up before it was started.")]
     failures: list[str]
+    is_draft_only: Annotated[bool, Meta(description="The workflow gets it when the draft is published.")]
 
 
 class UncoveredMove(Shape):
@@ -113,13 +119,14 @@ def get_scenario_start(draft: str, query: LiveInstance) -> JsonObject:
 @route("GET", "/drafts/{draft}/scenarios", "author", CheckedScenarios)
 def list_scenarios(draft: str) -> JsonObject:
     """Run the saved scenarios on a draft, and list what they leave uncovered"""
-    verdicts, uncovered = scenarios.check_scenarios(current_runtime(), _draft(draft))
+    verdicts, uncovered, draft_only = scenarios.check_scenarios(current_runtime(), _draft(draft))
     return {
         "items": [
             {
                 "scenario": each.scenario,
                 "passed": None if each.status == "not-run" else each.status == "passed",
                 "failures": each.failures,
+                "isDraftOnly": each.scenario["name"] in draft_only,
             }
             for each in verdicts
         ],
@@ -132,7 +139,7 @@ def save_scenario(draft: str, name: str, body: SavingScenario) -> JsonObject:
     """Save or replace a scenario"""
     runtime, found = current_runtime(), _draft(draft)
     scenario = simulating.with_expectations(runtime, found, body.scenario) if body.accept else body.scenario
-    scenarios.save_scenario(runtime, found, name, scenario, actor())
+    scenarios.save_scenario(runtime, found, name, scenario, actor(), may_replace=body.replace)
     return scenarios.get_scenario(runtime, found, name)
 
 

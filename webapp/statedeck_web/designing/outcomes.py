@@ -1,6 +1,7 @@
 """The simulator's fields for how guards and commands answer, and the mocks that come of them."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from http import HTTPStatus
 from typing import Literal, NamedTuple
 
 from statedeck import Definition, InvalidArgumentError
@@ -9,6 +10,9 @@ from statedeck.definition import HandlerRef, Transition
 from statedeck.definition.graph import reachable
 from statedeck.definition.moves import Move
 from statedeck.design.values import parse_value
+from statedeck.testing.http import STATUSES
+from statedeck.testing.mocks import Kind
+from statedeck.testing.scenario import MOCK_KINDS
 from statedeck.text import describe_type, quote
 from statedeck_web.mount import current_runtime
 
@@ -20,10 +24,7 @@ _COMMAND_ANSWERS: dict[str, JsonObject] = {
 }
 _STAND_INS = "uses stand-ins"
 _START_ANSWERS: dict[str, JsonObject] = {_STAND_INS: {"standIns": True}, **_COMMAND_ANSWERS}
-_CALL_ANSWERS: dict[str, JsonObject] = {
-    **{f"answers {status}": {"status": status} for status in (400, 404, 409, 429, 500, 503)},
-    "times out": {"raises": "A simulated timeout"},
-}
+_CALL_ANSWERS: dict[str, JsonObject] = {"times out": {"raises": "A simulated timeout"}}
 _ANSWERS = _START_ANSWERS | _CALL_ANSWERS
 
 
@@ -41,7 +42,7 @@ class Handler(NamedTuple):
     def choices(self) -> list[tuple[str, str]]:
         """Values and their words. The blank one mocks nothing."""
         if self.ref.http is not None:
-            usual, others = "answers 200", list(_CALL_ANSWERS)
+            usual, others = "answers", list(_CALL_ANSWERS)
         elif self.ref.start is not None:
             usual, others = "runs", list(_START_ANSWERS)
         elif self.kind == "command":
@@ -97,7 +98,9 @@ def choices_leading_along(move: Move) -> dict[str, str]:
         commands = [
             ref for ref in transition.commands if ref.http or not ref.is_built_in
         ] or transition.commands
-        return {f"command.{ref.name}": "answers 400" if ref.http else "fails" for ref in commands[-1:]}
+        if commands and commands[-1].http:
+            return {f"command.{commands[-1].name}": "", f"status.{commands[-1].name}": "400"}
+        return {f"command.{ref.name}": "fails" for ref in commands[-1:]}
     choices = {}
     for branch in transition.branches:
         if not branch.guard.is_pure:
@@ -117,6 +120,8 @@ def mocks_from(form: Mapping[str, str]) -> JsonObject:
             guards[name] = _GUARD_ANSWERS[text]
         elif kind == "command":
             answer = dict(_ANSWERS.get(text, {}))
+            if "raises" not in answer and (status := _status(form, name)) != HTTPStatus.OK:
+                answer["status"] = status
             body = parse_value(form.get(f"body.{name}", ""), f"The body that {quote(name)} gets")
             if body is not None and "raises" not in answer:
                 answer["body"] = body
@@ -129,6 +134,24 @@ def mocks_from(form: Mapping[str, str]) -> JsonObject:
                     answer["bestEffort"] = True
                 commands[name] = answer
     return {key: mocks for key, mocks in (("guards", guards), ("commands", commands)) if mocks}
+
+
+def _status(form: Mapping[str, str], name: str) -> int:
+    text = form.get(f"status.{name}", "").strip() or "200"
+    if text not in map(str, STATUSES):
+        raise InvalidArgumentError(f"The status that {quote(name)} gets must be a number from 200 to 599.")
+    return int(text)
+
+
+def mock_moves_from(form: Mapping[str, str]) -> dict[tuple[Kind, str], str | None]:
+    """What the author chose for each stale mock: the handler that gets it, or None to remove it."""
+    return {
+        (kind, field.removeprefix(prefix)): None if choice == "remove" else choice.removeprefix("to:")
+        for kind in MOCK_KINDS.values()
+        for prefix in [f"mock.{kind}."]
+        for field, choice in form.items()
+        if field.startswith(prefix) and choice
+    }
 
 
 def fields_from(mocks: JsonObject) -> dict[str, object]:
@@ -147,6 +170,7 @@ def fields_from(mocks: JsonObject) -> dict[str, object]:
         fields |= {
             f"command.{name}": word,
             f"writes.{name}": answer.get("set"),
+            f"status.{name}": answer.get("status"),
             f"body.{name}": answer.get("body"),
         }
     return fields

@@ -15,8 +15,8 @@ from statedeck.operations.context_view import view_of_simulated
 from statedeck.operations.documents import to_json
 from statedeck.operations.drafts import Draft
 from statedeck.operations.scenarios import check_scenarios
-from statedeck.operations.simulating import published_children, run_on, runnable
-from statedeck.testing.simulated import SimulatedStep
+from statedeck.operations.simulating import published_children, run_on, runnable, unmocked_names
+from statedeck.testing.simulated import SimulatedStep, Simulation
 from statedeck.text import format_duration
 from statedeck_web.designing.outcomes import choices_leading_along, fields_from, handlers_met
 from statedeck_web.designing.runs import Run, read_run
@@ -26,22 +26,21 @@ from statedeck_web.input_form import input_fields
 from statedeck_web.mount import current_runtime
 
 
-def simulation_values(
-    draft: Draft, run: Run | None, results: Sequence[SimulatedStep] | None = None
-) -> dict[str, Any]:
+def simulation_values(draft: Draft, run: Run | None, results: Simulation | None = None) -> dict[str, Any]:
     """With no `run`, the page shows a new one, until the browser has sent the one that it kept."""
     runtime, definition = current_runtime(), runnable(draft)
     standing = check_scenarios(runtime, draft)
     kept = run and msgspec.json.encode(replace(run, draft_position=draft.position)).decode()
     values: dict[str, Any] = {"run_text": kept, "standing": standing}
+    values["unmocked_names"] = partial(unmocked_names, runtime, draft)
     run = run or read_run(runtime, draft, "")
     try:
-        results = results or run_on(runtime, draft, run.scenario()).steps
+        simulation = results or run_on(runtime, draft, run.scenario())
     except InvalidArgumentError as error:  # The draft has changed under it.
         return values | {"pane": pane_of(definition, Marks()), "unrunnable": str(error)}
 
-    position = min(run.position, len(results) - 1)
-    so_far = results[: position + 1]
+    position = min(run.position, len(simulation.steps) - 1)
+    so_far = simulation.steps[: position + 1]
     here = so_far[-1]
     state = definition.states.get(here.state or "")
     children = {each.name: each for each in (definition, *published_children(runtime, definition))}
@@ -49,7 +48,8 @@ def simulation_values(
     return values | {
         "definition": definition,
         "run": run,
-        "results": results,
+        "results": simulation.steps,
+        "stale_mocks": simulation.stale_mocks,
         "position": position,
         "here": here,
         "state": state,

@@ -3,11 +3,13 @@
 from flask import Blueprint, Response, request
 from msgspec.structs import replace
 
+from statedeck.data import JsonObject
 from statedeck.operations import scenarios
 from statedeck.operations.drafts import Draft
-from statedeck.operations.simulating import run_on, with_expectations
+from statedeck.operations.simulating import run_on, with_expectations, with_mocks_moved
 from statedeck_web.access import actor, requires
 from statedeck_web.designing.address import open_draft
+from statedeck_web.designing.outcomes import mock_moves_from
 from statedeck_web.designing.runs import Run, after_action, read_run
 from statedeck_web.designing.workspace import render_workspace
 from statedeck_web.mount import current_runtime
@@ -18,6 +20,12 @@ pages = Blueprint("simulator", __name__, url_prefix="/drafts/<draft_id>")
 
 def _sent_run(draft: Draft) -> Run:
     return read_run(current_runtime(), draft, request.form.get("run", ""))
+
+
+def _accepted(draft: Draft, scenario: JsonObject) -> JsonObject:
+    return with_expectations(
+        current_runtime(), draft, with_mocks_moved(scenario, mock_moves_from(request.form))
+    )
 
 
 @pages.post("/simulation")
@@ -36,7 +44,7 @@ def act(draft_id: str) -> str:
     draft = open_draft(draft_id)
     run = after_action(current_runtime(), draft, _sent_run(draft), request.form)
     # Run here, so that what cannot be run is refused and the browser keeps the run that it had.
-    return render_workspace(draft, run=run, results=run_on(current_runtime(), draft, run.scenario()).steps)
+    return render_workspace(draft, run=run, results=run_on(current_runtime(), draft, run.scenario()))
 
 
 @pages.post("/scenarios/save")
@@ -44,11 +52,15 @@ def act(draft_id: str) -> str:
 def save(draft_id: str) -> str:
     draft = open_draft(draft_id)
     run, name = _sent_run(draft), request.form["name"].strip()
-    scenario = with_expectations(current_runtime(), draft, run.so_far().scenario())
-    may_replace = name == run.name or "replace" in request.form
-    draft = scenarios.save_scenario(
-        current_runtime(), draft, name, scenario, actor(), may_replace=may_replace
-    )
+    scenario = _accepted(draft, run.so_far().scenario())
+    try:
+        # The answer names the scenario that was asked about, since another name may have been typed since.
+        may_replace = request.form.get("replace") == name
+        draft = scenarios.save_scenario(
+            current_runtime(), draft, name, scenario, actor(), may_replace=may_replace
+        )
+    except scenarios.ScenarioExistsError:
+        return render_workspace(draft, run=run, taken_name=name)
     return render_workspace(draft, run=Run.of(scenario | {"name": name}))
 
 
@@ -57,7 +69,7 @@ def save(draft_id: str) -> str:
 def accept(draft_id: str) -> str:
     runtime, draft, name = current_runtime(), open_draft(draft_id), request.form["name"]
     run = _sent_run(draft)
-    scenario = with_expectations(runtime, draft, scenarios.get_scenario(runtime, draft, name))
+    scenario = _accepted(draft, scenarios.get_scenario(runtime, draft, name))
     draft = scenarios.save_scenario(runtime, draft, name, scenario, actor())
     return render_workspace(draft, run=Run.of(scenario) if run.name == name else run)
 

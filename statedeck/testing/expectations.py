@@ -1,0 +1,118 @@
+"""Compares what a step came to with what its scenario expects of the context, the requests and the waits."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from itertools import zip_longest
+from typing import Any
+
+from statedeck import limits
+from statedeck.data import JsonObject, encode
+from statedeck.definition import Finding
+from statedeck.definition.expressions.values import Budget, equal
+from statedeck.design.document import value_at
+from statedeck.masking import MASK
+from statedeck.testing.requests import MadeRequest
+from statedeck.text import Location, format_duration, format_path, printable, quote, shorten
+
+_ABSENT = object()
+_MOST_WAITS_TOLD = 5
+
+
+def unmet_context(expected: JsonObject, actual: JsonObject, at: Location) -> Iterator[Finding]:
+    for path, wanted, found in _differences(expected, actual, ("context",)):
+        yield Finding((*at, *path), f"Expected {format_path(path)} to be {wanted}, but it is {found}.")
+
+
+def _differences(
+    expected: JsonObject, actual: JsonObject, at: Location
+) -> Iterator[tuple[Location, str, str]]:
+    """An object may have more keys than expected, at any depth. Anything else must be equal."""
+    for key, wanted in expected.items():
+        if key not in actual:
+            yield (*at, key), _show(wanted), "missing"
+        elif isinstance(wanted, dict) and isinstance(actual[key], dict):
+            yield from _differences(wanted, actual[key], (*at, key))
+        elif not equal(wanted, actual[key], Budget(limits.INTEGER)):
+            yield (*at, key), _show(wanted), _show(actual[key])
+
+
+def unmet_requests(
+    expected: list[JsonObject], made: Sequence[MadeRequest], at: Location
+) -> Iterator[Finding]:
+    """Only for the first request that is wrong, since one too many or too few shifts all that follow."""
+    for index, (wanted, request) in enumerate(zip_longest(expected, made)):
+        if request is None:
+            yield Finding((*at, index), f"Expected another request, {_line(wanted)}, but it was not made.")
+            return
+        if wanted is None:
+            more = "no other request" if index else "no request"
+            yield Finding(
+                at, f"Expected {more}, but {quote(request.command)} made one: {_line(request.masked)}."
+            )
+            return
+        paths = [] if wanted == request.masked else list(_mismatches(wanted, request.unmasked, ()))
+        for path in paths:
+            was, now = _show(value_at(wanted, path, _ABSENT)), _show_masked(request, path)
+            place = f"{format_path(path)} in the request of {quote(request.command)}"
+            yield Finding((*at, index, *path), f"Expected {place} to be {was}, but it is {now}.")
+        if paths:
+            return
+
+
+def _mismatches(wanted: Any, found: Any, at: Location) -> Iterator[Location]:
+    """Unlike a context, a request may hold nothing more than expected. A mask stands for anything."""
+    if isinstance(wanted, dict) and isinstance(found, dict):
+        for key in wanted | found:
+            yield from _mismatches(wanted.get(key, _ABSENT), found.get(key, _ABSENT), (*at, key))
+    elif isinstance(wanted, list) and isinstance(found, list) and len(wanted) == len(found):
+        for index, pair in enumerate(zip(wanted, found, strict=True)):
+            yield from _mismatches(*pair, (*at, index))
+    elif wanted is _ABSENT or found is _ABSENT:
+        yield at
+    elif isinstance(wanted, str) and MASK in wanted:
+        if wanted != MASK and not (isinstance(found, str) and _fits(wanted, found)):
+            yield at
+    elif not equal(wanted, found, Budget(limits.INTEGER)):
+        yield at
+
+
+def _fits(masked: str, text: str) -> bool:
+    first, *middle, last = masked.split(MASK)
+    if not text.startswith(first):
+        return False
+    position = len(first)
+    for piece in middle:
+        if (position := text.find(piece, position)) < 0:
+            return False
+        position += len(piece)
+    return text.endswith(last, position)
+
+
+def _show_masked(request: MadeRequest, path: Location) -> str:
+    if value_at(request.unmasked, path, _ABSENT) is _ABSENT:
+        return "missing"
+    return _show(value_at(request.masked, path, MASK))
+
+
+def _line(request: JsonObject) -> str:
+    return printable(shorten(f"{request['method']} {request['url']}"))
+
+
+def unmet_waits(expected: list[timedelta], waited: list[timedelta], at: Location) -> Iterator[Finding]:
+    if expected != waited:
+        start = next(n for n, pair in enumerate(zip_longest(expected, waited)) if pair[0] != pair[1])
+        wanted, found = (_tell_waits(each, start) for each in (expected, waited))
+        yield Finding(at, f"Expected {wanted}, but there {'were' if waited[1:] else 'was'} {found}.")
+
+
+def _tell_waits(waits: list[timedelta], first_wrong: int) -> str:
+    if len(waits) < 2:
+        return f"a timeout after {format_duration(waits[0])}" if waits else "no timeout"
+    start = max(first_wrong - _MOST_WAITS_TOLD + 1, 0)
+    told = [*["…"] * (start > 0), *map(format_duration, waits[start : start + _MOST_WAITS_TOLD])]
+    told += ["…"] * (start + _MOST_WAITS_TOLD < len(waits))
+    return f"{len(waits):,} timeouts, after {', '.join(told)}"
+
+
+def _show(value: object) -> str:
+    return "missing" if value is _ABSENT else printable(shorten(encode(value).decode()))
