@@ -56,7 +56,7 @@ def leave_work_in_every_condition(runtime, clock):
         schedules.start_due(runtime)
 
     runtime.trigger_event(start("paid"), "Pay", {"card": 2}, {"via": "shop"}, "pay", "print", **BY)
-    runtime.trigger_event(start("declined", "poor"), "Pay")
+    runtime.trigger_event(start("declined", "poor"), "Pay", {"apiKey": "sk_test_4f9a1c07d2b8e635"})
     runtime.trigger_event(start("barred", "barred"), "Pay")
     runtime.postpone_timeout(start("waiting"), clock.now().replace(year=2031), **BY)
     runtime.cancel_execution(
