@@ -113,7 +113,8 @@ def product(tmp_path_factory, echo):
     product = Product(tmp_path_factory.mktemp("product"))
     product.environment["STATEDECK_HTTP_HOSTS"] = echo
     with ExitStack() as stack:
-        link = stack.enter_context(product.running("serve", "--port", 0, "--no-worker", ready=r"http://\S+"))
+        options = "--port", 0, "--no-worker", "--workers", 2
+        link = stack.enter_context(product.running("serve", *options, ready=r"http://\S+"))
         stack.enter_context(product.running("worker", "--log-level", "info", ready="running"))
         product.person, product.program, product.stranger = (
             stack.enter_context(

@@ -50,6 +50,11 @@ def test_validating_and_converting_files(product):
     assert "new --> done" in product.cli("convert", good, "--to", "mermaid")
 
 
+def test_publishing_warns(product):
+    (warning,) = product.publish("doubtful", new=GO, done={}, forgotten={})["warnings"]
+    assert "forgotten" in warning["path"]
+
+
 def test_diagrams(product):
     product.publish("drawn", new=GO, done={})
     for kind, mark in {"svg": b"<svg", "png": b"\x89PNG", "pdf": b"%PDF", "dot": b"digraph"}.items():
@@ -89,6 +94,7 @@ def test_a_crash_is_rolled_back_logged_and_shown(product):
     assert product.state(uuid) == "new"
     assert [line["level"] for line in product.log("serve") if line.get("instance_uuid") == uuid] == ["ERROR"]
     assert "example.charge" in product.person.get("/attention").text
+    assert "example.charge raised" in product.cli("show", uuid)
 
 
 def test_search_and_masking(product):
