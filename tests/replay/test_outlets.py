@@ -19,7 +19,7 @@ def run(request):
 
 
 def draft_of(live, document):
-    return Drafts(live.runtime).create(json.dumps(document), [], "ada").id
+    return Drafts(live.runtime).create(json.dumps(document), [], "local").id
 
 
 def client_of(live):
