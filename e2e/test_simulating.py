@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from e2e.batching import check_usable
 from e2e.pages import Simulator, node
-from tests.simulator.support import LOAN
+from tests.simulator.support import BILL, LOAN
 from tests.support.server import STATEDECK
 
 
@@ -85,7 +85,7 @@ def test_a_run_is_steered_mended_stepped_through_and_outlives_its_page(page, des
 def test_saved_runs_are_checked_against_the_draft_and_run_in_ci(
     page, designer, simulator, snap, tmp_path, expected_errors
 ):
-    expected_errors += ["400", "Content Security Policy"]  # Axe causes the second.
+    expected_errors.append("Content Security Policy")  # Axe causes it.
     page.on("dialog", lambda dialog: dialog.accept())
     simulator.click_arrow("Withdraw")
     simulator.expect_state("withdrawn")
@@ -163,3 +163,58 @@ def test_a_run_starts_from_a_live_instance_and_takes_any_name(server, api, page,
     expect(page.get_by_label("Key", exact=True)).to_have_value("K-1")
     simulator.press("New run")
     expect(simulator.context).to_contain_text("Empty")
+
+
+def test_a_declined_call_is_seen_saved_and_kept_through_the_edits_that_follow(
+    server, api, page, designer, snap, expected_errors
+):
+    expected_errors.append("Content Security Policy")  # Axe causes it.
+    api.post("/definitions", json=BILL)
+    page.goto(f"{server.url}/workflows/bill/design?tab=simulate")
+    simulator = Simulator(page)
+
+    def change(old, new):
+        draft = api.get(f"/drafts/{api.get('/drafts').json()[0]['id']}").json()
+        assert old in draft["text"]
+        api.put(
+            f"/drafts/{draft['id']}",
+            json={"revision": draft["revision"], "text": draft["text"].replace(old, new)},
+        )
+        page.reload()
+
+    simulator.event("Pay").get_by_label("amount").fill("120")
+    simulator.event("Pay").get_by_label("Status that call gets").fill("402")
+    snap("simulate-08-status")
+    simulator.press("Send Pay")
+    simulator.expect_state("declined")
+    request = page.get_by_role("region", name="Requests")
+    expect(request).to_contain_text(re.compile(r'POST https://pay.example.com/charges.*"amount": 120', re.S))
+    simulator.save("Declined")
+    simulator.press("Step back")
+    simulator.press("Save up to here")
+    expect(page.get_by_role("alert")).to_contain_text('There is a scenario "Declined"')
+    snap("simulate-09-name-taken")
+    simulator.press("Forward")
+
+    designer.tab("Design")
+    designer.select("declined")
+    designer.fill("Name", "refused")
+    designer.tab("Simulate")
+    change("${subject.amount}", "${subject.amount * 100}")
+    expect(simulator.scenarios).to_contain_text(
+        'body.amount in the request of "call" to be 120, but it is 12000'
+    )
+    snap("simulate-10-another-amount")
+    simulator.press("Accept the new result")
+    expect(simulator.scenarios).to_contain_text("Kept with this draft until it is published")
+
+    change('"name": "call",', '"name": "tried", "set": {"tried": "true"}}, {"name": "charge",')
+    simulator.press("Accept the new result")
+    choice = simulator.scenarios.get_by_label("The mock of command call")
+    expect(choice).to_be_focused()
+    snap("simulate-11-stale-mock")
+    check_usable(page)
+    choice.select_option("Give it to charge")
+    simulator.press("Accept the new result")
+    expect(simulator.scenarios).to_contain_text("1 passing")
+    simulator.expect_state("refused")

@@ -47,6 +47,30 @@ LOAN = {
 
 SUBMIT = {"send": "Submit", "subject": {"applicant": "Ada"}}
 
+CHARGE = {"url": "https://pay.example.com/charges", "json": {"amount": "${subject.amount}", "iban": "NO93"}}
+BILL = {
+    "name": "bill",
+    "initialState": "new",
+    "states": {
+        "new": {
+            "events": {
+                "Pay": {
+                    "input": {"properties": {"amount": {"type": "number"}}},
+                    "guard": {"name": "isDue", "when": "false or subject.amount > 0"},
+                    "commands": [{"name": "call", "http": CHARGE}],
+                    "targetState": "paid",
+                    "errorState": "declined",
+                },
+                "Remind": {"commands": [{"name": "call", "http": {"url": "https://mail.example.com"}}]},
+                "Lapse": {"timeout": {"afterHours": 48}, "targetState": "lapsed"},
+            }
+        },
+        "paid": {},
+        "declined": {},
+        "lapsed": {},
+    },
+}
+
 
 class Tab:
     """Does what the page's script does: sends a form with the run that the last answer held."""
