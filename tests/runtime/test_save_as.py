@@ -131,3 +131,22 @@ def test_only_an_event_has_a_subject_to_keep():
     (error,) = validate(workflow({"new": {"onEnter": {"saveAs": "x", "targetState": "end"}}})).errors
 
     assert error.location == ("states", "new", "onEnter", "saveAs")
+
+
+def test_timeouts_keep_what_the_loader_gives_and_one_that_fails_holds_up_no_other(runtime, clock):
+    loaded = []
+
+    @runtime.subject("order")
+    def load(instance):
+        loaded.append(instance.key)
+        return {"id": int(instance.key)}
+
+    runtime.publish(workflow({"new": accepts(Lapse={"timeout": {"afterHours": 1}, "saveAs": "order"})}))
+    orders = [runtime.create_instance("order", key=key).uuid for key in ("1", "broken", "2")]
+    clock.advance(hours=1)
+
+    runtime.process_expired_workflows()
+
+    contexts = [runtime.get_instance(uuid).context for uuid in orders]
+    assert contexts == [{"order": {"id": 1}}, {}, {"order": {"id": 2}}]
+    assert sorted(loaded) == ["1", "2", "broken"]

@@ -24,10 +24,12 @@ _MOST_ADVISED = 20
 def with_better_advice(errors: list[Finding], definition: Definition, document: Any) -> list[Finding]:
     """`definition` is the sound part of `document`."""
     unknown = [index for index, error in enumerate(errors) if error.code == "unknown-name"][:_MOST_ADVISED]
-    flow, advised = Flow(definition) if unknown else None, list(errors)
+    if not unknown:
+        return errors
+    flow, advised = Flow(definition), list(errors)
     for index in unknown:
         error = errors[index]
-        if flow is not None and (place := flow.place(error.location)):
+        if place := flow.place(error.location):
             advised[index] = _advised(error, reduce(getitem, error.location, document), flow, place)
     return advised
 

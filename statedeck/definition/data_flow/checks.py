@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from statedeck.data import JsonObject
 from statedeck.definition.data_flow import schemas
@@ -13,7 +13,7 @@ from statedeck.definition.data_flow.bare_names import not_kept
 from statedeck.definition.data_flow.flow import Flow, Place
 from statedeck.definition.data_flow.inference import BOOLEAN, LIST, TEXT, Inference, Read
 from statedeck.definition.data_flow.near_names import misspelt
-from statedeck.definition.data_flow.rewriting import in_template, literal, path_to, replaced
+from statedeck.definition.data_flow.rewriting import in_template, literal, path_to, replaced, texts_in
 from statedeck.definition.findings import Finding, ValidationResult
 from statedeck.definition.model import HTTP_BODY_KEYS, Definition
 from statedeck.definition.templates import parse_template
@@ -206,16 +206,8 @@ def _texts_of(step: JsonObject) -> Iterator[tuple[Location, str, JsonObject | No
     for index, command in enumerate(step.get("commands", ())):
         at, start, call = ("commands", index), command.get("start", {}), command.get("http", {})
         for below, values in [(("set",), command.get("set")), (("start", "context"), start.get("context"))]:
-            yield from ((place, text, schemas.UNKNOWN) for place, text in _texts_in(values, (*at, *below)))
+            yield from ((place, text, schemas.UNKNOWN) for place, text in texts_in(values, (*at, *below)))
         if "forEach" in start:
             yield (*at, "start", "forEach"), start["forEach"], LIST
         for key in ("url", "headers", *HTTP_BODY_KEYS):
-            yield from ((place, text, None) for place, text in _texts_in(call.get(key), (*at, "http", key)))
-
-
-def _texts_in(value: Any, at: Location) -> Iterator[tuple[Location, str]]:
-    if isinstance(value, str):
-        yield at, value
-    elif isinstance(value, dict | list):
-        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _texts_in(member, (*at, key))
+            yield from ((place, text, None) for place, text in texts_in(call.get(key), (*at, "http", key)))

@@ -1,14 +1,24 @@
-"""Writes the corrections that findings suggest."""
+"""Finds texts in a document and rewrites the expressions in them, for a correction or a rename."""
 
 import ast
 import keyword
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from statedeck.data import encode
 from statedeck.definition.expressions import Expression, parse
 from statedeck.definition.expressions.syntax import one_line
 from statedeck.definition.templates import Secret, parse_template
+from statedeck.text import Location
+
+
+def texts_in(value: Any, at: Location) -> Iterator[tuple[Location, str]]:
+    """Each text in a part of a document, with its place."""
+    if isinstance(value, str):
+        yield at, value
+    elif isinstance(value, dict | list):
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from texts_in(member, (*at, key))
 
 
 def path_to(owner: str, key: str) -> str:
