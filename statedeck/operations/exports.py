@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from statedeck import diagram
 from statedeck.definition import Definition
-from statedeck.formats import to_json, to_mermaid, to_yaml
+from statedeck.formats import rewrite_yaml, to_json, to_mermaid, to_yaml
 
 
 class FileFormat(NamedTuple):
@@ -23,6 +23,8 @@ FORMATS = {
 
 
 def export(definition: Definition, file_format: str, view: diagram.View) -> bytes:
+    if file_format == "yaml" and definition.yaml_text:
+        return rewrite_yaml(definition.yaml_text, definition.to_dict()).encode()
     if file_format in WRITERS:
         return WRITERS[file_format](definition.to_dict()).encode()
     if file_format == "mermaid":

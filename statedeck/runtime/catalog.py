@@ -1,11 +1,11 @@
 """Definition versions. The database is the registry; this is one process's view of it."""
 
 import logging
-import threading
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from statedeck.data import decode
-from statedeck.definition import Definition, check_publishable, load_definition
+from statedeck.definition import Definition, Source, check_publishable, load_definition
 from statedeck.errors import (
     DefinitionConflictError,
     IncompatibleDefinitionError,
@@ -17,6 +17,7 @@ from statedeck.runtime.handlers import Handlers
 from statedeck.runtime.options import Options
 from statedeck.runtime.rewaking import Rewaker
 from statedeck.store import Store, Transaction
+from statedeck.store.forking import ForkSafeLock
 from statedeck.text import did_you_mean, name_fault, quote, quote_all
 
 log = logging.getLogger("statedeck")
@@ -58,7 +59,7 @@ class Catalog:
         self._registered: dict[str, Definition] = {}
         # How many of the registered definitions the last committed initialization covered.
         self._initialized = -1
-        self._initializing = threading.Lock()
+        self._initializing = ForkSafeLock()
         self._clashes: dict[str, str] = {}
         self._cache: dict[tuple[str, int], Definition] = {}  # A committed version never changes.
         self.rewaker = Rewaker(store, options, self.version)
@@ -133,14 +134,22 @@ class Catalog:
 
     def publish(self, definition: Definition, actor: str, note: str | None) -> Published:
         with self._store.transaction(self._options.lock_seconds) as transaction:
-            document = definition.to_dict()
-            if "version" not in document:
-                transaction.lock_name(_lock_name(definition))
-                if (latest := self._store.current_version(definition.name)) is not None:
-                    current = self.version(definition.name, latest)
-                    if current.same_rules_as(definition):
-                        return Published(current, created=False)
-                    definition = load_definition({"name": definition.name, "version": latest + 1, **document})
+            name, is_numbered = definition.name, "version" in definition.to_dict()
+            transaction.lock_name(lock_of(name))
+            latest = self._store.current_version(name) or 0
+            is_older = is_numbered and definition.version < latest and not self._is_sandbox
+            if is_older or (latest and not is_numbered):
+                current = self.version(name, latest)
+                if current.same_rules_as(definition) and in_same_order(current, definition):
+                    return Published(current, created=False)
+                if is_older:
+                    raise DefinitionConflictError(
+                        name,
+                        f"This is version {definition.version} of {quote(name)}, but version {latest} is the "
+                        "current one, and new instances would go on using it. To make these rules current, "
+                        f'remove "version": they are then published as version {latest + 1}.',
+                    )
+                definition = numbered(definition, latest + 1)
             return self._ensure_stored(transaction, definition, actor, note)
 
     def _ensure_stored(
@@ -148,15 +157,16 @@ class Catalog:
     ) -> Published:
         name, version = definition.name, definition.version
         if (stored := self._store.get_definition(name, version)) is None:
-            transaction.lock_name(_lock_name(definition))
+            transaction.lock_name(lock_of(definition.name))
             stored = self._store.get_definition(name, version)
         if stored is None:
             if not self._is_sandbox:
                 check_publishable(definition)
             now = self._options.now()
+            content_hash, source = definition.content_hash, definition.source
             transaction.wrote_definition = True
             transaction.write(
-                StoredDefinition(name, version, definition.content_hash, definition.source, now, actor, note),
+                StoredDefinition(name, version, content_hash, source, now, actor, note, definition.yaml_text),
                 AuditEntry("", "publish", {"version": version}, now, actor, note, name),
                 *self.rewaker.wakeups_for(definition, now),
             )
@@ -187,7 +197,7 @@ class Catalog:
             raise UnknownWorkflowError(
                 name, f"{quote(name)} has no version {version}; its current one is {latest}."
             )
-        definition = Definition.from_valid(decode(stored.source))
+        definition = Definition.from_valid(decode(stored.source), stored.yaml_text)
         transaction = self._store.current_transaction()
         if transaction is None or not transaction.wrote_definition:
             self._cache[name, version] = definition
@@ -242,5 +252,28 @@ class Catalog:
         return versions
 
 
-def _lock_name(definition: Definition) -> str:
-    return f'Workflow "{definition.name}"'
+def lock_of(name: str) -> str:
+    """The lock that is held while a version of the workflow is stored."""
+    return f'Workflow "{name}"'
+
+
+def numbered(definition: Definition, version: int) -> Definition:
+    """A definition that names no version, as that version."""
+    document = {"name": definition.name, "version": version, **definition.to_dict()}
+    return load_definition(Source(document, yaml_text=definition.yaml_text))
+
+
+def in_same_order(one: Definition, other: Definition) -> bool:
+    """Whether the states, events and form fields come in one order, which people see and the hash omits."""
+
+    def order(definition: Definition) -> list[object]:
+        transitions = definition.declared_transitions()
+        return [*definition.states, *((at, list(_fields_of(each.input))) for at, each in transitions)]
+
+    return order(one) == order(other)
+
+
+def _fields_of(schema: object) -> Iterator[str]:
+    for name, field in schema.get("properties", {}).items() if isinstance(schema, Mapping) else ():
+        yield name
+        yield from _fields_of(field)

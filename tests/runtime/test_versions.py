@@ -148,6 +148,8 @@ def test_a_numbered_version_can_be_repeated_but_never_changed(runtime):
     assert not runtime.publish(leading_to("a", version=7)).created
     assert runtime.publish(leading_to("a", version=8)).created
     with pytest.raises(DefinitionConflictError, match='"version" to 9'):
+        runtime.publish(leading_to("b", version=8))
+    with pytest.raises(DefinitionConflictError, match=r'version 8 is the current one.*remove "version"'):
         runtime.publish(leading_to("b", version=7))
 
     assert json.dumps(runtime.get_definition("order", 7).to_dict()) == json.dumps(leading_to("a", version=7))

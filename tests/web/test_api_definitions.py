@@ -29,8 +29,9 @@ def test_publishing_takes_the_next_number_unless_nothing_changed(client):
     assert publish(client, DOOR) == (201, 1)
     assert publish(client, DOOR) == (200, 1)
     assert publish(client, CHANGED_DOOR) == (201, 2)
-    assert publish(client, DOOR | {"version": 1}) == (200, 1)
-    assert publish(client, CHANGED_DOOR | {"version": 1}) == (409, None)
+    assert publish(client, CHANGED_DOOR | {"version": 2}) == (200, 2)
+    assert publish(client, DOOR | {"version": 1}) == (409, None)
+    assert publish(client, DOOR | {"version": 2}) == (409, None)
     assert client.get("/api/definitions").json == [
         {"name": "door", "version": 2},
         {"name": "shop", "version": 1},
