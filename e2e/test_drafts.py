@@ -37,47 +37,6 @@ def test_edits_and_broken_text_are_back_after_a_crash_and_undo_works(server, con
     assert drawn_states(page) == ["start"]
 
 
-@pytest.fixture
-def two_tabs(server, context, page, expected_errors):
-    expected_errors.append("409")
-
-    def open_both(query=""):
-        tabs = [Designer(page), Designer(context.new_page())]
-        for tab in tabs:
-            tab.page.goto(f"{server.url}/workflows/shared/design{query}")
-        return tabs
-
-    return open_both
-
-
-def test_the_later_of_two_tabs_is_told_of_the_conflict_and_keeps_its_input(two_tabs, snap):
-    second, first = two_tabs("?state=start")
-    first.add_event("Theirs", "there")
-
-    second.add_event("Mine", "here")
-
-    expect(second.page.get_by_role("alert")).to_contain_text("changed this draft in another tab")
-    expect(second.field("New event")).to_have_value("Mine")
-    snap("drafts-2-conflict")
-    assert list(first.document()["states"]) == ["start", "there"]
-    second.press("Apply mine over theirs")
-    assert list(second.document()["states"]["start"]["events"]) == ["Theirs", "Mine"]
-
-
-def test_source_saved_over_another_tabs_leaves_theirs_one_undo_away(two_tabs):
-    first, second = two_tabs("?tab=source")
-    first.paste("name: shared\ninitialState: theirs\nstates: {theirs: {}}")
-
-    second.paste("name: shared\ninitialState: mine\nstates: {mine: {}}")
-
-    expect(second.page.get_by_text("not saved", exact=True)).to_be_visible()
-    expect(second.editor).to_contain_text("mine")
-    second.press("Apply mine over theirs")
-    assert drawn_states(second.page) == ["mine"]
-    second.press("Undo")
-    expect(second.editor).to_contain_text("theirs")
-
-
 def test_one_target_changed_in_a_form_is_the_only_difference(server, page, designer):
     def notes(owner):
         return {"z": {"10": [1.5, None, {"b": owner, "a": 9007199254740993}], "9": {}}, "a": " é "}

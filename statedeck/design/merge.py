@@ -121,7 +121,8 @@ class _Merger:
         is_removed = ABSENT in (mine, theirs)
         if key in _INDIVISIBLE or (is_named and base is ABSENT) or (is_removed and key not in _GO_WHEN_EMPTY):
             return None
-        old, my, their = (kind() if each is ABSENT else each for each in (base, mine, theirs))
+        sides: list[Any] = [kind() if each is ABSENT else each for each in (base, mine, theirs)]
+        old, my, their = sides
         if not (isinstance(my, kind) and isinstance(their, kind) and isinstance(old, kind | _NoValue)):
             return None
         if is_removed and not (my or their):

@@ -1,18 +1,30 @@
 """What an author does with a draft or a version: edit, import, review, publish and restore."""
 
 import functools
+import re
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from statedeck import diagram
-from statedeck.definition import Definition, Inspection, ValidationResult, inspect_source, load_definition
+from statedeck.definition import (
+    Definition,
+    Inspection,
+    Source,
+    ValidationResult,
+    inspect_source,
+    load_definition,
+)
 from statedeck.definition.source import Syntax, syntax_of
 from statedeck.design import Comparison, Edit, apply_edit, compare
 from statedeck.errors import DefinitionConflictError, InvalidArgumentError
-from statedeck.formats import import_definition, rewrite_yaml, to_json, to_yaml
-from statedeck.operations.drafts import Draft, Drafts, read_draft
+from statedeck.formats import import_definition, merge_yaml, rewrite_yaml, to_json, to_yaml
+from statedeck.operations.draft_merging import merge_current_version
+from statedeck.operations.draft_steps import read_draft
+from statedeck.operations.drafts import Draft, Drafts
 from statedeck.operations.exports import WRITERS
 from statedeck.operations.surroundings import unmet_needs
 from statedeck.runtime import Published, Runtime
+from statedeck.runtime.catalog import in_same_order, lock_of, numbered
 from statedeck.text import Location
 
 
@@ -51,19 +63,37 @@ def exportable_formats(draft: Draft, inspection: Inspection) -> list[str]:
     return [*texts, *(["mermaid"] if can_run(inspection) else []), *diagram.FORMATS]
 
 
-def edit_draft(runtime: Runtime, draft: Draft, edit: Edit, actor: str) -> tuple[Draft, Location | None]:
-    """The saved draft, and the state or event that the edit made or moved."""
+class EditedText(NamedTuple):
+    """`selects` is the state or event that the edit made or moved."""
+
+    text: str
+    label: str
+    selects: Location | None
+
+
+def edit_text(draft: Draft, edit: Edit) -> EditedText:
     document, label, selects = apply_edit(document_of(draft), edit)
     is_json = syntax_of(draft.text) == "json"
     text = to_json(document) if is_json else rewrite_yaml(draft.text, document, draft.source)
+    return EditedText(text, label, selects)
+
+
+def edit_draft(runtime: Runtime, draft: Draft, edit: Edit, actor: str) -> tuple[Draft, Location | None]:
+    """The saved draft, and the state or event that the edit made or moved."""
+    text, label, selects = edit_text(draft, edit)
     return Drafts(runtime).save(draft, text, actor, label), selects
 
 
-def change_syntax(runtime: Runtime, draft: Draft, syntax: Syntax, actor: str) -> Draft:
+def text_in(runtime: Runtime, draft: Draft, syntax: str) -> str:
+    """In its own syntax a draft is as it was written, even if it is broken."""
     if syntax == syntax_of(draft.text):
-        return draft
-    text = (to_json if syntax == "json" else to_yaml)(document_of(draft))
-    return Drafts(runtime).save(draft, text, actor, f"switch to {syntax.upper()}")
+        return draft.text
+    document = document_of(draft)
+    return to_json(document) if syntax == "json" else Drafts(runtime).as_yaml(draft) or to_yaml(document)
+
+
+def change_syntax(runtime: Runtime, draft: Draft, syntax: Syntax, actor: str) -> Draft:
+    return Drafts(runtime).save(draft, text_in(runtime, draft, syntax), actor, f"switch to {syntax.upper()}")
 
 
 def import_draft(runtime: Runtime, content: bytes, filename: str | None, actor: str) -> Draft:
@@ -86,14 +116,14 @@ class Review(NamedTuple):
 
 def review_draft(runtime: Runtime, draft: Draft) -> Review:
     """What publishing would do. The draft must be valid, but for unknown handlers."""
-    definition = load_definition(draft.source)
+    definition = replace(load_definition(draft.source), yaml_text=Drafts(runtime).as_yaml(draft))
     runtime.catalog.ensure_initialized()
     latest = runtime.store.current_version(definition.name)
     if latest is None:
         return Review(definition, None, None, definition.version, False, None)
     current = runtime.get_definition(definition.name, latest)
     version = definition.version if "version" in draft.source.data else latest + 1
-    is_unchanged = current.same_rules_as(definition) and (
+    is_unchanged = _is_the_same(current, definition) and (
         "version" not in draft.source.data or version == latest
     )
     clash = None
@@ -102,28 +132,53 @@ def review_draft(runtime: Runtime, draft: Draft) -> Review:
     return Review(definition, current, compare(current, definition), version, is_unchanged, clash)
 
 
+def _is_the_same(current: Definition, definition: Definition) -> bool:
+    """Publishing removes the draft, so its comments count as well: they would be lost."""
+    if not (current.same_rules_as(definition) and in_same_order(current, definition)):
+        return False
+    return definition.yaml_text is None or _comments_of(current) == _comments_of(definition)
+
+
+def _comments_of(definition: Definition) -> list[str]:
+    # Written out afresh, so that a "#" inside a value reads the same however it was quoted.
+    text = merge_yaml("{}", definition.yaml_text or "{}", "{}", definition.to_dict())
+    return sorted(re.findall("#.*", text))
+
+
 def publish_draft(
     runtime: Runtime, draft: Draft, reviewed: int | None, note: str | None, actor: str
 ) -> Published:
-    """Publishes and removes the draft together. `reviewed` is the version it was compared with, or 0."""
+    """Publishes and ends the draft together, after merging it with any version that it does not build on.
+
+    `reviewed` is the version that it was compared with, or 0.
+    """
     runtime.catalog.ensure_initialized()
-    with runtime.transaction():
-        Drafts(runtime).discard(draft, is_published=True)
+    name, drafts = draft.name or "", Drafts(runtime)
+    with runtime.services.transaction() as transaction:
+        draft = drafts.keep(draft, actor)  # Refuses one that is another's, or that has moved on.
+        transaction.lock_name(lock_of(name))
+        if reviewed not in (None, latest := runtime.store.current_version(name) or 0):
+            raise DefinitionConflictError(
+                draft.name, f"Version {latest} was published meanwhile. Review the changes again."
+            )
+        draft = merge_current_version(runtime, draft, actor)
         review = review_draft(runtime, draft)
-        latest = review.current.version if review.current else 0
         if review.clash:
             raise DefinitionConflictError(
                 draft.name, f'{review.clash} Remove its "version" to take the next.'
             )
-        if reviewed not in (None, latest):
-            raise DefinitionConflictError(
-                draft.name, f"Version {latest} was published meanwhile. Review the changes again."
-            )
-        return runtime.publish(draft.source, actor=actor, note=note)
+        definition = review.definition
+        if review.current and not review.is_unchanged:
+            definition = numbered(definition, review.version)
+        published = runtime.publish(definition, actor=actor, note=note)
+        drafts.mark_published(draft, published.definition.version)
+        return published
 
 
 def restore_version(runtime: Runtime, name: str, version: int, note: str | None, actor: str) -> Published:
     """Publishes an old version's rules as the next version."""
-    document = runtime.get_definition(name, version).to_dict()
+    old = runtime.get_definition(name, version)
+    document = old.to_dict()
     document.pop("version", None)
-    return runtime.publish(document, actor=actor, note=note or f"Restored v{version}")
+    source = Source(document, yaml_text=old.yaml_text)
+    return runtime.publish(source, actor=actor, note=note or f"Restored v{version}")

@@ -12,7 +12,7 @@ from statedeck.design import edits
 from statedeck.diagram import View
 from statedeck.formats import to_json, to_yaml
 from statedeck.operations import authoring
-from statedeck.operations.drafts import DraftConflictError, DraftNotFoundError
+from statedeck.operations.draft_records import DraftConflictError, DraftNotFoundError
 from statedeck.operations.exports import export
 from tests.design.documents import any_edit, claim
 
@@ -42,22 +42,22 @@ def test_any_edits_followed_by_undo_give_the_original(runtime, drafts, data, wri
 def test_opening_a_workflow_stores_nothing_and_drops_the_version_number(runtime, drafts):
     runtime.publish(claim() | {"version": 4})
 
-    draft = drafts.of_workflow("claim")
+    draft = drafts.of_workflow("claim", "ada")
 
     assert (draft.base_version, draft.source.data, drafts.all()) == (4, claim(), [])
 
 
 def test_broken_text_is_kept_exactly_beside_the_last_that_could_be_drawn(drafts):
-    draft = drafts.save(drafts.of_workflow("w"), '{"name": "w", "states": {"drawn": {}}}', "ada")
+    draft = drafts.save(drafts.of_workflow("w", "ada"), '{"name": "w", "states": {"drawn": {}}}', "ada")
     for text in ("{\x00 é\r\n", ""):
         draft = drafts.save(draft, text, "ada", continues=True)
 
-        assert drafts.of_workflow("w").text == text
+        assert drafts.of_workflow("w", "ada").text == text
         assert list(drafts.last_drawable(draft).data["states"]) == ["drawn"]
 
 
 def test_quick_typing_is_one_step_and_a_pause_starts_another(drafts, clock):
-    draft = drafts.of_workflow("w")
+    draft = drafts.of_workflow("w", "ada")
     for text, pause in (("a", 4), ("ab", 4), ("abc", 4), ("abcd", 0)):
         draft = drafts.save(draft, text, "ada", continues=True)
         clock.advance(seconds=pause)
@@ -68,7 +68,7 @@ def test_quick_typing_is_one_step_and_a_pause_starts_another(drafts, clock):
 
 
 def test_a_change_after_an_undo_ends_the_redo(drafts):
-    draft = drafts.save(drafts.of_workflow("w"), "first", "ada")
+    draft = drafts.save(drafts.of_workflow("w", "ada"), "first", "ada")
 
     draft = drafts.save(drafts.undo(draft, "ada"), "second", "ada")
 
@@ -76,33 +76,34 @@ def test_a_change_after_an_undo_ends_the_redo(drafts):
 
 
 def test_of_saves_that_race_on_one_revision_one_wins_and_the_rest_are_told(drafts):
-    opened, together = drafts.of_workflow("w"), threading.Barrier(4)
+    opened, together = drafts.of_workflow("w", "ada"), threading.Barrier(4)
 
-    def save(author):
+    def save(text):
         together.wait()
         try:
-            return drafts.save(opened, author, author).text
+            return drafts.save(opened, text, "ada").text
         except DraftConflictError as error:
             return str(error)
 
     with ThreadPoolExecutor(4) as pool:
         outcomes = list(pool.map(save, "abcd"))
 
-    winner = drafts.get(opened.id).text
-    assert sorted(outcomes) == [
-        winner,
-        *[f"{winner} changed this draft in another tab, so your change was not saved."] * 3,
+    assert sorted(outcomes, key=len) == [
+        drafts.get(opened.id).text,
+        *["ada changed this draft after you last saw it, so your change was not saved."] * 3,
     ]
 
 
 def test_a_draft_that_was_renamed_frees_its_old_name(runtime, drafts):
-    renamed, _ = authoring.edit_draft(runtime, drafts.of_workflow("old"), edits.Set(("name",), "new"), "ada")
+    renamed, _ = authoring.edit_draft(
+        runtime, drafts.of_workflow("old", "ada"), edits.Set(("name",), "new"), "ada"
+    )
 
-    assert drafts.of_workflow("new").id == renamed.id != drafts.of_workflow("old").id
+    assert drafts.of_workflow("new", "ada").id == renamed.id != drafts.of_workflow("old", "ada").id
 
 
 def test_text_past_the_limit_is_refused_and_the_draft_stays(drafts):
-    draft = drafts.save(drafts.of_workflow("w"), "kept", "ada")
+    draft = drafts.save(drafts.of_workflow("w", "ada"), "kept", "ada")
 
     with pytest.raises(InvalidArgumentError, match="limit of 2 MB"):
         drafts.save(draft, "x" * (limits.DEFINITION_BYTES + 1), "ada")
@@ -111,14 +112,14 @@ def test_text_past_the_limit_is_refused_and_the_draft_stays(drafts):
 
 
 def test_a_key_given_twice_must_be_fixed_before_a_visual_edit_drops_one(runtime, drafts):
-    draft = drafts.save(drafts.of_workflow("w"), '{"states": {"a": {}, "a": {}}}', "ada")
+    draft = drafts.save(drafts.of_workflow("w", "ada"), '{"states": {"a": {}, "a": {}}}', "ada")
 
     with pytest.raises(InvalidArgumentError, match="given twice"):
         authoring.edit_draft(runtime, draft, edits.AddState(), "ada")
 
 
 def test_publishing_records_who_and_why_and_removes_the_draft(runtime, drafts):
-    draft = drafts.create(to_yaml(claim()), [], "ada")
+    draft = drafts.create(to_yaml(claim()), [], "grace")
 
     authoring.publish_draft(runtime, draft, 0, "First", "grace")
 
@@ -168,7 +169,7 @@ def test_a_workflow_that_indenting_would_take_over_the_limit_can_be_edited_and_e
     states = {"a": {"metadata": {"numbers": list(range(200_000))}}}
     published = runtime.publish({"name": "w", "initialState": "a", "states": states}).definition
 
-    draft, _ = authoring.edit_draft(runtime, drafts.of_workflow("w"), edits.AddState("b"), "ada")
+    draft, _ = authoring.edit_draft(runtime, drafts.of_workflow("w", "ada"), edits.AddState("b"), "ada")
 
     assert draft.source.data["states"] == states | {"b": {}}
     assert read_text(export(published, "json", View())).data["states"] == states

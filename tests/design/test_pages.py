@@ -69,7 +69,7 @@ def test_a_draft_of_any_shape_still_opens(runtime, client, spot, value, tab):
 )
 def test_a_draft_that_is_no_definition_at_all_still_opens_and_says_so(runtime, client, text):
     drafts = Drafts(runtime)
-    draft = drafts.save(drafts.of_workflow("claim"), text, "ada")
+    draft = drafts.save(drafts.of_workflow("claim", "ada"), text, "ada")
 
     for query in ("state=open", *TABS):
         page = client.get(f"/drafts/{draft.id}?{query}")

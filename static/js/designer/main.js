@@ -3,6 +3,7 @@ import "../page.js";
 import "./canvas.js";
 import "./impact.js";
 import "./inspector.js";
+import "./sharing.js";
 import "./shortcuts.js";
 import "./simulator.js";
 import "./typeahead.js";

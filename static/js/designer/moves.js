@@ -1,4 +1,5 @@
-// An edit is about what the author saw. Before it is sent, earlier edits may have renamed, moved or removed that.
+// An edit is about what the author saw. Before it is sent, earlier edits, made here or in another tab, may have
+// renamed, moved or removed that.
 
 const made = [];
 
@@ -18,10 +19,11 @@ function afterListChange(path, { op, path: at, by }) {
 }
 
 function afterChange(path, change) {
-  const { op, path: at, name, source } = change;
+  const { op, path: at, name, source, indexes } = change;
   if (!path || !at) return path;
   if (typeof at.at(-1) === "number") return afterListChange(path, change);
   if (!startsWith(path, at)) return path;
+  if (op === "rearrange" && path.length > at.length) return indexes[path[at.length]] === null ? null : path.with(at.length, indexes[path[at.length]]);
   if (op === "rename") return path.with(at.length - 1, name.trim());
   if (op === "moveEvent") return [...(source ? ["states", source] : []), ...path.slice(at.length - 2)];
   return path;

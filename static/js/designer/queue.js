@@ -1,5 +1,6 @@
 // Sends the designer's requests one at a time, so that each change is made on the result of the one before.
-import { button } from "../requests.js";
+import { button, showFailure } from "../requests.js";
+import { choose } from "./conflicts.js";
 import { followChange, followPath, moment, record } from "./moves.js";
 
 export const designer = () => document.getElementById("designer");
@@ -16,12 +17,14 @@ export const holds = [];
 let tail = Promise.resolve();
 let waiting = 0;
 let hasUnsavedText = () => false;
-// The revision that the author has seen. A change made on any other is refused, not merged.
+// The revision that the author's input is made on. If the draft has moved on, the server merges the two.
 let revision = designer().dataset.revision;
 let refusedChange = false;
 let lastWasDone = true;
-// Edits that were not at fault, but met a conflict or no server. They go ahead of the next change.
+// Changes that were not at fault, but could not be saved. Nothing overtakes them, since what comes later was made
+// on a page that lacks them.
 let undelivered = [];
+let isLeaving = false;
 
 export const isBusy = () => waiting > 0;
 
@@ -41,73 +44,133 @@ export function watchUnsavedText(check) {
 }
 
 const mayPassLater = (response) => !response || response.status >= 500 || [401, 403, 409].includes(response.status);
+/** Whether the server may have acted, although no answer says so. */
+const isInDoubt = (response) => !response || response.status >= 500 || response.headers.has("Retry-After");
 
-function remedies(ctx, again) {
-  const theirs = ctx.response?.headers.get("X-Draft-Revision");
-  if (!theirs) return mayPassLater(ctx.response) ? [button("Try again", again)] : [];
-  const keepMine = () => {
-    revision = theirs;
-    again();
-  };
-  const dropMine = () => {
-    [hasUnsavedText, undelivered] = [() => false, []];
-    location.reload();
-  };
-  return [button("Apply mine over theirs", keepMine), button("Drop mine and load theirs", dropMine)];
+const OFFERS = {
+  copy: { label: "Continue in a copy", url: "copyUrl" },
+  "take-over": { label: "Take over", url: "takeOverUrl", question: "Take this draft over? Its owner is told, and can no longer change it." },
+};
+
+/** Makes the draft, or a copy of it, the author's own. The changes that were refused then go to that. */
+export function takeOffer(name) {
+  const { url, question } = OFFERS[name];
+  if (question && !confirm(question)) return;
+  enqueue({ prepare: () => ({ url: designer().dataset[url], values: {} }), goesFirst: true });
+}
+
+function dropUnsaved() {
+  isLeaving = true;
+  location.reload();
+}
+
+/** What the author can do about a request that failed. */
+function remedies(response, request) {
+  if (!mayPassLater(response)) return [];
+  const offers = response?.headers.get("X-Draft-Offers")?.split(" ");
+  const again = () => enqueue(undelivered.includes(request) ? { prepare: () => null, isRetry: true } : request);
+  const ways = (offers ?? ["again"]).map((name) =>
+    name in OFFERS ? button(OFFERS[name].label, () => takeOffer(name)) : button(name === "choose" ? "Compare and choose" : "Try again", again));
+  return response && undelivered.length ? [...ways, button("Drop my change", dropUnsaved)] : ways;
 }
 
 // This runs before the other modules' listeners, which follow places through the edit.
 document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
-  if (ctx.change && designer().dataset.revision !== revision) record(ctx.change);
+  const { change, designerRequest: request } = ctx;
+  const { dataset } = designer();
+  // Input that is still to be saved was not made on this page, so it stays with the revision that it was made on.
+  if (undelivered.length || (hasUnsavedText() && !request?.isFlush)) return;
+  if (change && dataset.revision !== revision) record(change);
+  JSON.parse(dataset.moves).forEach(record);
+  revision = dataset.revision;
 });
 
-async function issue(request) {
-  const { url, change, values = change && { edit: JSON.stringify(change) } } = request.prepare() ?? {};
-  if (!url) return true;
-  if (holds.some((hold) => hold({ ...request, change }, () => enqueue(request)))) {
-    request.finish?.(false);
-    return false;
-  }
+/** Gives the request's htmx context, once it has been answered or has failed. */
+async function send(request, { url, change, values }) {
   const selectedBefore = designer().dataset.selection;
-  let isDone = false;
-  let refusal; // Why the server will never take this request, so that only its sender still has the input.
-  const done = ({ detail: { ctx } }) => {
-    // Input that was refused is kept, so the page must not adopt a revision that lacks it.
-    if (values || !(hasUnsavedText() || undelivered.length)) revision = designer().dataset.revision;
-    isDone = ctx.response.status < 400;
+  let outcome;
+  const swapped = ({ detail: { ctx } }) => {
+    outcome = ctx;
     const isNewPlace = request.isVisit && designer().dataset.selection !== selectedBefore;
     history[isNewPlace ? "pushState" : "replaceState"](null, "", designer().dataset.url);
   };
-  document.addEventListener("htmx:after:swap", done);
+  document.addEventListener("htmx:after:swap", swapped);
   await htmx.ajax(values ? "POST" : "GET", url, {
     source: "#designer",
     target: "#page",
     select: "#page",
     swap: "outerMorph",
-    values: values && { ...values, revision },
+    values,
+    headers: { "X-Draft-Revision": revision },
     isPassive: !values,
     designerRequest: request,
     change,
     remedies(ctx) {
-      if (!mayPassLater(ctx.response)) refusal = ctx.text;
-      if (change && mayPassLater(ctx.response) && !undelivered.includes(request)) undelivered.push(request);
-      return remedies(ctx, request.again ?? (() => enqueue(request)));
+      outcome = ctx;
+      const carriesInput = change || request.isFlush || (values?.form_key && isInDoubt(ctx.response));
+      if (carriesInput && mayPassLater(ctx.response) && !undelivered.includes(request)) undelivered.unshift(request);
+      return remedies(ctx.response, request);
     },
   });
-  document.removeEventListener("htmx:after:swap", done);
-  if (values && !request.isNavigation) refusedChange = !isDone && !(refusal && request.showsRefusal);
+  document.removeEventListener("htmx:after:swap", swapped);
+  return outcome ?? {};
+}
+
+function compose(request) {
+  const { url, change, values = change && { edit: JSON.stringify(change) } } = request.prepare() ?? {};
+  // By this key the server knows a second try, and answers it as it did the first.
+  const key = request.isNavigation ? {} : { form_key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  return { url, change, values: values && { ...values, ...key, revision } };
+}
+
+const hasConflicts = ({ response }) => response?.headers.get("X-Draft-Offers") === "choose";
+
+/** `mayAsk` lets it open the dialog of conflicts, which must not interrupt typing. */
+async function issue(request, mayAsk) {
+  let message = request.inDoubt ?? compose(request);
+  if (!message.url) return true;
+  if (!request.inDoubt && holds.some((hold) => hold({ ...request, ...message }, () => enqueue(request)))) {
+    request.finish?.(false);
+    return false;
+  }
+  let outcome = await send(request, message);
+  while (hasConflicts(outcome)) {
+    showFailure("Your change is not saved yet, since the same thing was changed elsewhere.", ...remedies(outcome.response, request));
+    const choices = mayAsk && (await choose(outcome.text));
+    if (!choices) break;
+    undelivered = undelivered.filter((each) => each !== request);
+    message = { ...message, values: { ...message.values, ...choices } };
+    outcome = await send(request, message);
+  }
+  if (isLeaving) return true;
+  const { response, text } = outcome;
+  const isDone = response?.status < 400;
+  // Why the server will never take this request, so that only its sender still has the input.
+  const refusal = isDone || mayPassLater(response) ? undefined : text;
+  // Only an answer to the very same message settles it. A refusal to sign in, say, does not.
+  const staysInDoubt = request.inDoubt ? mayPassLater(response) && response?.status !== 409 : false;
+  request.inDoubt = message.values?.form_key && (isInDoubt(response) || staysInDoubt) ? message : null;
+  if (message.values && !request.isNavigation) refusedChange = !isDone && !(refusal && request.showsRefusal);
   request.finish?.(isDone, refusal);
   return isDone;
 }
 
+const replaces = (later, earlier) => !earlier.inDoubt && ((later.isFlush && earlier.isFlush) || (later.about && later.about === earlier.about));
+
 async function issueInTurn(request) {
-  if (!request.isNavigation) {
-    const isReplaced = (earlier) => earlier === request || (request.about && earlier.about === request.about);
-    for (const earlier of undelivered.splice(0)) {
-      if (!isReplaced(earlier)) await issue(earlier);
-    }
+  if (request.goesFirst && !(await issue(request))) return false;
+  const line = [...undelivered.filter((earlier) => !replaces(request, earlier)), ...(request.goesFirst ? [] : [request])];
+  undelivered = [];
+  let isDone = true;
+  while (line.length && !undelivered.length) {
+    const next = line.shift();
+    isDone = await issue(next, !next.isFlush || request.isRetry || request.goesFirst);
   }
-  return (lastWasDone = await issue(request));
+  for (const blocked of line) {
+    if (blocked.isFlush || blocked.prepare()?.change) undelivered.push(blocked);
+    blocked.finish?.(false);
+  }
+  return isDone;
 }
 
 /**
@@ -119,7 +182,7 @@ export function enqueue(request) {
   waiting += 1;
   if (request.isNavigation) document.body.toggleAttribute("data-selecting", true);
   else showSaving("busy");
-  const result = tail.then(() => issueInTurn(request));
+  const result = tail.then(async () => (lastWasDone = await issueInTurn(request)));
   tail = result.catch(reportError).then(() => {
     waiting -= 1;
     if (waiting) return;
@@ -133,6 +196,7 @@ export function enqueue(request) {
 export function edit(change, { since = moment(), ...more } = {}) {
   const prepare = () => {
     const followed = followChange(change, since);
+    if (!followed && more.sent) showFailure(`The field that you filled in is gone. This was not saved:\n${more.sent.value}`);
     return followed && { url: designer().dataset.editUrl, change: followed };
   };
   return enqueue({ prepare, ...more });
@@ -151,7 +215,9 @@ export function select(path, { page, ...more } = {}) {
   return enqueue({ prepare, isNavigation: true, isVisit: true, ...more });
 }
 
-function selectionIn(href) {
+export const refresh = () => select(selection(), { isVisit: false });
+
+export function selectionIn(href) {
   const { state, event } = Object.fromEntries(new URL(href).searchParams);
   return [...(state ? ["states", state] : []), ...(event ? ["events", event] : [])];
 }
@@ -162,7 +228,7 @@ addEventListener("popstate", () => {
   if (isBusy() || JSON.stringify(path) !== JSON.stringify(selection())) select(path, { isVisit: false });
 });
 
-const isUnsaved = () => (waiting > 0 && document.body.dataset.saving === "busy") || undelivered.length > 0 || hasUnsavedText();
+export const isUnsaved = () => (waiting > 0 && document.body.dataset.saving === "busy") || undelivered.length > 0 || hasUnsavedText();
 
 function staysOnPage(link) {
   const [target, here] = [link.href, designer().dataset.pageUrl].map((url) => new URL(url, location.href));
@@ -189,7 +255,13 @@ document.addEventListener("click", async (event) => {
   isFollowing = false;
 });
 
+// The request that sends the browser elsewhere is itself still waiting when the page is left.
+document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {
+  if (ctx.response.headers.has("HX-Redirect")) isLeaving = true;
+});
+
 addEventListener("beforeunload", (event) => {
+  if (isLeaving) return;
   document.activeElement.blur(); // Applies a field that is being typed in.
   flushes.forEach((flush) => flush());
   if (isUnsaved()) event.preventDefault();

@@ -1,5 +1,7 @@
 """Routes about drafts, imports and versions: what the designer does."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -9,12 +11,15 @@ from msgspec import Meta
 from statedeck.data import JsonObject
 from statedeck.definition import format_schema
 from statedeck.design import compare, parse_edit
+from statedeck.design.merge import ABSENT, Side, Subject
 from statedeck.operations import authoring
-from statedeck.operations.documents import finding_document, published_document, validation_document
-from statedeck.operations.drafts import Draft, Drafts, check_revision
+from statedeck.operations.documents import finding_document, validation_document
+from statedeck.operations.draft_merging import merge_current_version, merged_with, newer_versions
+from statedeck.operations.draft_records import check_revision
+from statedeck.operations.drafts import Draft, Drafts
 from statedeck.text import format_path
 from statedeck_web.access import actor
-from statedeck_web.api.definitions import Finding, Publication, Validation
+from statedeck_web.api.definitions import Finding, Publication, Validation, publication
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.api.shapes import Number, fields_of
 from statedeck_web.mount import current_runtime
@@ -29,6 +34,7 @@ class DraftSummary(Shape):
     base_version: int | None
     updated_at: datetime
     updated_by: str
+    owner: str
 
 
 class DraftDetail(DraftSummary):
@@ -58,6 +64,27 @@ class Publishing(Revision):
     note: str | None = None
 
 
+class Merging(Revision):
+    version: (
+        Annotated[Number, Meta(description="The one that the choices are for. Any other gives 409.")] | None
+    ) = None
+    choices: Annotated[tuple[Side, ...], Meta(description="One for each conflict, in order.")] = ()
+
+
+class Conflict(Shape):
+    """A side that removed the value is left out."""
+
+    path: str
+    subject: Subject
+    mine: Any = None
+    theirs: Any = None
+
+
+class PendingMerge(Shape):
+    version: Annotated[int, Meta(description="The current version, unless the draft builds on it.")] | None
+    conflicts: list[Conflict]
+
+
 class FileName(Shape):
     filename: Annotated[str, Meta(description="A hint of the format, and of the name.")] | None = None
 
@@ -77,10 +104,13 @@ def _drafts() -> Drafts:
     return Drafts(current_runtime())
 
 
-def _at_revision(draft_id: str, given: Revision) -> Draft:
+@contextmanager
+def _changing(draft_id: str, given: Revision) -> Iterator[Draft]:
+    """The revision shows that the caller has read the draft. A change to another's takes it over."""
     draft = _drafts().get(draft_id)
     check_revision(draft, given.revision)
-    return draft
+    with current_runtime().transaction():
+        yield _drafts().take_over(draft, actor())
 
 
 def _summary(draft: Draft) -> JsonObject:
@@ -122,43 +152,84 @@ def get_draft(draft: str) -> JsonObject:
 @route("PUT", "/drafts/{draft}", "author", DraftDetail)
 def save_draft(draft: str, body: NewText) -> JsonObject:
     """Replace a draft's text"""
-    return _detail(_drafts().save(_at_revision(draft, body), body.text, actor()))
+    with _changing(draft, body) as found:
+        saved = _drafts().save(found, body.text, actor())
+    return _detail(saved)
 
 
 @route("POST", "/drafts/{draft}/edits", "author", DraftDetail)
 def edit_draft(draft: str, body: NewEdit) -> JsonObject:
     """Make one of the designer's edits"""
-    return _detail(
-        authoring.edit_draft(current_runtime(), _at_revision(draft, body), parse_edit(body.edit), actor())[0]
-    )
+    with _changing(draft, body) as found:
+        saved, _ = authoring.edit_draft(current_runtime(), found, parse_edit(body.edit), actor())
+    return _detail(saved)
 
 
 @route("POST", "/drafts/{draft}/undo", "author", DraftDetail)
 def undo_draft(draft: str, body: Revision) -> JsonObject:
     """Undo a draft's last change"""
-    return _detail(_drafts().undo(_at_revision(draft, body), actor()))
+    with _changing(draft, body) as found:
+        saved = _drafts().undo(found, actor())
+    return _detail(saved)
 
 
 @route("POST", "/drafts/{draft}/redo", "author", DraftDetail)
 def redo_draft(draft: str, body: Revision) -> JsonObject:
     """Redo what was undone"""
-    return _detail(_drafts().redo(_at_revision(draft, body), actor()))
+    with _changing(draft, body) as found:
+        saved = _drafts().redo(found, actor())
+    return _detail(saved)
+
+
+@route("POST", "/drafts/{draft}/copy", "author", DraftDetail, 201)
+def copy_draft(draft: str) -> JsonObject:
+    """Copy a draft, or one that was lately published or discarded, as a draft of your own"""
+    return _detail(_drafts().copy(_drafts().get(draft, may_have_ended=True), actor()))
+
+
+@route("POST", "/drafts/{draft}/take-over", "author", DraftDetail)
+def take_over_draft(draft: str, body: Revision) -> JsonObject:
+    """Become a draft's owner"""
+    with _changing(draft, body) as found:
+        return _detail(found)
+
+
+@route("GET", "/drafts/{draft}/merge", "author", PendingMerge)
+def get_pending_merge(draft: str) -> JsonObject:
+    """List a draft's conflicts with a version that was published after it was started"""
+    found = _drafts().get(draft)
+    if (newer := newer_versions(current_runtime(), found)) is None:
+        return {"version": None, "conflicts": []}
+    conflicts = [
+        {"path": format_path(at), "subject": subject}
+        | {side: value for side, value in (("mine", mine), ("theirs", theirs)) if value is not ABSENT}
+        for at, subject, mine, theirs in merged_with(found, newer).conflicts
+    ]
+    return {"version": newer.current.version, "conflicts": conflicts}
+
+
+@route("POST", "/drafts/{draft}/merge", "author", DraftDetail)
+def merge_draft(draft: str, body: Merging) -> JsonObject:
+    """Merge the current version into a draft"""
+    with _changing(draft, body) as found:
+        saved = merge_current_version(current_runtime(), found, actor(), body.version, body.choices)
+    return _detail(saved)
 
 
 @route("POST", "/drafts/{draft}/publish", "author", Publication, 201)
 def publish_draft(draft: str, body: Publishing) -> JsonObject:
-    """Publish a draft, which removes it"""
-    return published_document(
-        authoring.publish_draft(current_runtime(), _at_revision(draft, body), None, body.note, actor())
-    )
+    """Publish a draft, merged with any newer version, which removes it"""
+    with _changing(draft, body) as found:
+        published = authoring.publish_draft(current_runtime(), found, None, body.note, actor())
+    return publication(published, _drafts().get(draft, may_have_ended=True).source)
 
 
 @route("DELETE", "/drafts/{draft}", "author", DraftSummary)
 def discard_draft(draft: str, query: Revision) -> JsonObject:
     """Discard a draft"""
-    discarded = _at_revision(draft, query)
-    _drafts().discard(discarded)
-    return _summary(discarded)
+    with _changing(draft, query) as found:
+        _drafts().discard(found)
+    return _summary(found)
 
 
 @route("GET", "/definitions/{name}/diff", "viewer", list[Difference])
@@ -174,6 +245,4 @@ def compare_versions(name: str, query: Pair) -> list[Any]:
 @route("POST", "/definitions/{name}/restore", "author", Publication, 201)
 def restore_version(name: str, body: Restoring) -> JsonObject:
     """Publish an old version's rules as the next version"""
-    return published_document(
-        authoring.restore_version(current_runtime(), name, body.version, body.note, actor())
-    )
+    return publication(authoring.restore_version(current_runtime(), name, body.version, body.note, actor()))

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from flask import request
+from flask import Response, abort, request
 from msgspec import Struct
 
 from statedeck.design.document import events_of, owner_of
+from statedeck.errors import WorkflowError
+from statedeck.operations.draft_records import check_owner
 from statedeck.operations.drafts import Draft, Drafts
 from statedeck.text import Location
+from statedeck_web.access import actor
 from statedeck_web.mount import current_runtime, link
 from statedeck_web.parsing import read_query
 
@@ -26,10 +29,24 @@ class _Query(Struct):
 
 
 def open_draft(draft_id: str) -> Draft:
+    """To read. It may be anyone's, and may have been published or discarded."""
     drafts, query = Drafts(current_runtime()), read_query(_Query, known_only=True)
     if query.of is not None:
-        return drafts.find(draft_id) or drafts.of_workflow(query.of)
-    return (drafts.find(draft_id) or drafts.from_example(draft_id)) if query.example else drafts.get(draft_id)
+        return drafts.find(draft_id) or drafts.of_workflow(query.of, actor())
+    if query.example:
+        return drafts.find(draft_id) or drafts.from_example(draft_id, actor())
+    return drafts.get(draft_id, may_have_ended=True)
+
+
+def open_own_draft(draft_id: str) -> Draft:
+    """To change. If it is refused, the page is told what it can offer instead."""
+    draft = open_draft(draft_id)
+    try:
+        check_owner(draft, actor())
+    except WorkflowError as error:
+        offers = "copy" if draft.ending else "copy take-over"
+        abort(Response(str(error), 409, {"X-Draft-Offers": offers}, mimetype="text/plain"))
+    return draft
 
 
 @dataclass(frozen=True)
@@ -37,7 +54,7 @@ class Address:
     draft: Draft
     tab: Tab
     selection: Location
-    # Whether /workflows/{name}/design opens this very draft.
+    # Until it is stored, the draft of a workflow is at /workflows/{name}/design.
     goes_by_name: bool
 
     @classmethod
@@ -47,11 +64,7 @@ class Address:
             selection = (*events_of(query.state), query.event)
         elif selection is None:
             selection = () if query.state is None else ("states", query.state)
-        if draft.updated_at is None:
-            goes_by_name = not query.example
-        else:
-            goes_by_name = Drafts(current_runtime()).latest_id(draft.name or "") == draft.id
-        return cls(draft, query.tab, selection, goes_by_name)
+        return cls(draft, query.tab, selection, draft.updated_at is None and not query.example)
 
     def _values(self, changes: dict[str, Any]) -> dict[str, Any]:
         at = owner_of(changes.pop("at", self.selection))

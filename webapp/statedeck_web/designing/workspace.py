@@ -8,24 +8,32 @@ from itertools import islice
 from typing import Any
 
 import msgspec
+from flask import request
 
 from statedeck import Definition
-from statedeck.definition import Inspection, inspect_source
+from statedeck.definition import Inspection, inspect_source, known_at
 from statedeck.definition.expressions import FUNCTIONS
 from statedeck.definition.model import DEFAULT_HTTP_SECONDS, HTTP_METHODS, SECONDS_PER_TIMEOUT_FIELD
 from statedeck.definition.moves import moves_of
 from statedeck.definition.occurrences import occurrences
 from statedeck.definition.schedule import zone_names
 from statedeck.definition.source import syntax_of
+from statedeck.design import compare
 from statedeck.design import document as doc
+from statedeck.design.conditions import COMPARISONS
 from statedeck.design.edits import plain_arrows_into
 from statedeck.diagram import Badge, Marks
 from statedeck.operations.authoring import can_run, exportable_formats, inspect_draft, review_draft
+from statedeck.operations.draft_merging import NewerVersions, merged_with, newer_versions
 from statedeck.operations.drafts import Draft, Drafts
 from statedeck.operations.exports import FORMATS
+from statedeck.operations.schedules.progress import progress_of
 from statedeck.operations.surroundings import workflow_names
 from statedeck.text import Location
+from statedeck_web.access import actor
 from statedeck_web.designing.address import Address
+from statedeck_web.designing.catching_up import CatchUp, catch_up
+from statedeck_web.designing.conflicts import shown_conflicts
 from statedeck_web.designing.simulation import simulation_values
 from statedeck_web.designing.tree import Node, Problem, problems_of
 from statedeck_web.diagrams import pane_of, pane_of_changes
@@ -36,16 +44,23 @@ _NEXT_RUNS = 3
 
 
 def render_workspace(draft: Draft, selection: Location | None = None, **extra: Any) -> str:
+    """A request that changed the draft's text gives the `news` itself, since it knows what it found."""
     runtime, source = current_runtime(), draft.source
     inspection = inspect_draft(runtime, draft)
     document = source.data if isinstance(source.data, dict) and not source.errors else None
     address = Address.of(draft, selection)
+    if news := extra["news"] if "news" in extra else _news_for_page(draft):
+        address = replace(address, selection=news.follow(address.selection))
     while document is not None and not doc.exists(document, address.selection):  # Deleted, or undone.
         address = replace(address, selection=doc.owner_of(address.selection[:-1]))
     problems = problems_of(inspection.result, document)
     values = {
         "draft": draft,
         "address": address,
+        "news": news,
+        "is_mine": draft.owner == actor() and not draft.ending,
+        "other_drafts": [each for each in Drafts(runtime).named(draft.name) if each.id != draft.id],
+        "newer": None if draft.ending else newer_versions(runtime, draft),
         "this_page": address.page,
         "result": inspection.result,
         "problems": problems,
@@ -54,6 +69,8 @@ def render_workspace(draft: Draft, selection: Location | None = None, **extra: A
         "edit_json": lambda edit: msgspec.json.encode(edit).decode(),
         **extra,
     }
+    if address.tab == "review" and values["newer"] and values["is_mine"] and document is not None:
+        return render_page("designer/merge.html", **values, **_merge(draft, values["newer"]))
     if address.tab == "review":
         return render_page("designer/review.html", **values, **_review(draft, inspection))
 
@@ -85,6 +102,8 @@ def render_workspace(draft: Draft, selection: Location | None = None, **extra: A
         command_help=_summaries({name: each.function for name, each in runtime.handlers.commands.items()}),
         guard_help=_summaries(runtime.handlers.guards),
         functions=FUNCTIONS,
+        comparisons=COMPARISONS,
+        known_at=known_at,
         units=SECONDS_PER_TIMEOUT_FIELD,
         http_methods=[(method, method) for method in HTTP_METHODS],
         http_seconds=DEFAULT_HTTP_SECONDS,
@@ -92,6 +111,13 @@ def render_workspace(draft: Draft, selection: Location | None = None, **extra: A
         zones=lambda: zone_names().values(),
         next_runs=lambda schedule: islice(occurrences(schedule, runtime.now()), _NEXT_RUNS),
     )
+
+
+def _news_for_page(draft: Draft) -> CatchUp | None:
+    if not (revision := request.form.get("revision") or request.headers.get("X-Draft-Revision")):
+        return None
+    seen = Drafts(current_runtime()).as_of(draft, revision)
+    return catch_up(seen, draft, seen.text if seen else None, draft)
 
 
 def _drawable(draft: Draft, inspection: Inspection) -> tuple[Definition | None, bool]:
@@ -136,6 +162,13 @@ def _summaries(functions: Mapping[str, object]) -> dict[str, str]:
     }
 
 
+def _merge(draft: Draft, newer: NewerVersions) -> dict[str, Any]:
+    return {
+        "conflicts": shown_conflicts(merged_with(draft, newer).conflicts),
+        "comparison": newer.base and compare(newer.base, newer.current),
+    }
+
+
 def _review(draft: Draft, inspection: Inspection) -> dict[str, Any]:
     if not can_run(inspection):
         return {"review": None}
@@ -145,5 +178,6 @@ def _review(draft: Draft, inspection: Inspection) -> dict[str, Any]:
         "review": review,
         "pane": pane_of_changes(definition, comparison) if comparison else pane_of(definition, Marks()),
         "missing": current_runtime().handlers.missing_for(definition),
+        "pause": progress_of(current_runtime(), review.current).pause if review.current else None,
         "active": current_mount().counts.of(definition.name).total(active=True),
     }

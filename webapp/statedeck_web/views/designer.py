@@ -5,12 +5,11 @@ from flask.typing import ResponseReturnValue
 
 from statedeck import InvalidArgumentError
 from statedeck.definition import Definition, Inspection
-from statedeck.definition.source import syntax_of
 from statedeck.design import handler_skeleton
-from statedeck.operations.authoring import document_of, exportable_formats, inspect_draft
+from statedeck.operations.authoring import exportable_formats, inspect_draft, text_in
 from statedeck.operations.drafts import Drafts, new_draft_id
 from statedeck.operations.exports import FORMATS, WRITERS
-from statedeck_web.access import requires
+from statedeck_web.access import actor, requires
 from statedeck_web.designing.address import open_draft
 from statedeck_web.designing.workspace import render_workspace
 from statedeck_web.diagrams import download_export
@@ -32,13 +31,20 @@ def new() -> ResponseReturnValue:
 @pages.get("/workflows/<statedeck_name:name>/design")
 @requires("author")
 def of_workflow(name: str) -> str:
-    return render_workspace(Drafts(current_runtime()).of_workflow(name))
+    return render_workspace(Drafts(current_runtime()).of_workflow(name, actor()))
 
 
 @pages.get("/drafts/<draft_id>")
 @requires("author")
 def of_draft(draft_id: str) -> str:
     return render_workspace(open_draft(draft_id))
+
+
+@pages.get("/drafts/<draft_id>/revision")
+@requires("author")
+def revision(draft_id: str) -> Response:
+    """For a tab that is returned to, which then knows whether to bring itself up to date."""
+    return Response(open_draft(draft_id).revision, mimetype="text/plain")
 
 
 @pages.get("/drafts/<draft_id>/export/<file_format>")
@@ -51,8 +57,7 @@ def export(draft_id: str, file_format: str) -> Response:
         raise _must_be_fixed(inspection)
     if file_format not in WRITERS:
         return download_export(_sound_part(inspection), file_format, stem)
-    # In its own syntax a draft leaves as it was written: with its comments, and even if it is broken.
-    text = draft.text if file_format == syntax_of(draft.text) else WRITERS[file_format](document_of(draft))
+    text = text_in(current_runtime(), draft, file_format)
     return download(text.encode(), stem, *FORMATS[file_format][1:])
 
 

@@ -1,10 +1,13 @@
 """Makes a draft from an uploaded or pasted file, in any format that we read."""
 
+import secrets
+
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from statedeck import InvalidArgumentError, WorkflowError, limits
 from statedeck.operations.authoring import import_draft
+from statedeck.text import quote
 from statedeck_web.access import actor, requires
 from statedeck_web.errors import form_refusal
 from statedeck_web.mount import current_runtime, link
@@ -26,7 +29,9 @@ def form() -> ResponseReturnValue:
         draft = import_draft(current_runtime(), content, upload.filename if upload else None, actor())
     except WorkflowError as error:
         message, status = form_refusal(error)
-        return render_page("import.html", error=message), status
+        if upload:  # It is no longer chosen, so the page would not say which it was.
+            message = f"{message}\nThe file was {quote(upload.filename)}."
+        return render_page("import.html", error=message, attempt=secrets.token_hex(4)), status
     notice = (
         None if draft.report else Notice("success", "Imported as a draft.", "Everything was carried over.")
     )

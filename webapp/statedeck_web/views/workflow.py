@@ -21,7 +21,7 @@ from statedeck.operations.monitor.rollups import WINDOWS, WindowName
 from statedeck.operations.schedules import status_of
 from statedeck.operations.search import find_expiring
 from statedeck.records import Instance, due_at
-from statedeck_web.access import requires
+from statedeck_web.access import actor, requires
 from statedeck_web.diagrams import download_export, pane_of, read_choices
 from statedeck_web.figures import age, summary
 from statedeck_web.mount import current_mount, current_runtime, link
@@ -62,7 +62,7 @@ def detail(name: str) -> str:
     activity = activity_of(runtime, name, WINDOWS[window], chosen)
     minutes = activity if window == "1h" else activity_of(runtime, name, WINDOWS["1h"], chosen)
     states = _state_rows(definition, chosen, counts, activity)
-    numbers = runtime.store.list_versions()[name]
+    numbers, drafts = runtime.store.list_versions()[name], Drafts(runtime).named(name)
     return render_page(
         "workflow.html",
         definition=definition,
@@ -77,7 +77,8 @@ def detail(name: str) -> str:
         backlog=find_backlog(runtime, name),
         schedule=runtime.get_definition(name).schedule and status_of(runtime, name),
         formats=FORMATS,
-        has_draft=Drafts(runtime).latest_id(name) is not None,
+        has_draft=any(draft.owner == actor() for draft in drafts),
+        drafts=drafts,
         **summary(counts, minutes.points, window, activity.points),
     )
 
