@@ -33,7 +33,7 @@ def overview() -> str:
     runnable = [example for example in examples if not runtime.handlers.missing_for(example)]
     return render_page(
         "home.html",
-        drafts=Drafts(runtime).all(),
+        drafts=Drafts(runtime).listed_for(actor()),
         workflows=workflows,
         examples=runnable,
         schedules=troubled_schedules(runtime),
