@@ -17,8 +17,12 @@ _FIELDS = ("input", "properties")
 
 def has_rename(before: Any, after: Any) -> bool:
     places: list[Location] = [("states",), *map(doc.events_of, (*doc.members(before, ("states",)), None))]
-    places += [(*at, *_FIELDS) for at in doc.transitions_in(before)]
+    places += [(*at, *_FIELDS) for at in _edited_transitions(before, after)]
     return any(_renamed_key(before, after, at) for at in places) or any(_renamed_handlers(before, after))
+
+
+def _edited_transitions(before: Any, after: Any) -> Iterator[Location]:
+    return (at for at in doc.transitions_in(before) if doc.value_at(before, at) != doc.value_at(after, at))
 
 
 def follow_rename(scenario: JsonObject, before: Any, after: Any) -> JsonObject:
@@ -102,7 +106,7 @@ def _handler_names(document: Any, at: Location) -> Iterator[tuple[str, list[Any]
 
 
 def _renamed_handlers(before: Any, after: Any) -> Iterator[tuple[str, str, str]]:
-    for at in doc.transitions_in(before):
+    for at in _edited_transitions(before, after):
         for (key, old), (_, new) in zip(_handler_names(before, at), _handler_names(after, at), strict=True):
             if renamed := _replaced(old, new):
                 yield key, *renamed
