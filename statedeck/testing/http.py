@@ -8,7 +8,6 @@ from statedeck.definition import HandlerRef, HttpCall
 from statedeck.engine import BuiltIns, Context
 from statedeck.errors import InvalidArgumentError, WorkflowError
 from statedeck.runtime.http import HttpSettings
-from statedeck.runtime.http.filling import Filler
 from statedeck.runtime.http.hosts import Hosts, Origin
 from statedeck.runtime.http.secrets import CallFault, Secrets
 from statedeck.testing.requests import describe_request
@@ -55,11 +54,6 @@ class Rehearsal(HttpSettings):
     def of(cls, response: HttpResponse) -> "Rehearsal":
         return cls(_AnyHost(), _PlaceholderSecrets({}), response, [])
 
-    def request(self, ref: HandlerRef, ctx: Context, built_ins: BuiltIns) -> "httpx.Request":
-        assert ref.http is not None
-        filler = Filler(lambda expression: built_ins.value(ref.name, expression, ctx))
-        return self._request(ref.http, filler, "")[1]
-
     def send(self, request: "httpx.Request", call: HttpCall) -> "Answer":
         from statedeck.runtime.http.exchange import Answer
 
@@ -71,7 +65,7 @@ def request_of(command: HandlerRef, ctx: Context, built_ins: BuiltIns) -> JsonOb
     """What an `http` command would send, not yet masked. Raises WorkflowError if it could not be made."""
     assert command.http is not None
     try:
-        request = Rehearsal.of(HttpResponse()).request(command, ctx, built_ins)
+        _, request = Rehearsal.of(HttpResponse()).build_request(command, ctx, built_ins)
     except CallFault as fault:
         raise WorkflowError(f"Command {quote(command.name)} cannot make its call: {fault}") from None
     return describe_request(request, command.http)
