@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from statedeck.definition import Definition, Finding, ValidationResult, load_definition, validate
     from statedeck.engine import Context, Durable, RetryPolicy
     from statedeck.errors import (
+        ChildrenOpenError,
         CommandFailureError,
         DatabaseUnavailableError,
         DefinitionConflictError,
@@ -64,6 +65,7 @@ else:
 __all__ = [
     "SECRET_WORDS",
     "AvailableEvent",
+    "ChildrenOpenError",
     "Clock",
     "CommandFailureError",
     "CommandResult",

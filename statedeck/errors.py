@@ -108,6 +108,20 @@ class InvalidEventError(InstanceError):
         self.event_name = event_name
 
 
+class ChildrenOpenError(InstanceError):
+    """A join was sent while it still waits for children."""
+
+    def __init__(self, workflow_instance_uuid: str, event_name: str, open_children: int) -> None:
+        left = "1 child has" if open_children == 1 else f"{open_children:,} children have"
+        super().__init__(
+            workflow_instance_uuid,
+            f"{quote(event_name)} is a join, and {left} not ended. "
+            "To give up waiting, send it as an override.",
+        )
+        self.event_name = event_name
+        self.open_children = open_children
+
+
 class IncompatibleDefinitionError(InstanceError):
     def __init__(
         self, workflow_instance_uuid: str, workflow_name: str, current_state: str, version: int

@@ -10,11 +10,14 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from statedeck.data import Change, JsonObject
+from statedeck.text import quote
 
 Outcome = Literal["success", "failure", "guard-rejected"]
 ExecutionStatus = Literal["pending", "running", "parked", "completed", "cancelled"]
 # The event name of a migration's history record.
 MIGRATED = "$migrated"
+# The values of a trigger's "source" that only Statedeck gives, so that history can be believed.
+OWN_SOURCES = ("timeout", "join", "override", "onEnter", "parent", "schedule", "migration", "batch")
 
 
 class Record(Struct, frozen=True, rename="camel", omit_defaults=True):
@@ -233,6 +236,18 @@ class PollResult(Record, frozen=True):
     failed: list[PollFailure]
 
 
+class OutsideCall(Record, frozen=True):
+    """An `http` call of a run that then rolled back. With no `status`, it got no answer."""
+
+    command: str
+    server: str
+    status: int | None = None
+
+    def __str__(self) -> str:
+        fate = "may have been made" if self.status is None else f"was made, and answered {self.status}"
+        return f"The call {quote(self.command)} to {self.server} {fate}."
+
+
 class FailedAttempt(Record, frozen=True):
     """An event that a handler or the chain made roll back. `event_name` is None for a creation."""
 
@@ -250,6 +265,9 @@ class FailedAttempt(Record, frozen=True):
     reason: str | None = None
     # Set if the event was queued. Then only this command rolled back, and those before it stand.
     execution_uuid: str | None = None
+    # What the rollback could not undo, and the time that those requests were made from.
+    calls: tuple[OutsideCall, ...] = ()
+    first_tried_at: datetime | None = None
 
 
 class AuditEntry(Record, frozen=True):

@@ -53,7 +53,6 @@ class Logs:
         logging.captureWarnings(True)
         # Only ours: at this level an HTTP client logs URLs, which may hold secrets.
         log.setLevel(level.upper())
-        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns of every request that waits.
 
     def follow(self, runtime: Runtime) -> None:
         """Masks the runtime's own secret words too and, at the level info, logs its steps."""

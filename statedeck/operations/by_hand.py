@@ -15,7 +15,7 @@ from statedeck.errors import (
 from statedeck.operations import audit
 from statedeck.records import Execution, Instance, TriggerResult
 from statedeck.runtime import Runtime, failure_of
-from statedeck.runtime.calls import new_uuid
+from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.services import known_uuid, lock_for_writing
 from statedeck.text import quote
 

@@ -1,8 +1,6 @@
 """Answers the engine with the application's real handlers, for the length of one run."""
 
-import hashlib
 import inspect
-import os
 import time
 from contextlib import suppress
 from contextvars import ContextVar
@@ -14,23 +12,26 @@ from msgspec.structs import replace
 
 from statedeck import limits
 from statedeck.data import NotJsonError, encode, freeze, snapshot
-from statedeck.definition import HandlerRef
+from statedeck.definition import ON_ENTER, HandlerRef
 from statedeck.engine import BuiltIns, Command, Context, Run, Trigger
 from statedeck.errors import (
     CommandFailureError,
     ExpressionError,
+    HttpCallError,
     InvalidArgumentError,
     OnEnterDepthExceededError,
     WorkflowError,
 )
 from statedeck.masking import NO_SECRETS, Secrets
-from statedeck.records import CommandResult, FailedAttempt, HistoryRecord, Instance
+from statedeck.records import CommandResult, FailedAttempt, HistoryRecord, Instance, OutsideCall
 from statedeck.runtime.failures import Failure, attach_failure, conceal, describe_failure
-from statedeck.runtime.handlers import Handler, Registry
+from statedeck.runtime.handlers import Handler, Registry, call_handler
 from statedeck.runtime.http import HttpSettings
+from statedeck.runtime.idempotency import IdempotencyScope
+from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.secrets import data_of_steps
-from statedeck.store import Transaction
-from statedeck.store.durable import Brood, Checkpoint
+from statedeck.store import InstanceUpdate, Locked, Transaction
+from statedeck.store.durable import NO_TIES, Brood, Checkpoint
 from statedeck.store.troubles import MISSING_HANDLER
 from statedeck.text import quote
 
@@ -47,22 +48,6 @@ _in_handler: ContextVar["Calls | None"] = ContextVar("statedeck_calls", default=
 def running_calls() -> "Calls | None":
     """Those of the run whose guard or command is being called in this thread."""
     return _in_handler.get()
-
-
-def new_uuid() -> str:
-    """A random UUID. `str(uuid4())` gives the same at four times the cost, and a step takes two."""
-    return format_uuid(os.urandom(16))
-
-
-def new_instance_uuid() -> str:
-    """Ordered by time, so that the newest rows of each index by instance lie together on a few pages."""
-    return format_uuid((time.time_ns() // 1_000_000).to_bytes(6) + os.urandom(10), version=7)
-
-
-def format_uuid(sixteen: bytes, version: int = 4) -> str:
-    digits = sixteen.hex()
-    variant = "89ab"[sixteen[8] & 3]
-    return f"{digits[:8]}-{digits[8:12]}-{version}{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:]}"
 
 
 class Calls:
@@ -89,15 +74,12 @@ class Calls:
         self._services = services
         self._options = services.options
         self._handlers = handlers = services.handlers
-        self._http_calls = 0
         self._instance = instance
         self._cause = cause
         self._subject = subject
         self._loader = handlers.subject_loaders.get(instance.workflow_name) if subject is None else None
         # Copied before any handler runs, since one may change it.
-        self._subject_copy = self.sent_subject = _json_copy(subject)
-        # What tells this run from the instance's others, and is the same when it is tried again.
-        self.occasion: tuple[object, ...] = (instance.version,)
+        self._subject_copy = _json_copy(subject)
         self._handler: str | None = None
         self._raised: BaseException | None = None
         self._is_missing = False
@@ -106,6 +88,11 @@ class Calls:
     @cached_property
     def built_ins(self) -> BuiltIns:
         return BuiltIns(self._loaded_subject)
+
+    @cached_property
+    def scope(self) -> IdempotencyScope:
+        """Whoever runs an event that can be tried again gives its own."""
+        return IdempotencyScope([self.instance_uuid], NO_TIES, ON_ENTER)
 
     def now(self) -> datetime:
         return self._options.now()
@@ -166,15 +153,7 @@ class Calls:
 
     def _call_service(self, http: HttpSettings, command: HandlerRef, ctx: Context) -> CommandResult:
         self._seen.append(ctx)
-        key = self._idempotency_key(command, ctx)
-        return http.call(command, ctx, self.built_ins, key, self._options.masker)
-
-    def _idempotency_key(self, command: HandlerRef, ctx: Context) -> str:
-        self._http_calls += 1
-        if ctx.durable is not None:
-            return ctx.durable.idempotency_key
-        call = [ctx.instance_uuid, *self.occasion, command.name, self._http_calls]
-        return format_uuid(hashlib.blake2b(encode(call), digest_size=16).digest())
+        return http.call(command, ctx, self.built_ins, self.scope, self._options.masker)
 
     def _start(self, command: HandlerRef, ctx: Context) -> CommandResult:
         assert command.start is not None
@@ -191,9 +170,11 @@ class Calls:
         self.broods.append(Brood(name, contexts))
         return CommandResult(ok=True, code="STARTED", metadata={"workflow": name, "children": len(contexts)})
 
-    def recall(self, ctx: Context, checkpoint: Checkpoint) -> None:
+    def recall(self, command: HandlerRef, ctx: Context, checkpoint: Checkpoint) -> None:
         """Takes note of a command that ran in an earlier turn of a queued run."""
         self._seen.append(ctx)
+        if command.http is not None:
+            self.scope.recall(command.name, ctx)
         self.broods += checkpoint.broods
         for context in (each for brood in checkpoint.broods for each in brood.contexts):
             self.built_ins.count_child(encode(context))
@@ -203,8 +184,9 @@ class Calls:
             loader, self._loader = self._loader, None
             instance = self._instance
             try:
-                self._subject = loader(
-                    replace(instance, context=freeze(instance.context), metadata=freeze(instance.metadata))
+                self._subject = call_handler(
+                    loader,
+                    replace(instance, context=freeze(instance.context), metadata=freeze(instance.metadata)),
                 )
             except Exception as error:
                 self._handler, self._raised = "subject loader", error
@@ -216,7 +198,7 @@ class Calls:
         self._seen.append(ctx)
         token = _in_handler.set(self)
         try:
-            return function(self._subject, ctx)
+            return call_handler(function, self._subject, ctx)
         except Exception as error:
             self._raised = error
             raise
@@ -268,9 +250,8 @@ class Calls:
         instance, reason = self._instance, self._cause.reason
         if isinstance(error, WorkflowError):
             conceal(error, self._options.masker, secrets)
-        attach_failure(
-            error, Failure(handler, raised_by_handler, secrets, instance.uuid, instance.workflow_name)
-        )
+        calls, ids = self._rolled_back_calls(error), (instance.uuid, instance.workflow_name)
+        attach_failure(error, Failure(handler, raised_by_handler, secrets, *ids, calls))
         return FailedAttempt(
             workflow_instance_uuid=instance.uuid,
             workflow_name=instance.workflow_name,
@@ -284,7 +265,25 @@ class Calls:
             created_at=self.now(),
             actor=self._cause.actor,
             reason=reason and secrets.scrub(reason),
+            calls=calls,
+            first_tried_at=self._seen[0].now if calls else None,
         )
+
+    def left_open(self, locked: Locked) -> InstanceUpdate:
+        """The write by which a run that rolled back lets the next try repeat its calls."""
+        return InstanceUpdate(locked.instance, locked.instance.version, self.scope.left_open(locked.ties))
+
+    def _rolled_back_calls(self, error: Exception) -> tuple[OutsideCall, ...]:
+        made = self.scope.made
+        if (
+            self._seen and self._seen[-1].durable is not None
+        ):  # Those before the failing one are in its journal.
+            made = [
+                each
+                for each in made[-1:]
+                if isinstance(error, HttpCallError) and each.command == self._handler
+            ]
+        return tuple(made)
 
     def secrets_at_hand(self, *more: object) -> Secrets:
         """Those in the data of this run, for which the store need not be asked."""
@@ -302,8 +301,7 @@ class Calls:
 
 
 def _scrubbed(step: HistoryRecord, secrets: Secrets) -> HistoryRecord:
-    code = step.command_results[-1].code if step.outcome == "failure" else None
-    texts = {"reason": step.reason, "error_message": step.error_message, "error_code": code}
+    texts = {"reason": step.reason, "error_message": step.error_message, "error_code": step.error_code}
     return replace(step, **{name: secrets.scrub(text) for name, text in texts.items() if text})
 
 

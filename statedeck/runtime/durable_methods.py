@@ -10,7 +10,7 @@ from statedeck.errors import InvalidArgumentError
 from statedeck.records import Execution, Instance, PollResult, SweepResult
 from statedeck.runtime import executions, joins
 from statedeck.runtime.arguments import as_uuid, check_attribution, json_value, positive_integer
-from statedeck.runtime.events import check_sending
+from statedeck.runtime.events import check_cause, check_sending
 from statedeck.runtime.queueing import as_execution
 from statedeck.runtime.services import Services, known_uuid
 from statedeck.text import quote
@@ -38,25 +38,14 @@ class DurableMethods(ABC):
         *,
         actor: str | None = None,
         reason: str | None = None,
+        override: bool = False,
     ) -> Execution:
         """Queues an event for a worker, which retries its commands. A repeated key gives the same one."""
-        cause, keyed, expected_version = check_sending(
-            event_name,
-            trigger_metadata,
-            idempotency_key,
-            idempotency_fingerprint,
-            expected_version,
-            actor,
-            reason,
+        cause, subject = check_cause(trigger_metadata, actor, reason), json_value(subject, "subject")
+        sending = check_sending(
+            event_name, subject, cause, idempotency_key, idempotency_fingerprint, expected_version, override
         )
-        if keyed is None:
-            raise InvalidArgumentError(
-                "A queued event needs an idempotency key, so that a repeat is harmless."
-            )
-        subject = json_value(subject, "subject")
-        return executions.enqueue_event(
-            self._initialized(), known_uuid(uuid), event_name, subject, cause, keyed, expected_version
-        )
+        return executions.enqueue_event(self._initialized(), known_uuid(uuid), sending)
 
     def process_pending_executions(self, limit: int = 100) -> PollResult:
         """Runs the next command of up to `limit` executions. A `Worker` instead runs each to its end."""

@@ -9,34 +9,42 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
-from statedeck import engine
+from statedeck import engine, limits
 from statedeck.data import JsonObject, encode
-from statedeck.definition import Definition, Transition
+from statedeck.definition import ON_ENTER, Definition, Transition
 from statedeck.engine import Trigger
 from statedeck.errors import (
+    ChildrenOpenError,
     DuplicateKeyError,
     IdempotencyConflictError,
     IdempotencyInProgressError,
     InvalidArgumentError,
     InvalidInputError,
     StaleInstanceError,
+    WorkflowError,
 )
-from statedeck.records import Instance, Receipt, TriggerResult
+from statedeck.records import OWN_SOURCES, Instance, Receipt, TriggerResult
 from statedeck.runtime.arguments import (
     check_attribution,
     check_idempotency,
     json_object,
     non_negative_integer,
 )
-from statedeck.runtime.calls import new_instance_uuid
+from statedeck.runtime.calls import Calls
 from statedeck.runtime.failures import conceal
-from statedeck.runtime.joins import ended_children, secrets_of_children
+from statedeck.runtime.idempotency import IdempotencyScope
+from statedeck.runtime.ids import new_instance_uuid, uuid_from
+from statedeck.runtime.joins import ended_children, is_waiting, secrets_of_children
 from statedeck.runtime.saving import save
 from statedeck.runtime.secrets import fingerprints
 from statedeck.runtime.services import Services, lock_for_writing, refuse_if_busy
 from statedeck.store import Locked, Transaction
+from statedeck.store.durable import NO_TIES
 from statedeck.text import quote
+
+_MOST_TRIES = 50
 
 
 class Idempotency(NamedTuple):
@@ -44,18 +52,46 @@ class Idempotency(NamedTuple):
     fingerprint: str | None
 
 
+class Sending(NamedTuple):
+    """An event as someone sends or queues it."""
+
+    event_name: str
+    subject: object
+    cause: Trigger
+    idempotency: Idempotency | None = None
+    expected_version: int | None = None
+    # Whether a join may give up on the children that have not ended.
+    override: bool = False
+
+
 def create_instance(
-    services: Services, name: str, key: str | None, context: JsonObject, metadata: JsonObject, cause: Trigger
+    services: Services,
+    name: str,
+    key: str | None,
+    context: JsonObject,
+    metadata: JsonObject,
+    cause: Trigger,
+    idempotency_key: str | None = None,
 ) -> Instance:
+    """An idempotency key gives the instance its UUID, so the instance itself is the receipt."""
     services.catalog.raise_clash(name)
     with services.transaction() as transaction:
         definition = services.catalog.current(name)
-        uuid = new_instance_uuid()
+        uuid, tries = new_instance_uuid(), []
+        if idempotency_key is not None:
+            uuid = uuid_from("start", name, idempotency_key)
+            given = key, context, metadata, cause.metadata
+            if started := _started_before(services, transaction, uuid, idempotency_key, given):
+                return started
+            tries = [each for each in services.store.get_failed_attempts(uuid, _MOST_TRIES) if each.calls]
         if key is not None:
             claim_key(services, transaction, name, key)
-        now = services.options.now()
+        now = next((each.first_tried_at for each in tries if each.first_tried_at), services.options.now())
         seed, creation = engine.conceive(definition, uuid, key, context, metadata, cause, now)
         calls = services.calls(services, transaction, seed, cause)
+        if idempotency_key is not None:
+            calls.scope = IdempotencyScope([uuid, key, context, metadata], NO_TIES, ON_ENTER)
+            calls.scope.in_doubt = {call.command for each in tries for call in each.calls}
         if key is not None:
             transaction.running_creations[name, key] = uuid
         try:
@@ -68,6 +104,26 @@ def create_instance(
     return run.instance
 
 
+def _started_before(
+    services: Services, transaction: Transaction, uuid: str, idempotency_key: str, given: tuple[object, ...]
+) -> Instance | None:
+    if uuid in transaction.running_events:
+        message = f"The start with idempotency key {quote(idempotency_key)} is still running."
+        raise IdempotencyInProgressError(uuid, message)
+    transaction.lock_name(f"The start of {uuid}")
+    instance, creation = services.store.get_instance(uuid), services.store.get_creation(uuid)
+    if (
+        instance
+        and creation
+        and given != (instance.key, creation.context, instance.metadata, creation.trigger_metadata)
+    ):
+        raise IdempotencyConflictError(
+            uuid,
+            f"Idempotency key {quote(idempotency_key)} was already used with other data. Use a new key.",
+        )
+    return instance
+
+
 def claim_key(services: Services, transaction: Transaction, name: str, key: str) -> None:
     """Locks the key before any command runs, so that the loser of a race runs none."""
     if (name, key) in transaction.running_creations:
@@ -77,62 +133,101 @@ def claim_key(services: Services, transaction: Transaction, name: str, key: str)
         raise DuplicateKeyError(existing.uuid, name, key)
 
 
-def check_sending(
-    event_name: str,
-    trigger_metadata: Mapping[str, Any] | None,
-    idempotency_key: str | None,
-    fingerprint: str | None,
-    expected_version: int | None,
-    actor: str | None,
-    reason: str | None,
-) -> tuple[Trigger, Idempotency | None, int | None]:
-    """The arguments that sending an event and queueing one share."""
-    if not isinstance(event_name, str):
-        raise InvalidArgumentError("The event name must be text.")
+def check_cause(trigger_metadata: Mapping[str, Any] | None, actor: str | None, reason: str | None) -> Trigger:
     check_attribution(actor, reason)
-    check_idempotency(idempotency_key, fingerprint)
-    if expected_version is not None:
-        expected_version = non_negative_integer(expected_version, "expectedVersion")
-    cause = Trigger(json_object(trigger_metadata, "triggerMetadata"), actor, reason)
-    return (
-        cause,
-        None if idempotency_key is None else Idempotency(idempotency_key, fingerprint),
-        expected_version,
-    )
+    given = json_object(trigger_metadata, "triggerMetadata")
+    if given.get("source") in OWN_SOURCES:
+        raise InvalidArgumentError(
+            f"triggerMetadata.source cannot be {quote(given['source'])}, which marks what Statedeck does "
+            "by itself. Use another word."
+        )
+    return Trigger(given, actor, reason)
 
 
-def trigger_event(
-    services: Services,
-    uuid: str,
+def check_sending(
     event_name: str,
     subject: object,
     cause: Trigger,
-    idempotency: Idempotency | None,
+    idempotency_key: str | None,
+    fingerprint: str | None,
     expected_version: int | None,
-) -> TriggerResult:
-    with services.transaction() as transaction:
-        locked = lock_to_send(transaction, uuid, idempotency)
-        if idempotency is not None and (receipt := services.store.get_receipt(uuid, idempotency.key)):
-            check_repeat(uuid, receipt.event_name, receipt.fingerprint, event_name, idempotency)
-            return receipt.result
-        definition, event, subject = admit(services, locked, event_name, subject, expected_version)
+    override: bool,
+) -> Sending:
+    """The arguments that sending an event and queueing one share."""
+    if not isinstance(event_name, str):
+        raise InvalidArgumentError("The event name must be text.")
+    if not isinstance(override, bool):
+        raise InvalidArgumentError("override must be true or false.")
+    check_idempotency(idempotency_key, fingerprint)
+    if expected_version is not None:
+        expected_version = non_negative_integer(expected_version, "expectedVersion")
+    idempotency = None if idempotency_key is None else Idempotency(idempotency_key, fingerprint)
+    return Sending(event_name, subject, cause, idempotency, expected_version, override)
 
-        instance, key = locked.instance, idempotency and idempotency.key
-        calls = services.calls(services, transaction, instance, cause, subject)
-        if event.join is not None:
-            calls.secrets_to_keep = secrets_of_children(services, subject)
-        calls.occasion = event_name, instance.version if key is None else key, calls.sent_subject
-        with services.running(transaction, calls, event_name, definition, key):
-            run = calls.completed(engine.trigger(definition, instance, event, cause, calls))
-            result = run.result()
-            if result.outcome == "guard-rejected":
-                transaction.write(*run.history, *fingerprints(uuid, calls.secrets_given()))
-            else:
-                save(services, transaction, locked, definition, run, calls)
-        if idempotency is not None:
-            transaction.write(Receipt(uuid, *idempotency, event_name, result))
-            result = msgspec.json.decode(encode(result), type=TriggerResult)  # Just as a repeat will read it.
-    return result
+
+def trigger_event(services: Services, uuid: str, sending: Sending) -> TriggerResult:
+    idempotency, rolled_back = sending.idempotency, None
+    try:
+        with services.transaction() as transaction:
+            locked = lock_to_send(transaction, uuid, idempotency)
+            if idempotency is not None and (receipt := services.store.get_receipt(uuid, idempotency.key)):
+                check_repeat(uuid, receipt.event_name, receipt.fingerprint, sending.event_name, idempotency)
+                return receipt.result
+            admitted = admit(services, locked, sending)
+            calls = calls_for(services, transaction, locked, admitted, admitted.subject)
+            if not admitted.definition.makes_calls:
+                return _run(services, transaction, locked, admitted, calls, idempotency)
+            try:
+                with transaction.savepoint():
+                    return _run(services, transaction, locked, admitted, calls, idempotency)
+            except Exception as error:
+                if not calls.scope.has_calls:
+                    raise
+                # Before the lock is let go, since whoever waits for it may be sending this event again.
+                rolled_back = error
+                transaction.write(calls.left_open(locked))
+    except WorkflowError:
+        if rolled_back is None:
+            raise
+    raise rolled_back
+
+
+def _run(
+    services: Services,
+    transaction: Transaction,
+    locked: Locked,
+    admitted: "Admitted",
+    calls: Calls,
+    idempotency: Idempotency | None,
+) -> TriggerResult:
+    (definition, event, _, cause), instance = admitted, locked.instance
+    with services.running(transaction, calls, event.name, definition, idempotency and idempotency.key):
+        first_tried_at = calls.scope.first_tried_at
+        # A repeat runs at the time of its first try, but must not slip past a guard that watches the clock.
+        rejection = first_tried_at and engine.screen(definition, instance, event, cause, calls)
+        run = calls.completed(
+            rejection or engine.trigger(definition, instance, event, cause, calls, None, first_tried_at)
+        )
+        result = run.result()
+        if result.outcome == "guard-rejected":
+            transaction.write(*run.history, *fingerprints(instance.uuid, calls.secrets_given()))
+        else:
+            save(services, transaction, locked, definition, run, calls)
+    if idempotency is None:
+        return result
+    transaction.write(Receipt(instance.uuid, *idempotency, event.name, result))
+    return msgspec.json.decode(encode(result), type=TriggerResult)  # Just as a repeat will read it.
+
+
+def calls_for(
+    services: Services, transaction: Transaction, locked: Locked, admitted: "Admitted", subject: object
+) -> Calls:
+    calls = services.calls(services, transaction, locked.instance, admitted.cause, subject)
+    if admitted.event.join is not None:
+        calls.secrets_to_keep = secrets_of_children(services, subject)
+    if admitted.definition.makes_calls:
+        calls.scope = IdempotencyScope.of_event(locked.instance, locked.ties, admitted.event, subject)
+    return calls
 
 
 def lock_to_send(transaction: Transaction, uuid: str, idempotency: Idempotency | None) -> Locked:
@@ -142,22 +237,47 @@ def lock_to_send(transaction: Transaction, uuid: str, idempotency: Idempotency |
     return lock_for_writing(transaction, uuid)
 
 
-def admit(
-    services: Services, locked: Locked, event_name: str, subject: object, expected_version: int | None
-) -> tuple[Definition, Transition, object]:
-    """Refuses an event that cannot be sent now. A join that is sent with no subject gets its usual one."""
-    instance = refuse_if_busy(locked).instance
-    if expected_version is not None and expected_version != instance.version:
-        raise StaleInstanceError(instance.uuid, instance.current_state, instance.version, expected_version)
+class Admitted(NamedTuple):
+    definition: Definition
+    event: Transition
+    subject: object
+    cause: Trigger
+
+
+def admit(services: Services, locked: Locked, sending: Sending) -> Admitted:
+    """Refuses an event that cannot be sent now."""
+    instance, expected = refuse_if_busy(locked).instance, sending.expected_version
+    if expected is not None and expected != instance.version:
+        raise StaleInstanceError(instance.uuid, instance.current_state, instance.version, expected)
     definition = services.catalog.governing(instance, locked.current_version)
-    event = engine.find_event(definition, instance, event_name)
-    if event.join is not None and subject is None:
-        return definition, event, ended_children(services, locked)
-    check_subject(services, event, subject)
-    return definition, event, subject
+    event = engine.find_event(definition, instance, sending.event_name)
+    if event.join is not None:
+        cause = _cause_of_join(services, locked, event, sending)
+        return Admitted(definition, event, ended_children(services, locked), cause)
+    check_subject(services, event, sending.subject)
+    return Admitted(definition, event, sending.subject, sending.cause)
+
+
+def _cause_of_join(services: Services, locked: Locked, event: Transition, sending: Sending) -> Trigger:
+    check_subject(services, event, sending.subject)
+    if not is_waiting(services, locked, event):
+        return sending.cause
+    uuid = locked.instance.uuid
+    left = len(services.store.get_children(uuid, locked.ties.round, False, limits.INTEGER))
+    if not sending.override:
+        raise ChildrenOpenError(uuid, event.name, left)
+    return replace(
+        sending.cause, metadata=sending.cause.metadata | {"source": "override", "openChildren": left}
+    )
 
 
 def check_subject(services: Services, event: Transition, subject: object) -> None:
+    if event.join is not None:
+        if subject is not None:
+            raise InvalidArgumentError(
+                f"{quote(event.name)} is a join, whose subject is always the children. Send none."
+            )
+        return
     try:
         engine.check_input(event, subject)
     except InvalidInputError as error:

@@ -6,11 +6,12 @@ own exceptions are concealed in place, since the caller may well log them.
 """
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from statedeck import limits
 from statedeck.masking import NO_SECRETS, Masker, Secrets
+from statedeck.records import OutsideCall
 from statedeck.text import error_text, storable
 
 _ATTRIBUTE = "_statedeck_failure"
@@ -23,12 +24,21 @@ class Failure(NamedTuple):
     secrets: Secrets
     instance_uuid: str | None = None
     workflow_name: str | None = None
+    calls: tuple[OutsideCall, ...] = ()
 
 
 def attach_failure(error: BaseException, failure: Failure) -> None:
-    earlier = failure_of(error)  # From a nested call, whose secrets the text may quote too.
-    secrets = failure.secrets | earlier.secrets if earlier else failure.secrets
-    vars(error)[_ATTRIBUTE] = failure._replace(secrets=secrets)
+    if failure.calls:  # Not by `add_note`, which a frozen dataclass refuses.
+        vars(error).setdefault("__notes__", []).append(describe_calls(failure.calls))
+    if earlier := failure_of(error):  # From a nested call, which has rolled back with this one.
+        failure = failure._replace(
+            secrets=failure.secrets | earlier.secrets, calls=failure.calls + earlier.calls
+        )
+    vars(error)[_ATTRIBUTE] = failure
+
+
+def describe_calls(calls: Iterable[OutsideCall]) -> str:
+    return " ".join(map(str, calls))
 
 
 def conceal(error: BaseException, masker: Masker, secrets: Secrets) -> None:

@@ -1,6 +1,7 @@
 """The application's commands, guards and subject loaders, by name."""
 
 import inspect
+import threading
 from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -30,6 +31,18 @@ def check_plain_function(function: object, what: str) -> None:
             raise WorkflowError(f"{what} is an async def, which Statedeck does not await. Use a plain def.")
     if inspect.isgeneratorfunction(function):
         raise WorkflowError(f"{what} is a generator, so calling it would run nothing. Remove the yield.")
+
+
+def call_handler(function: Callable[..., T], *arguments: object) -> T:
+    """Off the main thread `sys.exit()` cannot end the program, so there it is a failure like any other."""
+    try:
+        return function(*arguments)
+    except SystemExit as error:
+        if threading.current_thread() is threading.main_thread():
+            raise
+        raise RuntimeError(
+            f"It called sys.exit({'' if error.code is None else repr(error.code)})."
+        ) from error
 
 
 class Registry(dict[str, T], Generic[T]):

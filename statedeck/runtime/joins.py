@@ -18,8 +18,10 @@ from statedeck.engine import Run
 from statedeck.errors import WorkflowError
 from statedeck.masking import Secrets
 from statedeck.records import FailedAttempt, SweepResult, TimeoutRetry
-from statedeck.runtime.calls import Calls, new_uuid
+from statedeck.runtime.calls import Calls
 from statedeck.runtime.firing import Firing, summarize
+from statedeck.runtime.idempotency import IdempotencyScope
+from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.saving import save
 from statedeck.runtime.scanning import scan
 from statedeck.runtime.services import Services
@@ -35,6 +37,14 @@ def process_joins(services: Services, limit: int) -> SweepResult:
     woken = scan(services, services.store.find_woken, services.options.now(), set())
     return summarize(
         islice((each for due, _ in woken for each in JoinFiring(services, due.uuid).fire()), limit)
+    )
+
+
+def is_waiting(services: Services, locked: Locked, event: Transition) -> bool:
+    """Whether children have yet to end before the join may fire."""
+    uuid, round_, children = locked.instance.uuid, locked.ties.round, services.store.get_children
+    return bool(children(uuid, round_, False, 1)) and (
+        event.join == "all" or not children(uuid, round_, True, 1)
     )
 
 
@@ -74,6 +84,7 @@ class JoinFiring(Firing):
         self.has_looked = False
         self._taken: list[WakeupTaken] = []
         self._subject: list[JsonObject] = []
+        self._scope: IdempotencyScope | None = None
 
     def lock_if_due(self, transaction: Transaction) -> Locked | None:
         store = self.services.store
@@ -108,11 +119,10 @@ class JoinFiring(Firing):
             return False
         if retry is not None and (retry.retry_at is None or retry.retry_at > self.services.options.now()):
             return False
-        is_waiting = bool(self.services.store.get_children(self.uuid, ties.round, False, 1))
-        if is_waiting and event.join == "all":
+        if is_waiting(self.services, locked, event):
             return False
         self._subject = ended_children(self.services, locked)
-        return (bool(self._subject) or not is_waiting) and len(self._subject) != ties.join_refused_at
+        return len(self._subject) != ties.join_refused_at
 
     def _rules(self, locked: Locked) -> Definition:
         return self.services.catalog.rules_of(locked.instance, locked.current_version)
@@ -129,7 +139,11 @@ class JoinFiring(Firing):
             self.services, transaction, locked.instance, engine.JOIN_TRIGGER, self._subject
         )
         calls.secrets_to_keep = secrets_of_children(self.services, self._subject)
-        calls.occasion = "join", locked.ties.round
+        event = self._event(locked)
+        assert event is not None
+        calls.scope = self._scope = IdempotencyScope(
+            [self.uuid, "join", locked.ties.round], locked.ties, event.name
+        )
         return calls
 
     def run_and_save(self, transaction: Transaction, locked: Locked, rules: Definition, calls: Calls) -> Run:
@@ -141,7 +155,10 @@ class JoinFiring(Firing):
                 f"This instance has joined {MOST_IDLE_JOINS:,} times in a row with no children, so it may be "
                 "looping without end. Start children in the loop, or give it a way out or a timeout."
             )
-        run = calls.completed(engine.trigger(rules, locked.instance, event, engine.JOIN_TRIGGER, calls))
+        cause, first_tried_at = engine.JOIN_TRIGGER, calls.scope.first_tried_at
+        run = calls.completed(
+            engine.trigger(rules, locked.instance, event, cause, calls, None, first_tried_at)
+        )
         step = run.history[0]
         if step.outcome == "guard-rejected":
             snag = Snag("refused_join", event.name, step.created_at, step.rejected_by)
@@ -166,6 +183,8 @@ class JoinFiring(Firing):
         if attempt is not None:
             snag = replace(snag, handler=attempt.handler, error_type=attempt.error_type)
             transaction.write(attempt)
+        if self._scope is not None:
+            locked = locked._replace(ties=self._scope.left_open(locked.ties))
         transaction.write(locked.retied(join_retry=retry, join_snag=snag), *self._taken)
         if retry.retry_at is not None:
             transaction.write(Wakeup(new_uuid(), self.uuid, retry.retry_at))

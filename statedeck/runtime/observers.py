@@ -11,7 +11,7 @@ from statedeck.errors import InvalidArgumentError, WorkflowError
 from statedeck.masking import Masker, Secrets
 from statedeck.records import ObserverEvent
 from statedeck.runtime.failures import conceal, format_failure
-from statedeck.runtime.handlers import check_plain_function
+from statedeck.runtime.handlers import call_handler, check_plain_function
 from statedeck.store import Transaction
 from statedeck.text import quote
 
@@ -78,7 +78,7 @@ class Observers:
         for event in events:
             for observer in self._observers:
                 try:
-                    observer(event)
+                    call_handler(observer.function, event)
                 except Exception as error:
                     self._report(error, observer, event, secrets)
 
@@ -92,7 +92,7 @@ class Observers:
         errors = [error]
         if self._on_error is not None:
             try:
-                self._on_error(error, observer, event)
+                call_handler(self._on_error, error, observer, event)
                 return
             except Exception as second:
                 errors.append(second)

@@ -9,7 +9,7 @@ from statedeck.definition import Definition
 from statedeck.definition.model import ON_ENTER
 from statedeck.engine import Trigger
 from statedeck.records import Execution, Instance, JournalEntry
-from statedeck.runtime.calls import new_uuid
+from statedeck.runtime.ids import new_uuid
 from statedeck.store.durable import Checkpoint, Progress, Queued, StoredExecution
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ def new_execution(
         created_at=now,
         actor=cause.actor,
         reason=cause.reason,
+        has_uuid_keys=True,
     )
     return StoredExecution(queued, Progress(queued.uuid, instance.uuid, "pending", 0, now, now))
 

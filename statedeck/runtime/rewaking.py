@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from statedeck import limits
 from statedeck.definition import Definition
-from statedeck.runtime.calls import new_uuid
+from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.options import Options
 from statedeck.store import Store
 from statedeck.store.durable import Wakeup

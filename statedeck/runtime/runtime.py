@@ -24,6 +24,7 @@ from statedeck.runtime import events, migration
 from statedeck.runtime.arguments import (
     as_uuid,
     check_attribution,
+    check_idempotency,
     check_name,
     check_remark,
     json_object,
@@ -42,6 +43,7 @@ from statedeck.runtime.handlers import (
     Handlers,
     RegisteredCommand,
     SubjectLoader,
+    call_handler,
     check_plain_function,
 )
 from statedeck.runtime.http import HttpHosts, HttpSecrets, http_settings
@@ -204,16 +206,20 @@ class Runtime(DurableMethods):
         *,
         key: str | None = None,
         actor: str | None = None,
+        idempotency_key: str | None = None,
     ) -> Instance:
-        """Starts an instance of the current definition, and returns it as its onEnter chain leaves it."""
+        """Starts an instance of the current definition, and returns it as its onEnter chain leaves it.
+
+        Repeating an `idempotency_key` returns the instance that it first started, as that is now.
+        """
         check_name(workflow_name, "The workflow name")
         if key is not None:
             check_name(key, "The key")
-        check_attribution(actor, None)
+        check_idempotency(idempotency_key, None)
         data = json_object(context, "context"), json_object(metadata, "metadata")
-        cause = Trigger(json_object(trigger_metadata, "triggerMetadata"), actor)
+        cause = events.check_cause(trigger_metadata, actor, None)
         self.catalog.ensure_initialized()
-        return events.create_instance(self.services, workflow_name, key, *data, cause)
+        return events.create_instance(self.services, workflow_name, key, *data, cause, idempotency_key)
 
     def trigger_event(
         self,
@@ -227,21 +233,18 @@ class Runtime(DurableMethods):
         *,
         actor: str | None = None,
         reason: str | None = None,
+        override: bool = False,
     ) -> TriggerResult:
-        """Runs an event and its chain, all or nothing. Repeating a key returns the first call's result."""
-        cause, keyed, expected_version = events.check_sending(
-            event_name,
-            trigger_metadata,
-            idempotency_key,
-            idempotency_fingerprint,
-            expected_version,
-            actor,
-            reason,
+        """Runs an event and its chain, all or nothing. Repeating a key returns the first call's result.
+
+        With `override`, a join gives up on the children that have not ended.
+        """
+        cause = events.check_cause(trigger_metadata, actor, reason)
+        sending = events.check_sending(
+            event_name, subject, cause, idempotency_key, idempotency_fingerprint, expected_version, override
         )
         self.catalog.ensure_initialized()
-        return events.trigger_event(
-            self.services, known_uuid(uuid), event_name, subject, cause, keyed, expected_version
-        )
+        return events.trigger_event(self.services, known_uuid(uuid), sending)
 
     def process_expired_workflows(self, limit: int = 100) -> SweepResult:
         """Fires up to `limit` due timeouts, earliest first. One that fails backs off and stops no other."""
@@ -371,7 +374,7 @@ class Runtime(DurableMethods):
 
         def call() -> None:
             try:
-                callback()
+                call_handler(callback)
             except Exception as error:  # It is logged, and may quote what its command was given.
                 conceal(error, self.options.masker, calls.all_secrets() if calls else NO_SECRETS)
                 raise

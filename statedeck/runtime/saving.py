@@ -14,7 +14,9 @@ from statedeck.definition import Definition
 from statedeck.engine import Run, Trigger
 from statedeck.masking import NO_SECRETS, Secrets
 from statedeck.records import MIGRATED, Creation, Instance
-from statedeck.runtime.calls import Calls, new_instance_uuid, new_uuid
+from statedeck.runtime.calls import Calls
+from statedeck.runtime.idempotency import with_calls_closed
+from statedeck.runtime.ids import new_instance_uuid, new_uuid
 from statedeck.runtime.queueing import new_execution
 from statedeck.runtime.secrets import data_of_steps, fingerprints
 from statedeck.store import InstanceUpdate, Locked, NewInstance, Transaction, Write
@@ -39,6 +41,8 @@ def save(
     secrets = _secrets_to_keep(services, before, run) | (calls.secrets_to_keep if calls else NO_SECRETS)
     if ties is None:
         ties = before.ties if isinstance(before, Locked) else NO_TIES
+    if isinstance(before, Locked) and (closed := _events_done_with(ties, definition, run, calls)):
+        ties = with_calls_closed(ties, closed)
     wakeups: Sequence[Wakeup] = ()
     state = definition.states.get(after.current_state)
     can_join = state is not None and state.join_event is not None
@@ -53,6 +57,16 @@ def save(
     )
     transaction.write(written, *run.history, *wakeups, *fingerprints(after.uuid, secrets))
     services.observers.tell_after_commit(transaction, run, lambda: services.secrets_of(after))
+
+
+def _events_done_with(ties: Ties, definition: Definition, run: Run, calls: Calls | None) -> set[str]:
+    """Those whose next calls are new ones, and no repeats."""
+    has_calls = calls is not None and calls.scope.has_calls
+    if not (has_calls or ties.open_calls) or not run.history or run.history[0].outcome == "guard-rejected":
+        return set()
+    event, still_open = run.history[0].event_name, {each.event for each in ties.open_calls}
+    has_moved = any(enters_state(step, definition) for step in run.history)
+    return (still_open if has_moved else still_open & {event}) | ({event} if has_calls else set())
 
 
 def _secrets_to_keep(services: "Services", before: Locked | Creation, run: Run) -> Secrets:

@@ -93,7 +93,7 @@ class Services:
             with suppress(WorkflowError), self.store.transaction(patience) as own:
                 locked = own.lock_instance(attempt.workflow_instance_uuid)
                 if locked is not None and self._still_stands(attempt, locked.instance):
-                    own.write(locked.updated(locked.instance), attempt, *kept)
+                    own.write(calls.left_open(locked), attempt, *kept)
                     return
         with self.transaction() as own:
             own.write(attempt, *kept)

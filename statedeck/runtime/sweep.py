@@ -14,10 +14,11 @@ from statedeck.errors import WorkflowError
 from statedeck.records import FailedAttempt, SweepResult, TimeoutRetry
 from statedeck.runtime.calls import Calls
 from statedeck.runtime.firing import Fired, Firing, summarize
+from statedeck.runtime.idempotency import IdempotencyScope
 from statedeck.runtime.saving import save
 from statedeck.runtime.scanning import scan
 from statedeck.runtime.services import Services, log
-from statedeck.store import Due, Locked, Transaction, Waiting
+from statedeck.store import Due, InstanceUpdate, Locked, Transaction, Waiting
 from statedeck.store.types import swept_at
 
 BATCH_SIZE = 100
@@ -79,7 +80,7 @@ def _calls_no_handler(services: Services, definition: Definition, state: str) ->
     timeouts = [each.timeout_event.timeout for each in (states[state], *entered) if each.timeout_event]
     expressions = [timeout.at for timeout in timeouts if timeout]
     expressions += [each for ref in refs for each in ref.expressions]
-    return not any(each and "subject" in each.names for each in expressions)
+    return event.save_as is None and not any(each and "subject" in each.names for each in expressions)
 
 
 def fire_together(services: Services, uuids: Sequence[str]) -> list[Fired]:
@@ -134,6 +135,7 @@ def _is_due(locked: Locked, now: datetime) -> bool:
 
 class _TimeoutFiring(Firing):
     what = "timeout"
+    _scope: IdempotencyScope | None = None
 
     def lock_if_due(self, transaction: Transaction) -> Locked | None:
         locked = self.try_lock(transaction)
@@ -146,11 +148,21 @@ class _TimeoutFiring(Firing):
         instance = locked.instance
         calls = self.services.calls(self.services, transaction, instance, engine.TIMEOUT_TRIGGER)
         # Not by version, which a note or a rearm moves on between two tries.
-        calls.occasion = "timeout", instance.current_state, instance.last_transition_at, instance.expires_at
+        seed = (
+            instance.uuid,
+            "timeout",
+            instance.current_state,
+            instance.last_transition_at,
+            instance.expires_at,
+        )
+        event = self.services.catalog.governing(instance, locked.current_version).timeout_of(
+            instance.current_state
+        )
+        calls.scope = self._scope = IdempotencyScope(seed, locked.ties, event.name if event else "")
         return calls
 
     def run_and_save(self, transaction: Transaction, locked: Locked, rules: Definition, calls: Calls) -> Run:
-        run = calls.completed(engine.expire(rules, locked.instance, calls))
+        run = calls.completed(engine.expire(rules, locked.instance, calls, calls.scope.first_tried_at))
         save(self.services, transaction, locked, rules, run, calls)
         return run
 
@@ -159,7 +171,7 @@ class _TimeoutFiring(Firing):
     ) -> TimeoutRetry:
         options, instance = self.services.options, locked.instance
         retry = engine.note_failure(instance.timeout_retry, error, options.timeout_retry, options.now())
-        transaction.write(
-            locked.updated(replace(instance, timeout_retry=retry)), *([attempt] if attempt else [])
-        )
+        ties = self._scope.left_open(locked.ties) if self._scope else locked.ties
+        update = InstanceUpdate(replace(instance, timeout_retry=retry), instance.version, ties)
+        transaction.write(update, *([attempt] if attempt else []))
         return retry

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+from msgspec import field
+
 from statedeck.data import Change, JsonObject
 from statedeck.records import (
     CommandResult,
@@ -25,6 +27,19 @@ class Snag(Record, frozen=True):
     handler: str | None = None
     error_type: str | None = None
     message: str = ""
+
+
+class OpenCall(Record, frozen=True):
+    """An `http` call of an event that has not committed. `subject` and `request` are digests."""
+
+    event: str
+    command: str
+    number: int
+    key: str
+    subject: str
+    request: str
+    first_tried_at: datetime
+    is_refused: bool = False
 
 
 class Ties(Record, frozen=True):
@@ -51,6 +66,10 @@ class Ties(Record, frozen=True):
     # How many joins in a row have fired with no children, and with no other event between them.
     idle_joins: int = 0
 
+    # As a caller of services. `call_rounds` counts, by event, how often its calls have been done with.
+    open_calls: tuple[OpenCall, ...] = ()
+    call_rounds: dict[str, int] = field(default_factory=dict)
+
 
 NO_TIES = Ties()
 
@@ -76,6 +95,10 @@ class Queued(Record, frozen=True):
     idempotency_fingerprint: str | None = None
     actor: str | None = None
     reason: str | None = None
+    # Set if it repeats an event that made calls and rolled back. Its handlers see this as the time.
+    first_tried_at: datetime | None = None
+    # One that release 0.1.0 queued goes on sending `ctx.durable.idempotency_key` as its calls' key.
+    has_uuid_keys: bool = False
 
 
 class Progress(Record, frozen=True):

@@ -24,7 +24,7 @@ MISSING_HANDLER = "MissingHandler"
 
 Kind = Literal["parked", "raised", "missing", "disarmed", "failed", "overdue", "unhandled"] | SnagKind
 _RANK: dict[Kind, int] = {"parked": 0, "raised": 1, "missing": 1, "disarmed": 2, "failed": 3}
-_SAMPLE_LENGTH, _CODE_LENGTH = 400, 80
+_SAMPLE_LENGTH, _CODE_LENGTH, _MOST_CALLS = 400, 80, 3
 
 
 class Cause(Struct, frozen=True, array_like=True, omit_defaults=True):
@@ -130,7 +130,8 @@ def _raised(attempt: FailedAttempt) -> Trouble:
     cause = Cause("raised", attempt.workflow_name, attempt.state, attempt.event_name, attempt.handler)
     is_missing = attempt.error_type == MISSING_HANDLER
     cause = replace(cause, kind="missing") if is_missing else replace(cause, error=attempt.error_type)
-    return Trouble(cause, attempt.created_at, shorten(attempt.error, _SAMPLE_LENGTH))
+    told = [shorten(attempt.error, _SAMPLE_LENGTH), *map(str, attempt.calls[-_MOST_CALLS:])]
+    return Trouble(cause, attempt.created_at, " ".join(told))
 
 
 def _with_attempt(troubles: list[Trouble], attempt: FailedAttempt) -> list[Trouble]:

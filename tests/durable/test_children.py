@@ -217,7 +217,7 @@ def test_a_join_sent_by_hand_stops_the_waiting(runtime, family, subjects):
     first.trigger_event("Finish")
     assert is_awaited(runtime.services, runtime.store.get_ties(first.uuid))
 
-    order.trigger_event("Joined")
+    order.trigger_event("Joined", override=True)
     second.trigger_event("Finish")
     settle(runtime)
 

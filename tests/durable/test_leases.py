@@ -1,6 +1,6 @@
 """A worker that has lost its lease saves nothing, and a transactional command commits with its checkpoint."""
 
-import sys
+import asyncio
 import threading
 from datetime import timedelta
 
@@ -235,8 +235,11 @@ class TestTransactional:
         assert '"transactional": true' in runtime.get_execution(uuid).last_error
 
 
-def test_a_queued_command_that_exits_is_logged_under_its_execution(runtime, start, run_worker, caplog):
-    runtime.command("exit")(lambda subject, ctx: sys.exit())
+def test_a_queued_command_that_is_cancelled_is_logged_under_its_execution(runtime, start, run_worker, caplog):
+    @runtime.command("exit")
+    def cancelled(subject, ctx):
+        raise asyncio.CancelledError
+
     uuid = queue(start({"new": accepts(Go=step("exit"))})).uuid
 
     run_worker(runtime)

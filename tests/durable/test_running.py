@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from statedeck import CommandResult, WorkflowError
-from statedeck.operations.documents import to_document, to_json
+from statedeck.operations.documents import history_documents, to_json
 from tests.durable.support import queue, settle
 from tests.runtime.support import accepts, on_enter, step, steps_of
 
@@ -249,5 +249,5 @@ def test_a_loaded_subjects_secret_stays_masked_in_the_journal_and_in_history(run
 
     (checkpoint, _) = runtime.store.get_checkpoints(runtime.store.get_execution(uuid).queued)
     for record in (checkpoint, runtime.get_execution(uuid), order.get_history()[0]):
-        shown = to_json(to_document(runtime, record))
+        shown = to_json(history_documents(runtime, order.uuid, [record]))
         assert ("bad ••••" in shown, "hunter22" in shown) == (True, False), type(record)

@@ -77,7 +77,7 @@ def test_a_parked_timeouts_call_keeps_its_key_when_it_is_rearmed(
 
 def test_an_event_that_rolled_back_has_the_same_key_when_it_is_sent_again(runtime, service):
     service.answers = [DOWN, DOWN, reply()]
-    runtime.publish(calling({"url": service.url}, targetState="open"))
+    runtime.publish(calling({"url": service.url, "json": "${subject}"}, targetState="open"))
     uuid = runtime.create_instance("order").uuid
 
     for amount in (1, 2):
@@ -89,7 +89,7 @@ def test_an_event_that_rolled_back_has_the_same_key_when_it_is_sent_again(runtim
     assert pattern(service.keys()) == "abbc"
 
 
-def test_an_event_with_an_idempotency_key_has_that_keys_call_whatever_came_between(runtime, service):
+def test_an_event_that_rolled_back_keeps_its_call_under_any_idempotency_key(runtime, service):
     service.answers = [DOWN, DOWN, reply()]
     runtime.publish(calling({"url": service.url}, targetState="open"))
     uuid = runtime.create_instance("order").uuid
@@ -100,7 +100,7 @@ def test_an_event_with_an_idempotency_key_has_that_keys_call_whatever_came_betwe
     for key in ("second", "first"):
         runtime.trigger_event(uuid, "Call", idempotency_key=key)
 
-    assert pattern(service.keys()) == "abba"
+    assert pattern(service.keys()) == "aaab"
 
 
 def test_a_scheduled_instances_first_call_keeps_its_key(runtime, service, clock):

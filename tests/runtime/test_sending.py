@@ -138,7 +138,7 @@ def test_creating_under_one_business_key_does_not_hold_up_another(database, open
         assert background(runtime.create_instance, "order", key="A-2").result().key == "A-2"
 
 
-def test_a_join_sent_by_hand_gets_the_ended_children_unless_it_brings_a_subject(runtime, start):
+def test_a_join_sent_by_hand_gets_the_ended_children_and_cannot_bring_a_subject(runtime, start):
     spawn = {"commands": [{"name": "spawn", "start": {"workflow": "item"}}]}
     join = {"join": "all", "commands": [{"name": "note", "set": {"got": "subject"}}]}
     runtime.register(workflow({"done": {}}, name="item"))
@@ -149,8 +149,8 @@ def test_a_join_sent_by_hand_gets_the_ended_children_unless_it_brings_a_subject(
 
     order.trigger_event("Join")
     assert child.uuid in str(order.get_instance().context["got"])
-    order.trigger_event("Join", "mine")
-    assert order.get_instance().context["got"] == "mine"
+    with pytest.raises(InvalidArgumentError, match="always the children"):
+        order.trigger_event("Join", "mine")
 
 
 def test_a_creation_is_kept_with_what_it_was_given_and_starts_its_children(runtime, start):

@@ -149,7 +149,7 @@ def test_a_command_that_exits_backs_off_and_the_worker_goes_on(runtime, called, 
 
     wait_until_moved(order)
     retry = exiting.get_instance().timeout_retry
-    assert (retry.attempts, retry.last_error) == (1, "The timeout was cut short by SystemExit.")
+    assert (retry.attempts, retry.last_error) == (1, "It called sys.exit('no config').")
 
 
 def test_two_workers_and_a_sender_give_each_instance_one_way_out(

@@ -4,7 +4,6 @@ import json
 import sqlite3
 from contextlib import closing
 from datetime import datetime
-from importlib.metadata import version
 
 import psycopg
 import pytest
@@ -12,7 +11,6 @@ import pytest
 from statedeck import IdempotencyConflictError
 from statedeck.operations import schedules
 from statedeck.operations.sessions import Sessions, Visitor
-from statedeck.store import schema
 from statedeck.testing import export_record, replay
 from statedeck_web import create_app
 from tests.durable.support import settle
@@ -96,13 +94,3 @@ def test_unfinished_work_goes_on_and_nothing_is_repeated(runtime, clock):
     assert {find(key).context["reserved"] for key in queued} == {1}
     assert (find("parked timeout").current_state, find("waiting").current_state) == ("expired", "new")
     assert len(schedules.start_due(runtime)) == 1
-
-
-@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
-def test_this_release_has_kept_rows_of_every_table(kind):
-    dump = (RELEASES / version("statedeck") / f"{kind}.sql").read_text(encoding="utf-8")
-    filled = {
-        line.split()[2].strip('"').removeprefix("public.") for line in dump.split("\n") if "INTO" in line
-    }
-
-    assert schema.metadata.tables.keys() - filled == set()

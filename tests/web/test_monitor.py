@@ -35,8 +35,8 @@ def test_the_start_form_keeps_every_digit_and_leads_to_the_instance(client, runt
         ("Pay", "", 200, '"Pay" succeeded. The instance moved to "paid".'),
         ("Pay", '"decline"', 200, 'took its error route, to "declined". DECLINED: No funds.'),
         ("Hold", '"refuse"', 200, '"Hold" was rejected by the guard "isAllowed". It stayed in "open".'),
-        ("Note", '"decline"', 422, 'nothing changed. Command "charge" failed'),
-        ("Pay", '"crash"', 500, 'nothing changed. "charge" raised RuntimeError: The gateway is on fire.'),
+        ("Note", '"decline"', 422, 'was rolled back. Command "charge" failed'),
+        ("Pay", '"crash"', 500, 'was rolled back. "charge" raised RuntimeError: The gateway is on fire.'),
     ],
 )
 def test_the_page_says_how_an_event_ended(client, order, event, subject, status, answer):

@@ -19,6 +19,7 @@ from statedeck.operations.documents import cause_in, history_documents, to_json
 from statedeck.operations.executions import Remedy, remedy_instance
 from statedeck.operations.timeline import last_change
 from statedeck.records import Execution, TriggerResult
+from statedeck.runtime import failure_of
 from statedeck.text import format_duration, quote
 from statedeck_web.access import actor
 from statedeck_web.errors import form_refusal
@@ -57,7 +58,11 @@ def carry_out(uuid: str) -> Answer:
         elif action in ("retry", "cancel"):
             notice = _remedy(uuid, "retry" if action == "retry" else "cancel", reason)
         else:
-            options = {"idempotency_key": f"form:{digest}", "expected_version": version}
+            options = {
+                "idempotency_key": f"form:{digest}",
+                "expected_version": version,
+                "override": bool(form.get("override")),
+            }
             send = queue_event if form.get("queue") else send_event
             result = send(
                 runtime, uuid, form["event"], subject_from(form), actor=actor(), reason=reason, **options
@@ -67,9 +72,16 @@ def carry_out(uuid: str) -> Answer:
         message, status = form_refusal(error)
         if isinstance(error, StaleInstanceError) and (instance := runtime.get_instance(uuid)):
             message = f"The instance changed after this form was opened. {last_change(runtime, instance)}"
-        title = f"{what} {'crashed' if status >= 500 else 'was refused'}, and nothing changed."
+        title = f"{what} {_fate(error, status)}."
         return Answer(Notice("danger", title, message), status, list(filter(None, typed)))
     return Answer(notice, 200, [])
+
+
+def _fate(error: Exception, status: int) -> str:
+    """A rollback does not undo what a command did elsewhere."""
+    if failure_of(error):
+        return f"{'crashed' if status == 500 else 'failed'}, and was rolled back"
+    return f"{'crashed' if status >= 500 else 'was refused'}, and nothing changed"
 
 
 def _remedy(uuid: str, remedy: Remedy, reason: str | None) -> Notice:

@@ -9,8 +9,10 @@ from statedeck import engine, limits
 from statedeck.data import decode, encode
 from statedeck.definition import Definition, Transition
 from statedeck.errors import (
+    ChildrenOpenError,
     DatabaseUnavailableError,
     IncompatibleDefinitionError,
+    InvalidArgumentError,
     InvalidEventError,
     InvalidInputError,
     StaleInstanceError,
@@ -33,10 +35,10 @@ from statedeck.operations.documents import cause_in, history_documents
 from statedeck.operations.executions import Remedy, apply_remedy
 from statedeck.operations.failures import explain, is_refusal
 from statedeck.records import Instance, TriggerResult
-from statedeck.runtime import Runtime, migration
+from statedeck.runtime import Runtime, events, migration
 from statedeck.runtime.deadlines import change_deadline
-from statedeck.runtime.events import check_subject
-from statedeck.runtime.joins import is_awaited
+from statedeck.runtime.executions import enqueue_event
+from statedeck.runtime.joins import is_awaited, is_waiting
 from statedeck.runtime.preview import guard_verdict
 from statedeck.store import Locked, Transaction, Waiting
 from statedeck.store.durable import Ties
@@ -113,15 +115,21 @@ class Sending(Action):
     def input_fault(self, event: Transition) -> str | None:
         if id(event) not in self._input_faults:  # The catalog keeps each definition, and so each id.
             try:
-                check_subject(self.runtime.services, event, self._plan.subject)
+                events.check_subject(self.runtime.services, event, self._plan.subject)
                 self._input_faults[id(event)] = None
-            except InvalidInputError as error:
+            except InvalidArgumentError as error:
                 self._input_faults[id(event)] = str(error)
         return self._input_faults[id(event)]
 
     def objection(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
         if (event := self._event(instance)) is None:
             return item.foreseen("cannot", self._not_accepted(instance.current_state))
+        if (
+            event.join
+            and not self._plan.override
+            and is_waiting(self.runtime.services, Locked(instance, 0, ties), event)
+        ):
+            return item.foreseen("cannot", "Its join still waits for children, and this is no override.")
         return item.foreseen("cannot", fault) if (fault := self.input_fault(event)) else None
 
     def _not_accepted(self, state: str) -> str:
@@ -172,17 +180,14 @@ class Sending(Action):
 
     def send(self, item: Item) -> Item:
         """The item stays pending if someone else held the instance throughout the wait."""
-        send = self.runtime.enqueue_event if self._plan.queue else self.runtime.trigger_event
+        plan, key = self._plan, events.Idempotency(f"{self.key_prefix}{item.position}", None)
+        sending = events.Sending(
+            plan.event, self._subject(), self.cause, key, item.version, bool(plan.override)
+        )
         try:
-            result = send(
-                item.uuid,
-                self._plan.event,
-                self._subject(),
-                self.cause.metadata,
-                idempotency_key=f"{self.key_prefix}{item.position}",
-                expected_version=item.version,
-                actor=self.cause.actor,
-                reason=self.cause.reason,
+            self.runtime.catalog.ensure_initialized()
+            result = (enqueue_event if plan.queue else events.trigger_event)(
+                self.runtime.services, item.uuid, sending
             )
         except BaseException as error:  # Even sys.exit() in a handler is only this item's crash.
             return self._refused(item, error) or crashed(item, error)
@@ -203,7 +208,7 @@ class Sending(Action):
                 return item.ended("skipped", changed_since(state))
             case InvalidEventError(current_state=state):
                 return item.ended("skipped", self._not_accepted(state))
-            case InvalidInputError() | IncompatibleDefinitionError():
+            case InvalidInputError() | ChildrenOpenError() | IncompatibleDefinitionError():
                 return item.ended("skipped", str(error))
         return None
 

@@ -167,6 +167,15 @@ def _set_going(batch: Batch, control: Control, order: Order, actor: str) -> Json
     return {"count": batch.trial_left or batch.left, "rate": batch.rate, "stopAfter": batch.stop_after}
 
 
+def can_retry(runtime: Runtime, batch: Batch) -> bool:
+    """An error route moves an instance on, often to where the event that failed cannot be sent again."""
+    if not isinstance(batch.plan, Send) or batch.results["crashed"]:
+        return True
+    failures = Selection(failures_of=batch.id)
+    first = read_chunk(runtime, failures, None)._replace(next_cursor=None)
+    return batch.plan.event in events_offered(runtime, failures, first)
+
+
 def retry_failures(runtime: Runtime, batch_id: int, *, actor: str, reason: str | None = None) -> Batch:
     """A new batch of those that crashed or took an error route. Asking twice gives the same one."""
     check_attribution(actor, reason)
@@ -178,6 +187,11 @@ def retry_failures(runtime: Runtime, batch_id: int, *, actor: str, reason: str |
                 raise BatchConflictError(f"Batch {batch.id} has not ended. Let it finish, or cancel it.")
             if not batch.failures:
                 raise BatchConflictError(f"Batch {batch.id} has no failures to retry.")
+            if isinstance(batch.plan, Send) and not can_retry(runtime, batch):
+                raise BatchConflictError(
+                    f"The failures of batch {batch.id} went to an error state that does not accept "
+                    f"{quote(batch.plan.event)}. Send them an event that it does accept."
+                )
             failures = Selection(failures_of=batch.id)
             why = note or Reason(batch.withheld.get(0, batch.reason), is_checked=0 not in batch.withheld)
             batch.retried_as = _create(runtime, batch.plan, failures, actor, why, None).id

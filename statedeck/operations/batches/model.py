@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
-from msgspec import Meta, Struct, field
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from statedeck import limits
 from statedeck.data import JsonObject
@@ -63,6 +63,7 @@ class Send(_Plan, frozen=True, tag="send"):
     event: str
     subject: Any = None
     queue: Annotated[bool, Meta(description="Run each in the background, with retries.")] = False
+    override: Annotated[bool, Meta(description="Have a join give up on open children.")] | UnsetType = UNSET
 
 
 class Rearm(_Plan, frozen=True, tag="rearm"):

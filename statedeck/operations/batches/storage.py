@@ -1,6 +1,7 @@
 """Reads and writes batches. An item and the totals that count it always commit together."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 import msgspec
@@ -8,7 +9,6 @@ from sqlalchemy import Connection, bindparam, select
 
 from statedeck import limits
 from statedeck.data import JsonObject
-from statedeck.errors import WorkflowInstanceBusyError
 from statedeck.operations import audit
 from statedeck.operations.batches.model import (
     WITHHELD,
@@ -24,9 +24,7 @@ from statedeck.operations.batches.model import (
 from statedeck.operations.database import one_of, sql_store
 from statedeck.runtime import Runtime
 from statedeck.store.blocks import block
-from statedeck.store.locks import lock_number
 from statedeck.store.schema.batches import batches, items
-from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.text import quote
 
 PAGE_SIZE = 50
@@ -236,25 +234,6 @@ def insert(
     return batch
 
 
-@block
-def holding(runtime: Runtime, batch_id: int) -> Iterator[bool]:
-    """Gives whether the caller now has the batch to itself. A crash lets go at once, so there is no lease.
-
-    The lock belongs to a transaction that writes nothing, and that no other call joins.
-    """
-    store, name = sql_store(runtime), f"Batch {batch_id}"
-    store.identity()
-    transaction = store.begin(lock_seconds=0)
-    assert isinstance(transaction, SqlTransaction)
-    try:
-        if store.engine.name == "postgresql":  # A wait that times out would be an error in the server's log.
-            is_ours = transaction.query("SELECT pg_try_advisory_xact_lock(?)", (lock_number(name),))[0][0]
-        else:
-            try:
-                transaction.lock_name(name)
-                is_ours = True
-            except WorkflowInstanceBusyError:
-                is_ours = False
-        yield is_ours
-    finally:
-        transaction.end()
+def holding(runtime: Runtime, batch_id: int) -> AbstractContextManager[bool]:
+    """Gives whether the caller now has the batch to itself. A crash lets go at once, so there is no lease."""
+    return sql_store(runtime).holding(f"Batch {batch_id}")

@@ -9,8 +9,7 @@ from statedeck.data import freeze
 from statedeck.engine import Run, Trigger
 from statedeck.errors import InvalidArgumentError, WorkflowError
 from statedeck.records import AuditEntry, Execution
-from statedeck.runtime.events import Idempotency, admit, check_repeat, lock_to_send
-from statedeck.runtime.joins import secrets_of_children
+from statedeck.runtime.events import Sending, admit, calls_for, check_repeat, lock_to_send
 from statedeck.runtime.queueing import as_execution, new_execution
 from statedeck.runtime.saving import save
 from statedeck.runtime.secrets import fingerprints
@@ -20,16 +19,11 @@ from statedeck.store.durable import Progress, ProgressUpdate, StoredExecution
 from statedeck.text import quote, quote_all
 
 
-def enqueue_event(
-    services: Services,
-    uuid: str,
-    event_name: str,
-    subject: object,
-    cause: Trigger,
-    idempotency: Idempotency,
-    expected_version: int | None,
-) -> Execution:
+def enqueue_event(services: Services, uuid: str, sending: Sending) -> Execution:
     """Asks the guard, once and for all, and runs no command."""
+    event_name, idempotency = sending.event_name, sending.idempotency
+    if idempotency is None:
+        raise InvalidArgumentError("A queued event needs an idempotency key, so that a repeat is harmless.")
     with services.transaction() as transaction:
         locked = lock_to_send(transaction, uuid, idempotency)
         instance = locked.instance
@@ -37,22 +31,26 @@ def enqueue_event(
             used_with = earlier.queued.event_name or "", earlier.queued.idempotency_fingerprint
             check_repeat(uuid, *used_with, event_name, idempotency)
             return as_execution(services, earlier, instance)
-        definition, event, subject = admit(services, locked, event_name, subject, expected_version)
+        definition, event, subject, cause = admitted = admit(services, locked, sending)
         if missing := services.handlers.missing_for(definition):  # A worker would pass it over.
             raise WorkflowError(
                 f"{quote(event_name)} cannot be queued: these handlers of {quote(definition.name)} are not "
                 f"registered: {quote_all(missing)}."
             )
-        calls = services.calls(services, transaction, instance, cause, freeze(subject))
-        secrets = services.options.masker.secrets_in(subject, cause.metadata)
-        if event.join is not None:
-            secrets |= secrets_of_children(services, subject)
+        calls = calls_for(services, transaction, locked, admitted, freeze(subject))
+        secrets = calls.secrets_to_keep | services.options.masker.secrets_in(subject, cause.metadata)
         cause = replace(cause, reason=cause.reason and calls.all_secrets().scrub(cause.reason))
         queued, progress = new_execution(
             services, definition, instance, event_name, cause, services.options.now()
         )
         key, fingerprint = idempotency
-        queued = replace(queued, subject=subject, idempotency_key=key, idempotency_fingerprint=fingerprint)
+        queued = replace(
+            queued,
+            subject=subject,
+            idempotency_key=key,
+            idempotency_fingerprint=fingerprint,
+            first_tried_at=calls.scope.first_tried_at,
+        )
         stored = StoredExecution(queued, replace(progress, verdicts=(True,) if event.guard else ()))
 
         with services.running(transaction, calls, event_name, definition, key):

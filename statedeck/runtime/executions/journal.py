@@ -19,8 +19,9 @@ from statedeck import engine
 from statedeck.data import apply_changes, changes_between, decode, encode
 from statedeck.definition import HandlerRef
 from statedeck.engine import BuiltIns, Command, Context, Durable, Performed
-from statedeck.runtime.calls import Calls, format_uuid
+from statedeck.runtime.calls import Calls
 from statedeck.runtime.executions.lease import Lease
+from statedeck.runtime.ids import format_uuid
 from statedeck.runtime.queueing import contexts_after
 from statedeck.runtime.secrets import data_of_changes, fingerprints
 from statedeck.runtime.services import Services, lock_for_writing
@@ -48,7 +49,7 @@ class Journal:
         calls: Calls,
         may_go_on: Callable[[], bool],
     ) -> None:
-        self.started_at = queued.created_at
+        self.started_at = queued.first_tried_at or queued.created_at
         self.max_on_enter_depth = queued.max_on_enter_depth
         self.stopwatch = calls.stopwatch
         self._services = services
@@ -61,6 +62,8 @@ class Journal:
         self._last_context = encode(queued.initial_context)
         self._commands = self._guards = self._ids = 0
         self._has_run = False
+        # Set if the last worker died, perhaps in the middle of the next command.
+        self.was_cut_short = False
         self._unsaved: list[Checkpoint] = []
         # Holds the transaction of a transactional command until its checkpoint is written.
         self.open = ExitStack()
@@ -108,16 +111,16 @@ class Journal:
 
     def perform(self, ref: HandlerRef, ctx: Context) -> Performed:
         if (recorded := next(self._recorded, None)) is not None:
-            performed = self._repeat(ctx, *recorded)
+            performed = self._repeat(ref, ctx, *recorded)
         else:
             performed = self._run(ref, ctx)
         self._commands += 1
         self._last_context = performed.encoded
         return performed
 
-    def _repeat(self, ctx: Context, checkpoint: Checkpoint, encoded: bytes) -> Performed:
+    def _repeat(self, ref: HandlerRef, ctx: Context, checkpoint: Checkpoint, encoded: bytes) -> Performed:
         ctx.context = decode(encoded)
-        self._calls.recall(ctx, checkpoint)
+        self._calls.recall(ref, ctx, checkpoint)
         return Performed(
             checkpoint.result, encoded, decode(encoded), checkpoint.duration_ms, checkpoint.best_effort
         )
@@ -125,6 +128,9 @@ class Journal:
     def _run(self, ref: HandlerRef, ctx: Context) -> Performed:
         if self._has_run and not self._may_go_on():
             raise Paused
+        if self.was_cut_short and not ref.is_pure:
+            self.was_cut_short = False
+            self._calls.scope.in_doubt.add(ref.name)
         self._has_run = True
         # Repeating a pure command harms nobody, so what came before it can wait for the next commit.
         if not ref.is_pure and (self._unsaved or len(self._verdicts) > len(self._lease.progress.verdicts)):

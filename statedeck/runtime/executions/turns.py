@@ -21,15 +21,17 @@ from statedeck.errors import (
     OnEnterDepthExceededError,
     WorkflowError,
 )
-from statedeck.records import Instance, PollFailure, PollResult
-from statedeck.runtime.calls import new_uuid
+from statedeck.records import PollFailure, PollResult
 from statedeck.runtime.executions.journal import Journal, Paused
 from statedeck.runtime.executions.lease import Lease
 from statedeck.runtime.failures import describe_failure, failure_of
+from statedeck.runtime.idempotency import IdempotencyScope
+from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.queueing import read_checkpoints
 from statedeck.runtime.saving import save
 from statedeck.runtime.scanning import scan
 from statedeck.runtime.services import Services, lock_for_writing
+from statedeck.store import InstanceUpdate, Locked
 from statedeck.store.durable import Checkpoint, ProgressUpdate, Queued, Snag, Wakeup
 from statedeck.store.transaction import StaleWriteError
 
@@ -98,8 +100,9 @@ def _ids(lease: Lease | None) -> dict[str, str]:
 class _Claim(NamedTuple):
     queued: Queued
     checkpoints: list[Checkpoint]
-    instance: Instance
+    locked: Locked
     lease: Lease
+    was_cut_short: bool
 
 
 def _claim(services: Services, uuid: str) -> _Claim | Turn:
@@ -138,17 +141,24 @@ def _claim(services: Services, uuid: str) -> _Claim | Turn:
             lease_until=now + services.options.lease,
         )
         transaction.write(ProgressUpdate(after, before.revision))
-    return _Claim(queued, checkpoints, locked.instance, Lease(services, after))
+    return _Claim(queued, checkpoints, locked, Lease(services, after), before.status == "running")
 
 
 class _Runner:
     def __init__(self, services: Services, claim: _Claim, may_go_on: Callable[[], bool]) -> None:
-        queued, checkpoints, self._instance, self._lease = claim
-        self._services, self._queued = services, queued
+        queued, checkpoints, locked, self._lease, was_cut_short = claim
+        self._services, self._queued, self._instance = services, queued, locked.instance
         self._definition = services.catalog.version(queued.workflow_name, queued.definition_version)
         self._cause = Trigger(queued.trigger_metadata, queued.actor, queued.reason)
         self._calls = services.calls(services, None, self._instance, self._cause, freeze(queued.subject))
         self._journal = Journal(services, queued, checkpoints, self._lease, self._calls, may_go_on)
+        self._journal.was_cut_short = was_cut_short
+        if queued.event_name is None:
+            self._calls.scope = IdempotencyScope([self._instance.uuid], locked.ties, ON_ENTER)
+        else:
+            event = engine.find_event(self._definition, self._instance, queued.event_name)
+            self._calls.scope = IdempotencyScope.of_event(self._instance, locked.ties, event, queued.subject)
+        self._calls.scope.has_uuid_keys = queued.has_uuid_keys
 
     def run(self) -> Ending:
         with self._journal.open:  # Rolls back a transactional command that nothing below gets to save.
@@ -207,13 +217,15 @@ class _Runner:
             last_error=attempt.error,
             available_at=now if parks else now + policy.delay_after(attempts),
         ) as transaction:
-            if parks:
+            if parks or self._calls.scope.has_calls:
+                locked = lock_for_writing(transaction, self._instance.uuid)
                 snag = Snag(
                     "parked_execution", event_name, now, attempt.handler, attempt.error_type, attempt.error
                 )
-                transaction.write(
-                    lock_for_writing(transaction, self._instance.uuid).retied(execution_snag=snag)
+                ties = replace(
+                    self._calls.scope.left_open(locked.ties), execution_snag=snag if parks else None
                 )
+                transaction.write(InstanceUpdate(locked.instance, locked.instance.version, ties))
             transaction.write(attempt)
         services.log_failure("queued event", self._instance.uuid, error)
         return "parked" if parks else "retrying"

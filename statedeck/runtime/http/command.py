@@ -4,12 +4,16 @@ A call that raises may still have reached the server, which can tell a repeat by
 httpx is imported at the first call, since most processes make none.
 """
 
+import hashlib
+import re
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
 
+from statedeck import limits
 from statedeck.data import JsonObject, NotJsonError, decode, encode, snapshot
 from statedeck.definition import HandlerRef, HttpCall
+from statedeck.definition.model import FORM_MEDIA_TYPE
 from statedeck.engine import BuiltIns, Context
 from statedeck.errors import HttpCallError
 from statedeck.masking import Masker
@@ -17,7 +21,8 @@ from statedeck.records import CommandResult
 from statedeck.runtime.http.connections import Connections
 from statedeck.runtime.http.filling import Filler
 from statedeck.runtime.http.hosts import DEFAULT_PORTS, Hosts, Origin
-from statedeck.runtime.http.secrets import CallFault, Secrets
+from statedeck.runtime.http.secrets import CallFault, NotConnected, Secrets
+from statedeck.runtime.idempotency import IdempotencyScope
 from statedeck.text import printable
 
 if TYPE_CHECKING:
@@ -29,6 +34,8 @@ HOSTS_VARIABLE = "STATEDECK_HTTP_HOSTS"
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _WORTH_RETRYING = (408, 429, *range(500, 600))
+# Such as application/problem+json and application/x-amz-json-1.1, but not lines of JSON.
+_JSON_MEDIA_TYPE = re.compile(r".*[/+-]json(-[0-9.]+)?")
 # The body of a failure is kept whole or not at all: a secret that was cut in two could not be masked later.
 _QUOTED_BODY_BYTES = 1_000
 
@@ -40,18 +47,29 @@ class HttpSettings:
     connections: Connections = field(default_factory=Connections, init=False, repr=False, compare=False)
 
     def call(
-        self, ref: HandlerRef, ctx: Context, built_ins: BuiltIns, idempotency_key: str, masker: Masker
+        self, ref: HandlerRef, ctx: Context, built_ins: BuiltIns, scope: IdempotencyScope, masker: Masker
     ) -> CommandResult:
         """Raises HttpCallError if the call cannot be made, or if trying again might go better."""
         call = ref.http
         assert call is not None
-        filler = Filler(lambda expression: built_ins.value(ref.name, expression, ctx))
         what, status = "did not make its call", None
         try:
-            origin, request = self._request(call, filler, idempotency_key)
+            origin, request = self.build_request(ref, ctx, built_ins)
             what = f"failed to call {origin}"
-            answer = self.send(request, call)
+            sent, is_repeat = scope.next_call(ref.name, _digest(request), ctx)
+            request.headers["Idempotency-Key"] = sent.key
+            try:
+                answer = self.send(request, call)
+            except CallFault as fault:
+                if not isinstance(fault, NotConnected):
+                    scope.note(sent, str(origin), None)
+                raise
             what, status = f"got {_status_line(answer.status)} from {origin}", answer.status
+            is_still_running = is_repeat and status == HTTPStatus.CONFLICT
+            is_refused = 300 <= status < 500 and status not in _WORTH_RETRYING and not is_still_running
+            scope.note(sent, str(origin), status, is_refused)
+            if is_still_running:
+                raise CallFault("it may be still working on the earlier attempt with this Idempotency-Key.")
             return self._result(call, ctx, origin, answer, masker)
         except CallFault as fault:
             why = printable(self.secrets.hide(str(fault)))
@@ -82,26 +100,35 @@ class HttpSettings:
     def build_request(
         self, ref: HandlerRef, ctx: Context, built_ins: BuiltIns
     ) -> "tuple[Origin, httpx.Request]":
-        assert ref.http is not None
-        return self._request(ref.http, Filler(lambda each: built_ins.value(ref.name, each, ctx)), "")
-
-    def _request(self, call: HttpCall, filler: Filler, key: str) -> "tuple[Origin, httpx.Request]":
+        """As it is sent, but for its Idempotency-Key. Raises CallFault if it cannot be made."""
         import httpx
 
+        call = ref.http
+        assert call is not None
+        filler = Filler(lambda expression: built_ins.value(ref.name, expression, ctx))
         origin, url = self.allowed(filler.url(call.url))
         headers = {
             b"user-agent": b"Statedeck",
             b"accept": b"application/json, */*;q=0.5",
             b"accept-encoding": b"gzip",
-            b"idempotency-key": key.encode(),
         }
-        if call.has_json:
-            headers[b"content-type"] = b"application/json"
         for name, template in call.headers:
             value = filler.header(name, template, lambda secret: self.secrets.value_for(secret, origin))
             headers[name.lower().encode()] = value
+        body = None
+        if call.has_json:
+            headers.setdefault(b"content-type", b"application/json")
+            body = filler.json(call.json)
+        elif call.form is not None:
+            headers.setdefault(b"content-type", FORM_MEDIA_TYPE.encode())
+            body = filler.form(call.form)
+        elif call.text is not None:
+            body = filler.text(
+                call.text, headers.setdefault(b"content-type", b"text/plain; charset=utf-8").decode()
+            )
+        if body and len(body) > limits.REQUEST_BYTES:
+            raise CallFault(f"its body is over the limit of {limits.in_megabytes(limits.REQUEST_BYTES)}.")
         usual_case = {name.title(): value for name, value in headers.items()}
-        body = filler.body(call.json) if call.has_json else None
         return origin, httpx.Request(call.method, url, headers=usual_case, content=body)
 
     def _result(
@@ -128,7 +155,7 @@ class HttpSettings:
             raise CallFault(answer.unreadable)
         if not answer.text.strip():
             return None
-        if not answer.media_type.endswith(("/json", "+json")):
+        if not _JSON_MEDIA_TYPE.fullmatch(answer.media_type):
             return self.secrets.hide(answer.text)
         try:
             return self.secrets.hide(snapshot(decode(answer.text))[1])
@@ -142,6 +169,13 @@ class HttpSettings:
             return self._body_of(answer)
         except CallFault:
             return None
+
+
+def _digest(request: "httpx.Request") -> str:
+    """Without its headers, so that a rotated secret does not make it another request."""
+    return hashlib.blake2b(
+        f"{request.method} {request.url} ".encode() + request.content, digest_size=16
+    ).hexdigest()
 
 
 def _status_line(status: int) -> str:

@@ -20,7 +20,7 @@ from typing import NamedTuple
 import httpx
 
 from statedeck import limits
-from statedeck.runtime.http.secrets import CallFault
+from statedeck.runtime.http.secrets import CallFault, NotConnected
 
 _THREAD_NAME = "statedeck-http"
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
@@ -102,7 +102,8 @@ class Exchange:
                         await asyncio.wait_for(_read(response), _DISCARD_SECONDS)
         except Exception as error:
             if not outcome.done():
-                outcome.set_exception(CallFault(_describe(error, seconds)))
+                fault = NotConnected if isinstance(error, httpx.ConnectError) else CallFault
+                outcome.set_exception(fault(_describe(error, seconds)))
 
 
 # A forked child must never collect its parent's: their clean-up would act on sockets that the two share.
@@ -120,7 +121,7 @@ async def _answer(response: httpx.Response, wants_body: bool) -> Answer:
     if response.is_success and not wants_body:
         return answer
     try:
-        return answer._replace(text=_as_text(await _read(response), response.encoding))
+        return answer._replace(text=_as_text(await _read(response), response.encoding or "utf-8"))
     except CallFault as fault:
         return answer._replace(text=None, unreadable=str(fault))
 
@@ -150,11 +151,13 @@ def _check_size(body: bytes | bytearray) -> None:
         raise CallFault(f"its body is over the limit of {limits.in_megabytes(limits.HTTP_RESPONSE_BYTES)}.")
 
 
-def _as_text(body: bytes, encoding: str | None) -> str:
+def _as_text(body: bytes, encoding: str) -> str:
     try:
-        return body.decode(encoding or "utf-8", "replace").removeprefix("\ufeff")
+        return body.decode(encoding).removeprefix("\ufeff")
     except (LookupError, UnicodeError):
-        raise CallFault("its body is in a character set that cannot be read.") from None
+        raise CallFault(
+            "its body is not text in the character set that it names, or else in UTF-8."
+        ) from None
 
 
 def _describe(error: Exception, seconds: float) -> str:

@@ -1,13 +1,15 @@
 """Fills in a call's templates, so that a value stays a value wherever it lands."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from html import escape as escape_markup
 from typing import Any
 from urllib.parse import quote as percent_encode
+from urllib.parse import urlencode
 
-from statedeck import limits
 from statedeck.data import encode
 from statedeck.definition import Secret, Template
 from statedeck.definition.expressions import Expression
+from statedeck.definition.model import FORM_MEDIA_TYPE
 from statedeck.runtime.http.secrets import CallFault
 from statedeck.text import describe_type, printable, quote, shorten
 
@@ -55,10 +57,20 @@ class Filler:
             raise CallFault(f"header {quote(name)} is over the limit of {_LONGEST_HEADER // 1024} KB.")
         return value
 
-    def body(self, tree: Any) -> bytes:
-        if len(body := encode(self._json(tree))) > limits.REQUEST_BYTES:
-            raise CallFault(f"its body is over the limit of {limits.in_megabytes(limits.REQUEST_BYTES)}.")
-        return body
+    def json(self, tree: Any) -> bytes:
+        return encode(self._json(tree))
+
+    def form(self, fields: Iterable[tuple[str, Template]]) -> bytes:
+        return urlencode([(name, self._joined(value)) for name, value in fields]).encode()
+
+    def text(self, template: Template, content_type: str) -> bytes:
+        return self._joined(template, _escape_for(content_type.partition(";")[0].strip().lower())).encode()
+
+    def _joined(self, template: Template, escape: Callable[[str], str] = str) -> str:
+        parts = template.parts
+        return "".join(
+            escape(self._text(part)) if isinstance(part, Expression) else str(part) for part in parts
+        )
 
     def _json(self, tree: Any) -> Any:
         if isinstance(tree, dict):
@@ -69,7 +81,7 @@ class Filler:
             return tree
         if tree.sole_expression is not None:
             return self._evaluate(tree.sole_expression)
-        return "".join(self._text(part) if isinstance(part, Expression) else str(part) for part in tree.parts)
+        return self._joined(tree)
 
     def _text(self, expression: Expression) -> str:
         value = self._evaluate(expression)
@@ -79,6 +91,14 @@ class Filler:
                 "but only text, a number, true or false can go inside text."
             )
         return value if isinstance(value, str) else encode(value).decode()
+
+
+def _escape_for(media_type: str) -> Callable[[str], str]:
+    if media_type.endswith(("xml", "html")):
+        return escape_markup
+    if "json" in media_type:
+        return lambda text: encode(text).decode()[1:-1]
+    return (lambda text: percent_encode(text, safe="")) if media_type == FORM_MEDIA_TYPE else str
 
 
 def _up_to_query(url: str) -> str:

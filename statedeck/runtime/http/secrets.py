@@ -18,6 +18,10 @@ class CallFault(Exception):
     """Why a call was not made, or got no usable answer. Its text is yet to have secrets hidden."""
 
 
+class NotConnected(CallFault):
+    """Nothing was sent, so the service has certainly not acted."""
+
+
 @dataclass(frozen=True)
 class Credential:
     value: str = field(repr=False)

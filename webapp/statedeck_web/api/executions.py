@@ -1,8 +1,11 @@
 """Routes about queued events, children and joins."""
 
-import msgspec
+import functools
 
-from statedeck import WorkflowInstanceNotFoundError
+import msgspec
+from msgspec import UNSET
+
+from statedeck import InvalidArgumentError, WorkflowInstanceNotFoundError
 from statedeck.data import JsonObject
 from statedeck.operations.by_hand import existing, queue_event
 from statedeck.operations.documents import page_document, to_document
@@ -11,9 +14,10 @@ from statedeck.operations.family import ChildProgress, child_progress
 from statedeck.operations.search import PAGE_SIZE, Search, find_instances
 from statedeck.records import Execution, Instance, PollResult, SweepResult
 from statedeck_web.access import actor
-from statedeck_web.api.instances import Event, given_in, shown_instance
+from statedeck_web.api.instances import Event, ShownInstance, send_with, shown_instance
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.api.shapes import Number, PageSize, Revealing, SweepLimit, Why
+from statedeck_web.idempotency import has_receipts, header_key
 from statedeck_web.mount import current_runtime
 from statedeck_web.revealing import may_reveal
 
@@ -28,10 +32,6 @@ class ExecutionReport(Execution, frozen=True):
     """A queued event. `leaseToken` is masked for every role."""
 
     policy: Policy  # type: ignore[assignment]
-
-
-class QueuedEvent(Event, kw_only=True):
-    idempotency_key: str
 
 
 class ExecutionPaging(Shape):
@@ -56,12 +56,16 @@ class ChildPage(Shape):
 
 
 @route("POST", "/workflows/{uuid}/executions/{event}", "operator", ExecutionReport, 201)
-def enqueue_event(uuid: str, event: str, body: QueuedEvent) -> JsonObject:
-    """Queue an event, to run in the background with retries"""
+@has_receipts
+def enqueue_event(uuid: str, event: str, body: Event) -> JsonObject:
+    """Queue an event under an idempotency key, to run in the background with retries"""
     runtime = current_runtime()
-    if body.reason:  # As for an event that is sent, only then is it audited.
-        return to_document(runtime, queue_event(runtime, uuid, event, **given_in(body), actor=actor()))
-    return to_document(runtime, runtime.enqueue_event(uuid, event, **given_in(body), actor=actor()))
+    if body.idempotency_key is UNSET and header_key() is None:
+        raise InvalidArgumentError("A queued event needs idempotencyKey, or the header Idempotency-Key.")
+    is_audited = body.reason or body.override  # As for an event that is sent.
+    return send_with(
+        functools.partial(queue_event, runtime) if is_audited else runtime.enqueue_event, uuid, event, body
+    )
 
 
 @route("GET", "/workflows/executions/{execution}", "viewer", ExecutionReport)
@@ -103,7 +107,7 @@ def get_executions(uuid: str, query: ExecutionPaging) -> JsonObject:
     return {"items": [to_document(runtime, each) for each in summaries], "nextCursor": next_cursor}
 
 
-@route("GET", "/workflows/{uuid}/parent", "viewer", Instance)
+@route("GET", "/workflows/{uuid}/parent", "viewer", ShownInstance)
 def get_parent(uuid: str, query: Revealing) -> JsonObject:
     """Read the instance that started this one"""
     runtime = current_runtime()

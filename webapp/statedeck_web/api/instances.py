@@ -1,20 +1,27 @@
 """Routes about instances. Those under /workflows keep duraflows' paths, where that word means an instance."""
 
 import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType, field
+from werkzeug.exceptions import UnprocessableEntity
 
-from statedeck import WorkflowInstanceNotFoundError
+from statedeck import IdempotencyConflictError, WorkflowInstanceNotFoundError
 from statedeck.data import JsonObject
 from statedeck.operations.by_hand import existing, send_event
 from statedeck.operations.documents import history_documents, to_document
-from statedeck.records import AvailableEvent, HistoryRecord, Instance, SweepResult, TriggerResult
+from statedeck.operations.failures import is_refusal
+from statedeck.operations.incidents import Incident, incident_of
+from statedeck.records import AvailableEvent, HistoryRecord, Instance, Record, SweepResult, TriggerResult
+from statedeck.runtime.ids import uuid_from
 from statedeck.text import quote
 from statedeck_web.access import actor
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.api.shapes import Count, PageSize, Revealing, SweepLimit
+from statedeck_web.idempotency import has_receipts, header_key
 from statedeck_web.mount import current_runtime
 from statedeck_web.revealing import may_reveal
 
@@ -34,6 +41,15 @@ class Event(Shape):
     idempotency_fingerprint: str | UnsetType = UNSET
     expected_version: Count | UnsetType = UNSET
     reason: str | None = None
+    override: Annotated[
+        bool, Meta(description="Have a join give up on the children that have not ended.")
+    ] = False
+
+
+class ShownInstance(Instance, frozen=True, kw_only=True):
+    """An instance and, if it is stuck, why."""
+
+    incident: Incident | UnsetType = UNSET
 
 
 class HistoryPage(Revealing):
@@ -45,30 +61,66 @@ class HistoryPage(Revealing):
 def create_instance(body: NewInstance) -> JsonObject:
     """Start an instance"""
     runtime = current_runtime()
-    return to_document(runtime, runtime.create_instance(**msgspec.structs.asdict(body), actor=actor()))
+    # The stored answer to a key comes after the commit. The runtime's own key covers a crash in between.
+    key = (given := header_key()) and uuid_from(actor(), given)
+    with _keyed_by_header():
+        started = runtime.create_instance(**msgspec.structs.asdict(body), actor=actor(), idempotency_key=key)
+    return to_document(runtime, started)
 
 
-@route("GET", "/workflows/{uuid}", "viewer", Instance)
+@route("GET", "/workflows/{uuid}", "viewer", ShownInstance)
 def get_instance(uuid: str, query: Revealing) -> JsonObject:
     """Read an instance"""
     return shown_instance(existing(current_runtime(), uuid), query)
 
 
 def shown_instance(instance: Instance, query: Revealing) -> JsonObject:
-    return to_document(current_runtime(), instance, reveal=query.reveal and may_reveal("instance", instance))
+    runtime, reveal = current_runtime(), query.reveal and may_reveal("instance", instance)
+    return to_document(runtime, instance, reveal=reveal) | incident_of(runtime, instance, reveal=reveal)
 
 
-def given_in(body: Event) -> dict[str, Any]:
-    return {name: value for name, value in msgspec.structs.asdict(body).items() if value is not UNSET}
+@contextmanager
+def _keyed_by_header() -> Iterator[None]:
+    """The IETF draft has its own status for a key that is used for another request."""
+    try:
+        yield
+    except IdempotencyConflictError as error:
+        if header_key() is None or not is_refusal(error):
+            raise
+        raise UnprocessableEntity(
+            "This Idempotency-Key was used for another request. Use a new key."
+        ) from None
+
+
+def send_with(send: Callable[..., Record], uuid: str, event: str, body: Event) -> JsonObject:
+    runtime, fields = current_runtime(), msgspec.structs.asdict(body)
+    options = {name: value for name, value in fields.items() if value is not UNSET}
+    if "idempotency_key" in options or (key := header_key()) is None:
+        answer = send(uuid, event, **options, actor=actor())
+    else:
+        # Masked, since an execution shows its fingerprint, and a short secret could be guessed from it.
+        fingerprint = uuid_from(runtime.options.masker.mask([body.subject, body.trigger_metadata]))
+        with _keyed_by_header():
+            answer = send(
+                uuid,
+                event,
+                **{"idempotency_fingerprint": fingerprint} | options,
+                idempotency_key=key,
+                actor=actor(),
+            )
+    return history_documents(runtime, uuid, [answer])[0]
 
 
 @route("POST", "/workflows/{uuid}/events/{event}", "operator", TriggerResult, 201)
+@has_receipts
 def trigger_event(uuid: str, event: str, body: Event) -> JsonObject:
     """Send an event"""
     runtime = current_runtime()
     # A program's routine events are in history already, and would bury everything else in the audit log.
-    send = functools.partial(send_event, runtime) if body.reason else runtime.trigger_event
-    return history_documents(runtime, uuid, [send(uuid, event, **given_in(body), actor=actor())])[0]
+    is_audited = body.reason or body.override
+    return send_with(
+        functools.partial(send_event, runtime) if is_audited else runtime.trigger_event, uuid, event, body
+    )
 
 
 @route("GET", "/workflows/{uuid}/events", "viewer", list[AvailableEvent])
@@ -96,13 +148,14 @@ def process_timeouts(query: SweepLimit, body: Shape) -> JsonObject:
     return to_document(runtime, runtime.process_expired_workflows(query.limit))
 
 
-@route("GET", "/instances/by-key/{workflow}/{key}", "viewer", Instance)
+@route("GET", "/instances/by-key/{workflow}/{key}", "viewer", ShownInstance)
 def get_instance_by_key(workflow: str, key: str, query: Revealing) -> JsonObject:
     """Read the instance that has a business key"""
     return shown_instance(_by_key(workflow, key), query)
 
 
 @route("POST", "/instances/by-key/{workflow}/{key}/events/{event}", "operator", TriggerResult, 201)
+@has_receipts
 def trigger_event_by_key(workflow: str, key: str, event: str, body: Event) -> JsonObject:
     """Send an event to the instance that has a business key"""
     return trigger_event(_by_key(workflow, key).uuid, event, body)

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from msgspec import Meta, Struct
 
 from statedeck import InvalidArgumentError, WorkflowError, limits
+from statedeck.data import JsonObject
 from statedeck.operations import batches
 from statedeck.operations.batches import (
     CancelParked,
@@ -20,7 +21,9 @@ from statedeck.operations.batches import (
     Selection,
     Send,
 )
+from statedeck.operations.batches.controls import can_retry
 from statedeck.operations.batches.model import (
+    ENDED,
     FASTEST_RATE,
     MOST_TRIED,
     WATCHED_ATTEMPTS,
@@ -39,7 +42,6 @@ from statedeck_web.api.batches import batch_to_change
 from statedeck_web.batch_forms import create_from_form, filter_words
 from statedeck_web.errors import form_refusal
 from statedeck_web.input_form import input_fields, subject_from
-from statedeck_web.instance_forms import new_form_key
 from statedeck_web.mount import current_runtime, link
 from statedeck_web.parsing import read_query
 from statedeck_web.rendering import Notice, go_to, is_htmx, render_page, this_page
@@ -55,6 +57,7 @@ _PLAIN_PLANS: dict[str, Plan] = {
 class _Draft(Search, frozen=True):
     action: Literal["send", "rearm", "migrate", "delete", "retry", "cancel"] = "send"
     event: str | None = None
+    failures_of: int | None = None
 
 
 class _Place(Struct):
@@ -73,6 +76,8 @@ def index() -> str:
 def _read_draft() -> tuple[_Draft, Selection]:
     """An unknown parameter is refused: a mistyped filter would select more than was meant."""
     draft, uuids = read_query(_Draft, apart=["uuid"]), request.args.getlist("uuid")
+    if draft.failures_of is not None:
+        return draft, Selection(failures_of=batches.get_batch(current_runtime(), draft.failures_of).id)
     return draft, batches.chosen(current_runtime(), uuids) if uuids else batches.matching(draft)
 
 
@@ -88,18 +93,29 @@ def new(**answer: Any) -> str:
         "batches/new.html",
         action=draft.action,
         selection=selection,
-        selection_query=selection.search if selection.uuids is None else {"uuid": selection.uuids},
+        selection_query=_as_query(selection),
         filters=filter_words(selection),
-        size=count_matching(runtime, draft, _MOST_COUNTED) if first.next_cursor else len(first.members),
+        size=_size_of(draft) if first.next_cursor else len(first.members),
         most_counted=_MOST_COUNTED,
         versions=sorted(versions),
         events=events,
         event=events.get(draft.event or only or ""),
         unknown_event=draft.event if draft.event not in events else None,
         input_fields=input_fields,
-        form_key=new_form_key(),
         **answer,
     )
+
+
+def _as_query(selection: Selection) -> JsonObject | None:
+    if selection.failures_of is not None:
+        return {"failuresOf": selection.failures_of}
+    return selection.search if selection.uuids is None else {"uuid": selection.uuids}
+
+
+def _size_of(draft: _Draft) -> int:
+    if draft.failures_of is not None:
+        return batches.get_batch(current_runtime(), draft.failures_of).failures
+    return count_matching(current_runtime(), draft, _MOST_COUNTED)
 
 
 @pages.post("/new")
@@ -117,7 +133,13 @@ def _plan_of(draft: _Draft) -> Plan:
     if draft.action == "migrate":
         raise InvalidArgumentError("A migration is planned on its workflow's page.")
     if draft.action == "send":
-        return Send(draft.event or "", subject_from(request.form), bool(request.form.get("queue")))
+        form = request.form
+        return Send(
+            draft.event or "",
+            subject_from(form),
+            bool(form.get("queue")),
+            bool(form.get("override")) or msgspec.UNSET,
+        )
     return _PLAIN_PLANS[draft.action]
 
 
@@ -135,6 +157,7 @@ def detail(batch_id: str, **answer: Any) -> str:
         subject=batch_document(runtime, batch)["plan"].get("subject"),
         filters=filter_words(batch.selection),
         staleness=staleness_of(runtime, batch),
+        can_retry=batch.status in ENDED and batch.failures and can_retry(runtime, batch),
         place=place,
         items=items,
         next_cursor=next_cursor,

@@ -1,5 +1,8 @@
 """The form that starts an instance."""
 
+import hashlib
+import json
+
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
@@ -27,9 +30,16 @@ def form(name: str) -> ResponseReturnValue:
             parse_json(request.form.get("metadata", ""), "Metadata"),
             key=request.form.get("key", "").strip() or None,
             actor=actor(),
+            idempotency_key=_idempotency_key(),
         )
     except Exception as error:
         message, status = form_refusal(error)
         holder = error.workflow_instance_uuid if isinstance(error, DuplicateKeyError) else None
         return render_page("start.html", definition=definition, error=message, holder=holder), status
     return go_to(link("instance.detail", uuid=instance.uuid))
+
+
+def _idempotency_key() -> str | None:
+    """The same while the form is tried again as it is. `form_key` is new each time that it is shown."""
+    typed = [request.form.get(name, "") for name in ("start_key", "key", "context", "metadata")]
+    return f"form:{hashlib.sha256(json.dumps(typed).encode()).hexdigest()}" if typed[0] else None

@@ -1,0 +1,110 @@
+"""Gives a call the same Idempotency-Key whenever its event is tried again, whoever sends it and how.
+
+A key is worked out from the instance, the event and the subject, so it survives a crash that records nothing.
+A run that rolls back also leaves its calls open in the instance's ties. A later run that makes the same
+request, or has the same subject, takes over the key of the open call, and the time that its body was made
+from. The calls are closed, and the keys move on, when the event commits or the instance enters a state.
+"""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Self
+
+from msgspec.structs import replace
+
+from statedeck.data import NotJsonError, snapshot
+from statedeck.definition import Transition
+from statedeck.engine import Context
+from statedeck.records import Instance, OutsideCall
+from statedeck.runtime.ids import uuid_from
+from statedeck.store.durable import OpenCall, Ties
+
+_MOST_OPEN_CALLS = 100
+
+
+class IdempotencyScope:
+    """The calls of one run. `seed` tells it from every other run, but not from its own repeats."""
+
+    def __init__(self, seed: Sequence[object], ties: Ties, event: str, subject_digest: str = "") -> None:
+        self._seed, self._event, self._subject_digest = seed, event, subject_digest
+        self._earlier = [each for each in ties.open_calls if each.event == event]
+        self._count = 0
+        self._open: list[OpenCall] = []
+        self.made: list[OutsideCall] = []
+        # Commands that may have been tried before, though no open call says so.
+        self.in_doubt: set[str] = set()
+        self.has_uuid_keys = True
+
+    @classmethod
+    def of_event(cls, instance: Instance, ties: Ties, event: Transition, subject: object) -> Self:
+        """For one that someone sends or queues. Not by `version`, which a note moves on between two tries."""
+        # Taken now, since a handler may change the subject.
+        digest = "" if subject is None or event.join else _digest(subject)
+        seed = (
+            instance.uuid,
+            instance.last_transition_at,
+            event.name,
+            ties.call_rounds.get(event.name, 0),
+            digest,
+        )
+        return cls(seed, ties, event.name, digest)
+
+    @property
+    def first_tried_at(self) -> datetime | None:
+        """When this run was first tried, if it is a repeat."""
+        return next((each.first_tried_at for each in self._earlier if self._is_ours(each)), None)
+
+    def _is_ours(self, call: OpenCall) -> bool:
+        return call.subject == self._subject_digest and not call.is_refused
+
+    def next_call(self, command: str, request: str, ctx: Context) -> tuple[OpenCall, bool]:
+        """The call to make, and whether the service may still be working on an earlier try of it."""
+        self._count += 1
+        earlier = [each for each in self._earlier if (each.command, each.number) == (command, self._count)]
+        same = [each for each in earlier if each.request == request] or list(filter(self._is_ours, earlier))
+        key = same[0].key if same else uuid_from(*self._seed, command, self._count)
+        if ctx.durable is not None and not self.has_uuid_keys:
+            key = ctx.durable.idempotency_key
+        elif not same and any(each.key == key for each in earlier):
+            key = uuid_from(key, request)  # It was refused, and has been put right.
+        call = OpenCall(self._event, command, self._count, key, self._subject_digest, request, ctx.now)
+        return call, command in self.in_doubt or bool(same and not same[0].is_refused)
+
+    def note(self, call: OpenCall, server: str, status: int | None, is_refused: bool = False) -> None:
+        """Of a call that reached its server, or may have."""
+        first = next((each for each in self._earlier if each.key == call.key), call)
+        # A service that refuses another request under a key says nothing of the first.
+        is_refused = is_refused and first.request == call.request
+        self._open.append(replace(first, is_refused=is_refused))
+        self.made.append(OutsideCall(call.command, server, status))
+
+    def recall(self, command: str, ctx: Context) -> None:
+        """Of a call that an earlier turn of a queued run has made."""
+        call, _ = self.next_call(command, "", ctx)
+        self._open.append(next((each for each in self._earlier if each.key == call.key), call))
+
+    @property
+    def has_calls(self) -> bool:
+        return bool(self._open)
+
+    def left_open(self, ties: Ties) -> Ties:
+        """The ties after this run has rolled back."""
+        if not self._open:
+            return ties
+        by_key = {each.key: each for each in (*ties.open_calls, *self._open)}
+        return replace(ties, open_calls=tuple(by_key.values())[-_MOST_OPEN_CALLS:])
+
+
+def _digest(subject: object) -> str:
+    """An empty form is the same as none. An object that is not JSON counts as its type."""
+    try:
+        data = snapshot(subject)[1]
+    except NotJsonError:
+        return type(subject).__name__
+    return "" if data == {} else uuid_from(data)
+
+
+def with_calls_closed(ties: Ties, events: Collection[str]) -> Ties:
+    rounds = ties.call_rounds | {each: ties.call_rounds.get(each, 0) + 1 for each in events}
+    still_open = tuple(each for each in ties.open_calls if each.event not in events)
+    return replace(ties, open_calls=still_open, call_rounds=rounds)
