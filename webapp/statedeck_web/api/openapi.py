@@ -79,7 +79,7 @@ def _describe(operation: Operation, schemas: dict[Any, JsonObject]) -> JsonObjec
         str(code): {"description": HTTPStatus(code).phrase, **content(operation.reply)}
         for code in operation.statuses
     }
-    described = {
+    described: JsonObject = {
         "operationId": operation.view.__name__,
         "summary": operation.view.__doc__,
         "parameters": _parameters(operation) + ([] if operation.method == "GET" else [_IDEMPOTENCY_KEY]),

@@ -74,7 +74,7 @@ class Call:
                 self.close()
 
     def next_piece(self) -> bytes | None:
-        return self._step(next, self._pieces, None)
+        return self._step(lambda: next(self._pieces, None))
 
     def close(self) -> None:
         if close := getattr(self._result, "close", None):
