@@ -411,6 +411,7 @@ class _Machine:
                 created_at=at,
                 details=details,
                 error_message=(failing.message or failing.code or "Command failed") if failing else None,
+                error_code=failing.code if failing else None,
                 rejected_by=step.guards[0].name if step.outcome == "guard-rejected" else None,
                 actor=self.cause.actor,
                 reason=None if self.history else self.cause.reason,
