@@ -15,6 +15,7 @@ from statedeck.formats import to_yaml
 from statedeck.masking import Masker
 from statedeck.operations import shelves
 from statedeck.operations.database import sql_store
+from statedeck.operations.draft_records import check_owner
 from statedeck.operations.drafts import Draft, Drafts
 from statedeck.operations.simulating import (
     definition_in,
@@ -123,9 +124,12 @@ def _holds_for_published(runtime: Runtime, draft: Draft, scenario: JsonObject, i
     return is_new and _verdict(published, children, scenario, runtime.options.masker).status == "passed"
 
 
-def delete_scenario(runtime: Runtime, draft: Draft, name: str) -> JsonObject:
-    with sql_store(runtime).writing(f"Draft {draft.id}") as connection:
+def delete_scenario(runtime: Runtime, draft: Draft, name: str, actor: str) -> JsonObject:
+    store = sql_store(runtime)
+    with store.writing(f"Draft {draft.id}") as connection:
         scenario = get_scenario(runtime, draft, name)
+        if any(each.name == name for each in shelves.on(store, shelves.of_draft(draft.id))):
+            check_owner(draft, actor)
         for shelf in (shelves.of_draft(draft.id), shelves.of_workflow(draft.name)):
             shelves.remove(connection, shelf, name)
     return scenario

@@ -29,6 +29,14 @@ def test_a_step_gives_its_request_however_that_is_answered(answer):
 
 
 @pytest.mark.parametrize(
+    ("call", "body"),
+    [({"form": {"n": ["${context.amount}", "a b"]}}, {"n": ["120", "a b"]}), ({"text": "é"}, "é")],
+)
+def test_a_form_is_given_by_field_and_text_as_it_is(call, body):
+    assert play(paying(**call), {"send": "Pay"}).steps[1].requests[0]["body"] == body
+
+
+@pytest.mark.parametrize(
     ("expected", "words"),
     [
         ([SENT], None),

@@ -86,7 +86,10 @@ def test_a_run_that_the_draft_has_outgrown_says_so_and_can_be_dropped(runtime, d
     runtime.trigger_event(instance.uuid, "Withdraw")
     tab.press("Load", {"instance": "L-1"})
     edit_draft(
-        runtime, drafts.of_workflow("loan"), parse_edit({"op": "deleteState", "name": "withdrawn"}), "local"
+        runtime,
+        drafts.of_workflow("loan", "local"),
+        parse_edit({"op": "deleteState", "name": "withdrawn"}),
+        "local",
     )
 
     tab.restore()

@@ -37,7 +37,7 @@ class Author:
 
 @pytest.fixture
 def author_of(runtime, drafts):
-    return lambda name: Author(runtime, drafts.of_workflow(name))
+    return lambda name: Author(runtime, drafts.of_workflow(name, "local"))
 
 
 def test_a_saved_run_expects_each_state_change_error_and_command(runtime, drafts, tab):
@@ -46,7 +46,7 @@ def test_a_saved_run_expects_each_state_change_error_and_command(runtime, drafts
     tab.press("Approve", {"guard.isSmall": "passes"})
     tab.press("Save scenario", {"name": "Suspect"})
 
-    (saved,) = scenarios.saved_scenarios(runtime, drafts.of_workflow("loan"))
+    (saved,) = scenarios.saved_scenarios(runtime, drafts.of_workflow("loan", "local"))
     submitted, failed, approved = (step["expect"] for step in saved["steps"])
     assert submitted == {
         "state": "review",
@@ -70,7 +70,7 @@ def test_scenarios_outlive_a_rename_of_the_workflow_publishing_and_a_restart(
     author.publish()
 
     restarted = open_runtime(database)
-    assert Author(restarted, drafts.of_workflow("credit")).results() == {"Gives up": True}
+    assert Author(restarted, drafts.of_workflow("credit", "local")).results() == {"Gives up": True}
     assert author_of("new").results() == {}
 
 
@@ -106,7 +106,7 @@ def test_renames_are_followed_undone_and_published_with_the_draft(runtime, draft
     assert len(drafts.documents_since(author.draft, 0)) == 3
     author.publish()
 
-    late, early = scenarios.saved_scenarios(runtime, drafts.of_workflow("loan"))
+    late, early = scenarios.saved_scenarios(runtime, drafts.of_workflow("loan", "local"))
     assert (late["steps"][1]["send"], early["steps"][0]["send"]) == ("Cancel", "Withdraw")
     assert author_of("loan").results() == {"Gives up": True, "Gives up early": True}
 

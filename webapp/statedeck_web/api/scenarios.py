@@ -1,7 +1,8 @@
 """Routes that simulate a draft, and keep its workflow's scenarios."""
 
+from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from flask import Response
 from msgspec import Meta
@@ -10,6 +11,7 @@ from statedeck.data import JsonObject
 from statedeck.definition.moves import Move
 from statedeck.operations import scenarios, simulating
 from statedeck.operations.documents import to_document
+from statedeck.operations.draft_records import DraftOwnedError
 from statedeck.operations.drafts import Draft, Drafts
 from statedeck.records import Outcome
 from statedeck_web.access import actor
@@ -18,6 +20,7 @@ from statedeck_web.api.shapes import fields_of
 from statedeck_web.mount import current_runtime
 from statedeck_web.rendering import download
 
+T = TypeVar("T")
 Scenario = Annotated[JsonObject, Meta(description="As in a scenario file, without its definition.")]
 
 
@@ -87,6 +90,14 @@ def _draft(draft_id: str) -> Draft:
     return Drafts(current_runtime()).get(draft_id)
 
 
+def _taking_over(draft: Draft, change: Callable[[Draft], T]) -> T:
+    """As with any change through the API, one to what is kept with another's draft takes that over."""
+    try:
+        return change(draft)
+    except DraftOwnedError:
+        return change(Drafts(current_runtime()).take_over(draft, actor()))
+
+
 def _move_document(move: Move) -> JsonObject:
     return {"source": move.source, "target": move.target, "label": move.label()}
 
@@ -139,14 +150,19 @@ def save_scenario(draft: str, name: str, body: SavingScenario) -> JsonObject:
     """Save or replace a scenario"""
     runtime, found = current_runtime(), _draft(draft)
     scenario = simulating.with_expectations(runtime, found, body.scenario) if body.accept else body.scenario
-    scenarios.save_scenario(runtime, found, name, scenario, actor(), may_replace=body.replace)
+    _taking_over(
+        found,
+        lambda own: scenarios.save_scenario(runtime, own, name, scenario, actor(), may_replace=body.replace),
+    )
     return scenarios.get_scenario(runtime, found, name)
 
 
 @route("DELETE", "/drafts/{draft}/scenarios/{name}", "author", Scenario)
 def delete_scenario(draft: str, name: str) -> JsonObject:
     """Delete a saved scenario"""
-    return scenarios.delete_scenario(current_runtime(), _draft(draft), name)
+    return _taking_over(
+        _draft(draft), lambda own: scenarios.delete_scenario(current_runtime(), own, name, actor())
+    )
 
 
 @route("GET", "/drafts/{draft}/scenarios.yaml", "author", str)

@@ -9,7 +9,7 @@ from statedeck.operations.impact import impact_of
 from statedeck.operations.recent_runs import download_unmatched
 from statedeck.operations.simulating import runnable
 from statedeck.testing.records import export_record
-from statedeck_web.access import requires
+from statedeck_web.access import actor, requires
 from statedeck_web.designing.address import Address, open_draft
 from statedeck_web.mount import current_mount, current_runtime
 from statedeck_web.rendering import download, render_template, streamed_download
@@ -24,13 +24,13 @@ def report(draft_id: str) -> str:
     runtime, draft, template = current_runtime(), open_draft(draft_id), "statedeck/designer/_impact.html"
     if request.args.get("revision", draft.revision) != draft.revision:
         return render_template(template, impact=None)
-    review = review_draft(runtime, draft)
+    review, is_mine = review_draft(runtime, draft), draft.owner == actor() and not draft.ending
     return render_template(
         template,
         address=Address.of(draft),
         review=review,
         impact=impact_of(runtime, draft, current_mount().counts.of(review.definition.name)),
-        can_publish=not (review.clash or runtime.handlers.missing_for(review.definition)),
+        can_publish=is_mine and not (review.clash or runtime.handlers.missing_for(review.definition)),
     )
 
 

@@ -8,7 +8,7 @@ from statedeck.operations import scenarios
 from statedeck.operations.drafts import Draft
 from statedeck.operations.simulating import run_on, with_expectations, with_mocks_moved
 from statedeck_web.access import actor, requires
-from statedeck_web.designing.address import open_draft
+from statedeck_web.designing.address import open_draft, open_own_draft
 from statedeck_web.designing.outcomes import mock_moves_from
 from statedeck_web.designing.runs import Run, after_action, read_run
 from statedeck_web.designing.workspace import render_workspace
@@ -50,7 +50,7 @@ def act(draft_id: str) -> str:
 @pages.post("/scenarios/save")
 @requires("author")
 def save(draft_id: str) -> str:
-    draft = open_draft(draft_id)
+    draft = open_own_draft(draft_id)
     run, name = _sent_run(draft), request.form["name"].strip()
     scenario = _accepted(draft, run.so_far().scenario())
     try:
@@ -67,7 +67,7 @@ def save(draft_id: str) -> str:
 @pages.post("/scenarios/accept")
 @requires("author")
 def accept(draft_id: str) -> str:
-    runtime, draft, name = current_runtime(), open_draft(draft_id), request.form["name"]
+    runtime, draft, name = current_runtime(), open_own_draft(draft_id), request.form["name"]
     run = _sent_run(draft)
     scenario = _accepted(draft, scenarios.get_scenario(runtime, draft, name))
     draft = scenarios.save_scenario(runtime, draft, name, scenario, actor())
@@ -77,9 +77,9 @@ def accept(draft_id: str) -> str:
 @pages.post("/scenarios/delete")
 @requires("author")
 def delete(draft_id: str) -> str:
-    draft = open_draft(draft_id)
+    draft = open_own_draft(draft_id)
     run = _sent_run(draft)
-    scenarios.delete_scenario(current_runtime(), draft, request.form["name"])
+    scenarios.delete_scenario(current_runtime(), draft, request.form["name"], actor())
     return render_workspace(draft, run=run)
 
 
