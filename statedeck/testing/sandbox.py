@@ -61,6 +61,8 @@ class Sandbox(Runtime):
         self.room_for_children = limits.INTEGER
         # A simulation makes this a list, to be told what each mocked `http` command would send.
         self.requests: list[MadeRequest] | None = None
+        # By instance, what a scenario gives in place of the children to the join that it has just sent.
+        self.join_subjects: dict[str, object] = {}
         self._followers: dict[int, tuple[HandlerRef, tuple[HandlerRef, ...]]] = {}
         store = self._store = _SandboxStore(self)
         handlers = _SandboxHandlers(self)
@@ -146,6 +148,8 @@ class _WatchedCalls(Calls):
         elif self._cause is engine.JOIN_TRIGGER:
             ties = sandbox.store.get_ties(self.instance_uuid)
             self._count_attempts("join", is_retry=ties is not None and ties.join_retry is not None)
+        elif (made_up := sandbox.join_subjects.get(self.instance_uuid)) is not None:
+            self._subject = self._subject_copy = made_up
 
     def _count_attempts(self, occasion: str, is_retry: bool) -> None:
         key, attempts = (self.instance_uuid, occasion), self._sandbox.attempts

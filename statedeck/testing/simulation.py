@@ -247,9 +247,11 @@ class _Player:
     def _act(self, parent: TestRun, step: JsonObject, at: Location) -> None:
         run, runtime = self._child(parent, step["child"]) if "child" in step else parent, self.harness.runtime
         if "send" in step:
-            self.outcome = runtime.trigger_event(run.uuid, step["send"], step.get("subject")).outcome
+            subject = self._subject_to_send(run, step["send"], step.get("subject"))
+            self.outcome = runtime.trigger_event(run.uuid, step["send"], subject, override=True).outcome
         elif "queue" in step:
-            rejection = run.queue(step["queue"], step.get("subject")).result
+            subject = self._subject_to_send(run, step["queue"], step.get("subject"))
+            rejection = run.queue(step["queue"], subject, override=True).result
             self.outcome = rejection.outcome if rejection else None
         elif "end" in step:
             running = [run] if "child" in step else [each for each in parent.children if not each.has_ended]
@@ -265,6 +267,15 @@ class _Player:
             remedy(execution.uuid)
         else:
             self._work(parent, self._time_after(run, step["advance"]), ALL_WORK, at)
+
+    def _subject_to_send(self, run: TestRun, event_name: str, subject: object) -> object:
+        """The runtime takes none for a join, so one that a step gives it is a mock of the children."""
+        sandbox, instance = self.harness.runtime, run.instance
+        state = sandbox.governing_definition(instance).states.get(instance.current_state)
+        is_join = state is not None and state.join_event is not None and state.join_event.name == event_name
+        if run.unfinished is None:
+            sandbox.join_subjects[run.uuid] = subject if is_join else None
+        return None if is_join else subject
 
     def _child(self, parent: TestRun, number: int) -> TestRun:
         if number > len(children := parent.children):

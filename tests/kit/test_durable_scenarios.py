@@ -89,3 +89,17 @@ def test_a_file_names_its_children_and_a_missing_one_is_placed(tmp_path):
 
     assert [each.status for each in results] == ["passed", "failed", "error"]
     assert results[2].errors[0].finding.path == "scenarios[2].children[0]"
+
+
+@pytest.mark.parametrize("action", ["send", "queue"])
+@pytest.mark.parametrize(
+    ("given", "lost"), [({}, []), ({"subject": [{"state": "lost", "context": {"item": "vase"}}]}, ["vase"])]
+)
+def test_a_join_that_is_sent_gives_up_on_the_children_or_takes_those_that_the_step_makes_up(
+    action, given, lost
+):
+    steps = [{"send": "Send"}, {action: "Finish", **given}]
+
+    result = simulate(DELIVERY, {"steps": steps, "expect": {"state": "done", "context": {"lost": lost}}})
+
+    assert result.failures == []
