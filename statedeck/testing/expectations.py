@@ -1,5 +1,6 @@
-"""Compares what a step came to with what its scenario expects of the context, the requests and the waits."""
+"""Compares what a step came to with what its scenario expects of it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import zip_longest
@@ -12,13 +13,37 @@ from statedeck.definition.expressions.values import Budget, equal
 from statedeck.design.document import value_at
 from statedeck.masking import MASK
 from statedeck.testing.requests import MadeRequest
+from statedeck.testing.simulated import SimulatedStep
+from statedeck.testing.trace import matches
 from statedeck.text import Location, format_duration, format_path, printable, quote, shorten
 
 _ABSENT = object()
 _MOST_WAITS_TOLD = 5
 
 
-def unmet_context(expected: JsonObject, actual: JsonObject, at: Location) -> Iterator[Finding]:
+def unmet(
+    expect: JsonObject, step: SimulatedStep, requests: Sequence[MadeRequest], at: Location
+) -> Iterator[Finding]:
+    for key, actual in (("state", step.state), ("outcome", step.outcome)):
+        if key in expect and expect[key] != actual:
+            found = f"it is {quote(actual)}" if actual else "there is none"
+            yield Finding((*at, key), f"Expected {key} {quote(expect[key])}, but {found}.")
+    if "error" in expect and (step.error is None or not matches(expect["error"], step.error)):
+        found = "there was none." if step.error is None else f"got: {step.error}"
+        yield Finding((*at, "error"), f"Expected an error with {quote(expect['error'])}, but {found}")
+    yield from _unmet_context(expect.get("context", {}), step.context, at)
+    if "requests" in expect:
+        yield from _unmet_requests(expect["requests"], requests, (*at, "requests"))
+    if "waited" in expect:
+        yield from _unmet_waits(expect["waited"], step.waited, (*at, "waited"))
+    states = Counter(child.state for child in step.children)
+    for state, count in expect.get("children", {}).items():
+        if states[state] != count:
+            message = f"Expected {count:,} of the children in {quote(state)}, but found {states[state]:,}."
+            yield Finding((*at, "children", state), message)
+
+
+def _unmet_context(expected: JsonObject, actual: JsonObject, at: Location) -> Iterator[Finding]:
     for path, wanted, found in _differences(expected, actual, ("context",)):
         yield Finding((*at, *path), f"Expected {format_path(path)} to be {wanted}, but it is {found}.")
 
@@ -36,7 +61,7 @@ def _differences(
             yield (*at, key), _show(wanted), _show(actual[key])
 
 
-def unmet_requests(
+def _unmet_requests(
     expected: list[JsonObject], made: Sequence[MadeRequest], at: Location
 ) -> Iterator[Finding]:
     """Only for the first request that is wrong, since one too many or too few shifts all that follow."""
@@ -98,7 +123,7 @@ def _line(request: JsonObject) -> str:
     return printable(shorten(f"{request['method']} {request['url']}"))
 
 
-def unmet_waits(expected: list[timedelta], waited: list[timedelta], at: Location) -> Iterator[Finding]:
+def _unmet_waits(expected: list[timedelta], waited: list[timedelta], at: Location) -> Iterator[Finding]:
     if expected != waited:
         start = next(n for n, pair in enumerate(zip_longest(expected, waited)) if pair[0] != pair[1])
         wanted, found = (_tell_waits(each, start) for each in (expected, waited))

@@ -28,7 +28,7 @@ from statedeck.store import NewInstance
 from statedeck.testing.agenda import ALL_WORK, FOLLOW_UPS, Work
 from statedeck.testing.clock import START, FakeClock
 from statedeck.testing.coverage import covered_by
-from statedeck.testing.expectations import unmet_context, unmet_requests, unmet_waits
+from statedeck.testing.expectations import unmet
 from statedeck.testing.harness import Harness, as_definition, handler_names, no_such_handler
 from statedeck.testing.http import HttpResponse
 from statedeck.testing.mocks import Answer, Kind, Mock
@@ -37,7 +37,7 @@ from statedeck.testing.run import TestRun
 from statedeck.testing.scenario import ACTIONS, MOCK_KINDS, ScenarioError, read_scenario
 from statedeck.testing.simulated import SimulatedChild, SimulatedStep, Simulation
 from statedeck.testing.stand_ins import StandIns, end_child
-from statedeck.testing.trace import calls_in, executions, in_times, matches
+from statedeck.testing.trace import calls_in, executions, in_times
 from statedeck.text import Location, did_you_mean, quote
 
 MOST_TIMEOUTS = 1_000
@@ -358,25 +358,7 @@ class _Player:
     # Comparing
 
     def _unmet(self, expect: JsonObject, step: SimulatedStep, at: Location) -> Iterator[Finding]:
-        for key, actual in (("state", step.state), ("outcome", step.outcome)):
-            if key in expect and expect[key] != actual:
-                found = f"it is {quote(actual)}" if actual else "there is none"
-                yield Finding((*at, key), f"Expected {key} {quote(expect[key])}, but {found}.")
-        if "error" in expect and (step.error is None or not matches(expect["error"], step.error)):
-            found = "there was none." if step.error is None else f"got: {step.error}"
-            yield Finding((*at, "error"), f"Expected an error with {quote(expect['error'])}, but {found}")
-        yield from unmet_context(expect.get("context", {}), step.context, at)
-        if "requests" in expect:
-            yield from unmet_requests(expect["requests"], self.requests, (*at, "requests"))
-        if "waited" in expect:
-            yield from unmet_waits(expect["waited"], step.waited, (*at, "waited"))
-        states = Counter(child.state for child in step.children)
-        for state, count in expect.get("children", {}).items():
-            if states[state] != count:
-                message = (
-                    f"Expected {count:,} of the children in {quote(state)}, but found {states[state]:,}."
-                )
-                yield Finding((*at, "children", state), message)
+        yield from unmet(expect, step, self.requests, at)
         for name, times in expect.get("executed", {}).items():
             if name not in self.names["command"]:
                 yield Finding((*at, "executed", name), self._no_such("command", name))
