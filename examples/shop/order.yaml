@@ -3,7 +3,7 @@ initialState: placed
 states:
   placed:
     events:
-      Ship: {targetState: shipped}
+      Ship: {commands: [{name: takeFromStock}], targetState: shipped}
       Cancel: {targetState: cancelled}
       Expire: {timeout: {afterHours: 48}, targetState: cancelled}
   shipped:

@@ -2,6 +2,7 @@
 
 import hmac
 import os
+from itertools import count
 from pathlib import Path
 
 from flask import Flask, flash, redirect, render_template, request, session, url_for
@@ -9,10 +10,9 @@ from flask.typing import ResponseReturnValue
 from flask_sqlalchemy import SQLAlchemy
 from flask_wtf import CSRFProtect
 from sqlalchemy import CheckConstraint, select, update
-from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from statedeck import Runtime, WorkflowError
+from statedeck import CommandResult, Context, DuplicateKeyError, Runtime, WorkflowError
 from statedeck_web import Statedeck
 
 # A real application has accounts. Here the staff share one password.
@@ -49,6 +49,14 @@ with app.app_context():
     db.session.commit()
     runtime = Runtime(db.engine)
 
+
+@runtime.command("takeFromStock")
+def take_from_stock(subject: object, ctx: Context) -> CommandResult:
+    """A command, so that the rule holds wherever Ship is sent from. Its SQL commits with the event."""
+    taken = ctx.connection.execute(update(Stock).where(Stock.units > 0).values(units=Stock.units - 1))
+    return CommandResult(ok=True) if taken.rowcount else CommandResult(ok=False, message="Out of stock.")
+
+
 runtime.register(Path(__file__).with_name("order.yaml"))
 runtime.initialize()  # Now, because on SQLite tables cannot be made beside a request's open transaction.
 
@@ -58,7 +66,14 @@ def identify() -> tuple[str, str] | None:
     return (name, STAFF[name]) if name in STAFF else None
 
 
-Statedeck(app, runtime, url_prefix="/staff/flows", identify=identify, sign_in_url="/login")
+Statedeck(
+    app,
+    runtime,
+    url_prefix="/staff/flows",
+    identify=identify,
+    sign_in_url="/login",
+    site_name="The teapot shop",
+)
 
 
 @app.get("/")
@@ -75,25 +90,30 @@ def place() -> ResponseReturnValue:
     db.session.add(order)
     db.session.flush()
     with runtime.joining(db.session):
-        order.instance_uuid = runtime.create_instance("order", key=f"ORD-{order.id}").uuid
+        order.instance_uuid = start_instance(order)
     db.session.commit()
     return redirect(url_for("index"), 303)
 
 
+def start_instance(order: Order) -> str:
+    """Staff can start instances too, with any key. A call that is refused undoes only itself."""
+    key, numbers = f"ORD-{order.id}", count(2)
+    while True:
+        try:
+            return runtime.create_instance("order", key=key).uuid
+        except DuplicateKeyError:
+            key = f"ORD-{order.id}-{next(numbers)}"
+
+
 @app.post("/orders/<int:number>/ship")
 def ship(number: int) -> ResponseReturnValue:
-    """With no teapot left, the rollback takes back the event that had already succeeded."""
     if STAFF.get(session.get("name", "")) != "author":
         return redirect(url_for("login"), 303)
     order = db.get_or_404(Order, number)
     try:
-        with runtime.joining(db.session):
-            runtime.trigger_event(order.instance_uuid, "Ship")
-        db.session.execute(update(Stock).values(units=Stock.units - 1))
-        db.session.commit()
-    except (IntegrityError, WorkflowError) as error:
-        db.session.rollback()
-        flash("Out of stock, so nothing was shipped." if isinstance(error, IntegrityError) else str(error))
+        runtime.trigger_event(order.instance_uuid, "Ship", actor=session["name"])
+    except WorkflowError as error:
+        flash(f"Nothing was shipped. {error}")
     return redirect(url_for("index"), 303)
 
 

@@ -40,7 +40,7 @@ document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
   // A morph can turn one button into another, which the next Enter must not press.
   const isAnother = element.matches("button") && element.textContent !== label;
   if (document.activeElement !== document.body && !(document.activeElement === element && isAnother)) return;
-  const answer = ctx.form && document.querySelector("#answer:not(:empty), #refusal");
+  const answer = ctx.form && document.querySelector("#answer:not(:empty), #refusal, [data-answer]");
   const heir = [!isAnother && element, answer, ...ancestors].find((each) => each && each.offsetParent);
   if (heir && !heir.matches("a[href], button, input, select, summary, textarea, [tabindex]")) heir.tabIndex = -1;
   heir?.focus({ preventScroll: true });

@@ -25,9 +25,12 @@ function report(ctx, message) {
     connection.hidden = false;
   } else if (isForm(ctx) && mayHaveActed(ctx.response)) {
     const { form, submitter } = ctx.request;
-    const advice = "It may have been done. Send the same again to find out: it will not be done twice.";
-    const again = button("Try again", () => form.requestSubmit(submitter));
-    showFailure(`${message} ${advice}\nUntil then, this page is not refreshed.`, again);
+    const advice = "What you sent may have been done. Try again to find out: it will not be done twice.";
+    const again = button("Try again", () => {
+      submitter?.focus();
+      form.requestSubmit(submitter);
+    });
+    showFailure(`${message}\n${advice}\nUntil then, this page is not refreshed.`, again);
     failure.toggleAttribute("data-holds-page", true); // A refresh would give the form a new key.
   } else {
     showFailure(message, ...actions, ...(ctx.remedies?.(ctx) ?? []));
@@ -70,6 +73,6 @@ document.addEventListener("htmx:error", ({ detail: { ctx } }) => {
 });
 
 document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
-  const answer = ctx.keepsForms ? "#step-changes" : "#answer > *, #refusal";
+  const answer = ctx.keepsForms ? "#step-changes" : "#answer > *, #refusal, [data-answer]";
   if (!isPoll(ctx)) document.querySelector(answer)?.scrollIntoView({ block: "nearest" });
 });

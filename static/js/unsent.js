@@ -74,5 +74,5 @@ document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
       lost.push(`${edit.name}: ${field.value}`); // A refused form's own text comes back in the page.
     }
   }
-  if (lost.length) showFailure(`The form that you were typing in has gone, and this was not sent.\n${lost.join("\n")}\n`);
+  if (lost.length) showFailure(`The form that you were typing in has gone, and this was not sent.\n${lost.join("\n")}`);
 });

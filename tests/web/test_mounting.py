@@ -150,3 +150,16 @@ def test_a_prefix_with_a_variable_and_a_second_mount_are_refused(host, open_runt
     mount(host, runtime)
     with pytest.raises(InvalidArgumentError, match="already mounted"):
         mount(host, runtime, url_prefix="/again")
+
+
+def test_a_page_leads_back_to_the_hosts_home_page_if_it_has_one(host, runtime):
+    host.add_url_rule("/", "home", lambda: "Home")
+
+    page = Page(mount(host, runtime).get("/ops/flows/", base_url="http://localhost/site"))
+
+    assert (page.text("site"), page.all("*[@id='site']")[0].get("href")) == ("← Back to the site", "/site/")
+
+
+@pytest.mark.parametrize("prefix", ["/ops/flows", "/"])
+def test_a_host_with_no_home_page_gets_no_link_to_one(host, runtime, prefix):
+    assert mount(host, runtime, url_prefix=prefix).page(f"{prefix.rstrip('/')}/").all("*[@id='site']") == []

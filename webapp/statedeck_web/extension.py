@@ -11,7 +11,10 @@ from statedeck_web.mount import FILES, Identify, Mount
 
 
 class Statedeck:
-    """`identify()` gives the signed-in (name, role) or None. Visitors with none go to `sign_in_url`."""
+    """`identify()` gives the signed-in (name, role) or None. Visitors with none go to `sign_in_url`.
+
+    Each page has a link named `site_name` back to the app: to `site_url`, or else to its home page.
+    """
 
     blueprints: tuple[Blueprint, ...] = (*views.BLUEPRINTS, api.routes)
 
@@ -23,6 +26,8 @@ class Statedeck:
         *,
         identify: Identify,
         sign_in_url: str | None = None,
+        site_name: str = "Back to the site",
+        site_url: str | None = None,
     ) -> None:
         if not callable(identify):
             raise InvalidArgumentError("identify must be a function that gives (name, role), or None.")
@@ -36,7 +41,14 @@ class Statedeck:
             raise InvalidArgumentError("url_prefix must be a fixed, unescaped path, such as /workflows.")
         prefix = f"/{url_prefix.strip('/')}".rstrip("/")
         app.extensions["statedeck"] = Mount(
-            runtime, identify, sign_in_url, prefix, Accounts(runtime), SharedCounts(runtime)
+            runtime,
+            identify,
+            sign_in_url,
+            prefix,
+            Accounts(runtime),
+            SharedCounts(runtime),
+            site_name,
+            site_url,
         )
         names.allow_any_name(app)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from flask import current_app, url_for
+from flask import current_app, request, url_for
 
 from statedeck import Runtime
 from statedeck.operations.accounts import Accounts
@@ -27,6 +27,8 @@ class Mount:
     url_prefix: str
     accounts: Accounts
     counts: SharedCounts
+    site_name: str
+    site_url: str | None
 
 
 def current_mount() -> Mount:
@@ -36,6 +38,16 @@ def current_mount() -> Mount:
 
 def current_runtime() -> Runtime:
     return current_mount().runtime
+
+
+def host_site() -> tuple[str, str] | None:
+    """The name and address of the way back to the app that we are mounted in: by default, its home page."""
+    mount = current_mount()
+    if mount.site_url is not None:
+        return mount.site_name, mount.site_url
+    if mount.url_prefix and current_app.url_map.bind("").test("/"):
+        return mount.site_name, f"{request.script_root}/"
+    return None
 
 
 def link(endpoint: str, /, **values: Any) -> str:

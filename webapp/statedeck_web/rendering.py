@@ -23,7 +23,7 @@ from statedeck.operations.schedules import troubled_schedules
 from statedeck_web.access import current_identity, has_own_sign_in
 from statedeck_web.headers import style_nonce
 from statedeck_web.idempotency import new_form_key
-from statedeck_web.mount import FILES, current_mount, current_runtime, link
+from statedeck_web.mount import FILES, current_mount, current_runtime, host_site, link
 
 _NOTICE_LENGTH = 600  # It may have to fit in a cookie.
 # Not the app's: a host's Jinja settings, filters and context processors would change our pages.
@@ -55,6 +55,7 @@ def render_page(template: str, **values: Any) -> str:
     return render_template(
         f"statedeck/{template}",
         health=health,
+        site=host_site(),
         attention_total=current_mount().counts.attention_total() + len(troubled_schedules(runtime)),
         is_work_left=not health.running and has_backlog(runtime),
         most_overdue=MOST_OVERDUE_COUNTED,
