@@ -53,15 +53,16 @@ def _running_handlers() -> Iterator[None]:
 @click.option("--key", help="A business id, unique within the workflow.")
 @click.option("--context", help=_JSON_HELP)
 @click.option("--metadata", help=_JSON_HELP)
+@click.option("--idempotency-key", help="Repeating a key gives the first instance again, and starts none.")
 @json_option
 @with_runtime
 def start(
-    runtime: Runtime, workflow: str, key: str | None, context: str | None, metadata: str | None, as_json: bool
+    runtime: Runtime, workflow: str, context: str | None, metadata: str | None, as_json: bool, **keys: Any
 ) -> None:
     """Start an instance, and print its UUID."""
     data = _json_option_value(context, "context"), _json_option_value(metadata, "metadata")
     with _running_handlers():
-        instance = runtime.create_instance(workflow, *data, key=key, actor=actor())
+        instance = runtime.create_instance(workflow, *data, **keys, actor=actor())
     if as_json:
         print_json(to_document(runtime, instance))
     else:
@@ -77,6 +78,7 @@ def start(
 @click.option("--reason", help="Why, for the history.")
 @click.option("--queue", is_flag=True, help="Leave it to a worker, which retries its commands.")
 @click.option("--idempotency-key", help="Repeating a key gives the first result again, and runs nothing.")
+@click.option("--override", is_flag=True, help="Have a join give up on the children that have not ended.")
 @click.option("--expected-version", type=click.IntRange(0), help="Refuse if the instance has changed.")
 @json_option
 @with_runtime
