@@ -36,6 +36,19 @@ def test_retries_of_a_slow_start_leave_room_for_other_keys_of_its_workflow(tmp_p
         assert sorted(each.answer().status for each in [*tries, other]) == [201, 201] + [409] * 19
 
 
+def test_retries_of_a_slow_start_under_one_idempotency_key_all_get_its_instance(tmp_path, sqlite_url):
+    with Site(tmp_path, sqlite_url, "--threads", 4) as site:
+        start = "POST", "/api/workflows", {"workflowName": "slow start"}
+        tries = [site.ask(*start, **{"Idempotency-Key": "once"}) for _ in range(20)]
+        eventually(site.held)
+        site.ask(*start)
+
+        eventually(lambda: site.held() == 2, seconds=20)
+
+        site.release()
+        assert len({json.loads(each.answer().text)["uuid"] for each in tries}) == 1
+
+
 def test_a_waiter_is_told_that_the_instance_is_busy_after_the_lock_timeout(tmp_path, sqlite_url):
     with Site(tmp_path, sqlite_url, LOCK_SECONDS="0.2") as site:
         uuid = site.create("slow")
@@ -79,7 +92,7 @@ def test_calls_to_a_silent_service_hold_up_only_their_own_workflow(tmp_path, dat
                     (uuid, each.answer()) for uuid, each in calls.items() if each.is_answered()
                 )
                 assert (refused.status, refused.headers["Retry-After"]) == (503, "5")
-                assert "Nothing was done" in json.loads(refused.text)["message"]
+                assert "was not run" in json.loads(refused.text)["message"]
                 assert site.ask("GET", f"/api/workflows/{uuid}/history").answer().text == "[]"
                 assert site.log().count('The server is too busy, mostly with the workflow "order"') == 1
             finally:

@@ -106,14 +106,15 @@ class Admission:
             return _Place(self._probes, route)
         if method == "POST" and ("uuid" in arguments or endpoint in NAME_THEIR_INSTANCE_ELSEWHERE):
             names = _names_in_body(endpoint, environ) | {k: unquote(v) for k, v in arguments.items()}
-            return self._place_by_instance(names, route)
+            return self._place_by_instance(names, environ.get("HTTP_IDEMPOTENCY_KEY"), route)
         return _Place(self._commands if endpoint in RUN_MANY_INSTANCES else self._pages, route)
 
-    def _place_by_instance(self, names: dict[str, Any], route: str) -> _Place:
+    def _place_by_instance(self, names: dict[str, Any], idempotency_key: str | None, route: str) -> _Place:
         if uuid := names.get("uuid"):
             return _Place(self._commands, functools.partial(self._kind_of, uuid), uuid.lower())
         if workflow := names.get("workflow") or names.get("name"):
-            key = names.get("key")
+            # An instance that is being started is known only by what its retries have in common.
+            key = names.get("key") or names.get("form_key") or idempotency_key
             return _Place(self._commands, _workflow_kind(workflow), (workflow, key) if key else None)
         return _Place(self._commands, route)
 

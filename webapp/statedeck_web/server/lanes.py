@@ -26,7 +26,7 @@ _SECONDS_BETWEEN_WARNINGS = 60
 
 class Overloaded(ServiceUnavailable):
     def __init__(self, cause: str = "The server is too busy") -> None:
-        message = f"{cause}. Nothing was done. Try again in a few seconds."
+        message = f"{cause}, so this request was not run. Try again in a few seconds."
         super().__init__(message, retry_after=_RETRY_AFTER_SECONDS)
 
 
