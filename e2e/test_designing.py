@@ -338,3 +338,18 @@ def test_a_change_is_reviewed_published_and_restored(server, api, page, designer
     page.get_by_role("button", name="Restore v1").click()
     expect(page.get_by_text("v1's rules are published as v3")).to_be_visible()
     assert api.get("/definitions/refund").json() == REFUND | {"version": 3}
+
+
+def test_a_small_laptop_leaves_the_diagram_most_of_the_window(server, api, page, designer, snap):
+    lines = [f"classDef c{n} fill:red\nopen --> s{n} : Go{n}\nlost{n} --> open : Back" for n in range(6)]
+    text = "\n".join(["stateDiagram-v2", "[*] --> open", *lines])
+    draft = api.post("/drafts?filename=purchase orders above the limit.mmd", content=text).json()
+    page.set_viewport_size({"width": 1024, "height": 640})
+    page.goto(f"{server.url}/drafts/{draft['id']}?state=open")
+    expect(page.get_by_role("list", name="Import report")).to_be_visible()
+    expect(designer.problems).to_contain_text("6 warnings")
+    snap("design-12-small-window")
+
+    toolbar, footer = (page.locator(f"#diagram .{part}").bounding_box() for part in ("toolbar", "footer"))
+    assert footer["y"] - (toolbar["y"] + toolbar["height"]) >= 300
+    expect(designer.problems.get_by_role("status")).to_be_in_viewport()

@@ -16,10 +16,14 @@ from statedeck.text import Location, quote, quote_all, shorten
 
 
 class _Comparison(NamedTuple):
-    """`if_absent` is its answer for a field that was left blank. None says that it asks just that."""
+    """`if_absent` is its answer for a field that was left blank."""
 
     pattern: str
-    if_absent: bool | None = False
+    if_absent: bool = False
+
+    @property
+    def takes_value(self) -> bool:
+        return "{value}" in self.pattern
 
 
 COMPARISONS = {
@@ -31,8 +35,8 @@ COMPARISONS = {
     "is at least": _Comparison("{field} >= {value}"),
     "is one of": _Comparison("{field} in [{value}]"),
     "contains": _Comparison("{value} in {field}"),
-    "is given": _Comparison("has({field})", if_absent=None),
-    "is not given": _Comparison("not has({field})", if_absent=None),
+    "is given": _Comparison("has({field})"),
+    "is not given": _Comparison("not has({field})", if_absent=True),
 }
 _PATH = re.compile(rf"(?:{'|'.join(NAMES)})(?:[.\[].*)?")
 _ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
@@ -50,7 +54,7 @@ def write_condition(document: JsonObject, at: Location, field: str, comparison: 
     definition = inspect_source(Source(document)).sound_part
     known = known_at(definition, at) if definition else []
     path, (pattern, if_absent) = _path_of(field.strip(), known), COMPARISONS[comparison]
-    if if_absent is None:
+    if not COMPARISONS[comparison].takes_value:
         return pattern.format(field=path)
 
     schema = next((each.schema for each in known if each.path == path), schemas.UNKNOWN)
