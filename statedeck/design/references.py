@@ -1,14 +1,20 @@
 """Finds the expressions that read a form's field or a kept form, and makes them follow its rename."""
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
 
 from statedeck import limits
 from statedeck.data import JsonObject
 from statedeck.definition import ON_ENTER
-from statedeck.definition.data_flow.rewriting import in_template, literal, path_to, replaced, source_of
+from statedeck.definition.data_flow.rewriting import (
+    in_template,
+    literal,
+    path_to,
+    replaced,
+    source_of,
+    texts_in,
+)
 from statedeck.definition.expressions import Fault
 from statedeck.definition.expressions.syntax import one_line, read_tree
 from statedeck.definition.graph import reachable
@@ -39,9 +45,18 @@ def follow_field_rename(document: JsonObject, event: Location, old: str, new: st
 
 
 def follow_save_as_rename(document: JsonObject, old: str, new: str) -> None:
-    """For an event that kept its form as `old` and now does as `new`, unless another still uses `old`."""
-    if old not in _kept_by(document, doc.transitions_in(document)):
+    """For an event that kept its form as `old` and now does as `new`, unless something else writes `old`."""
+    if old not in written_keys(document):
         _rename(document, doc.transitions_in(document), ("context", old), new)
+
+
+def written_keys(document: JsonObject) -> set[str]:
+    """The keys of the context that the definition itself writes."""
+    holders = [("states", state, "context") for state in doc.members(document, ("states",))]
+    commands = list(doc.commands_in(document))
+    keys = {key for at in (*holders, *((*at, "set") for at in commands)) for key in doc.members(document, at)}
+    savers = (*doc.transitions_in(document), *((*at, "http") for at in commands))
+    return keys | {str(doc.value_at(document, (*at, "saveAs"), "")) for at in savers}
 
 
 def _kept_by(document: JsonObject, events: Iterable[Location]) -> set[str]:
@@ -63,7 +78,7 @@ def _entered_by(document: JsonObject, event: Location) -> set[str]:
 
 def _rename(document: JsonObject, within: Iterable[Location], keys: _Keys, new: str) -> None:
     rewrite = partial(_renamed, keys=keys, new=new)
-    for at, text in [each for place in within for each in _texts_in(doc.value_at(document, place), place)]:
+    for at, text in [each for place in within for each in texts_in(doc.value_at(document, place), place)]:
         rewritten = _rewritten(at, text, rewrite) if keys[0] in text else text
         if rewritten == text:
             continue
@@ -71,14 +86,6 @@ def _rename(document: JsonObject, within: Iterable[Location], keys: _Keys, new: 
         name = (*at[:-1], "name")
         if at[-2:] == ("guard", "when") and doc.value_at(document, name) == guard_name_for(text):
             doc.put(document, name, guard_name_for(rewritten))
-
-
-def _texts_in(value: Any, at: Location) -> Iterator[tuple[Location, str]]:
-    if isinstance(value, str):
-        yield at, value
-    elif isinstance(value, dict | list):
-        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _texts_in(member, (*at, key))
 
 
 def _rewritten(at: Location, text: str, rewrite: Callable[[str], str]) -> str:
