@@ -106,3 +106,11 @@ def test_a_form_is_kept_under_a_free_key_that_is_named_after_its_event(event, ke
 
     assert kept["states"]["open"]["events"][event] == {"saveAs": key}
     assert apply_edit(kept, edits.KeepForm(place, False)).document == document
+
+
+def test_readers_of_a_key_that_something_else_writes_stay_with_it():
+    document = apply_edit(expense(), edits.Set(("states", "new", "context"), {"claim": {}})).document
+
+    renamed = apply_edit(document, edits.Write((*SUBMIT, "saveAs"), "bill")).document
+
+    assert renamed["states"]["open"] == expense()["states"]["open"]

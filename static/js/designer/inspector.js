@@ -1,6 +1,5 @@
 // Turns the use of a control into its edit, and keeps the controls in step with the draft.
 import { showFailure } from "../requests.js";
-import "./completion.js";
 import { controls, drawnValue, editOf, missingFrom, rows, setValue, showField, typedIn, valueOf } from "./fields.js";
 import { followChange, followPath, moment } from "./moves.js";
 import { designer, edit, enqueue, flushes, selection } from "./queue.js";

@@ -1,6 +1,7 @@
 // The designer. The server holds the draft and draws the page; these modules tell it what the author did.
 import "../page.js";
 import "./canvas.js";
+import "./completion.js";
 import "./impact.js";
 import "./inspector.js";
 import "./sharing.js";

@@ -1,7 +1,7 @@
 // Input that the draft does not have yet. It is marked where it is, and leaving it behind is stopped with the reason.
 import { button, showFailure } from "../requests.js";
 import { controls, drawnValue, isText, labelOf, missingFrom, rows, setValue, showField, typedIn, valueOf } from "./fields.js";
-import { designer, holds } from "./queue.js";
+import { designer, holds, selection, selectionIn } from "./queue.js";
 
 // These put something else in the panel.
 const LEAVING_EDITS = ["addState", "addNextState", "addEvent", "duplicate"];
@@ -96,13 +96,12 @@ export function stopLeaving(reasons, goOn) {
   showFailure(reasons.join("\n"), dropping);
 }
 
-const selectedBy = (url) => JSON.stringify(["state", "event"].map((name) => new URL(url, location.href).searchParams.get(name)));
-const isShown = (url) => selectedBy(url) === selectedBy(designer().dataset.url);
+const isShown = (url) => JSON.stringify(selectionIn(new URL(url, location.href))) === JSON.stringify(selection());
 
-function leftBehindBy({ link, change, isNavigation, prepare }) {
+function leftBehindBy({ link, change, isNavigation, url }) {
   if (link) return link.matches("[download], [target]") ? [] : [...unapplied(), ...unsent()];
   if (change) return LEAVING_EDITS.includes(change.op) && change.selects !== false ? unapplied() : [];
-  return isNavigation && !isShown(prepare().url) ? unapplied() : [];
+  return isNavigation && !isShown(url) ? unapplied() : [];
 }
 
 holds.push((request, again) => {
