@@ -18,7 +18,7 @@ from statedeck.records import Instance, due_at
 from statedeck.store.durable import NO_TIES, SnagKind
 from statedeck_web.access import requires
 from statedeck_web.figures import Scope, age, counts_in
-from statedeck_web.instance_forms import carry_out, new_form_key
+from statedeck_web.instance_forms import carry_out
 from statedeck_web.mount import current_mount, current_runtime
 from statedeck_web.parsing import read_query
 from statedeck_web.rendering import go_to, is_htmx, render_page, this_page
@@ -98,7 +98,6 @@ def upcoming(**answer: Any) -> str:
         horizons=HORIZONS,
         age=age,
         workflows=list(versions),
-        form_key=new_form_key(),
         **answer,
     )
 

@@ -18,7 +18,6 @@ from statedeck.operations.search import Filters
 from statedeck_web.access import requires
 from statedeck_web.batch_forms import create_from_form, filter_words
 from statedeck_web.errors import form_refusal
-from statedeck_web.instance_forms import new_form_key
 from statedeck_web.mount import current_mount, current_runtime
 from statedeck_web.parsing import read_query
 from statedeck_web.rendering import Notice, render_page, this_page
@@ -109,7 +108,6 @@ def _render(name: str, scope: _Scope, **answer: Any) -> str:
         counted_at=counts.counted_at,
         filters=filter_words(scope.narrowed_to),
         missing=runtime.handlers.missing_for(target),
-        form_key=new_form_key(),
         **answer,
     )
 
