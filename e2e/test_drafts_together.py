@@ -141,6 +141,13 @@ def test_each_author_has_a_draft_with_its_own_address_and_sees_that_the_other_ha
     messages(ada).get_by_role("link", name="grace").click()
     expect(messages(ada)).to_contain_text("This draft belongs to grace")
     snap("together-2-reading")
+    ada.page.get_by_role("link", name="v1").click()
+    ada.page.get_by_text("2 drafts").click()
+    expect(ada.page.get_by_role("link", name="grace")).to_be_visible()
+    snap("together-9-workflow")
+    ada.page.get_by_role("link", name="Overview").first.click()
+    expect(ada.page.locator("#drafts tbody tr")).to_contain_text(["You", "grace"])
+    snap("together-10-overview")
 
 
 def test_a_reader_who_makes_a_change_continues_in_a_copy(ada, grace):
@@ -212,7 +219,51 @@ def test_a_draft_that_ended_elsewhere_says_who_did_what_and_keeps_what_was_typed
     snap(f"together-4-{ending}")
 
 
-def test_discarding_asks_once(ada):
+def test_source_typed_into_a_draft_that_another_tab_published_becomes_the_next_version(ada):
+    ada.tab("Source")
+    second = another_tab(ada)
+    second.paste(f"{REFUND}description: Published\n")
+    second.publish()
+
+    ada.paste(REFUND.replace("escalated: {}", "escalated: {description: Typed}"))
+    expect(ada.page.get_by_role("alert")).to_contain_text("ada published this draft as v2")
+    ada.page.get_by_role("alert").get_by_role("button", name="Continue in a copy").click()
+    expect(messages(ada)).to_contain_text("ada has published v2")
+    ada.tab("Review & publish")
+    ada.press("Merge and review")
+    ada.publish()
+
+    document = ada.document()
+    assert (document["description"], document["states"]["escalated"]) == (
+        "Published",
+        {"description": "Typed"},
+    )
+
+
+def test_changes_that_wait_for_a_takeover_go_to_the_branches_that_were_seen(ada, grace):
+    describe(ada, "paid", "Stored")
+    ada.select_event("Decide")
+    for each in (ada, grace):
+        answer_questions(each)
+    visit(grace, ada.page.url).press("Take over")
+    grace.fill("Branch 2 condition", "context.amount > 800")
+    grace.press("Remove branch 1")
+    ada.fill("Branch 2 condition", "context.amount > 700")
+    ada.page.get_by_role("button", name="Take over").click()
+    ada.page.get_by_role("button", name="Not now").click()
+    ada.settle()
+
+    ada.panel.get_by_label("guard name").last.fill("medium")
+    ada.panel.get_by_label("guard name").last.blur()
+    ada.page.get_by_role("radio", name="This tab").check()
+    ada.press("Save these choices")
+
+    assert ada.document()["states"]["review"]["events"]["Decide"]["branches"] == [
+        {"guard": {"name": "medium", "when": "context.amount > 700"}, "targetState": "escalated"}
+    ]
+
+
+def test_discarding_asks_once(ada, snap):
     add_state(ada, "mine")
     questions = answer_questions(ada)
 
@@ -220,6 +271,11 @@ def test_discarding_asks_once(ada):
 
     expect(ada.page.get_by_text("The draft is discarded.")).to_be_visible()
     assert len(questions) == 1
+    snap("together-8-discarded")
+    ada.page.get_by_role("link", name="You can still open it").click()
+    ada.press("Continue in a copy")
+    expect(messages(ada)).to_contain_text("This is your own copy now.")
+    assert "mine" in drawn_states(ada.page)
 
 
 def test_publishing_onto_a_version_that_moved_merges_and_shows_conflicts_side_by_side(

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import Any, Literal, NamedTuple
 
+from statedeck import limits
 from statedeck.design import document as doc
 from statedeck.design.matching import STATES, canonical, match_items, named_collections, rename, renames
 from statedeck.text import Location
@@ -115,6 +116,8 @@ class _Merger:
 
     def _by_members(self, base: Any, mine: Any, theirs: Any, at: Location) -> Any:
         """None if the values can only be taken whole."""
+        if len(at) > limits.NESTING:
+            return None
         is_named = doc.is_named_part(at)
         key = at[-1] if at and not is_named else None
         kind = list if key in _LISTS_OF_PARTS and base is not UNKNOWN else dict

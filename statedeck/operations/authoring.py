@@ -136,13 +136,12 @@ def _is_the_same(current: Definition, definition: Definition) -> bool:
     """Publishing removes the draft, so its comments count as well: they would be lost."""
     if not (current.same_rules_as(definition) and in_same_order(current, definition)):
         return False
-    return definition.yaml_text is None or _comments_of(current) == _comments_of(definition)
-
-
-def _comments_of(definition: Definition) -> list[str]:
-    # Written out afresh, so that a "#" inside a value reads the same however it was quoted.
-    text = merge_yaml("{}", definition.yaml_text or "{}", "{}", definition.to_dict())
-    return sorted(re.findall("#.*", text))
+    if definition.yaml_text is None:
+        return True
+    # Both are written out afresh, so that a "#" inside a value reads the same however it was quoted.
+    document = definition.to_dict()
+    old, new = (merge_yaml("{}", each.yaml_text or "{}", "{}", document) for each in (current, definition))
+    return re.findall("#.*", old) == re.findall("#.*", new)
 
 
 def publish_draft(

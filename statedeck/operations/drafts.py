@@ -146,12 +146,12 @@ class Drafts:
         return read_draft(text) if text else None
 
     def as_yaml(self, draft: Draft) -> str | None:
-        """With the comments that it had before a switch to JSON. None if it never was YAML."""
+        """With the comments that it had before a switch to JSON. None for JSON that never had any."""
         if syntax_of(draft.text) == "yaml":
             return draft.text
         position = None if draft.source.errors else self._steps(draft).last_yaml(draft.position)
         earlier = None if position is None else self._steps(draft).text_at(position)
-        return earlier and rewrite_yaml(earlier, draft.source.data)
+        return rewrite_yaml(earlier, draft.source.data) if earlier and "#" in earlier else None
 
     def documents_since(self, draft: Draft, position: int) -> list[Any]:
         """The data of the last few texts that could be drawn, on the way from `position` to the draft's."""

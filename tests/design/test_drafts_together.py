@@ -1,6 +1,8 @@
 """Owners, copies, endings and merges of drafts, through the operations and the API."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -91,6 +93,18 @@ def test_publishing_keeps_what_was_published_meanwhile(runtime, edited):
 
     assert (definition.version, definition.initial_state) == (3, "new")
     assert definition.to_dict()["states"]["closed"] == {"events": {"Reopen": {"targetState": "new"}}}
+
+
+def test_drafts_that_are_published_at_once_each_keep_the_others_changes(runtime, edited):
+    ready, together = [edited(owner, edits.AddState(owner)) for owner in "abcd"], threading.Barrier(4)
+
+    def publish_with_the_others(draft):
+        together.wait()
+        return publish(runtime, draft).version
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sorted(pool.map(publish_with_the_others, ready)) == [2, 3, 4, 5]
+    assert set(runtime.get_definition("claim").states) == {*claim()["states"], *"abcd"}
 
 
 def test_undoing_a_merge_does_not_make_publishing_take_back_the_other_version(runtime, drafts, edited):

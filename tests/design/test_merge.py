@@ -163,6 +163,12 @@ def test_a_state_that_took_anothers_place_does_not_get_its_changes():
     assert document["states"]["unrelated"] == {}
 
 
+def test_values_nested_past_the_limit_are_one_conflict():
+    base, mine, theirs = (json.loads('{"a":' * 400 + leaf + "}" * 400) for leaf in "123")
+
+    assert len(merge(base, mine, theirs).conflicts) == 1
+
+
 def test_the_moves_between_two_documents_lead_to_the_same_parts():
     after = edited(edits.Remove((*COMMANDS, 0)), edits.Rename(OPEN, "new"))
 

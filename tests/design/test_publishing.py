@@ -67,6 +67,20 @@ def test_a_draft_that_changes_only_a_comment_is_published_and_an_unchanged_one_i
     assert comments_in_export(runtime) == ["Owned by billing", "For good"]
 
 
+def test_a_comment_on_the_version_number_goes_with_it_and_is_no_change(runtime, drafts):
+    runtime.publish(read_text(f"{COMMENTED}version: 4  # Agreed in May\n"))
+
+    assert not publish(runtime, drafts.of_workflow("w", "ada")).created
+
+
+def test_a_draft_with_no_comments_that_is_published_in_json_stays_in_json(runtime, drafts):
+    draft = drafts.create("name: w\ninitialState: a\nstates: {a: {}}", [], "ada")
+
+    publish(runtime, authoring.change_syntax(runtime, draft, "json", "ada"))
+
+    assert drafts.of_workflow("w", "ada").text.startswith("{")
+
+
 def test_a_merge_keeps_the_comments_of_both(runtime, drafts):
     runtime.publish(read_text(COMMENTED))
     mine = drafts.save(drafts.of_workflow("w", "ada"), COMMENTED.replace("billing", "sales"), "ada")

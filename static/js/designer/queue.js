@@ -56,7 +56,7 @@ const OFFERS = {
 export function takeOffer(name) {
   const { url, question } = OFFERS[name];
   if (question && !confirm(question)) return;
-  enqueue({ prepare: () => ({ url: designer().dataset[url], values: {} }), goesFirst: true });
+  enqueue({ prepare: () => ({ url: designer().dataset[url], values: { holdsInput: undelivered.length > 0 } }), goesFirst: true });
 }
 
 function dropUnsaved() {

@@ -40,7 +40,8 @@ def _shown(conflict: Conflict) -> ShownConflict:
 def _written(value: Any) -> str | None:
     if value is ABSENT:
         return None
-    return value if isinstance(value, str) else to_yaml(value).rstrip("\n")
+    is_prose = isinstance(value, str) and "\n" in value and value.replace("\n", "").isprintable()
+    return value if is_prose else to_yaml(value).rstrip("\n")  # Which tells "500" from 500.
 
 
 def _differing_lines(mine: str, theirs: str) -> tuple[str, str]:

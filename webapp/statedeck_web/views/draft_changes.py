@@ -138,8 +138,12 @@ def copy(draft_id: str) -> str:
 @pages.post("/take-over")
 @requires("author")
 def take_over(draft_id: str) -> str:
+    """A page that holds input stays as it is, until that input has been merged with what it has not seen."""
     draft = open_draft(draft_id)
-    return render_workspace(draft if draft.ending else _drafts().take_over(draft, actor()))
+    draft = draft if draft.ending else _drafts().take_over(draft, actor())
+    if request.form.get("holdsInput") == "true" and (seen := _seen(draft)):
+        return render_workspace(replace(seen, revision=request.form["revision"]), news=None)
+    return render_workspace(draft)
 
 
 @pages.post("/discard")
