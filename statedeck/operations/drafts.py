@@ -162,10 +162,10 @@ class Drafts:
 
     # Starting
 
-    def of_workflow(self, name: str, owner: str = "") -> Draft:
+    def of_workflow(self, name: str, owner: str) -> Draft:
         """The owner's latest draft of it, or else an unstored one: of its current version, or blank."""
         check_name(name, "The workflow name")
-        own = next((each for each in self.named(name) if owner in ("", each.owner)), None)
+        own = next((each for each in self.named(name) if each.owner == owner), None)
         if own and (draft := self.find(own.id)):
             return draft
         # Two tabs must arrive at one id, to be told of each other. An earlier draft may still hold it.
@@ -342,7 +342,6 @@ class Drafts:
             revision=f"{digest_of(draft.text)}-{secrets.token_hex(4)}",
             updated_at=now,
             updated_by=actor,
-            owner=draft.owner or actor,
             text="",
             builds_on=None,
             last_step=None,

@@ -147,7 +147,7 @@ def test_thousands_of_metadata_keys_do_not_each_get_a_row(client):
 
 
 def test_a_draft_is_imported_edited_published_compared_and_undone_over_the_api(client):
-    draft = client.post("/api/drafts", json=claim()).json
+    draft = client.post("/api/drafts", data=json.dumps(claim())).json  # `json=` would sort the keys.
     url = f"/api/drafts/{draft['id']}"
     broken = change(client, draft, op="deleteState", name="closed")
     assert not broken["validation"]["valid"]
