@@ -114,6 +114,14 @@ def test_a_draft_is_published_and_instances_migrate(product):
     assert product.state(uuid) == "fresh"
 
 
+def test_a_draft_is_merged_with_a_version_that_was_published_meanwhile(product):
+    product.publish("merged", new=GO, done={})
+    draft = product.api("POST /drafts", product.definition("merged", new=GO, done={}, mine={}))
+    product.publish("merged", new=GO, done={}, theirs={})
+    product.api(f"POST /drafts/{draft['id']}/publish", {"revision": draft["revision"]})
+    assert set(product.api("GET /definitions/merged")["states"]) == {"new", "done", "mine", "theirs"}
+
+
 def test_the_worker_runs_a_batch(product):
     product.publish("many", new=GO, done={})
     uuids = [product.start("many") for _ in range(3)]

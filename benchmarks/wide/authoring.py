@@ -10,7 +10,7 @@ from statedeck.operations.drafts import Drafts
 
 
 def _draft(bench, text):
-    return Drafts(bench.runtime).create(text, [], "ada")
+    return Drafts(bench.runtime).create(text, [], "local")
 
 
 def validating(bench, document):
@@ -90,7 +90,7 @@ def _editing(bench, document, text):
     edit = {"op": "addEvent", "source": state, "name": "Added", "target": state}
     page = f"/drafts/{draft.id}/edit?state={state}"
     return {
-        "Python": lambda: edit_draft(bench.runtime, draft, parse_edit(edit), "ada"),
+        "Python": lambda: edit_draft(bench.runtime, draft, parse_edit(edit), "local"),
         "API": lambda: bench.post(
             f"/api/drafts/{draft.id}/edits", {"revision": draft.revision, "edit": edit}
         ),
