@@ -2,8 +2,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check -c constraints.txt
+LOWEST_TESTS := tests/data tests/definition/test_input.py tests/definition/test_reading.py tests/diagram \
+	tests/schedules/test_occurrences.py tests/http/test_answers.py tests/http/test_requests.py \
+	tests/store/test_schema.py tests/store/test_host_engine.py tests/embedding tests/cli/test_commands.py \
+	tests/deploying/test_logs.py tests/web/test_bad_input.py tests/web/test_sign_in.py
 
-.PHONY: run demo test gate gate-lowest faults lint bench mutation
+.PHONY: run demo test gate test-lowest gate-lowest faults lint bench mutation
 
 run: .venv/.app
 	$(BIN)/statedeck serve $(ARGS)
@@ -17,6 +21,10 @@ test: .venv/.dev
 
 gate:
 	PYTHON=$(PYTHON) release/run.sh $(ARGS)
+
+# These two run on the lowest versions that pyproject.toml allows. The tests are those that lean on a library.
+test-lowest: .venv-lowest/.floors
+	.venv-lowest/bin/pytest -n auto --maxprocesses 4 $(or $(ARGS),$(LOWEST_TESTS))
 
 gate-lowest:
 	GATE_VERSIONS=lowest PYTHON=$(PYTHON) release/run.sh $(ARGS)
@@ -46,6 +54,12 @@ mutation: .venv-mutation/.tools
 	@$(BIN)/python $(INSTALL) -e '.[dev]'
 	@touch $@ .venv/.app
 
+.venv-lowest/.floors: pyproject.toml | .venv-lowest/bin/pip
+	.venv-lowest/bin/python release/floors.py pyproject.toml > .venv-lowest/floors.txt
+	.venv-lowest/bin/pip install --quiet --disable-pip-version-check -c .venv-lowest/floors.txt -e . \
+		flask-sqlalchemy hypothesis pillow pypdf pytest pytest-xdist
+	@touch $@
+
 .venv-bench/.peers: pyproject.toml constraints.txt benchmarks/requirements.txt | .venv-bench/bin/pip
 	.venv-bench/bin/python $(INSTALL) -e . -r benchmarks/requirements.txt
 	@touch $@
@@ -54,7 +68,7 @@ mutation: .venv-mutation/.tools
 	.venv-mutation/bin/python $(INSTALL) -e '.[dev,mutation]'
 	@touch $@
 
-.venv/bin/pip .venv-bench/bin/pip .venv-mutation/bin/pip: %/bin/pip:
+.venv/bin/pip .venv-bench/bin/pip .venv-lowest/bin/pip .venv-mutation/bin/pip: %/bin/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "Statedeck needs Python 3.11 or newer. Name one as in: make run PYTHON=python3.12" >&2; exit 1; }
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || \

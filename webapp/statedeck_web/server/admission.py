@@ -152,7 +152,7 @@ def _names_in_body(endpoint: str, environ: WSGIEnvironment) -> dict[str, Any]:
         return {}
     body = environ["wsgi.input"].read()
     environ["wsgi.input"].seek(0)
-    with suppress(ValueError, RecursionError, msgspec.DecodeError):
+    with suppress(ValueError, RecursionError):
         if endpoint == "api.create_instance":
             start = msgspec.json.decode(body, type=_Start)
             return {"workflow": start.workflow_name, "key": start.key}
