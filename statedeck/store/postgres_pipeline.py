@@ -96,7 +96,7 @@ class Pipeline:
 
     def _dump(self, row: Row) -> tuple[Sequence[Any], tuple[int, ...] | None]:
         if not row:
-            return (), None
+            return [], None
         values = self._transformer.dump_sequence(row, [PyFormat.TEXT] * len(row))
         # psycopg types a number by its size, which would multiply the statements to prepare.
         return values, tuple([_TYPES.get(type(value), 0) for value in row])

@@ -99,19 +99,23 @@ class Watch:
                     self._is_running = False
                     return
                 known = list(self.known)
-            late_if_before = time.monotonic() - _LATE_AFTER_TICKS * _TICK_SECONDS
-            late = [each for each in known if _has_waited_since(each, late_if_before)]
-            if not any(began <= late_if_before for began in checkouts):
-                late = [each for each in late if each in in_use]  # The others are the application's.
-            if self._probe is None:
-                self._probe = _Probe(self._engine, late) if late else None
-            elif not self._probe.thread.is_alive() or time.monotonic() >= self._probe.deadline:
-                self._conclude(self._probe)
-                self._probe = None
-            if tick % _PING_EVERY_TICKS == 0:
-                for each in in_use:
-                    if each.can_ping and each.status in (IN_TRANSACTION, IN_FAILED_TRANSACTION):
-                        _start(each.ping, "ping")
+            with suppress(RuntimeError):  # No thread could start, which the next tick will try again.
+                self._look_into_late(known, in_use, checkouts)
+                if tick % _PING_EVERY_TICKS == 0:
+                    for each in in_use:
+                        if each.can_ping and each.status in (IN_TRANSACTION, IN_FAILED_TRANSACTION):
+                            _start(each.ping, "ping")
+
+    def _look_into_late(self, known: list[Session], in_use: list[Session], checkouts: list[float]) -> None:
+        late_if_before = time.monotonic() - _LATE_AFTER_TICKS * _TICK_SECONDS
+        late = [each for each in known if _has_waited_since(each, late_if_before)]
+        if not any(began <= late_if_before for began in checkouts):
+            late = [each for each in late if each in in_use]  # The others are the application's.
+        if self._probe is None:
+            self._probe = _Probe(self._engine, late) if late else None
+        elif not self._probe.thread.is_alive() or time.monotonic() >= self._probe.deadline:
+            self._conclude(self._probe)
+            self._probe = None
 
     def _conclude(self, probe: _Probe) -> None:
         vouched_for, silent = probe.vouched_for, []

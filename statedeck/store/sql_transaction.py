@@ -106,6 +106,7 @@ class SqlTransaction(Transaction):
     def _open(self) -> LentConnection:
         if self._connection is None:
             self.require_open()
+            self._refuse_if_inherited()
             with self._errors:
                 self._connection = self._connect()
         return self._connection

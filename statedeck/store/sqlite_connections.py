@@ -26,6 +26,8 @@ log = logging.getLogger("statedeck")
 _SHORT_BUSY_WAIT = "PRAGMA busy_timeout=3"
 _MOST_IDLE = 8
 _LONGEST_LOG_BYTES = 4 * 1024 * 1024  # About where SQLite would checkpoint by itself.
+# Once a file's size has been asked for, Linux makes the next write to it cost more.
+_LOOK_EVERY_SECONDS = 0.005
 
 # The log's file is cut back whenever the log restarts, so its size tells when a checkpoint is due.
 NO_CHECKPOINTS = {"wal_autocheckpoint": 0, "journal_size_limit": _LONGEST_LOG_BYTES}
@@ -96,6 +98,7 @@ class BareConnections:
         self._engine = engine
         self._gate = gate
         self._idle: list[sqlite3.Connection] = []
+        self._next_look = 0.0
 
     def take(self) -> sqlite3.Connection:
         """The same thread must give it back."""
@@ -140,6 +143,9 @@ class BareConnections:
 
     def checkpoint_if_due(self, path: str) -> None:
         """Follows each commit, which is durable already. So if this fails, it is left to the next."""
+        if (now := time.monotonic()) < self._next_look:
+            return
+        self._next_look = now + _LOOK_EVERY_SECONDS
         try:
             if os.stat(f"{path}-wal").st_size <= _LONGEST_LOG_BYTES:  # noqa: PTH116
                 return

@@ -1,12 +1,14 @@
 """SQLite before 3.51.3 can lose a commit that races a checkpoint, so none of ours may."""
 
 import sqlite3
+import time
 from contextlib import closing, contextmanager
 
 import pytest
 from sqlalchemy import create_engine, event
 
 from statedeck.limits import MEGABYTE
+from tests.runtime.support import wait_until
 
 BULK = {"note": "x" * (MEGABYTE // 4)}
 
@@ -49,6 +51,7 @@ def test_the_log_is_copied_back_only_while_nobody_can_write(database, way, sqlit
     for _ in range(24):
         with WAYS[way](shop):
             shop.create_instance("order", BULK)
+        time.sleep(0.005)  # The log is looked at no more often than this.
         log_sizes.append((tmp_path / "test.db-wal").stat().st_size)
 
     sizes, locked = zip(*statements, strict=True)
@@ -59,7 +62,7 @@ def test_the_log_is_copied_back_only_while_nobody_can_write(database, way, sqlit
 
 
 def test_a_long_read_delays_the_copy_without_failing_a_commit(sqlite_url, tmp_path, open_shop):
-    shop = open_shop(sqlite_url)
+    shop, log = open_shop(sqlite_url), tmp_path / "test.db-wal"
     shop.initialize()
 
     with closing(sqlite3.connect(tmp_path / "test.db")) as reader:
@@ -67,11 +70,9 @@ def test_a_long_read_delays_the_copy_without_failing_a_commit(sqlite_url, tmp_pa
         reader.execute("SELECT * FROM statedeck_instances").fetchall()
         for _ in range(16):
             shop.create_instance("order", BULK)
-        assert (tmp_path / "test.db-wal").stat().st_size > 6 * MEGABYTE
-    for _ in range(2):
-        shop.create_instance("order")
+        assert log.stat().st_size > 6 * MEGABYTE
 
-    assert (tmp_path / "test.db-wal").stat().st_size < 6 * MEGABYTE
+    wait_until(lambda: shop.create_instance("order") and log.stat().st_size < 6 * MEGABYTE)
 
 
 @pytest.mark.parametrize("database", [str, create_engine], ids=["url", "engine"])

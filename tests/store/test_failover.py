@@ -11,9 +11,10 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from sqlalchemy import exc
+from sqlalchemy import NullPool, create_engine, exc
 
 from statedeck import DatabaseUnavailableError, Runtime
+from statedeck.store import postgres_connections, postgres_session, postgres_watch
 from tests.runtime.support import accepts, wait_until, workflow
 from tests.store.shop import state_of
 from tests.support.postgres import set_default
@@ -24,8 +25,6 @@ from tests.support.server import Process, eventually
 @pytest.fixture
 def hurried(monkeypatch):
     """The same watch, about five times as quick."""
-    from statedeck.store import postgres_connections, postgres_session, postgres_watch
-
     monkeypatch.setattr(postgres_watch, "_TICK_SECONDS", 0.1)
     monkeypatch.setattr(postgres_watch, "_PROBE_SECONDS", 2)
     monkeypatch.setattr(postgres_session, "_LOST_AFTER_SECONDS", 3)
@@ -97,6 +96,9 @@ def test_of_several_hosts_the_one_that_can_be_written_to_is_used(own_postgres, s
     standby.promote()
 
     assert shop.create_instance("order").current_state == "new"
+    engine = create_engine(standby.url.replace("postgresql:", "postgresql+psycopg:"), poolclass=NullPool)
+    with engine.begin() as connection, shop.joining(connection):  # Though the address has changed.
+        assert shop.create_instance("order").current_state == "new"
 
 
 def test_a_database_that_was_made_read_only_for_a_while_is_written_to_again(postgres_url, open_shop):
