@@ -73,7 +73,8 @@ def _open_postgres(url: URL) -> SqlStore:
     defaults: dict[str, object] = {"connect_timeout": 5}
     hosts = ",".join(url.normalized_query.get("host") or [url.host or ""])
     if "," in hosts:
-        defaults["target_session_attrs"] = "read-write"
+        # Each new connection waits out every silent host that comes before the right one.
+        defaults = {"connect_timeout": 2, "target_session_attrs": "read-write"}
     engine = create_engine(
         url if "+" in url.drivername else url.set(drivername="postgresql+psycopg"),
         isolation_level="READ COMMITTED",

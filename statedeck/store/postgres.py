@@ -201,7 +201,7 @@ class PostgresTransaction(SqlTransaction):
             return run_on_cursor(connection, sql, values)
         statement, begins, commits = (sql, values), self._must_begin, self._commits_with_next
         self._must_begin = False
-        if connection.closed or connection.invalidated:  # The session may be serving someone else by now.
+        if not self._taken.pooled.is_valid:  # The session may be serving someone else by now.
             raise transaction_lost()
         session = self._taken.session
         assert session.pipeline is not None

@@ -46,7 +46,7 @@ class Budget:
         self._used = dict.fromkeys(_ALWAYS, 0)
         self._allowed = dict(_ALWAYS)
         self._queues = {purpose: deque[threading.Condition]() for purpose in _ALWAYS}
-        self._is_asking = False
+        self._is_asking = self._has_warned = False
         self._full_until = 0.0
 
     def enter(self, purpose: Purpose, since: float) -> bool:
@@ -83,7 +83,11 @@ class Budget:
         return sum(self._used.values())
 
     def has_room(self, session: Session) -> bool:
-        return self._total <= _MOST_BEHIND_POOLER if session.is_pooled else bool(session.ask(_HAS_ROOM)[0][0])
+        has_room = self._total <= _MOST_BEHIND_POOLER if session.is_pooled else session.ask(_HAS_ROOM)[0][0]
+        if not (has_room or self._has_warned):
+            self._has_warned = True
+            log.warning("The database has few connections to spare, so calls take turns with them.")
+        return bool(has_room)
 
     def settle(self, purpose: Purpose, has_room: bool) -> None:
         """Ends the asking. Without room the caller must still `leave`."""
@@ -92,16 +96,16 @@ class Budget:
             if has_room:
                 self._allowed[purpose] = max(self._allowed[purpose], self._used[purpose])
             else:
-                if not self._full_until:
-                    log.warning("The database has few connections to spare, so calls take turns with them.")
                 self._full_until = time.monotonic() + _ASK_AGAIN_SECONDS
             self._wake()
 
     def leave(self, purpose: Purpose) -> None:
         with self._mutex:
             self._used[purpose] -= 1
-            self._allowed[purpose] = min(self._allowed[purpose], self._used[purpose] + _SLACK)
-            self._wake()
+            if self._allowed[purpose] > self._used[purpose] + _SLACK:
+                self._allowed[purpose] -= 1
+            if any(self._queues.values()):
+                self._wake()
 
     def _wake(self) -> None:
         for queue in self._queues.values():

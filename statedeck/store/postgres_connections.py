@@ -1,8 +1,9 @@
 """Hands out the engine's connections: within the budget, only ones fit for use, and under watch."""
 
 import time
-from typing import Any, NamedTuple
+from typing import Any
 
+from msgspec import Struct
 from sqlalchemy import Connection, Engine
 
 from statedeck.store.postgres_budget import Budget, Purpose
@@ -13,7 +14,7 @@ from statedeck.store.postgres_watch import Watch
 _TRUSTED_SECONDS = 5.0
 
 
-class Taken(NamedTuple):
+class Taken(Struct):
     pooled: Any
     session: Session
     purpose: Purpose
@@ -97,8 +98,6 @@ class Connections:
 
     def _is_fit(self, session: Session) -> bool:
         """A new connection is the best there is. On a read-only server, it will do for reads."""
-        if session not in self._watch.known:
-            self._watch.add(session)
         if session.checked_at is None:
             self._set_up(session)
             return True
@@ -112,6 +111,7 @@ class Connections:
             return False
 
     def _set_up(self, session: Session) -> None:
+        self._watch.add(session)
         session.check()
         if self._uses_pipeline:
             from statedeck.store.postgres_pipeline import Pipeline  # Which spares SQLite's users psycopg.

@@ -22,7 +22,8 @@ log = logging.getLogger("statedeck")
 _TICK_SECONDS = 0.5
 _LATE_AFTER_TICKS = 6
 _PING_EVERY_TICKS = 10
-_PROBE_SECONDS = 5.0
+# How long a probe may take to connect, which can include giving up on one host, and then to get its answer.
+_PROBE_CONNECT_SECONDS, _PROBE_SECONDS = 11.0, 5.0
 
 # The sessions that are at work, and whether each has been for a while. One that we may not see could be.
 _AT_WORK = (
@@ -37,7 +38,7 @@ class _Probe:
 
     def __init__(self, engine: Engine, late: list[Session]) -> None:
         self.late = {session: session.waiting_since for session in late}
-        self.deadline = time.monotonic() + _PROBE_SECONDS
+        self.deadline = time.monotonic() + _PROBE_CONNECT_SECONDS
         # Those that the server may be working for. It stays None if the server does not answer.
         self.vouched_for: list[Session] | None = None
         self.session: Session | None = None
@@ -47,6 +48,7 @@ class _Probe:
         lately = _LATE_AFTER_TICKS * _TICK_SECONDS / 2
         try:
             pooled = engine.pool.recreate().connect()
+            self.deadline = time.monotonic() + _PROBE_SECONDS
             try:
                 self.session = Session(pooled.dbapi_connection)
                 at_work = dict(self.session.ask(_AT_WORK, (lately, lately)))
@@ -84,6 +86,8 @@ class Watch:
 
     def wake(self) -> None:
         """Follows each addition to `checkouts`."""
+        if self._is_running:
+            return
         with self._mutex, suppress(RuntimeError):  # No thread can start while Python is exiting.
             if not self._is_running:
                 _start(self._run, "watch")
@@ -93,12 +97,14 @@ class Watch:
         for tick in itertools.count(1):
             time.sleep(_TICK_SECONDS)
             with self._mutex:
-                # In this order, since a connection joins `in_use` before its checkout ends.
+                # In this order, so that a caller is either seen here or finds the thread stopped. Its
+                # connection joins `in_use` before its checkout ends.
+                self._is_running = False
                 checkouts, in_use = self.checkouts.copy(), self.in_use.copy()
                 if not (checkouts or in_use or self._probe):
-                    self._is_running = False
                     return
-                known = list(self.known)
+                self._is_running = True
+                known = list({*self.known, *in_use})
             with suppress(RuntimeError):  # No thread could start, which the next tick will try again.
                 self._look_into_late(known, in_use, checkouts)
                 if tick % _PING_EVERY_TICKS == 0:

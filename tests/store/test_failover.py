@@ -192,6 +192,18 @@ def test_a_slow_statement_is_not_taken_for_lost_on_a_server_that_takes_no_more_c
 
 
 @pytest.mark.usefixtures("hurried")
+def test_a_slow_statement_is_not_taken_for_lost_while_the_first_of_two_hosts_is_silent(
+    own_postgres, open_runtime
+):
+    with Proxy(own_postgres.url) as first:
+        first.fall_silent()
+        hosts = "&".join(f"host=127.0.0.1:{each.port}" for each in (first, own_postgres))
+        store = open_runtime(f"postgresql://statedeck@/postgres?{hosts}&connect_timeout=3").store
+
+        assert store.read("SELECT 1 FROM pg_sleep(4)") == [(1,)]
+
+
+@pytest.mark.usefixtures("hurried")
 def test_the_locks_of_a_lost_machine_are_freed(postgres_url, route, given_as, open_shop):
     url = route(postgres_url)
     with Proxy(url) as proxy:
