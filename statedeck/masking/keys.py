@@ -1,6 +1,7 @@
 """Tells which keys look secret."""
 
 import re
+import string
 from collections.abc import Callable, Iterable, Iterator
 
 SECRET_WORDS = (
@@ -23,6 +24,7 @@ SECRET_WORDS = (
 
 # Splits at separators, digits and changes of case: "X-APIKey2" is X, API, Key, 2.
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_a-zA-Z]+")
+_SEPARATORS = (string.punctuation + string.whitespace).encode()
 _LONGEST_CACHED_KEY, _MOST_CACHED_KEYS = 200, 8192
 
 
@@ -50,6 +52,7 @@ class SecretKeys:
         forms = [form for words in map(_words, phrases) if words for form in _with_plurals(words)]
         self._phrases = {"".join(words) for words in forms}
         self._beginnings = {"".join(words[:end]) for words in forms for end in range(1, len(words))}
+        self._first_words = {words[0] for words in forms}
         self._longest = max(map(len, self._phrases), default=0)
         self.is_secret = _Answers(self._holds_phrase).__getitem__
         self._ends_mid_phrase = _Answers(self._ends_with_beginning).__getitem__
@@ -59,6 +62,11 @@ class SecretKeys:
         if not self._ends_mid_phrase(parent):
             return self.is_secret
         return lambda key: self.is_secret(f"{parent}.{key}")
+
+    def is_mentioned_in(self, text: str) -> bool:
+        """False only if no key in it can be secret."""
+        letters = text.casefold().encode().translate(None, _SEPARATORS).decode()
+        return any(word in letters for word in self._first_words)
 
     def _holds_phrase(self, words: list[str]) -> bool:
         return any(not self._phrases.isdisjoint(runs) for runs in self._runs(words))

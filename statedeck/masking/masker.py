@@ -69,8 +69,12 @@ class Masker:
                 is_secret = self._keys.below(step)
         return 0
 
+    def may_hold_secrets(self, encoded: bytes) -> bool:
+        """A quick look at JSON, for a caller that can then skip walking it."""
+        return self._keys.is_mentioned_in(encoded.decode())
+
     def secrets_in(self, *sources: object) -> Secrets:
-        return Secrets.of(values) if (values := self._values_in(sources)) else NO_SECRETS
+        return Secrets.of(values) if sources and (values := self._values_in(sources)) else NO_SECRETS
 
     def unguessable_in(self, *sources: object) -> Secrets:
         """The secrets whose fingerprints give nothing away, which matters where they are not stored whole."""

@@ -210,7 +210,7 @@ class Calls:
         self._check_usable()
         history = run.history
         if self._cause.reason or any(step.error_message for step in history):
-            secrets = self.all_secrets(data_of_steps(history, self._instance.context))
+            secrets = self.all_secrets(data_of_steps(self._options.masker, history, self._instance.context))
             history = [_scrubbed(step, secrets) for step in history]
         if history and self._subject is not None:
             secrets = self.keep_subjects_secrets(

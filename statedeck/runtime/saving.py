@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from statedeck import engine
+from statedeck.data import encode
 from statedeck.definition import Definition
 from statedeck.engine import Run, Trigger
 from statedeck.masking import NO_SECRETS, Secrets
@@ -73,9 +74,10 @@ def _secrets_to_keep(services: "Services", before: Locked | Creation, run: Run) 
     """Those in what is stored whole. A context's own are found there for as long as it holds them."""
     masker = services.options.masker
     if isinstance(before, Locked):
-        return masker.secrets_in(*data_of_steps(run.history, before.instance.context))
-    secrets = masker.secrets_in(before.trigger_metadata, *data_of_steps(run.history, before.context))
-    if metadata := run.instance.metadata:  # Which is searched without reading the context.
+        return masker.secrets_in(*data_of_steps(masker, run.history, before.instance.context))
+    secrets = masker.secrets_in(before.trigger_metadata, *data_of_steps(masker, run.history, before.context))
+    # Metadata is searched without reading the context.
+    if (metadata := run.instance.metadata) and masker.may_hold_secrets(encode(before.context)):
         secrets |= masker.secrets_in(before.context).quoted_in(metadata)
     return secrets
 

@@ -1,7 +1,6 @@
 """Which secrets an instance has seen, so that text about it can be scrubbed and its data masked."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
 from msgspec import Raw
@@ -11,6 +10,8 @@ from statedeck.masking import Masker, Secrets, under_keys
 from statedeck.records import HistoryRecord, Instance
 from statedeck.store import Store
 from statedeck.store.durable import Fingerprints
+
+_CONTAINERS = (dict, list)
 
 
 def secrets_of_each(store: Store, masker: Masker, instances: Sequence[Instance]) -> Iterator[Secrets]:
@@ -25,27 +26,32 @@ def fingerprints(uuid: str, secrets: Secrets) -> list[Fingerprints]:
     return [Fingerprints(uuid, sorted(secrets.fingerprints))] if secrets else []
 
 
-def data_of_steps(steps: Iterable[HistoryRecord], context_before: JsonObject) -> list[object]:
-    """What the steps brought, and what they took out of the context."""
+def data_of_steps(masker: Masker, steps: Iterable[HistoryRecord], context_before: JsonObject) -> list[object]:
+    """What the steps brought, and what they took out of the context. Most bring nothing that needs a look."""
     data: list[object] = []
     for step in steps:
-        data += step.trigger_metadata, *data_of_changes(step.details.changes, context_before)
+        data += step.trigger_metadata, *data_of_changes(masker, step.details.changes, context_before)
         for result in step.command_results:
             data += result.metadata, result.error
-    return data
+    return [each for each in data if each]
 
 
-def data_of_changes(changes: Sequence[Change], context_before: JsonObject) -> Iterator[object]:
+def data_of_changes(masker: Masker, changes: Sequence[Change], context_before: JsonObject) -> list[object]:
     if changes and isinstance(context_before, Raw):
         context_before = decode(context_before)
+    data = []
     for change in changes:
-        yield under_keys(change.path, [change.value, _value_at(context_before, change.path)])
+        new, old = change.value, _value_at(context_before, change.path)
+        if isinstance(new, _CONTAINERS) or isinstance(old, _CONTAINERS) or masker.secret_depth(change.path):
+            data.append(under_keys(change.path, [new, old]))
+    return data
 
 
 def _value_at(value: Any, path: Iterable[str | int]) -> Any:
     """None where an earlier change of the same run made the path."""
-    with suppress(LookupError, TypeError):
+    try:
         for step in path:
             value = value[step]
-        return value
-    return None
+    except (LookupError, TypeError):
+        return None
+    return value

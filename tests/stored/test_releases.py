@@ -7,6 +7,7 @@ from datetime import datetime
 
 import psycopg
 import pytest
+from sqlalchemy import create_engine, text
 
 from statedeck import IdempotencyConflictError
 from statedeck.operations import schedules
@@ -94,3 +95,20 @@ def test_unfinished_work_goes_on_and_nothing_is_repeated(runtime, clock):
     assert {find(key).context["reserved"] for key in queued} == {1}
     assert (find("parked timeout").current_state, find("waiting").current_state) == ("expired", "new")
     assert len(schedules.start_due(runtime)) == 1
+
+
+def test_a_secret_that_a_step_of_the_first_release_listed_stays_masked(known, database_url, request):
+    """The stored databases hold no such step, so one is given the fields that 0.1.0 wrote for it."""
+    engine = create_engine(database_url.replace("postgresql:", "postgresql+psycopg:"))
+    with engine.begin() as connection:
+        row = connection.execute(text("SELECT id, instance_uuid, record FROM statedeck_history")).first()
+        result = {"ok": True, "message": "Used sk_live_hush"}
+        step = json.loads(row.record) | {"commandResultsJson": [result], "quotedSecrets": ["sk_live_hush"]}
+        rewrite = text("UPDATE statedeck_history SET record = :record WHERE id = :id")
+        connection.execute(rewrite, {"record": json.dumps(step, separators=(",", ":")), "id": row.id})
+    engine.dispose()
+
+    client = create_app(request.getfixturevalue("runtime"), open_to_hosts=[]).test_client()
+
+    shown = client.get(f"/api/workflows/{row.instance_uuid}/history").text
+    assert "Used ••••" in shown and "hush" not in shown

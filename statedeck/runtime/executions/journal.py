@@ -162,11 +162,9 @@ class Journal:
 
     def _keep_secrets_of(self, checkpoint: Checkpoint) -> None:
         """The journal is shown before the run ends, and a later turn may not load the same subject."""
-        result, calls = checkpoint.result, self._calls
-        changed = data_of_changes(checkpoint.changes, {})
-        calls.secrets_to_keep |= self._services.options.masker.secrets_in(
-            result.metadata, result.error, *changed
-        )
+        result, calls, masker = checkpoint.result, self._calls, self._services.options.masker
+        changed = data_of_changes(masker, checkpoint.changes, {})
+        calls.secrets_to_keep |= masker.secrets_in(result.metadata, result.error, *changed)
         calls.keep_subjects_secrets(result, checkpoint.changes, checkpoint.broods)
 
     def _exact(self, checkpoint: Checkpoint, encoded: bytes) -> Checkpoint:
