@@ -30,6 +30,8 @@ class _Matching:
         self.taken: set[Location] = set()
 
     def descend(self, old: Any, new: Any, was: Location, now: Location, *, guess: bool) -> None:
+        if was in self.found and old == new:  # An earlier pass has matched all that is in it.
+            return
         self.found[was] = now
         self.taken.add(now)
         if not isinstance(old, dict | list) or type(old) is not type(new):
