@@ -254,3 +254,25 @@ def test_source_that_the_server_refuses_stops_leaving(page, designer, show):
     designer.paste("name: " + "x" * 2_200_000)
 
     expect_to_be_stopped(page, page.get_by_role("link", name="Design", exact=True), "over the limit")
+
+
+def test_a_fix_that_would_select_something_else_is_stopped(page, designer, show):
+    show("state=new")
+    designer.press("Add state")
+    designer.select("new")
+    designer.field("New context key").fill("due")
+
+    expect_to_be_stopped(page, page.get_by_role("button", name="Delete the state"), "is empty")
+
+
+def test_enter_sends_a_refused_value_again(designer, show, saved):
+    show("state=paid")
+    designer.field("New context key").fill("due")
+    designer.fill("New context value", "1")
+    designer.fill("Context key 2", "total")
+    designer.fill("Context key 1", "sum")
+
+    designer.field("Context key 2").press("Enter")
+    designer.settle()
+
+    assert json.loads(saved())["states"]["paid"]["context"] == {"sum": 2, "total": 1}

@@ -14,7 +14,12 @@ export function drawnValue(control) {
   return ([...control.options].find((option) => option.defaultSelected) ?? control.options[0]).value;
 }
 
-export const labelOf = (control) => control.getAttribute("aria-label") ?? control.labels[0]?.textContent.trim().split(/\s{2}|\n/)[0] ?? control.name;
+/** A label's first words, without the note that may follow them. */
+export function labelOf(control) {
+  const texts = [...(control.labels[0]?.childNodes ?? [])].map(({ textContent }) => textContent.trim());
+  return control.getAttribute("aria-label") ?? texts.find(Boolean) ?? control.name;
+}
+
 export const typedIn = (row) => [...row.elements].filter((control) => isText(control) && control.value.trim());
 
 /** The first control that a row needs and lacks. An option with `data-excuses` makes the one that it names needless. */

@@ -3,7 +3,7 @@ import { showFailure } from "../requests.js";
 import { controls, drawnValue, editOf, missingFrom, rows, setValue, showField, typedIn, valueOf } from "./fields.js";
 import { followChange, followPath, moment } from "./moves.js";
 import { designer, edit, enqueue, flushes, selection } from "./queue.js";
-import { dropAll, failureOf, failures, markUnapplied, recordFailure, removeMarks, unapplied } from "./unsaved.js";
+import { deletes, dropAll, failureOf, failures, markUnapplied, recordFailure, removeMarks, unapplied } from "./unsaved.js";
 
 export function focusField(id) {
   const field = document.getElementById(id);
@@ -41,8 +41,8 @@ function sendField(control, { change = editOf(control), name = control.name, val
     showsRefusal: true,
     finish(isDone, refusal) {
       const home = !isDone && homeOf(change, name, since);
-      if (home && valueOf(home) === value) recordFailure(home, refusal);
-      else if (refusal && !home) quoteLost([value], refusal);
+      if (home) recordFailure(home, refusal, value);
+      else if (refusal) quoteLost([value], refusal);
       markUnapplied();
       keepFocus();
     },
@@ -109,7 +109,7 @@ document.addEventListener("focusout", () => setTimeout(afterLeaving));
 function sendButton(control) {
   const nextField = "thenName" in control.dataset ? "name" : control.dataset.thenFocus;
   const finish = (isDone) => (isDone && nextField ? focusField(nextField) : keepFocus());
-  if (!control.closest("#tools")) return edit(editOf(control), { finish });
+  if (!control.closest("#tools")) return edit(editOf(control), { finish, isFix: control.matches("#problems *") });
   // These act on whatever is selected once the clicks before them have taken effect.
   enqueue({ prepare: () => (control.isConnected ? { url: designer().dataset.editUrl, change: editOf(control) } : null), finish });
 }
@@ -124,6 +124,11 @@ document.addEventListener("change", ({ target }) => {
   // A redraw that takes a field out of the page reports it as changed, with a path that may be out of date.
   if (before) before.isInterrupted = true;
   else if (target.matches("[data-edit], [data-edits]")) sendField(target);
+});
+
+// The browser reports no change for the same text, but what it clashed with may be gone by now.
+document.addEventListener("keydown", ({ key, target }) => {
+  if (key === "Enter" && target !== typing && target.matches("input[data-edit]") && failureOf(target)) sendField(target);
 });
 
 document.addEventListener("submit", (event) => {
@@ -161,7 +166,7 @@ document.addEventListener("htmx:before:swap", ({ detail: { ctx } }) => {
   const onlyHere = new Set(unapplied().map(({ part }) => part));
   const unsaved = controls().filter(isUnsaved).map((control) => {
     const part = control.form ?? control;
-    return { control, change: editOf(control), name: control.name, value: valueOf(control), failure: failureOf(part), isInRow: part !== control, isOnlyHere: onlyHere.has(part) };
+    return { control, change: editOf(control), name: control.name, value: valueOf(control), failure: failures.get(part), isInRow: part !== control, isOnlyHere: onlyHere.has(part) };
   });
   removeMarks();
   before = { unsaved, typing, focused: document.activeElement, selection: selection(), since: moment() };
@@ -182,7 +187,7 @@ function keepUnsavedInput({ change: made }) {
   }
   for (const control of controls()) setValue(control, values.has(control) ? values.get(control) : drawnValue(control));
   // What is deleted on purpose takes its input with it.
-  if (lost.length && !/^(remove|delete)/.test(made?.op)) quoteLost(lost, "The field that you were filling in is gone.");
+  if (lost.length && !deletes(made)) quoteLost(lost, "The field that you were filling in is gone.");
 }
 
 document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {

@@ -3,13 +3,14 @@ import { button, showFailure } from "../requests.js";
 import { controls, drawnValue, isText, labelOf, missingFrom, rows, setValue, showField, typedIn, valueOf } from "./fields.js";
 import { designer, holds, selection, selectionIn } from "./queue.js";
 
-// These put something else in the panel.
+// These put something else in the panel. So may a finding's fix that deletes.
 const LEAVING_EDITS = ["addState", "addNextState", "addEvent", "duplicate"];
+export const deletes = (change) => /^(remove|delete)/.test(change?.op);
 
 /** For each field or row whose edit failed: what it held, and the reason. With no reason, the queue sends it again. */
 export const failures = new Map();
 const contentOf = (part) => (part.matches("form") ? JSON.stringify([...new FormData(part)]) : valueOf(part));
-export const recordFailure = (part, reason) => failures.set(part, { content: contentOf(part), reason });
+export const recordFailure = (part, reason, content = contentOf(part)) => failures.set(part, { content, reason });
 export const failureOf = (part) => (failures.get(part)?.content === contentOf(part) ? failures.get(part) : null);
 
 function refusedFields() {
@@ -98,9 +99,9 @@ export function stopLeaving(reasons, goOn) {
 
 const isShown = (url) => JSON.stringify(selectionIn(new URL(url, location.href))) === JSON.stringify(selection());
 
-function leftBehindBy({ link, change, isNavigation, url }) {
+function leftBehindBy({ link, change, isFix, isNavigation, url }) {
   if (link) return link.matches("[download], [target]") ? [] : [...unapplied(), ...unsent()];
-  if (change) return LEAVING_EDITS.includes(change.op) && change.selects !== false ? unapplied() : [];
+  if (change) return (LEAVING_EDITS.includes(change.op) && change.selects !== false) || (isFix && deletes(change)) ? unapplied() : [];
   return isNavigation && !isShown(url) ? unapplied() : [];
 }
 
