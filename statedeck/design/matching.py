@@ -32,7 +32,7 @@ def named_collections(document: Any) -> Iterator[Location]:
 def renames(before: Any, after: Any, at: Location) -> dict[str, str]:
     """The states or events at `at` that have a new name in the same place, and are otherwise much alike."""
     old, new = doc.members(before, at), doc.members(after, at)
-    left, came = _gaps(old, new), _gaps(new, old)
+    left, came = keys_missing_from(new, old), keys_missing_from(old, new)
     if not (left and came):
         return {}
     was, now = _traits(before, at), _traits(after, at)
@@ -44,9 +44,9 @@ def renames(before: Any, after: Any, at: Location) -> dict[str, str]:
     }
 
 
-def _gaps(mapping: JsonObject, other: JsonObject) -> dict[str | None, list[str]]:
-    """The keys that `other` lacks, by the shared key that they come after."""
-    gaps: dict[str | None, list[str]] = {}
+def keys_missing_from(other: dict[Any, Any], mapping: dict[Any, Any]) -> dict[Any, list[Any]]:
+    """The keys that `other` lacks, by the shared key that they come after, or None at the start."""
+    gaps: dict[Any, list[Any]] = {}
     previous = None
     for key in mapping:
         if key in other:

@@ -14,7 +14,15 @@ from typing import Any, Literal, NamedTuple
 
 from statedeck import limits
 from statedeck.design import document as doc
-from statedeck.design.matching import STATES, canonical, match_items, named_collections, rename, renames
+from statedeck.design.matching import (
+    STATES,
+    canonical,
+    keys_missing_from,
+    match_items,
+    named_collections,
+    rename,
+    renames,
+)
 from statedeck.text import Location
 
 Side = Literal["mine", "theirs"]
@@ -160,15 +168,9 @@ class _Merger:
             shown = ([key if isinstance(key, str) else base[key] for key in keys] for keys in (my, their))
             follows_theirs = self._choose(at, "order", *shown) == "theirs"
         leading, other = (theirs, mine) if follows_theirs else (mine, theirs)
-        followers: dict[Any, list[Any]] = {}
-        previous = ABSENT
-        for key in other:
-            if key in leading:
-                previous = key
-            else:
-                followers.setdefault(previous, []).append(key)
+        followers = keys_missing_from(leading, other)
         keys = (each for key in leading for each in (key, *followers.get(key, ())))
-        return [*followers.get(ABSENT, ()), *keys]
+        return [*followers.get(None, ()), *keys]
 
 
 def _identified(base: list[Any], items: list[Any]) -> dict[int | str, Any]:
