@@ -5,8 +5,9 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from statedeck.masking import pairs
 from statedeck.masking.keys import SECRET_WORDS, SecretKeys
-from statedeck.masking.secrets import DISTINCTIVE_LENGTH, MASK, NO_SECRETS, Secrets, is_guessable
+from statedeck.masking.secrets import DISTINCTIVE_LENGTH, MASK, NO_SECRETS, Secrets, hidden, is_guessable
 
 Path = Sequence[str | int]
 
@@ -36,7 +37,9 @@ class Masker:
 
     def _mask(self, value: Any, secrets: Secrets, is_secret: Callable[[object], bool]) -> Any:
         if isinstance(value, str):
-            return secrets.scrub(value)
+            text = secrets.scrub(value)
+            spans = list(pairs.values_under(self.is_secret, text))
+            return hidden(text, spans) if spans else text
         if isinstance(value, dict):
             return {
                 _key(key, secrets): MASK
@@ -55,9 +58,10 @@ class Masker:
         wrapped = [under_keys(path, holder[field]) for holder, field, path in places]
         secrets |= self.secrets_in(wrapped)
         for (holder, field, path), value in zip(places, wrapped, strict=True):
-            holder[field] = masked_at(self.mask_knowing(value, secrets), path)
-            if "path" in holder:
-                holder["path"] = [_key(step, secrets) for step in holder["path"]]
+            if field == "path":
+                holder[field] = [_key(step, secrets) for step in value]
+            else:
+                holder[field] = masked_at(self.mask_knowing(value, secrets), path)
 
     def secret_depth(self, path: Path) -> int:
         """How many steps of a path lead to a secret; 0 if it leads to none."""
@@ -125,6 +129,8 @@ def _data_in(structure: Any) -> Iterator[tuple[dict[str, Any], str, Path]]:
                 yield structure, field, ()
             elif field in _TEXT_FIELDS:
                 yield structure, field, (field,)
+            elif field == "path" and isinstance(value, _SEQUENCES):  # A removal has nothing else.
+                yield structure, field, ()
             elif field == "value":  # Of a change to the context.
                 yield structure, field, structure["path"]
             elif field not in _DEFINITION_FIELDS and not isinstance(value, _SCALARS):

@@ -56,11 +56,11 @@ class Secrets:
 
     def scrub(self, text: str) -> str:
         """`text` without these secrets, their beginnings, or any card number."""
-        return _hidden(text, spans_in(text, self._anything_secret)) if len(text) >= _SHORTEST else text
+        return hidden(text, spans_in(text, self._anything_secret)) if len(text) >= _SHORTEST else text
 
     def scrub_exactly(self, text: str) -> str:
         """For data that is then stored, where a wrong guess would destroy it."""
-        return _hidden(text, spans_in(text, lambda plain: (span for span, _ in self._quoted(plain, False))))
+        return hidden(text, spans_in(text, lambda plain: (span for span, _ in self._quoted(plain, False))))
 
     def quoted_in(self, value: Any) -> "Secrets":
         """Those that any key, text or number quotes, in a JSON value or in records."""
@@ -165,7 +165,7 @@ def _texts_in(value: Any) -> Iterator[str]:
         yield str(value)
 
 
-def _hidden(text: str, spans: list[Span]) -> str:
+def hidden(text: str, spans: list[Span]) -> str:
     pieces, kept_from = [], 0
     for start, end in sorted(spans):
         if start >= kept_from:

@@ -12,6 +12,7 @@ from statedeck.errors import (
     UnknownWorkflowError,
     WorkflowDefinitionError,
 )
+from statedeck.masking import NO_SECRETS
 from statedeck.records import AuditEntry, DefinitionVersion, Instance, StoredDefinition
 from statedeck.runtime.handlers import Handlers
 from statedeck.runtime.options import Options
@@ -150,7 +151,7 @@ class Catalog:
                         f'remove "version": they are then published as version {latest + 1}.',
                     )
                 definition = numbered(definition, latest + 1)
-            return self._ensure_stored(transaction, definition, actor, note)
+            return self._ensure_stored(transaction, definition, actor, note and NO_SECRETS.scrub(note))
 
     def _ensure_stored(
         self, transaction: Transaction, definition: Definition, actor: str, note: str | None

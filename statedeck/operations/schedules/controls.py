@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from statedeck.definition import Schedule
+from statedeck.masking import NO_SECRETS
 from statedeck.operations import audit
 from statedeck.operations.schedules.progress import Pause, Progress, editing
 from statedeck.operations.schedules.status import ScheduleStatus, schedule_in, status_of
@@ -17,7 +18,7 @@ def pause(
     """Lasts until it is resumed, whatever is published meanwhile."""
 
     def change(progress: Progress, schedule: Schedule) -> None:
-        progress.pause = progress.pause or Pause(runtime.now(), actor, reason)
+        progress.pause = progress.pause or Pause(runtime.now(), actor, reason and NO_SECRETS.scrub(reason))
 
     return _control(runtime, name, "pause_schedule", change, actor, reason)
 

@@ -301,6 +301,8 @@ class _Replayer:
         for row in moment.rows:
             details = row.details
             if not repeat_changes(self.context, details.changes):
+                if has_mask([change.path for change in details.changes]):  # Masked keys are all one key.
+                    raise self._stop(Finding("cannot-tell", "The context has keys that are redacted."))
                 raise not_a_record(f"the changes of step {row.uuid} do not fit its context")
             if details.entry_changes and moment.kind != "migration" and row.to_state in moment.rules.states:
                 # A definition is never masked, so what a state wrote is known even under a secret key.
