@@ -11,22 +11,28 @@ from playwright.sync_api import expect
 from e2e.pages import Designer
 from tests.support.server import Server
 
-_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+_PROGRAMS = {
+    "chromium": ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
+    "firefox": ("firefox", "firefox-esr"),
+}
 
 expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")
-def browser_type_launch_args(browser_type_launch_args):
-    return browser_type_launch_args | {
-        "executable_path": next(filter(None, map(shutil.which, _BROWSERS)), None)
-    }
+def browser_type_launch_args(browser_type_launch_args, browser_name):
+    """The machine's own browser. With `--browser firefox` that is driven over WebDriver BiDi."""
+    installed = next(filter(None, map(shutil.which, _PROGRAMS.get(browser_name, ()))), None)
+    channel = {"channel": "moz-firefox"} if installed and browser_name == "firefox" else {}
+    return browser_type_launch_args | channel | {"executable_path": installed}
 
 
 @pytest.fixture(scope="session")
-def browser_context_args(browser_context_args):
-    window = {"width": 1440, "height": 900}
-    return browser_context_args | {"timezone_id": "Asia/Tokyo", "locale": "en-GB", "viewport": window}
+def browser_context_args(browser_context_args, browser_name):
+    ours = {"timezone_id": "Asia/Tokyo", "locale": "en-GB", "viewport": {"width": 1440, "height": 900}}
+    if browser_name == "firefox":  # Which cannot emulate these, as Playwright does by default.
+        ours |= dict.fromkeys(("color_scheme", "contrast", "forced_colors", "reduced_motion"), "null")
+    return browser_context_args | ours
 
 
 @pytest.fixture

@@ -25,13 +25,14 @@ def start_errand(api):
 def test_a_postponement_whose_connection_broke_is_made_once_however_late_the_second_try(
     server, api, page, snap, expected_errors
 ):
-    expected_errors.extend(["ERR_FAILED", "Failed to fetch", "Content Security Policy"])
+    expected_errors.extend(["ERR_FAILED", "Failed to fetch", "NetworkError", "Content Security Policy"])
     url = f"{server.url}/instances/{start_errand(api)}"
     page.clock.install()
     page.goto(url)
     open_event(page, "Its timeout")
     page.route(
-        url, lambda route: (route.fetch(), route.abort()) if route.request.post_data else route.fallback()
+        url,
+        lambda route: (route.fetch(), route.abort()) if route.request.method == "POST" else route.fallback(),
     )
     press(page, "Postpone by")
     expect(page.locator("#failure")).to_contain_text("may have been done")
@@ -114,3 +115,24 @@ def test_an_admin_with_two_tabs(open_server, context, page, snap, expected_error
     other.locator("#account summary").click()
     press(other, "Sign out")
     expect(other).to_have_url(re.compile(r"/sign-in\?next=%2Fusers$"))
+
+
+def test_a_form_that_a_busy_server_turned_away_is_not_said_to_have_acted(server, api, page, expected_errors):
+    expected_errors.append("503")
+    url = f"{server.url}/instances/{start_errand(api)}"
+    page.goto(url)
+    open_event(page, "Its timeout")
+    # A stand-in for the answer of a server with no thread free.
+    busy = {
+        "status": 503,
+        "content_type": "text/plain",
+        "headers": {"X-Not-Run": "true"},
+        "body": "Too busy.",
+    }
+    page.route(
+        url, lambda route: route.fulfill(**busy) if route.request.method == "POST" else route.fallback()
+    )
+
+    press(page, "Postpone by")
+
+    expect(page.locator("#failure")).to_have_text("Too busy.Dismiss")

@@ -6,14 +6,14 @@ let lastPoll = Date.now();
 
 export const isPoll = (ctx) => ctx.sourceElement.id === "page";
 export const isForm = (ctx) => ctx.sourceElement.matches("form[hx-post]");
+export const isHeld = () => Boolean(document.querySelector("[data-holds-page]:not([hidden])"));
 
 // A poll must not replace the answer to a form, nor a form that someone has opened.
 htmx.config.morphSkip += ", [data-polling] .keep, [data-polling] .keep-while-open:has(details[open])";
 
 export function poll() {
   const isSelecting = getSelection().type === "Range" && !document.activeElement.matches("input, textarea");
-  const isHeld = document.querySelector("[data-holds-page]:not([hidden])");
-  if (document.hidden || isSelecting || isHeld || requestsOnTheirWay) return;
+  if (document.hidden || isSelecting || isHeld() || requestsOnTheirWay) return;
   lastPoll = Date.now();
   htmx.trigger("#page", "poll");
 }
@@ -27,6 +27,12 @@ document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
 document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
   if (ctx.isCounted) requestsOnTheirWay -= 1;
   if (ctx.form) lastPoll = Date.now(); // Its answer was the whole page.
+});
+
+// Firefox reports a refresh that is cut off by leaving the page as a network failure.
+addEventListener("beforeunload", () => {
+  lastPoll = Date.now();
+  if (requestsOnTheirWay && document.body.hasAttribute("data-polling")) htmx.trigger("#page", "htmx:abort");
 });
 
 document.addEventListener("visibilitychange", poll);

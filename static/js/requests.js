@@ -1,5 +1,5 @@
 // No failed request is silent, and none replaces what was typed.
-import { isForm, isPoll } from "./polling.js";
+import { isForm, isHeld, isPoll } from "./polling.js";
 import { timeElement } from "./times.js";
 
 const connection = document.getElementById("connection");
@@ -23,22 +23,24 @@ function report(ctx, message) {
   if (isPoll(ctx)) {
     connection.replaceChildren(`${message} What you see is from `, timeElement(lastRefresh), ".", ...actions);
     connection.hidden = false;
-  } else if (isForm(ctx) && mayHaveActed(ctx.response)) {
+  } else if (isForm(ctx) && (mayHaveActed(ctx.response) || isHeld())) {
     const { form, submitter } = ctx.request;
     const advice = "What you sent may have been done. Try again to find out: it will not be done twice.";
     const again = button("Try again", () => {
       submitter?.focus();
       form.requestSubmit(submitter);
     });
-    showFailure(`${message}\n${advice}\nUntil then, this page is not refreshed.`, again);
+    showFailure(`${message}\n${advice}\nUntil then, this page is not refreshed.`, ...actions, again);
     failure.toggleAttribute("data-holds-page", true); // A refresh would give the form a new key.
   } else {
     showFailure(message, ...actions, ...(ctx.remedies?.(ctx) ?? []));
   }
 }
 
-// An answer can also break off after its headers.
-const mayHaveActed = (response) => !response || response.status < 400 || response.status >= 500 || response.headers.has("Retry-After");
+function mayHaveActed(response) {
+  if (!response || response.status < 400) return true; // An answer can also break off after its headers.
+  return !response.headers.has("X-Not-Run") && (response.status >= 500 || response.headers.has("Retry-After"));
+}
 
 /** After a sign-in in another tab, the same person carries on unaware. Another is refused once, and told why. */
 async function fetchInSession(url, request) {

@@ -33,6 +33,8 @@ _FIXED_MESSAGES = {
     500: "Something went wrong on the server. The cause is in its log.",
     503: "The database cannot be reached or written to. The cause is in the server's log.",
 }
+# Headers that tell a page's script to send its form afresh, and that it has certainly not acted.
+_MARKS: dict[type, str] = {StaleFormError: "X-Stale-Form", ServiceUnavailable: "X-Not-Run"}
 _TITLES: dict[type, str] = {StaleFormError: "Nothing was done", StillRunningError: "Still running"}
 
 
@@ -64,8 +66,7 @@ def respond(error: Exception) -> Response:
     if isinstance(error, HTTPException) and not failure_of(error):
         status, message = error.code or 500, _http_message(error)
         headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
-        if isinstance(error, StaleFormError):
-            headers.append(("X-Stale-Form", "true"))
+        headers += [(name, "true") for kind, name in _MARKS.items() if isinstance(error, kind)]
     else:
         log_if_fault(error)
         status = status_of(error)

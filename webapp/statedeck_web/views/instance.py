@@ -21,7 +21,7 @@ from statedeck.store.durable import NO_TIES, Ties
 from statedeck_web.access import requires
 from statedeck_web.diagrams import pane_of
 from statedeck_web.input_form import input_fields
-from statedeck_web.instance_forms import carry_out, new_form_key
+from statedeck_web.instance_forms import carry_out
 from statedeck_web.mount import current_runtime
 from statedeck_web.parsing import read_query
 from statedeck_web.rendering import download, go_to, is_htmx, render_page, this_page
@@ -88,7 +88,6 @@ def detail(uuid: str, **answer: Any) -> str:
         is_revealed=reveal,
         pane=pane_of(definition, marks, view.state),
         input_fields=input_fields,
-        form_key=new_form_key(),
         **_durable_work(instance, ties, query, reveal),
         **answer,
     )
