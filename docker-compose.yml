@@ -23,7 +23,7 @@ services:
   db:
     image: postgres:17
     restart: unless-stopped
-    # A busy process of Statedeck opens up to 60.
+    # A busy process of Statedeck opens up to 60, while the server has them to spare.
     command: [postgres, -c, max_connections=400]
     shm_size: 256mb
     environment:
