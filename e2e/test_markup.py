@@ -75,6 +75,9 @@ def test_markup_stays_text_on_each_page_and_in_each_drawing(server, known, page,
     snap("markup-2-instance")
 
     shows(draft, "name")
+    page.once("dialog", lambda dialog: dialog.accept())
+    designer.press("Take over")
+    expect(page.get_by_role("button", name="Take over")).to_have_count(0)
     node(page, state).click()
     expect(designer.field("Name")).to_have_value(state)
     designer.fill("Name", with_markup("renamed"))
