@@ -94,7 +94,7 @@ class Budget:
         with self._mutex:
             self._is_asking = False
             if has_room:
-                self._allowed[purpose] = max(self._allowed[purpose], self._used[purpose])
+                self._allowed[purpose] += 1  # Even if others have left meanwhile, since they will be back.
             else:
                 self._full_until = time.monotonic() + _ASK_AGAIN_SECONDS
             self._wake()
