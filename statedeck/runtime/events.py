@@ -226,7 +226,9 @@ def calls_for(
     if admitted.event.join is not None:
         calls.secrets_to_keep = secrets_of_children(services, subject)
     if admitted.definition.makes_calls:
-        calls.scope = IdempotencyScope.of_event(locked.instance, locked.ties, admitted.event, subject)
+        calls.scope = IdempotencyScope.of_event(
+            admitted.definition, locked.instance, locked.ties, admitted.event, subject
+        )
     return calls
 
 

@@ -1,6 +1,8 @@
 """Gives a call the same Idempotency-Key whenever its event is tried again, whoever sends it and how.
 
-A key is worked out from the instance, the event and the subject, so it survives a crash that records nothing.
+A key is worked out from the instance and the event, so it survives a crash that records nothing. The subject
+counts only for an event that can happen twice in a row, such as a part payment. Of any other only one can
+commit, so sending it with another subject is still sending it again.
 A run that rolls back also leaves its calls open in the instance's ties. A later run that makes the same
 request, or has the same subject, takes over the key of the open call, and the time that its body was made
 from. The calls are closed, and the keys move on, when the event commits or the instance enters a state.
@@ -13,7 +15,8 @@ from typing import Self
 from msgspec.structs import replace
 
 from statedeck.data import NotJsonError, snapshot
-from statedeck.definition import Transition
+from statedeck.definition import Definition, Transition
+from statedeck.definition.graph import reachable
 from statedeck.engine import Context
 from statedeck.records import Instance, OutsideCall
 from statedeck.runtime.ids import uuid_from
@@ -36,10 +39,14 @@ class IdempotencyScope:
         self.has_uuid_keys = True
 
     @classmethod
-    def of_event(cls, instance: Instance, ties: Ties, event: Transition, subject: object) -> Self:
+    def of_event(
+        cls, rules: Definition, instance: Instance, ties: Ties, event: Transition, subject: object
+    ) -> Self:
         """For one that someone sends or queues. Not by `version`, which a note moves on between two tries."""
         # Taken now, since a handler may change the subject.
-        digest = "" if subject is None or event.join else _digest(subject)
+        digest = (
+            _digest(subject) if subject is not None and not event.join and _can_recur(rules, event) else ""
+        )
         seed = (
             instance.uuid,
             instance.last_transition_at,
@@ -70,6 +77,13 @@ class IdempotencyScope:
         call = OpenCall(self._event, command, self._count, key, self._subject_digest, request, ctx.now)
         return call, command in self.in_doubt or bool(same and not same[0].is_refused)
 
+    def has_changed(self, call: OpenCall) -> bool:
+        """Whether the service may have acted on another request under this call's key."""
+        return any(
+            each.key == call.key and each.request != call.request and not each.is_refused
+            for each in self._earlier
+        )
+
     def note(self, call: OpenCall, server: str, status: int | None, is_refused: bool = False) -> None:
         """Of a call that reached its server, or may have."""
         first = next((each for each in self._earlier if each.key == call.key), call)
@@ -93,6 +107,18 @@ class IdempotencyScope:
             return ties
         by_key = {each.key: each for each in (*ties.open_calls, *self._open)}
         return replace(ties, open_calls=tuple(by_key.values())[-_MOST_OPEN_CALLS:])
+
+
+def _can_recur(rules: Definition, event: Transition) -> bool:
+    """Whether its success can leave the instance in a state that accepts it again."""
+    if event.target_state is None:
+        return True
+
+    def entered_next(name: str) -> list[str]:
+        return on_enter.destinations if (on_enter := rules.states[name].on_enter) else []
+
+    targets = event.target_state, *(branch.target_state for branch in event.branches)
+    return any(event.name in rules.states[name].events for name in reachable(targets, entered_next))
 
 
 def _digest(subject: object) -> str:

@@ -90,7 +90,8 @@ def test_the_key_and_body_stay_through_every_way_of_sending(runtime, client, ord
 
 def test_a_subject_that_the_request_does_not_use_keeps_the_key(runtime, order, service):
     service.answers = [DOWN]
-    uuid = order({"amount": "${subject.amount}"})
+    part_paid = {"guard": {"name": "owes", "when": "subject.amount < 9"}, "targetState": "open"}
+    uuid = order({"amount": "${subject.amount}"}, branches=[part_paid])
 
     for subject in ({"amount": 1, "note": "x"}, {"note": "y", "amount": 1}, {"amount": 2, "note": "x"}):
         fails(runtime, uuid, subject)

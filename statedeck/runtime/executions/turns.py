@@ -157,7 +157,9 @@ class _Runner:
             self._calls.scope = IdempotencyScope([self._instance.uuid], locked.ties, ON_ENTER)
         else:
             event = engine.find_event(self._definition, self._instance, queued.event_name)
-            self._calls.scope = IdempotencyScope.of_event(self._instance, locked.ties, event, queued.subject)
+            self._calls.scope = IdempotencyScope.of_event(
+                self._definition, self._instance, locked.ties, event, queued.subject
+            )
         self._calls.scope.has_uuid_keys = queued.has_uuid_keys
 
     def run(self) -> Ending:

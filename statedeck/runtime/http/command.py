@@ -34,6 +34,8 @@ HOSTS_VARIABLE = "STATEDECK_HTTP_HOSTS"
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _WORTH_RETRYING = (408, 429, *range(500, 600))
+# How services refuse a key that they have seen with another request. The IETF's draft says 422.
+_KEY_REUSED = (400, 422)
 # Such as application/problem+json and application/x-amz-json-1.1, but not lines of JSON.
 _JSON_MEDIA_TYPE = re.compile(r".*[/+-]json(-[0-9.]+)?")
 # The body of a failure is kept whole or not at all: a secret that was cut in two could not be masked later.
@@ -70,6 +72,11 @@ class HttpSettings:
             scope.note(sent, str(origin), status, is_refused)
             if is_still_running:
                 raise CallFault("it may be still working on the earlier attempt with this Idempotency-Key.")
+            if status in _KEY_REUSED and scope.has_changed(sent):
+                raise CallFault(
+                    "its request differs from an earlier attempt with this Idempotency-Key, which may have "
+                    "succeeded. Ask the service, or send the event with the same data as then."
+                )
             return self._result(call, ctx, origin, answer, masker)
         except CallFault as fault:
             why = printable(self.secrets.hide(str(fault)))
