@@ -1,60 +1,54 @@
 """An application's own SQLAlchemy transaction, and how to learn that it has ended.
 
-SQLAlchemy's connection events come before the COMMIT, which may yet fail. So the transaction's object is
-given a subclass, whose three public endings report once they are done.
+SQLAlchemy's connection events come before the COMMIT, which may yet fail, and none comes after it. So the
+listener here ends the transaction itself and then reports, which leaves SQLAlchemy's COMMIT nothing to do.
 """
 
 from collections.abc import Callable
 from typing import Protocol
 
-from sqlalchemy import Connection, NestedTransaction, RootTransaction, event
+from sqlalchemy import Connection, NestedTransaction, TwoPhaseTransaction, event
 from sqlalchemy.orm import Session, SessionTransaction, scoped_session
 
 from statedeck.errors import InvalidArgumentError
 
 Savepoint = NestedTransaction | SessionTransaction
 
-# Kept on the Connection and not in its `info`, which the pool holds: an abandoned one must be collected.
-_WATCHER = "_statedeck_watcher"
+# An option of the Connection, not in its `info`, which the pool holds: an abandoned one must be collected.
+_WATCHER = "statedeck_watcher"
 
 
 class Watcher(Protocol):
-    def before_commit(self) -> None:
-        """May refuse the commit by raising."""
+    def commit_for_host(self) -> None: ...
 
-    def after_host(self, committed: bool) -> None: ...
-
-
-class _Watched(RootTransaction):
-    __slots__ = ()
-
-    def commit(self) -> None:
-        if (watcher := watcher_of(self.connection)) is not None and self.is_active:
-            watcher.before_commit()
-        self._end(super().commit, commits=True)
-
-    def rollback(self) -> None:
-        self._end(super().rollback, commits=False)
-
-    def close(self) -> None:
-        self._end(super().close, commits=False)
-
-    def _end(self, ending: Callable[[], None], commits: bool) -> None:
-        # An object whose transaction is over may be ended again, while its connection is on to the next.
-        is_current = self.connection.get_transaction() is self
-        watcher: Watcher | None = vars(self.connection).pop(_WATCHER, None) if is_current else None
-        committed = False
-        try:
-            ending()
-            committed = commits
-        finally:
-            if watcher is not None:
-                watcher.after_host(committed)
+    def after_host(self, committed: bool) -> None:
+        """Rolls back, unless it has committed."""
 
 
 def watcher_of(connection: Connection) -> Watcher | None:
-    watcher: Watcher | None = vars(connection).get(_WATCHER)
+    watcher: Watcher | None = connection.get_execution_options().get(_WATCHER)
     return watcher
+
+
+def _take_watcher(connection: Connection) -> Watcher | None:
+    if (watcher := watcher_of(connection)) is not None:
+        connection.execution_options(**{_WATCHER: None})
+    return watcher
+
+
+def _on_commit(connection: Connection) -> None:
+    if (watcher := _take_watcher(connection)) is not None:
+        try:
+            watcher.commit_for_host()
+        except BaseException:
+            watcher.after_host(committed=False)
+            raise
+        watcher.after_host(committed=True)
+
+
+def _on_rollback(connection: Connection) -> None:
+    if (watcher := _take_watcher(connection)) is not None:
+        watcher.after_host(committed=False)
 
 
 class HostTransaction:
@@ -68,13 +62,15 @@ class HostTransaction:
             )
         self.session = host if isinstance(host, Session) else None
         self.connection = host.connection() if isinstance(host, Session) else host
-        self._root = self.connection.get_transaction() or self.connection.begin()
-        if type(self._root) not in (RootTransaction, _Watched):
+        if isinstance(self.connection.get_transaction() or self.connection.begin(), TwoPhaseTransaction):
             raise InvalidArgumentError("Statedeck cannot join a two-phase transaction.")
 
     def watch(self, watcher: Watcher) -> None:
-        self._root.__class__ = _Watched
-        vars(self.connection)[_WATCHER] = watcher
+        # On the engine, where it comes after the application's own listeners, which may write or refuse.
+        for name, listener in (("commit", _on_commit), ("rollback", _on_rollback)):
+            if not event.contains(self.connection.engine, name, listener):
+                event.listen(self.connection.engine, name, listener)
+        self.connection.execution_options(**{_WATCHER: watcher})
 
     def savepoint(self) -> Savepoint:
         """Through the session if there is one, so that its objects go back with their rows."""

@@ -12,7 +12,7 @@ import weakref
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from typing import Any, cast
+from typing import cast
 
 from sqlalchemy import Connection, event
 
@@ -128,7 +128,7 @@ class _Joined(SqlTransaction):
         self._callbacks_before: dict[str, int] = {}
         self._was_lost = False
         self._begin(host.connection)
-        event.listen(host.connection, "before_cursor_execute", self._notice, retval=True)
+        event.listen(host.connection, "before_cursor_execute", self._notice)
         host.watch(self)
 
     @abstractmethod
@@ -147,7 +147,7 @@ class _Joined(SqlTransaction):
             if self._blocks:
                 self._host = outer
 
-    def _notice(self, _connection: object, _cursor: object, sql: str, values: Any, *_rest: object) -> Any:
+    def _notice(self, _connection: object, _cursor: object, sql: str, *_rest: object) -> None:
         self._was_lost |= not self._is_open(self._open())
         if found := _SAVEPOINT_STATEMENT.match(sql):
             verb, name = found[1].upper(), found[2].lower()
@@ -156,13 +156,12 @@ class _Joined(SqlTransaction):
             elif verb == "ROLLBACK":
                 del self._after_commit[self._callbacks_before.get(name, 0) :]
             elif name not in self._callbacks_before:
-                sql = self._release_of_earlier_savepoint(sql)
-        return sql, values
+                self._before_release_of_earlier_savepoint(name)
 
-    def _release_of_earlier_savepoint(self, sql: str) -> str:
-        return sql
+    def _before_release_of_earlier_savepoint(self, name: str) -> None:
+        """Only on SQLite can that end the transaction."""
 
-    def before_commit(self) -> None:
+    def commit_for_host(self) -> None:
         if self._calls:
             raise WorkflowError(
                 "A handler cannot commit, which would save half an event. Remove the commit()."
@@ -172,15 +171,17 @@ class _Joined(SqlTransaction):
         self._was_lost |= (
             connection.invalidated or not self._is_open(connection) or self._is_aborted(connection)
         )
+        if not self._was_lost:
+            connection.exec_driver_sql("COMMIT")
 
     def after_host(self, committed: bool) -> None:
         connection = self._host.connection
         event.remove(connection, "before_cursor_execute", self._notice)
+        committed &= not self._was_lost
         if not committed and not connection.closed and not connection.invalidated:
-            # After a failed COMMIT, SQLite is still in its transaction and SQLAlchemy believes otherwise.
             with suppress(Exception):
                 connection.connection.rollback()
-        self._committed, self._connection, self._pending = committed and not self._was_lost, None, Batch()
+        self._committed, self._connection, self._pending = committed, None, Batch()
         callbacks = self.end()
         # A block that is still open must refuse further calls, which would otherwise commit by themselves.
         self.is_over, self.ended = True, not self._blocks
@@ -255,9 +256,12 @@ class _JoinedSqlite(_Joined, SqliteTransaction):
         self._if_abandoned = weakref.finalize(self, _release_abandoned, self._locks, self._held)
         self._if_abandoned.atexit = False
 
-    def _release_of_earlier_savepoint(self, sql: str) -> str:
-        """Left to itself the driver sends no BEGIN before a savepoint, whose release would then commit."""
-        return "SELECT 1"
+    def _before_release_of_earlier_savepoint(self, name: str) -> None:
+        """Left to itself the driver sends no BEGIN before a savepoint, whose release would then commit.
+
+        Of two with one name, SQLite releases the later. The earlier then ends with the transaction.
+        """
+        driver_of(self._open()).execute(f'SAVEPOINT "{name}"')
 
     def _close(self, committed: bool) -> None:
         self._if_abandoned.detach()
