@@ -7,12 +7,13 @@ from typing import Any
 from sqlalchemy import Connection
 
 from statedeck.data import encode
-from statedeck.store.rows import Batch, Row, insert_statement
+from statedeck.store.rows import Batch, Row
+from statedeck.store.statements import Statement
 
 BEGIN = ("BEGIN ISOLATION LEVEL READ COMMITTED", ())
 COMMIT = ("COMMIT", ())
-# PostgreSQL's division_by_zero, which is how `as_one_statement` fails on a stale update.
-STALE_UPDATE = "22012"
+# What the function `statedeck_refuse_stale_write` raises.
+STALE_UPDATE = "SD001"
 
 # Beyond this, each statement would have a shape of its own, and none would stay prepared.
 _MOST_ROWS_IN_ONE_STATEMENT = 16
@@ -34,8 +35,8 @@ def driver_of(connection: Connection) -> Any:
 
 def as_one_statement(batch: Batch) -> tuple[str, Row] | None:
     """A statement that writes the whole batch or fails, so that a COMMIT can follow it unseen."""
-    shape = tuple((into, len(rows[0]), len(rows)) for into, rows in batch.inserts.items())
-    if sum(count for _, _, count in shape) > _MOST_ROWS_IN_ONE_STATEMENT:
+    shape = tuple((into, len(rows)) for into, rows in batch.inserts.items())
+    if sum(count for _, count in shape) > _MOST_ROWS_IN_ONE_STATEMENT:
         return None
     if any(len(rows) > 1 for rows in batch.changes.values()):
         return None
@@ -46,32 +47,32 @@ def as_one_statement(batch: Batch) -> tuple[str, Row] | None:
 
 
 @functools.lru_cache(maxsize=256)
-def _statement_for(inserts: tuple[tuple[str, int, int], ...], changes: tuple[str, ...]) -> str | None:
+def _statement_for(inserts: tuple[tuple[Statement, int], ...], changes: tuple[Statement, ...]) -> str | None:
     # Parts of one statement cannot see each other, so it must not change a row that it may have inserted.
-    if any(f" {into.split()[0]} " in change for into, _, _ in inserts for change in changes):
+    if any(into.table == change.table for into, _ in inserts for change in changes):
         return None
-    parts = [insert_statement(*insert) for insert in inserts]
+    parts = [into.for_rows(count) for into, count in inserts]
     if changes:
         changed = ", ".join(f"part_{len(parts) + index}" for index in range(len(changes)))
-        # Plain SQL has no way to raise, other than doing something impossible.
-        parts += [*(f"{change} RETURNING 1" for change in changes), f"SELECT 1 / count(*) FROM {changed}"]
+        parts += [f"{change.sql} RETURNING 1" for change in changes]
+        parts.append(f"SELECT statedeck_refuse_stale_write() WHERE NOT EXISTS (SELECT FROM {changed})")
     *first, last = parts
     named = ", ".join(f"part_{index} AS ({statement})" for index, statement in enumerate(first))
     return f"WITH {named} {last}" if first else last
 
 
-def in_bulk(sql: str, rows: list[Row]) -> tuple[str, Row | list[Row]]:
-    """A batch's statement, rewritten to take all its rows as one JSON value, if there are many.
+def in_bulk(statement: Statement, rows: list[Row]) -> tuple[str, Row | list[Row]]:
+    """A batch's statement, taking all its rows as one JSON value if there are many.
 
     Each run of a statement costs the server about as much as its row does. No two rows may change the
     same stored one, since only one of them would apply.
     """
-    if len(rows) <= _MOST_ROWS_IN_ONE_STATEMENT or sql.startswith("DELETE"):
-        return sql, rows
+    if len(rows) <= _MOST_ROWS_IN_ONE_STATEMENT:
+        return statement.sql, rows
     types = tuple(_type_of(column) for column in zip(*rows, strict=True))
-    statement, names = _reading_json(sql, types)
+    sql, names = _reading_json(statement, types)
     text = encode([dict(zip(names, row, strict=True)) for row in rows])
-    return (sql, rows) if len(text) > _MOST_BYTES_OF_ROWS else (statement, (text.decode(),))
+    return (statement.sql, rows) if len(text) > _MOST_BYTES_OF_ROWS else (sql, (text.decode(),))
 
 
 def _type_of(column: Row) -> str | None:
@@ -79,11 +80,8 @@ def _type_of(column: Row) -> str | None:
 
 
 @functools.lru_cache(maxsize=256)
-def _reading_json(sql: str, types: tuple[str | None, ...]) -> tuple[str, list[str]]:
+def _reading_json(statement: Statement, types: tuple[str | None, ...]) -> tuple[str, list[str]]:
     names = [f"c{number}" for number in range(len(types))]
     typed = {name: kind for name, kind in zip(names, types, strict=True) if kind}
-    source = f"FROM json_to_recordset(?) AS given({', '.join(map(' '.join, typed.items()))})"
-    filled = sql.replace("?", "{}").format(*(name if name in typed else "NULL" for name in names))
-    if sql.startswith("UPDATE"):
-        return filled.replace(" WHERE ", f" {source} WHERE "), names
-    return f"{filled.replace(' VALUES (', ' SELECT ').removesuffix(')')} {source}", names
+    source = f"json_to_recordset(?) AS given({', '.join(map(' '.join, typed.items()))})"
+    return statement.for_rows_of(source, [name if name in typed else "NULL" for name in names]), names

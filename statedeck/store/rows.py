@@ -4,7 +4,6 @@ The statements of an event are written out, with `?` for each value, because bui
 through SQLAlchemy's expression layer costs more than the database's own work.
 """
 
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
@@ -32,6 +31,7 @@ from statedeck.store.durable import (
     Wakeup,
     WakeupTaken,
 )
+from statedeck.store.statements import Statement, delete, insert, update
 from statedeck.store.transaction import stale_write
 from statedeck.store.troubles import Trouble
 from statedeck.store.types import Insert, InstanceUpdate, Locked, NewInstance, Write, swept_at
@@ -101,20 +101,19 @@ def to_read(row: Sequence[Any], read_context: ContextReader) -> Read:
 
 
 _FIXED_COLUMNS = "uuid, business_key, workflow_name, created_at, metadata, parent_uuid, parent_round"
-_PROGRESS_COLUMNS = ("revision", "holds", "available_at", "lease_until", "progress")
-_UPDATE_PROGRESS = (
-    f"UPDATE statedeck_executions SET {' = ?, '.join(_PROGRESS_COLUMNS)} = ? WHERE uuid = ? AND revision = ?"
+_PROGRESS_COLUMNS = "revision, holds, available_at, lease_until, progress"
+_UPDATE_PROGRESS = update("statedeck_executions", _PROGRESS_COLUMNS, "uuid, revision")
+_INTO_EXECUTIONS = insert(
+    "statedeck_executions",
+    f"{_PROGRESS_COLUMNS}, uuid, instance_uuid, idempotency_key, workflow_name, definition_version, "
+    "from_state, record",
 )
-_INTO_EXECUTIONS = (
-    f"statedeck_executions ({', '.join(_PROGRESS_COLUMNS)}, "
-    "uuid, instance_uuid, idempotency_key, workflow_name, definition_version, from_state, record)"
-)
-_DELETE_WAKEUP = "DELETE FROM statedeck_wakeups WHERE uuid = ?"
+_DELETE_WAKEUP = delete("statedeck_wakeups", "uuid")
 _INTO_LOG = {
-    HistoryRecord: "statedeck_history (instance_uuid, created_at, record)",
-    FailedAttempt: "statedeck_failed_attempts (instance_uuid, created_at, record)",
+    HistoryRecord: insert("statedeck_history", "instance_uuid, created_at, record"),
+    FailedAttempt: insert("statedeck_failed_attempts", "instance_uuid, created_at, record"),
 }
-_INTO_AUDIT = "statedeck_audit (instance_uuid, created_at, record, action, actor, workflow_name)"
+_INTO_AUDIT = insert("statedeck_audit", "instance_uuid, created_at, record, action, actor, workflow_name")
 
 
 def _changing(
@@ -153,12 +152,6 @@ def _place(instance: Instance) -> Row:
     return instance.current_state, instance.definition_version, instance.last_transition_at
 
 
-@functools.cache
-def _update_of(columns: str) -> str:
-    assignments = columns.replace(",", " = ?,")
-    return f"UPDATE statedeck_instances SET {assignments} = ? WHERE uuid = ? AND version = ?"
-
-
 def _progress_values(progress: Progress) -> Row:
     return (
         progress.revision,
@@ -177,12 +170,6 @@ def _json(value: object) -> str:
     return encode(value).decode()
 
 
-@functools.lru_cache(maxsize=256)
-def insert_statement(into: str, columns: int, rows: int = 1) -> str:
-    values = f"({'?, ' * (columns - 1)}?)"
-    return f"INSERT INTO {into} VALUES {', '.join([values] * rows)}"
-
-
 class Batch:
     """Rows waiting to be written: inserts by their target, and then changes by their statement.
 
@@ -192,8 +179,8 @@ class Batch:
     __slots__ = ("changes", "inserts")
 
     def __init__(self) -> None:
-        self.inserts: dict[str, list[Row]] = {}
-        self.changes: dict[str, list[Row]] = {}
+        self.inserts: dict[Statement, list[Row]] = {}
+        self.changes: dict[Statement, list[Row]] = {}
 
     def __bool__(self) -> bool:
         return bool(self.inserts or self.changes)
@@ -208,7 +195,8 @@ class Batch:
                 columns, values = _changing(
                     record.instance, record.ties, troubles.get(uuid), unwritten.pop(uuid, None)
                 )
-                self.changes.setdefault(_update_of(columns), []).append((*values, uuid, record.read_version))
+                statement = update("statedeck_instances", columns, "uuid, version")
+                self.changes.setdefault(statement, []).append((*values, uuid, record.read_version))
             elif isinstance(record, ProgressUpdate):
                 where = record.progress.execution_uuid, record.read_revision
                 self.changes.setdefault(_UPDATE_PROGRESS, []).append(
@@ -227,14 +215,17 @@ class Batch:
             self.changes.setdefault(statement, []).extend(rows)
 
     def send(self, execute_many: Callable[[str, list[Row]], Any]) -> None:
-        for into, rows in self.inserts.items():
-            execute_many(insert_statement(into, len(rows[0])), rows)
+        self.send_by(lambda statement, rows: execute_many(statement.sql, rows))
+
+    def send_by(self, execute: Callable[[Statement, list[Row]], Any]) -> None:
+        for statement, rows in self.inserts.items():
+            execute(statement, rows)
         for statement, rows in self.changes.items():
-            if execute_many(statement, rows).rowcount != len(rows):
+            if execute(statement, rows).rowcount != len(rows):
                 raise stale_write()
 
 
-def _inserts(record: Insert, troubles: Mapping[str, list[Trouble]]) -> list[tuple[str, Row]]:
+def _inserts(record: Insert, troubles: Mapping[str, list[Trouble]]) -> list[tuple[Statement, Row]]:
     match record:
         case HistoryRecord() | FailedAttempt():
             row: Row = (record.workflow_instance_uuid, to_micros(record.created_at), _json(record))
@@ -248,25 +239,25 @@ def _inserts(record: Insert, troubles: Mapping[str, list[Trouble]]) -> list[tupl
             parent = (None, None) if ties.parent is None else (ties.parent, ties.parent_round)
             columns, values = _changing(new, ties, troubles.get(new.uuid), None)
             return [
-                (f"statedeck_instances ({columns}, {_FIXED_COLUMNS})", (*values, *fixed, *parent)),
-                ("statedeck_creations (instance_uuid, record)", (new.uuid, _json(creation))),
+                (insert("statedeck_instances", f"{columns}, {_FIXED_COLUMNS}"), (*values, *fixed, *parent)),
+                (insert("statedeck_creations", "instance_uuid, record"), (new.uuid, _json(creation))),
             ]
         case Receipt():
             row = (record.workflow_instance_uuid, record.key, _json(record))
-            return [("statedeck_receipts (instance_uuid, idempotency_key, record)", row)]
+            return [(insert("statedeck_receipts", "instance_uuid, idempotency_key, record"), row)]
         case StoredDefinition():
             row = (record.name, record.version, _json(record))
-            return [("statedeck_definitions (name, version, record)", row)]
+            return [(insert("statedeck_definitions", "name, version, record"), row)]
         case StoredExecution(queued, progress):
             ids = queued.uuid, queued.workflow_instance_uuid, queued.idempotency_key
             place = queued.workflow_name, queued.definition_version, queued.from_state
             return [(_INTO_EXECUTIONS, (*_progress_values(progress), *ids, *place, _json(queued)))]
         case Checkpoint():
             row = (record.workflow_instance_uuid, record.execution_uuid, _json(record))
-            return [("statedeck_checkpoints (instance_uuid, execution_uuid, record)", row)]
+            return [(insert("statedeck_checkpoints", "instance_uuid, execution_uuid, record"), row)]
         case Fingerprints():
             row = (record.workflow_instance_uuid, _json(record.fingerprints))
-            return [("statedeck_fingerprints (instance_uuid, fingerprints)", row)]
+            return [(insert("statedeck_fingerprints", "instance_uuid, fingerprints"), row)]
         case Wakeup():
             row = (record.uuid, record.workflow_instance_uuid, to_micros(record.due_at))
-            return [("statedeck_wakeups (uuid, instance_uuid, due_at)", row)]
+            return [(insert("statedeck_wakeups", "uuid, instance_uuid, due_at"), row)]
