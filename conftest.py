@@ -1,19 +1,23 @@
 """Fixtures for tests/ and e2e/ alike: databases and the public samples."""
 
 import os
+import pkgutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from hypothesis.internal.conjecture import providers
 
 from tests.support.postgres import PostgresServer, fresh_database
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
-# Hypothesis also draws on the constants in whichever of our modules are imported, whatever the seed. A test
-# would then meet other examples in the whole suite than it does alone. There is no setting for this.
-providers._get_local_constants = lambda: providers._local_constants
+# Hypothesis also draws on the constants in whichever of our modules are imported, whatever the seed. With all
+# of them imported, a test meets the same examples alone as it does in the whole suite.
+for package in map(import_module, ("statedeck", "statedeck_web")):
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        if not module.name.endswith(("__main__", "migrations.env")):
+            import_module(module.name)
 
 
 def skip_or_fail(reason):
