@@ -16,6 +16,7 @@ from statedeck.cli import (
     schedules,
     serve,
     testing,
+    upgrade,
 )
 from statedeck.operations.failures import explain
 from statedeck.text import printable
@@ -43,7 +44,7 @@ def main() -> None:
 
 
 for _command in (
-    *(serve.serve, serve.worker, serve.health),
+    *(serve.serve, serve.worker, serve.health, upgrade.upgrade),
     *(definitions.validate, definitions.diagram, convert.convert, definitions.publish),
     *(instances.start, instances.send, instances.show, listing.list_instances, migrate.migrate),
     executions.execution,

@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from statedeck.cli.options import actor, json_option, print_json, print_line, print_table, with_runtime
+from statedeck.cli.options import (
+    actor,
+    json_option,
+    print_json,
+    print_line,
+    print_table,
+    with_runtime,
+    with_runtime_to_read,
+)
 from statedeck.operations.roles import ROLES, Role
 from statedeck.runtime import Runtime
 from statedeck.text import quote
@@ -83,7 +91,7 @@ def remove(runtime: Runtime, name: str) -> None:
 
 @user.command("list")
 @json_option
-@with_runtime
+@with_runtime_to_read
 def list_users(runtime: Runtime, as_json: bool) -> None:
     """List the users."""
     users = _accounts(runtime).users()
@@ -119,7 +127,7 @@ def revoke(runtime: Runtime, name: str) -> None:
 
 @token.command("list")
 @json_option
-@with_runtime
+@with_runtime_to_read
 def list_tokens(runtime: Runtime, as_json: bool) -> None:
     """List the tokens' names, roles and owners."""
     tokens = _accounts(runtime).tokens()

@@ -8,7 +8,15 @@ from typing import Any
 import click
 
 from statedeck import limits
-from statedeck.cli.options import actor, json_option, print_json, print_line, print_table, with_runtime
+from statedeck.cli.options import (
+    actor,
+    json_option,
+    print_json,
+    print_line,
+    print_table,
+    with_runtime,
+    with_runtime_to_read,
+)
 from statedeck.data import JsonObject
 from statedeck.design.values import parse_value
 from statedeck.errors import IncompatibleDefinitionError, InvalidArgumentError
@@ -127,7 +135,7 @@ def _print_result(result: TriggerResult, document: JsonObject) -> None:
 @workflow_option
 @click.option("--limit", type=click.IntRange(1, 500), default=20, show_default=True, help="History rows.")
 @json_option
-@with_runtime
+@with_runtime_to_read
 def show(runtime: Runtime, instance: str, workflow: str | None, limit: int, as_json: bool) -> None:
     """Show INSTANCE, a UUID or a key, with its events and its history, and why it is stuck if it is."""
     from statedeck.operations.incidents import incident_of

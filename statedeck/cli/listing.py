@@ -5,7 +5,13 @@ from typing import Any
 import click
 
 from statedeck import limits
-from statedeck.cli.options import json_option, print_json, print_line, print_table, with_runtime
+from statedeck.cli.options import (
+    json_option,
+    print_json,
+    print_line,
+    print_table,
+    with_runtime_to_read,
+)
 from statedeck.operations.documents import format_time, page_document
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
@@ -33,7 +39,7 @@ from statedeck.runtime import Runtime
 @click.option("--csv", "as_csv", is_flag=True, help="Print every match as CSV.")
 @click.option("--count", "only_count", is_flag=True, help="Print only how many match.")
 @json_option
-@with_runtime
+@with_runtime_to_read
 def list_instances(
     runtime: Runtime,
     workflow_argument: str | None,

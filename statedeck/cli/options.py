@@ -39,19 +39,23 @@ database_option = click.option(
 )
 
 
-def with_runtime(command: Callable[..., None]) -> Callable[..., None]:
+def with_runtime(command: Callable[..., None], only_reads: bool = False) -> Callable[..., None]:
     """Adds --db and --app, and passes the runtime that they name as the first argument."""
 
     @database_option
     @app_option
     @functools.wraps(command)
     def run(db: str | None, app: str | None, **options: Any) -> None:
-        command(open_runtime(db, app), **options)
+        command(open_runtime(db, app, only_reads or bool(options.get("dry_run"))), **options)
 
     return run
 
 
-def open_runtime(db: str | None, app: str | None) -> Runtime:
+# For a command that only reads, and so must not upgrade a database: there is no way back from that.
+with_runtime_to_read = functools.partial(with_runtime, only_reads=True)
+
+
+def open_runtime(db: str | None, app: str | None, only_reads: bool = False) -> Runtime:
     from statedeck.operations.database import sql_store
 
     context = click.get_current_context()
@@ -67,6 +71,7 @@ def open_runtime(db: str | None, app: str | None) -> Runtime:
             raise click.UsageError(
                 "--app brings its own database, which is not the one in --db. Give only one."
             )
+    sql_store(runtime).may_upgrade = not only_reads
     context.call_on_close(runtime.close)
     return runtime
 

@@ -18,7 +18,7 @@ from statedeck.cli.options import (
     open_runtime,
     print_json,
     print_line,
-    with_runtime,
+    with_runtime_to_read,
 )
 from statedeck.data import decode
 from statedeck.definition import Definition, load_definition
@@ -39,7 +39,7 @@ Results = Iterator[tuple[str, "Replay | None"]]
 @workflow_option
 @click.option("--exclude", multiple=True, metavar="KEY", help="Redact this key too.")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
-@with_runtime
+@with_runtime_to_read
 def record(
     runtime: Runtime, instance: str, workflow: str | None, exclude: tuple[str, ...], output: Path | None
 ) -> None:
@@ -84,7 +84,7 @@ def replay(files: tuple[Path, ...], file: str | None, strict: bool, as_json: boo
     if files:
         results, has_older = _of_files(files, definition, options), False
     else:
-        runtime = open_runtime(given["db"], given["app"])
+        runtime = open_runtime(given["db"], given["app"], only_reads=True)
         results, has_older = _of_instances(runtime, str(workflow), given["last"], definition, options)
     verdicts, runs = Counter[str](), []
     for name, result in results:

@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from statedeck.cli.options import actor, json_option, print_json, print_line, print_table, with_runtime
+from statedeck.cli.options import (
+    actor,
+    json_option,
+    print_json,
+    print_line,
+    print_table,
+    with_runtime,
+    with_runtime_to_read,
+)
 from statedeck.operations.documents import format_time
 from statedeck.runtime import Runtime
 from statedeck.text import quote
@@ -20,7 +28,7 @@ def schedule() -> None:
 
 @schedule.command("list")
 @json_option
-@with_runtime
+@with_runtime_to_read
 def list_all(runtime: Runtime, as_json: bool) -> None:
     """List the schedules, each with its last and next run."""
     from statedeck.operations.schedules import list_schedules

@@ -15,7 +15,13 @@ from click.core import ParameterSource
 
 from statedeck.cli.https import https_options
 from statedeck.cli.logs import Logs, log_options
-from statedeck.cli.options import app_option, database_option, open_runtime, with_runtime
+from statedeck.cli.options import (
+    app_option,
+    database_option,
+    open_runtime,
+    with_runtime,
+    with_runtime_to_read,
+)
 from statedeck.cli.processes import Children, Parent
 from statedeck.runtime import Runtime
 from statedeck.runtime.worker import DEFAULT_CONCURRENCY
@@ -181,7 +187,7 @@ def worker(runtime: Runtime, concurrency: int, logs: Logs) -> None:
 
 @click.command()
 @click.option("--worker", "needs_worker", is_flag=True, help="Also require a running worker on this machine.")
-@with_runtime
+@with_runtime_to_read
 def health(runtime: Runtime, needs_worker: bool) -> None:
     """Exit with 0 if the database answers and its schema is current, and otherwise with 1."""
     from statedeck.operations.health import check_database, has_local_worker

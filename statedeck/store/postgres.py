@@ -97,7 +97,7 @@ class PostgresStore(SqlStore):
                 connection.exec_driver_sql(session_of(connection.connection).limits(is_local=True))
                 connection.exec_driver_sql("SET LOCAL statement_timeout = 0")
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({lock_number('statedeck schema')})")
-                migrations.upgrade(connection)
+                migrations.upgrade(connection, only_if_new=not self.may_upgrade)
             return _identity_of(connection)
 
     def _require_utf8(self, connection: Connection) -> None:
@@ -290,7 +290,7 @@ class PostgresTransaction(SqlTransaction):
 
     def _send(self, batch: Batch, is_last: bool) -> None:
         if (statement := as_one_statement(batch)) is None:
-            batch.send(lambda sql, rows: self._execute(*in_bulk(sql, rows)))
+            batch.send_by(lambda statement, rows: self._execute(*in_bulk(statement, rows)))
             return
         self._commits_with_next = is_last and self._by_hand
         try:

@@ -82,6 +82,9 @@ _WAKEUPS = _Scan(
 class SqlStore(Store):
     """Creates or upgrades its tables at first use. `owns_engine` is false for an application's engine."""
 
+    # Cleared by a process that only reads.
+    may_upgrade = True
+
     def __init__(self, engine: Engine, owns_engine: bool) -> None:
         self.engine = engine
         self.owns_engine = owns_engine

@@ -99,7 +99,7 @@ class SqliteStore(SqlStore):
             is_current = migrations.stored_revision(connection) == migrations.HEAD
         if not is_current:
             with self._connected() as connection, _writing(connection, DEFAULT_LOCK_SECONDS):
-                migrations.upgrade(connection)
+                migrations.upgrade(connection, only_if_new=not self.may_upgrade)
                 connection.commit()
         self.commits = GroupCommit(self._connections, self.errors, path)
         return path

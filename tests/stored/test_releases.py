@@ -7,9 +7,11 @@ from datetime import datetime
 
 import psycopg
 import pytest
+from click.testing import CliRunner
 from sqlalchemy import create_engine, text
 
 from statedeck import IdempotencyConflictError
+from statedeck.cli import main
 from statedeck.operations import schedules
 from statedeck.operations.sessions import Sessions, Visitor
 from statedeck.testing import export_record, replay
@@ -112,3 +114,20 @@ def test_a_secret_that_a_step_of_the_first_release_listed_stays_masked(known, da
 
     shown = client.get(f"/api/workflows/{row.instance_uuid}/history").text
     assert "Used ••••" in shown and "hush" not in shown
+
+
+READING = ["health", "list", "show paid", "record paid", "user list", "token list", "schedule list"]
+
+
+def test_a_command_that_only_reads_leaves_the_database_as_it_was(known, database_url, caplog):
+    def run(command):
+        return CliRunner().invoke(main, [*command.split(), "--db", database_url])
+
+    for command in READING:
+        refused = run(command)
+        assert (refused.exit_code, "statedeck upgrade" in refused.output) == (1, True), command
+    assert "Upgrading" not in caplog.text
+
+    assert run("upgrade").output.endswith("The database is up to date.\n")
+    assert "Upgrading the database, step 1 of" in caplog.text
+    assert run("list").exit_code == 0

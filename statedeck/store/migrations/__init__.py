@@ -1,5 +1,7 @@
 """Brings a database's schema up to date. Each revision is a file in `versions/`."""
 
+import logging
+import time
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect
@@ -7,6 +9,8 @@ from sqlalchemy import Connection, inspect
 from statedeck.errors import WorkflowError
 from statedeck.store.forking import ForkSafeLock
 from statedeck.text import quote
+
+log = logging.getLogger("statedeck")
 
 VERSION_TABLE = "statedeck_alembic_version"
 # Read from the files' names, so that a start on a current schema need not import Alembic.
@@ -21,7 +25,7 @@ def stored_revision(connection: Connection) -> str | None:
     return connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
 
 
-def upgrade(connection: Connection) -> None:
+def upgrade(connection: Connection, *, only_if_new: bool = False) -> None:
     """Runs in the caller's transaction, which must keep other processes from upgrading too."""
     from alembic import command
     from alembic.config import Config
@@ -30,10 +34,26 @@ def upgrade(connection: Connection) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     with _alembic_in_use:
-        known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-        if (revision := stored_revision(connection)) not in {None, *known}:
+        scripts = list(ScriptDirectory.from_config(config).walk_revisions())[::-1]
+        if (revision := stored_revision(connection)) is None:
+            command.upgrade(config, "head")
+            return
+        if revision not in {script.revision for script in scripts}:
             raise WorkflowError(
                 f"The database has schema {quote(revision)}, from a newer Statedeck than this one, "
                 f"which knows up to {quote(HEAD)}. Upgrade Statedeck."
             )
-        command.upgrade(config, "head")
+        steps = [script for script in scripts if script.revision > revision]
+        if steps and only_if_new:
+            raise WorkflowError(
+                f"The database has schema {quote(revision)}, from an earlier Statedeck. There is no way back "
+                "from an upgrade, so a command that only reads makes none. Back the database up, and run: "
+                "statedeck upgrade"
+            )
+        # As warnings, which are shown by default: a large database takes a while, and must not seem to hang.
+        started = time.monotonic()
+        for number, step in enumerate(steps, 1):
+            log.warning("Upgrading the database, step %d of %d: %s", number, len(steps), step.doc)
+            command.upgrade(config, step.revision)
+        if steps:
+            log.warning("The database was upgraded in %.1f s.", time.monotonic() - started)
