@@ -14,9 +14,9 @@ from sqlalchemy import text
 from statedeck import RetryPolicy, Runtime
 from statedeck.examples import register_handlers
 from statedeck.operations import audit
-from statedeck.operations.counts import renew_census
-from statedeck.operations.metadata_index import index_more
+from statedeck.operations.monitor.counts import renew_census
 from statedeck.operations.monitor.rollups import roll_up
+from statedeck.operations.search.metadata_index import index_more
 from statedeck.store import schema
 from statedeck.testing import FakeClock
 

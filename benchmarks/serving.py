@@ -25,7 +25,7 @@ from benchmarks.measuring import (
 )
 from benchmarks.statedeck_side import StatedeckSide
 from statedeck import Runtime
-from statedeck.operations.accounts import Accounts
+from statedeck.operations.access.accounts import Accounts
 from tests.support.server import Server
 
 CLIENTS, IDLE = 8, 2_000

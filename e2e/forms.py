@@ -16,7 +16,7 @@ from werkzeug.wrappers import Response
 
 from statedeck import CommandResult, Runtime
 from statedeck.examples import register_handlers
-from statedeck.operations.accounts import Accounts
+from statedeck.operations.access.accounts import Accounts
 from statedeck.testing import FakeClock
 from statedeck_web import create_app
 from tests.support.depot import TWO_TRIES, Depot

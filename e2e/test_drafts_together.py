@@ -10,7 +10,7 @@ from e2e.batching import check_usable
 from e2e.pages import Designer, download, drawn_states, node
 from statedeck import Runtime
 from statedeck.definition import read_text
-from statedeck.operations.accounts import Accounts
+from statedeck.operations.access.accounts import Accounts
 
 PASSWORD = "correct horse"
 REFUND = """\

@@ -5,8 +5,8 @@ import json
 from statedeck import diagram, load_definition, validate
 from statedeck.design import compare, parse_edit
 from statedeck.formats import import_definition, to_json, to_mermaid, to_yaml
-from statedeck.operations.authoring import edit_draft
-from statedeck.operations.drafts import Drafts
+from statedeck.operations.authoring.drafts import Drafts
+from statedeck.operations.authoring.publishing import edit_draft
 
 
 def _draft(bench, text):

@@ -5,10 +5,11 @@ import json
 
 from benchmarks import workload
 from benchmarks.measuring import expect
-from statedeck.operations import batches, migrating
-from statedeck.operations.downloads import download_instances
-from statedeck.operations.drafts import Drafts
+from statedeck.operations import batches
+from statedeck.operations.authoring.drafts import Drafts
+from statedeck.operations.instances import migrating
 from statedeck.operations.search import Search, find_instances
+from statedeck.operations.search.downloads import download_instances
 from statedeck.testing import export_record, replay, simulate
 
 _COUNT = {"commands": [{"name": "count", "set": {"steps": "context.steps + 1"}}]}

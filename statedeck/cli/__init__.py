@@ -18,7 +18,7 @@ from statedeck.cli import (
     testing,
     upgrade,
 )
-from statedeck.operations.failures import explain
+from statedeck.operations.reporting.failures import explain
 from statedeck.text import printable
 
 

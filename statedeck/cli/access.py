@@ -14,18 +14,18 @@ from statedeck.cli.options import (
     with_runtime,
     with_runtime_to_read,
 )
-from statedeck.operations.roles import ROLES, Role
+from statedeck.operations.access.roles import ROLES, Role
 from statedeck.runtime import Runtime
 from statedeck.text import quote
 
 if TYPE_CHECKING:
-    from statedeck.operations.accounts import Accounts
+    from statedeck.operations.access.accounts import Accounts
 
 role_option = click.option("--role", type=click.Choice(ROLES, case_sensitive=False), required=True)
 
 
 def _accounts(runtime: Runtime) -> "Accounts":
-    from statedeck.operations.accounts import Accounts
+    from statedeck.operations.access.accounts import Accounts
 
     return Accounts(runtime)
 

@@ -18,7 +18,7 @@ from statedeck.cli.options import (
     with_runtime,
 )
 from statedeck.definition import Finding, Source, load_definition, read_file, read_text
-from statedeck.operations.documents import finding_document, published_document, validation_document
+from statedeck.operations.reporting.documents import finding_document, published_document, validation_document
 from statedeck.runtime import Runtime
 from statedeck.text import quote
 
@@ -93,7 +93,7 @@ def diagram(
 ) -> None:
     """Draw a definition. Needs no database."""
     from statedeck.diagram import View
-    from statedeck.operations.exports import export
+    from statedeck.operations.authoring.exports import export
 
     if file_format is None:
         file_format = _FORMAT_OF_SUFFIX.get(output.suffix.lower() or ".svg") if output else "svg"
@@ -111,7 +111,7 @@ def diagram(
 @with_runtime
 def publish(runtime: Runtime, file: str, note: str | None, as_json: bool) -> None:
     """Store a definition as a workflow's next version, and warn of what may keep it from running."""
-    from statedeck.operations.surroundings import validate_here
+    from statedeck.operations.authoring.deployment_checks import validate_here
 
     source = read(file)
     published = runtime.publish(source, actor=actor(), note=note)

@@ -4,7 +4,7 @@ import click
 
 from statedeck.cli.instances import workflow_option
 from statedeck.cli.options import actor, json_option, print_json, print_line, with_runtime
-from statedeck.operations.documents import to_document
+from statedeck.operations.reporting.documents import to_document
 from statedeck.runtime import Runtime
 from statedeck.text import quote
 
@@ -27,7 +27,7 @@ def _add_command(name: str) -> None:
     @json_option
     @with_runtime
     def run(runtime: Runtime, instance: str, workflow: str | None, reason: str | None, as_json: bool) -> None:
-        from statedeck.operations.executions import remedy_instance
+        from statedeck.operations.instances.executions import remedy_instance
         from statedeck.operations.search import resolve
 
         uuid = resolve(runtime, instance, workflow).uuid

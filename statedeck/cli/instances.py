@@ -20,7 +20,13 @@ from statedeck.cli.options import (
 from statedeck.data import JsonObject
 from statedeck.design.values import parse_value
 from statedeck.errors import IncompatibleDefinitionError, InvalidArgumentError
-from statedeck.operations.documents import cause_in, format_time, history_documents, to_document, to_json
+from statedeck.operations.reporting.documents import (
+    cause_in,
+    format_time,
+    history_documents,
+    to_document,
+    to_json,
+)
 from statedeck.records import Instance, TriggerResult
 from statedeck.runtime import Runtime
 from statedeck.store.durable import NO_TIES
@@ -101,7 +107,7 @@ def send(
     **options: Any,
 ) -> None:
     """Send an event to INSTANCE, a UUID or a key. Exits 1 if a guard rejects it."""
-    from statedeck.operations.by_hand import queue_event, send_event
+    from statedeck.operations.instances.operator_actions import queue_event, send_event
     from statedeck.operations.search import resolve
 
     payload = _json_option_value(subject, "subject")
@@ -138,7 +144,7 @@ def _print_result(result: TriggerResult, document: JsonObject) -> None:
 @with_runtime_to_read
 def show(runtime: Runtime, instance: str, workflow: str | None, limit: int, as_json: bool) -> None:
     """Show INSTANCE, a UUID or a key, with its events and its history, and why it is stuck if it is."""
-    from statedeck.operations.incidents import incident_of
+    from statedeck.operations.instances.incidents import incident_of
     from statedeck.operations.search import resolve
 
     found = resolve(runtime, instance, workflow)
@@ -178,8 +184,8 @@ def show(runtime: Runtime, instance: str, workflow: str | None, limit: int, as_j
 
 def _durable_work(runtime: Runtime, instance: Instance) -> tuple[JsonObject, dict[str, str | None]]:
     """Its queued event, parent and children, as JSON and as lines to read."""
-    from statedeck.operations.executions import journal_of
-    from statedeck.operations.family import child_progress
+    from statedeck.operations.instances.children import child_progress
+    from statedeck.operations.instances.executions import journal_of
 
     ties, children = runtime.store.get_ties(instance.uuid) or NO_TIES, child_progress(runtime, instance.uuid)
     lines: dict[str, str | None] = {}

@@ -12,7 +12,7 @@ from statedeck.cli.options import (
     print_table,
     with_runtime_to_read,
 )
-from statedeck.operations.documents import format_time, page_document
+from statedeck.operations.reporting.documents import format_time, page_document
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
 
@@ -50,8 +50,8 @@ def list_instances(
     **options: Any,
 ) -> None:
     """List instances, newest first."""
-    from statedeck.operations.downloads import download_instances
     from statedeck.operations.search import Search, count_matching, find_instances
+    from statedeck.operations.search.downloads import download_instances
 
     if as_csv and (as_json or only_count):
         raise click.UsageError(f"Give only one of --csv and {'--json' if as_json else '--count'}.")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from statedeck.cli.options import actor, json_option, print_json, print_line, with_runtime
-from statedeck.operations.documents import to_document
+from statedeck.operations.reporting.documents import to_document
 from statedeck.records import MigrationResult
 from statedeck.runtime import Runtime
 from statedeck.text import quote
@@ -30,7 +30,7 @@ def migrate(
     runtime: Runtime, workflow: str, pairs: tuple[tuple[str, str], ...], as_json: bool, **options: Any
 ) -> None:
     """Move instances to another version. Exits with 1 if any failed."""
-    from statedeck.operations import migrating
+    from statedeck.operations.instances import migrating
 
     given: dict[str, Any] = {name: None if value == () else value for name, value in options.items()}
     result = migrating.migrate(runtime, workflow, state_mapping=dict(pairs), actor=actor(), **given)

@@ -13,7 +13,7 @@ import click
 from click.core import ParameterSource
 
 from statedeck.examples import register_handlers
-from statedeck.operations.documents import to_json
+from statedeck.operations.reporting.documents import to_json
 from statedeck.runtime import Runtime
 from statedeck.text import printable, quote
 
@@ -56,7 +56,7 @@ with_runtime_to_read = functools.partial(with_runtime, only_reads=True)
 
 
 def open_runtime(db: str | None, app: str | None, only_reads: bool = False) -> Runtime:
-    from statedeck.operations.database import sql_store
+    from statedeck.operations.querying.database import sql_store
 
     context = click.get_current_context()
     if app is None:

@@ -23,7 +23,7 @@ from statedeck.cli.options import (
 from statedeck.data import decode
 from statedeck.definition import Definition, load_definition
 from statedeck.errors import WorkflowError
-from statedeck.operations.documents import to_json
+from statedeck.operations.reporting.documents import to_json
 from statedeck.records import CommandResult
 from statedeck.runtime import Runtime
 
@@ -67,7 +67,7 @@ def record(
 @app_option
 def replay(files: tuple[Path, ...], file: str | None, strict: bool, as_json: bool, **given: Any) -> None:
     """Replay the records in FILES, or else recent instances. Exits with 1 if any differs."""
-    from statedeck.operations.recent_runs import TOO_LONG
+    from statedeck.operations.authoring.recent_runs import TOO_LONG
     from statedeck.testing.replaying import overall_verdict
 
     definition = load_definition(read(file)) if file else None
@@ -142,7 +142,7 @@ def _of_instances(
     runtime: Runtime, workflow: str, last: int, definition: Definition | None, options: dict[str, Any]
 ) -> tuple[Results, bool]:
     """With whether the workflow has older instances than those."""
-    from statedeck.operations.recent_runs import recent_instances, replay_each
+    from statedeck.operations.authoring.recent_runs import recent_instances, replay_each
 
     instances = recent_instances(runtime, runtime.get_definition(workflow).name, last + 1)
     runs = replay_each(runtime, instances[:last], definition, **options)

@@ -13,7 +13,7 @@ from statedeck.cli.options import (
     with_runtime,
     with_runtime_to_read,
 )
-from statedeck.operations.documents import format_time
+from statedeck.operations.reporting.documents import format_time
 from statedeck.runtime import Runtime
 from statedeck.text import quote
 

@@ -94,8 +94,8 @@ def serve(
 ) -> None:
     """Run the web app, the API and a worker."""
     from statedeck.examples.traffic import Traffic
-    from statedeck.operations.accounts import Accounts
-    from statedeck.operations.background import Background
+    from statedeck.operations.access.accounts import Accounts
+    from statedeck.operations.background.running import Background
     from statedeck.operations.schedules import start_due
     from statedeck_web import create_app
     from statedeck_web.server import Server
@@ -175,7 +175,7 @@ def worker(runtime: Runtime, concurrency: int, logs: Logs) -> None:
 
     It keeps the monitor and the search index current too. Any number of workers may run.
     """
-    from statedeck.operations.background import Background
+    from statedeck.operations.background.running import Background
 
     logs.follow(runtime)
     stopping = _stop_signal()
@@ -190,7 +190,7 @@ def worker(runtime: Runtime, concurrency: int, logs: Logs) -> None:
 @with_runtime_to_read
 def health(runtime: Runtime, needs_worker: bool) -> None:
     """Exit with 0 if the database answers and its schema is current, and otherwise with 1."""
-    from statedeck.operations.health import check_database, has_local_worker
+    from statedeck.operations.monitor.health import check_database, has_local_worker
 
     check_database(runtime)
     if needs_worker and not has_local_worker(runtime):

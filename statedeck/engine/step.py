@@ -96,7 +96,7 @@ def begin(definition: Definition, seed: Instance) -> Instance:
     return replace(seed, context=context, expires_at=_deadline(state, seed.created_at))
 
 
-def conceive(
+def new_instance(
     definition: Definition,
     uuid: str,
     key: str | None,

@@ -15,8 +15,8 @@ from statedeck.errors import (
 from statedeck.masking import NO_SECRETS
 from statedeck.records import AuditEntry, DefinitionVersion, Instance, StoredDefinition
 from statedeck.runtime.handlers import Handlers
+from statedeck.runtime.join_rechecks import JoinRechecks
 from statedeck.runtime.options import Options
-from statedeck.runtime.rewaking import Rewaker
 from statedeck.store import Store, Transaction
 from statedeck.store.forking import ForkSafeLock
 from statedeck.text import did_you_mean, name_fault, quote, quote_all
@@ -63,7 +63,7 @@ class Catalog:
         self._initializing = ForkSafeLock()
         self._clashes: dict[str, str] = {}
         self._cache: dict[tuple[str, int], Definition] = {}  # A committed version never changes.
-        self.rewaker = Rewaker(store, options, self.version)
+        self.join_rechecks = JoinRechecks(store, options, self.version)
 
     def register(self, definition: Definition) -> None:
         if self._registered.setdefault(definition.name, definition) is not definition:
@@ -169,7 +169,7 @@ class Catalog:
             transaction.write(
                 StoredDefinition(name, version, content_hash, source, now, actor, note, definition.yaml_text),
                 AuditEntry("", "publish", {"version": version}, now, actor, note, name),
-                *self.rewaker.wakeups_for(definition, now),
+                *self.join_rechecks.wakeups_for(definition, now),
             )
             return Published(definition, created=True)
         existing = self.version(name, version)

@@ -87,7 +87,7 @@ def create_instance(
         if key is not None:
             claim_key(services, transaction, name, key)
         now = next((each.first_tried_at for each in tries if each.first_tried_at), services.options.now())
-        seed, creation = engine.conceive(definition, uuid, key, context, metadata, cause, now)
+        seed, creation = engine.new_instance(definition, uuid, key, context, metadata, cause, now)
         calls = services.calls(services, transaction, seed, cause)
         if idempotency_key is not None:
             calls.scope = IdempotencyScope([uuid, key, context, metadata], NO_TIES, ON_ENTER)

@@ -33,7 +33,7 @@ MOST_IDLE_JOINS = 1_000
 
 
 def process_joins(services: Services, limit: int) -> SweepResult:
-    services.catalog.rewaker.wake_stragglers()
+    services.catalog.join_rechecks.recheck_joins()
     woken = scan(services, services.store.find_woken, services.options.now(), set())
     return summarize(
         islice((each for due, _ in woken for each in JoinFiring(services, due.uuid).fire()), limit)

@@ -357,7 +357,7 @@ class Runtime(DurableMethods):
 
         The application ends that transaction. Locks last until then, and observers are told after its commit.
         """
-        from statedeck.store.joining import joining
+        from statedeck.store.host_joining import joining
 
         with joining(self.store, host, self.options.lock_seconds):
             yield

@@ -132,7 +132,7 @@ def _start_children(
     definitions = [services.catalog.current(brood.workflow_name) for brood in broods]
     for brood, definition in zip(broods, definitions, strict=True):
         for context in brood.contexts:
-            seed = engine.conceive(
+            seed = engine.new_instance(
                 definition, new_instance_uuid(), None, context, {}, cause, services.options.now()
             )
             save_unstarted(services, transaction, definition, *seed, born)

@@ -24,7 +24,7 @@ def key_and_metadata(occurrence: datetime, missed_since: datetime | None = None)
 def start_scheduled(runtime: Runtime, definition: Definition, key: str, metadata: JsonObject) -> Instance:
     cause, now = engine.Trigger({"source": "schedule"}, "schedule"), runtime.now()
     runtime.catalog.raise_clash(definition.name)
-    instance, creation = engine.conceive(definition, new_instance_uuid(), key, {}, metadata, cause, now)
+    instance, creation = engine.new_instance(definition, new_instance_uuid(), key, {}, metadata, cause, now)
     with runtime.services.transaction() as transaction:
         claim_key(runtime.services, transaction, definition.name, key)
         save_unstarted(runtime.services, transaction, definition, instance, creation)

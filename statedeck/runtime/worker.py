@@ -86,7 +86,7 @@ class Worker:
         self._pool = ThreadPoolExecutor(self._concurrency + 2, "statedeck-job")
         self._routines = [
             _Routine(self._pool, HEARTBEAT_SECONDS, lambda: self._save_heartbeat(stopped=False)),
-            _Routine(self._pool, _REWAKE_SECONDS, self._wake_stragglers),
+            _Routine(self._pool, _REWAKE_SECONDS, self._recheck_joins),
         ]
         self._sources = [
             _Source(
@@ -268,9 +268,9 @@ class Worker:
         for thread in renewing.values():
             thread.join()
 
-    def _wake_stragglers(self) -> None:
+    def _recheck_joins(self) -> None:
         try:
-            self._runtime.catalog.rewaker.wake_stragglers()
+            self._runtime.catalog.join_rechecks.recheck_joins()
         except WorkflowError as error:
             log.warning("The worker could not look for joins that a new version brought: %s", error)
 

@@ -44,14 +44,14 @@ class _PlaceholderSecrets(Secrets):
 
 
 @dataclass(frozen=True)
-class Rehearsal(HttpSettings):
+class FakeTransport(HttpSettings):
     """Gives `response` to whatever is asked, and keeps the `requests`."""
 
     response: HttpResponse
     requests: "list[httpx.Request]"
 
     @classmethod
-    def of(cls, response: HttpResponse) -> "Rehearsal":
+    def of(cls, response: HttpResponse) -> "FakeTransport":
         return cls(_AnyHost(), _PlaceholderSecrets({}), response, [])
 
     def send(self, request: "httpx.Request", call: HttpCall) -> "Answer":
@@ -65,7 +65,7 @@ def request_of(command: HandlerRef, ctx: Context, built_ins: BuiltIns) -> JsonOb
     """What an `http` command would send, not yet masked. Raises WorkflowError if it could not be made."""
     assert command.http is not None
     try:
-        _, request = Rehearsal.of(HttpResponse()).build_request(command, ctx, built_ins)
+        _, request = FakeTransport.of(HttpResponse()).build_request(command, ctx, built_ins)
     except CallFault as fault:
         raise WorkflowError(f"Command {quote(command.name)} cannot make its call: {fault}") from None
     return describe_request(request, command.http)

@@ -28,7 +28,7 @@ from statedeck.runtime.services import Services
 from statedeck.store import MemoryStore, Transaction
 from statedeck.store.base import DEFAULT_LOCK_SECONDS
 from statedeck.store.blocks import block
-from statedeck.testing.http import HttpResponse, Rehearsal, request_of
+from statedeck.testing.http import FakeTransport, HttpResponse, request_of
 from statedeck.testing.mocks import Call, Kind, Mock, Spy
 from statedeck.testing.requests import MadeRequest
 from statedeck.testing.stand_ins import StandIns, stand_in_for
@@ -217,11 +217,11 @@ class _WatchedCalls(Calls):
                 self._sandbox.requests.append(self._made_request(command, ctx))
         answer = self._call(stand_in, ctx)
         if isinstance(answer, HttpResponse) and command.http is not None:
-            rehearsal = Rehearsal.of(answer)
+            transport = FakeTransport.of(answer)
             try:
-                return self._call_service(rehearsal, command, ctx)
+                return self._call_service(transport, command, ctx)
             finally:
-                self._request = next(iter(rehearsal.requests), None)
+                self._request = next(iter(transport.requests), None)
         if isinstance(answer, StandIns) and command.start is not None:
             definition = stand_in_for(command.start.workflow)
             self._services.catalog.publish(definition, REGISTERED_IN_CODE, note=None)

@@ -229,7 +229,7 @@ class _Player:
         rules: Definition = dataclasses.replace(self.definition, initial_state=state.name, states=states)
         services, now, cause = self.harness.runtime.services, self.harness.clock.now(), Trigger({})
         data = json_object(context, "context"), json_object(metadata, "metadata")
-        instance, creation = engine.conceive(rules, new_uuid(), key, *data, cause, now)
+        instance, creation = engine.new_instance(rules, new_uuid(), key, *data, cause, now)
         services.catalog.ensure_initialized()
         with services.transaction() as transaction:
             if "expiresAt" in self.start:

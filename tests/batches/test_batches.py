@@ -3,11 +3,11 @@ import time
 import pytest
 
 from statedeck import InvalidArgumentError
-from statedeck.operations import audit, batches, metadata_index
+from statedeck.operations import audit, batches
 from statedeck.operations.batches import Delete, Migrate, Rearm, Send, controls, selection
 from statedeck.operations.batches.model import BatchConflictError
 from statedeck.operations.batches.reports import batch_document, download_items
-from statedeck.operations.search import Filters
+from statedeck.operations.search import Filters, metadata_index
 from statedeck.store import schema
 from tests.batches.support import nonzero, second_version
 

@@ -2,11 +2,12 @@
 
 import pytest
 
-from statedeck.operations import batches, migrating
+from statedeck.operations import batches
 from statedeck.operations.batches import Send, controls, selection
 from statedeck.operations.batches.model import WITHHELD
 from statedeck.operations.batches.reports import batch_document
 from statedeck.operations.batches.storage import needing_a_worker
+from statedeck.operations.instances import migrating
 from statedeck.operations.search import Filters
 from statedeck_web import create_app
 from tests.batches.support import logged, second_version

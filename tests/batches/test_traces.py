@@ -3,7 +3,7 @@
 import pytest
 
 from statedeck.operations.batches import Delete, Migrate, Rearm, Send
-from statedeck.operations.timeline import timeline_of
+from statedeck.operations.instances.timeline import timeline_of
 from statedeck_web import create_app
 from tests.batches.support import logged, second_version
 from tests.web.support import browser_on, signed_in

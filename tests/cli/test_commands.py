@@ -10,8 +10,8 @@ import pytest
 from statedeck import limits
 from statedeck.examples import EXAMPLES
 from statedeck.masking import MASK
-from statedeck.operations.accounts import Accounts
-from statedeck.operations.sessions import Sessions, Visitor
+from statedeck.operations.access.accounts import Accounts
+from statedeck.operations.access.sessions import Sessions, Visitor
 from tests.support.postgres import free_port
 from tests.support.vault import SECRET, nested
 from tests.web.support import everything_stored

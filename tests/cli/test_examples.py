@@ -5,7 +5,7 @@ import pytest
 from statedeck import CommandFailureError, MemoryStore, load_definition, validate
 from statedeck.examples import EXAMPLES, PAYOUT_EXAMPLES, STARTER, register_handlers
 from statedeck.examples.traffic import Traffic
-from statedeck.operations.counts import take_census
+from statedeck.operations.monitor.counts import take_census
 from statedeck.operations.schedules import start_due
 from statedeck.testing import Harness
 

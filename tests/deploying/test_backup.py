@@ -7,7 +7,7 @@ import pytest
 
 from statedeck import DuplicateKeyError
 from statedeck.examples import EXAMPLES, register_handlers
-from statedeck.operations.accounts import Accounts
+from statedeck.operations.access.accounts import Accounts
 from tests.support.postgres import fresh_database
 from tests.test_docs import blocks
 

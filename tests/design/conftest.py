@@ -1,7 +1,7 @@
 import pytest
 
 from statedeck.examples import register_handlers
-from statedeck.operations.drafts import Drafts
+from statedeck.operations.authoring.drafts import Drafts
 
 
 @pytest.fixture

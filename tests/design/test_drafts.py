@@ -11,9 +11,9 @@ from statedeck.definition import read_text
 from statedeck.design import edits
 from statedeck.diagram import View
 from statedeck.formats import to_json, to_yaml
-from statedeck.operations import authoring
-from statedeck.operations.draft_records import DraftConflictError, DraftNotFoundError
-from statedeck.operations.exports import export
+from statedeck.operations.authoring import publishing
+from statedeck.operations.authoring.draft_records import DraftConflictError, DraftNotFoundError
+from statedeck.operations.authoring.exports import export
 from tests.design.documents import any_edit, claim
 
 
@@ -24,7 +24,7 @@ def test_any_edits_followed_by_undo_give_the_original(runtime, drafts, data, wri
     texts = [draft.text]
     for _ in range(4):
         try:
-            draft, _ = authoring.edit_draft(runtime, draft, data.draw(any_edit(draft.source.data)), "ada")
+            draft, _ = publishing.edit_draft(runtime, draft, data.draw(any_edit(draft.source.data)), "ada")
         except InvalidArgumentError:
             assert drafts.get(draft.id) == draft
         if draft.text != texts[-1]:
@@ -95,7 +95,7 @@ def test_of_saves_that_race_on_one_revision_one_wins_and_the_rest_are_told(draft
 
 
 def test_a_draft_that_was_renamed_frees_its_old_name(runtime, drafts):
-    renamed, _ = authoring.edit_draft(
+    renamed, _ = publishing.edit_draft(
         runtime, drafts.of_workflow("old", "ada"), edits.Set(("name",), "new"), "ada"
     )
 
@@ -115,13 +115,13 @@ def test_a_key_given_twice_must_be_fixed_before_a_visual_edit_drops_one(runtime,
     draft = drafts.save(drafts.of_workflow("w", "ada"), '{"states": {"a": {}, "a": {}}}', "ada")
 
     with pytest.raises(InvalidArgumentError, match="given twice"):
-        authoring.edit_draft(runtime, draft, edits.AddState(), "ada")
+        publishing.edit_draft(runtime, draft, edits.AddState(), "ada")
 
 
 def test_publishing_records_who_and_why_and_removes_the_draft(runtime, drafts):
     draft = drafts.create(to_yaml(claim()), [], "grace")
 
-    authoring.publish_draft(runtime, draft, 0, "First", "grace")
+    publishing.publish_draft(runtime, draft, 0, "First", "grace")
 
     (version,) = runtime.list_definition_versions("claim")
     assert (version.registered_by, version.note) == ("grace", "First")
@@ -147,7 +147,7 @@ def test_a_refused_publish_keeps_the_draft(runtime, drafts, change, reviewed, re
     draft = drafts.create(json.dumps(claim()).replace(*change), [], "ada")
 
     with pytest.raises(refusal, match=cause):
-        authoring.publish_draft(runtime, draft, reviewed, None, "ada")
+        publishing.publish_draft(runtime, draft, reviewed, None, "ada")
 
     assert drafts.get(draft.id) == draft
     assert runtime.get_definition("claim").version == 1
@@ -156,20 +156,20 @@ def test_a_refused_publish_keeps_the_draft(runtime, drafts, change, reviewed, re
 def test_the_same_text_is_judged_again_once_its_command_is_registered(runtime, drafts):
     states = {"a": {"events": {"Go": {"commands": [{"name": "late"}]}}}}
     draft = drafts.create(to_json({"name": "w", "initialState": "a", "states": states}), [], "ada")
-    assert [each.code for each in authoring.inspect_draft(runtime, draft).result.errors] == [
+    assert [each.code for each in publishing.inspect_draft(runtime, draft).result.errors] == [
         "unknown-handler"
     ]
 
     runtime.command("late")(lambda subject, ctx: None)
 
-    assert authoring.inspect_draft(runtime, draft).result.valid
+    assert publishing.inspect_draft(runtime, draft).result.valid
 
 
 def test_a_workflow_that_indenting_would_take_over_the_limit_can_be_edited_and_exported(runtime, drafts):
     states = {"a": {"metadata": {"numbers": list(range(200_000))}}}
     published = runtime.publish({"name": "w", "initialState": "a", "states": states}).definition
 
-    draft, _ = authoring.edit_draft(runtime, drafts.of_workflow("w", "ada"), edits.AddState("b"), "ada")
+    draft, _ = publishing.edit_draft(runtime, drafts.of_workflow("w", "ada"), edits.AddState("b"), "ada")
 
     assert draft.source.data["states"] == states | {"b": {}}
     assert read_text(export(published, "json", View())).data["states"] == states

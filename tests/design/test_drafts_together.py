@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from statedeck.design import edits
-from statedeck.operations import authoring, scenarios
-from statedeck.operations.accounts import Accounts
-from statedeck.operations.database import sql_store
-from statedeck.operations.draft_merging import MergeConflictError, carry_over, merge_current_version
-from statedeck.operations.draft_records import DraftEndedError, DraftOwnedError
+from statedeck.operations.access.accounts import Accounts
+from statedeck.operations.authoring import publishing, scenarios
+from statedeck.operations.authoring.draft_merging import MergeConflictError, carry_over, merge_current_version
+from statedeck.operations.authoring.draft_records import DraftEndedError, DraftOwnedError
+from statedeck.operations.querying.database import sql_store
 from statedeck.store import schema
 from statedeck_web import create_app
 from tests.design.documents import claim
@@ -27,7 +27,7 @@ def edited(runtime, drafts):
     def edited(owner, *changes):
         draft = drafts.of_workflow("claim", owner)
         for change in changes:
-            draft, _ = authoring.edit_draft(runtime, draft, change, owner)
+            draft, _ = publishing.edit_draft(runtime, draft, change, owner)
         return draft
 
     return edited
@@ -50,7 +50,7 @@ def described(text):
 
 
 def publish(runtime, draft):
-    return authoring.publish_draft(runtime, draft, None, None, draft.owner).definition
+    return publishing.publish_draft(runtime, draft, None, None, draft.owner).definition
 
 
 def test_only_its_owner_changes_a_draft_and_a_former_owner_is_told_who_took_it(drafts, edited):
@@ -123,7 +123,7 @@ def test_a_draft_that_has_another_name_for_a_moment_still_builds_on_its_version(
     publish(runtime, edited("grace", described("By grace")))
     away = drafts.of_workflow("clai", "ada")
 
-    back, _ = authoring.edit_draft(runtime, away, edits.Set(("name",), "claim"), "ada")
+    back, _ = publishing.edit_draft(runtime, away, edits.Set(("name",), "claim"), "ada")
 
     assert publish(runtime, back).description == "By grace"
 
@@ -140,7 +140,7 @@ def test_two_first_versions_of_one_name_are_merged(runtime, drafts):
     blanks = {owner: drafts.of_workflow("new", owner) for owner in ("ada", "grace")}
 
     for owner, blank in blanks.items():
-        definition = publish(runtime, authoring.edit_draft(runtime, blank, edits.AddState(owner), owner)[0])
+        definition = publish(runtime, publishing.edit_draft(runtime, blank, edits.AddState(owner), owner)[0])
 
     assert list(definition.states) == ["start", "ada", "grace"]
 

@@ -10,8 +10,8 @@ from statedeck.design import apply_edit, compare, edits, fixes_for
 from statedeck.design import document as doc
 from statedeck.diagram import Marks, View, draw
 from statedeck.formats import import_definition, mermaid_losses, to_json, to_mermaid, to_yaml
-from statedeck.operations.authoring import inspect_draft
-from statedeck.operations.drafts import Drafts
+from statedeck.operations.authoring.drafts import Drafts
+from statedeck.operations.authoring.publishing import inspect_draft
 from tests.design.documents import claim, dispatch
 
 CALL = ("states", "open", "onEnter", "commands", 0, "http")

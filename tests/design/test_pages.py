@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from statedeck.design import document as doc
 from statedeck.diagram import drawing
 from statedeck.examples import register_handlers
-from statedeck.operations.drafts import Drafts
+from statedeck.operations.authoring.drafts import Drafts
 from statedeck_web import create_app
 from tests.design.documents import claim, dispatch, paths_in, values
 

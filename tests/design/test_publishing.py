@@ -5,8 +5,8 @@ import pytest
 from statedeck.definition import read_text
 from statedeck.design import apply_edit, edits
 from statedeck.diagram import View
-from statedeck.operations import authoring
-from statedeck.operations.exports import export
+from statedeck.operations.authoring import publishing
+from statedeck.operations.authoring.exports import export
 from tests.design.documents import claim
 
 COMMENTED = """\
@@ -20,7 +20,7 @@ ASSESS = ("states", "open", "events", "Assess")
 
 
 def publish(runtime, draft):
-    return authoring.publish_draft(runtime, draft, None, None, "ada")
+    return publishing.publish_draft(runtime, draft, None, None, "ada")
 
 
 def comments_in_export(runtime, version=None):
@@ -38,7 +38,7 @@ def test_the_next_draft_the_export_and_a_restored_version_have_the_comments(
     assert draft.text == COMMENTED
 
     publish(runtime, drafts.save(draft, COMMENTED.replace("{}  # For now", "{description: A}"), "ada"))
-    authoring.restore_version(runtime, "w", 1, None, "ada")
+    publishing.restore_version(runtime, "w", 1, None, "ada")
 
     restarted, both = open_runtime(database_url), ["Owned by billing", "For now"]
     assert [comments_in_export(restarted, number) for number in (1, 2, 3)] == [both, both[:1], both]
@@ -46,12 +46,12 @@ def test_the_next_draft_the_export_and_a_restored_version_have_the_comments(
 
 
 def test_comments_outlast_any_number_of_edits_in_json(runtime, drafts, monkeypatch):
-    monkeypatch.setattr("statedeck.operations.draft_steps._MOST_STEPS", 2)
-    draft = authoring.change_syntax(runtime, drafts.create(COMMENTED, [], "ada"), "json", "ada")
+    monkeypatch.setattr("statedeck.operations.authoring.draft_steps._MOST_STEPS", 2)
+    draft = publishing.change_syntax(runtime, drafts.create(COMMENTED, [], "ada"), "json", "ada")
     for name in "bcde":
-        draft, _ = authoring.edit_draft(runtime, draft, edits.AddState(name), "ada")
+        draft, _ = publishing.edit_draft(runtime, draft, edits.AddState(name), "ada")
 
-    assert "# For now" in authoring.change_syntax(runtime, drafts.copy(draft, "ada"), "yaml", "ada").text
+    assert "# For now" in publishing.change_syntax(runtime, drafts.copy(draft, "ada"), "yaml", "ada").text
     publish(runtime, draft)
     assert comments_in_export(runtime) == ["Owned by billing", "For now"]
 
@@ -76,7 +76,7 @@ def test_a_comment_on_the_version_number_goes_with_it_and_is_no_change(runtime, 
 def test_a_draft_with_no_comments_that_is_published_in_json_stays_in_json(runtime, drafts):
     draft = drafts.create("name: w\ninitialState: a\nstates: {a: {}}", [], "ada")
 
-    publish(runtime, authoring.change_syntax(runtime, draft, "json", "ada"))
+    publish(runtime, publishing.change_syntax(runtime, draft, "json", "ada"))
 
     assert drafts.of_workflow("w", "ada").text.startswith("{")
 
@@ -107,7 +107,7 @@ def test_an_order_that_people_see_is_a_new_version_with_the_same_hash(
     first, reorder = runtime.publish(claim()).definition, edits.Reorder(moved, 1)
 
     if by_draft:
-        draft, _ = authoring.edit_draft(runtime, drafts.of_workflow("claim", "ada"), reorder, "ada")
+        draft, _ = publishing.edit_draft(runtime, drafts.of_workflow("claim", "ada"), reorder, "ada")
         definition, created = publish(runtime, draft)
     else:
         definition, created = runtime.publish(apply_edit(claim(), reorder).document)

@@ -164,7 +164,7 @@ def test_a_parent_that_waits_under_a_new_join_is_woken_again_only_once_an_hour(r
     settle(runtime)
 
     def woken():
-        runtime.catalog.rewaker.wake_stragglers()
+        runtime.catalog.join_rechecks.recheck_joins()
         return [due.uuid for due in runtime.store.find_woken(runtime.now(), 5)]
 
     assert woken() == []
@@ -176,7 +176,7 @@ def test_an_instance_with_no_parent_is_not_woken_when_its_state_becomes_terminal
     start(WAITS)
 
     publish_latest(runtime, {"open": {}})
-    runtime.catalog.rewaker.wake_stragglers()
+    runtime.catalog.join_rechecks.recheck_joins()
 
     assert runtime.store.find_woken(runtime.now(), 1) == []
 
@@ -188,7 +188,7 @@ def test_a_join_that_a_pinned_version_gives_back_is_found_though_publishing_miss
     publish_latest(runtime, NO_JOIN)
     settle(runtime)
     assert state_of(order) == "waiting"
-    monkeypatch.setattr(runtime.catalog.rewaker, "wakeups_for", lambda new, now: [])
+    monkeypatch.setattr(runtime.catalog.join_rechecks, "wakeups_for", lambda new, now: [])
 
     runtime.publish(workflow(NO_JOIN))
     settle(runtime)

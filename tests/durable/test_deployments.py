@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from statedeck.operations.background import Background
-from statedeck.operations.chore import Chore
+from statedeck.operations.background.chore import Chore
+from statedeck.operations.background.running import Background
 from statedeck.store import migrations
 from statedeck_web import create_app
 from tests.durable.support import parent, queue, settle, state_of
@@ -39,7 +39,7 @@ def test_a_worker_takes_no_work_while_the_schema_is_another_releases(
 
     steps = []
     counting = Chore("counting", lambda stopping: steps.append(1), 0.01)
-    monkeypatch.setattr("statedeck.operations.metadata_index.chores", lambda runtime: [counting])
+    monkeypatch.setattr("statedeck.operations.search.metadata_index.chores", lambda runtime: [counting])
     monkeypatch.setattr("statedeck.runtime.worker.HEARTBEAT_SECONDS", 0.01)
     order = start({"new": accepts(Go=step("wait", "log", to="done"))})
     uuid = queue(order).uuid

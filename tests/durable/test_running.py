@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from statedeck import CommandResult, WorkflowError
-from statedeck.operations.documents import history_documents, to_json
+from statedeck.operations.reporting.documents import history_documents, to_json
 from tests.durable.support import queue, settle
 from tests.runtime.support import accepts, on_enter, step, steps_of
 

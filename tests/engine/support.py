@@ -48,7 +48,7 @@ class Script:
 
 
 def new(definition, /, **context):
-    return engine.conceive(definition, "the-uuid", "A-1", context, {"owner": "ana"}, NOBODY, NOW)[0]
+    return engine.new_instance(definition, "the-uuid", "A-1", context, {"owner": "ana"}, NOBODY, NOW)[0]
 
 
 def send(definition, instance, script=None):

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from statedeck import Runtime, WorkflowError
 from statedeck.cli import main
 from statedeck.definition import read_text
-from statedeck.operations.drafts import Drafts
+from statedeck.operations.authoring.drafts import Drafts
 from statedeck_web import create_app
 from tests.web.support import Page, browser_on, words
 

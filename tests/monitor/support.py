@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from statedeck import CommandResult
-from statedeck.operations.counts import take_census
 from statedeck.operations.monitor.attention import cause_of, count_stuck, groups_of
+from statedeck.operations.monitor.counts import take_census
 from statedeck.operations.monitor.rollups import roll_up
 from statedeck.operations.search import Search, iter_instances
 

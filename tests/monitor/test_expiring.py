@@ -2,7 +2,7 @@
 
 import pytest
 
-from statedeck.operations import counts
+from statedeck.operations.monitor import counts
 from statedeck_web import create_app
 from tests.support.server import eventually
 from tests.web.support import Page, browser_on, words

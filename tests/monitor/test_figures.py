@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from statedeck.operations import counts
-from statedeck.operations.background import Background
-from statedeck.operations.counts import SharedCounts, renew_census
+from statedeck.operations.background.running import Background
+from statedeck.operations.monitor import counts
 from statedeck.operations.monitor.activity import Point, activity_of, all_time, failures_rose_at
+from statedeck.operations.monitor.counts import SharedCounts, renew_census
 from statedeck.operations.monitor.histogram import bin_of, quantile
 from statedeck.operations.monitor.rollups import WINDOWS, waiting_since
 from tests.monitor.support import ORDER, catch_up

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import create_engine, text
 
-from statedeck.operations import following
-from statedeck.operations.following import Follower
+from statedeck.operations.querying import log_reader
+from statedeck.operations.querying.log_reader import LogReader
 
-FOLLOWER = Follower("test", "statedeck_history", "record")
+FOLLOWER = LogReader("test", "statedeck_history", "record")
 INSERT = text("INSERT INTO statedeck_history (instance_uuid, created_at, record) VALUES ('', 0, :name)")
 
 
@@ -45,7 +45,7 @@ def test_rows_come_once_and_again_only_if_their_handler_raised(runtime):
 
 
 def test_rows_after_deleted_ones_are_not_missed(runtime, monkeypatch):
-    monkeypatch.setattr(following, "_MOST_GAPS", 2)
+    monkeypatch.setattr(log_reader, "_MOST_GAPS", 2)
     append(runtime, *"abcdefghi")
     delete(runtime, *"bdfh")
     assert follow(runtime) == list("acegi")

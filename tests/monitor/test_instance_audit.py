@@ -4,7 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from statedeck.operations import batches, by_hand
+from statedeck.operations import batches
+from statedeck.operations.instances import operator_actions
 from statedeck_web import create_app
 from tests.monitor.support import ORDER
 from tests.web.support import NOBODY, browser_on
@@ -27,10 +28,12 @@ def order(shop, runtime, clock, client):
     for step in (
         lambda: shop.start("Note"),
         lambda: client.post(f"/api/workflows/{uuid}/events/Note"),
-        lambda: by_hand.send_event(runtime, uuid, "Note", None, actor="bo", reason="About sk-live-123"),
+        lambda: operator_actions.send_event(
+            runtime, uuid, "Note", None, actor="bo", reason="About sk-live-123"
+        ),
         lambda: shop.send(uuid, "Pay", "crash"),
         lambda: runtime.trigger_event(uuid, "Hold"),
-        lambda: by_hand.change_timeout(runtime, uuid, timedelta(hours=1), actor="cy"),
+        lambda: operator_actions.change_timeout(runtime, uuid, timedelta(hours=1), actor="cy"),
         lambda: publish("unused"),
         lambda: publish("di"),
         lambda: runtime.migrate_instances("order", 2, 4, instance_uuids=[uuid], actor="ed"),
@@ -121,7 +124,7 @@ def test_an_unknown_instance_is_refused_and_not_shown_as_untouched(client, order
 
 def test_a_queued_event_is_there_before_it_has_run_and_after_it_is_cancelled(client, shop, runtime, clock):
     uuid = shop.start()
-    runtime.cancel_execution(by_hand.queue_event(runtime, uuid, "Pay", None, actor="ana").uuid)
+    runtime.cancel_execution(operator_actions.queue_event(runtime, uuid, "Pay", None, actor="ana").uuid)
     clock.advance(minutes=1)
     runtime.enqueue_event(uuid, "Note", idempotency_key="note", actor="app")
     expected = [("app", "send", "Note"), ("ana", "send", "Pay")]

@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from statedeck.operations import counts
-from statedeck.operations.accounts import Accounts
+from statedeck.operations.access.accounts import Accounts
+from statedeck.operations.monitor import counts
 from statedeck.records import Heartbeat
 from statedeck_web import create_app
 from tests.monitor.support import ORDER, catch_up

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from statedeck import InvalidArgumentError
-from statedeck.operations.accounts import Accounts
-from statedeck.operations.sessions import Sessions, Visitor, WrongPasswordError
+from statedeck.operations.access.accounts import Accounts
+from statedeck.operations.access.sessions import Sessions, Visitor, WrongPasswordError
 
 PASSWORD = "correct horse"
 HERE = Visitor("192.0.2.1")

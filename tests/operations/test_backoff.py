@@ -8,8 +8,14 @@ import pytest
 from werkzeug.security import generate_password_hash
 
 from statedeck import InvalidArgumentError
-from statedeck.operations import backoff, credentials
-from statedeck.operations.backoff import Counter, TooManyGuessesError, count_guess, counters_for, forgive
+from statedeck.operations.access import credentials, sign_in_throttle
+from statedeck.operations.access.sign_in_throttle import (
+    Counter,
+    TooManyGuessesError,
+    count_guess,
+    counters_for,
+    forgive,
+)
 from tests.support.sqlite import prepared_sqlite
 
 
@@ -81,7 +87,7 @@ def test_a_reset_forgets_one_name(runtime):
     for name in ("ada", "bo"):
         count_guess(runtime, counters_for(name, "", "mark"))
 
-    backoff.forget_name(runtime, "Ada")
+    sign_in_throttle.forget_name(runtime, "Ada")
 
     assert list(counts(runtime)) == ["".join(map(credentials.digest, ("bo", "mark")))]
 

@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from statedeck import InvalidArgumentError, WorkflowInstanceNotFoundError
-from statedeck.operations.search import Search, find_expiring, find_instances, finding, resolve, walks
+from statedeck.operations.search import Search, find_expiring, find_instances, finding, index_scans, resolve
 
 WAITING = {
     "events": {"Go": {"targetState": "done"}, "Late": {"timeout": {"afterHours": 1}, "targetState": "done"}}
@@ -26,7 +26,7 @@ def runtime(database_url, open_runtime):
 
 @pytest.fixture(params=[1, 1000], ids=["common", "rare"])
 def _either_plan(request, monkeypatch):
-    monkeypatch.setattr(walks, "FEW_ROWS", request.param)
+    monkeypatch.setattr(index_scans, "FEW_ROWS", request.param)
 
 
 def all_pages(fetch):
@@ -124,7 +124,7 @@ def test_a_key_resolves_only_where_it_is_unambiguous(runtime):
 
 
 def test_a_status_filter_copes_with_the_largest_workflow(runtime, monkeypatch):
-    monkeypatch.setattr(walks, "FEW_ROWS", 0)
+    monkeypatch.setattr(index_scans, "FEW_ROWS", 0)
     states = {str(n): {"events": {"Go": {"targetState": str((n + 1) % 2000)}}} for n in range(2000)}
     runtime.publish({"name": "long", "initialState": "0", "states": states})
     instance = runtime.create_instance("long", key="K")

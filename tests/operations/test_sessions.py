@@ -7,10 +7,11 @@ import pytest
 from werkzeug.security import generate_password_hash
 
 from statedeck import InvalidArgumentError
-from statedeck.operations import audit, credentials, sessions
-from statedeck.operations.accounts import LOCK, AccountConflictError, Accounts
-from statedeck.operations.backoff import TooManyGuessesError
-from statedeck.operations.sessions import Sessions, Visitor, WrongPasswordError
+from statedeck.operations import audit
+from statedeck.operations.access import credentials, sessions
+from statedeck.operations.access.accounts import LOCK, AccountConflictError, Accounts
+from statedeck.operations.access.sessions import Sessions, Visitor, WrongPasswordError
+from statedeck.operations.access.sign_in_throttle import TooManyGuessesError
 from statedeck.store.sql import SqlStore
 from tests.support.sqlite import prepared_sqlite
 

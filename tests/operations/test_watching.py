@@ -4,8 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from statedeck.operations import counts, timeline
-from statedeck.operations.health import worker_health
+from statedeck.operations.instances import timeline
+from statedeck.operations.monitor import counts
+from statedeck.operations.monitor.health import worker_health
 from statedeck.records import Heartbeat
 from tests.web.support import SHOP, open_shop
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from statedeck.operations import migrating
+from statedeck.operations.instances import migrating
 from statedeck.testing import replay
 from tests.replay.support import Live, edited, renamed
 from tests.replay.test_outlets import client_of, draft_of

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from statedeck.operations import recent_runs, scenarios
-from statedeck.operations.drafts import Drafts
+from statedeck.operations.authoring import recent_runs, scenarios
+from statedeck.operations.authoring.drafts import Drafts
 from statedeck.testing import replay
 from statedeck_web import create_app
 from tests.cli.conftest import statedeck  # noqa: F401

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from statedeck.operations import recent_runs, scenarios
+from statedeck.operations.authoring import recent_runs, scenarios
 from tests.cli.conftest import statedeck  # noqa: F401
 from tests.replay.support import Live, edited, limited
 from tests.replay.test_outlets import client_of, draft_of, run  # noqa: F401

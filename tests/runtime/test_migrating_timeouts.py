@@ -53,7 +53,7 @@ def wait(runtime, clock):
 
 @pytest.fixture
 def migrate(runtime):
-    """Moves the one instance on to a new version. Gives its deadline, which the dry run must foresee."""
+    """Moves the one instance on to a new version. Gives its deadline, which the dry run must preview."""
 
     def migrate(states, **options):
         version = runtime.get_definition("order").version

@@ -3,7 +3,7 @@
 import pytest
 
 from statedeck import InvalidArgumentError, Runtime, WorkflowError, limits, validate
-from statedeck.operations.past_context import context_as_of
+from statedeck.operations.instances.past_context import context_as_of
 from statedeck.testing import Harness, export_record, replay
 from tests.replay.support import edited
 from tests.runtime.support import accepts, add_stock_handlers, workflow

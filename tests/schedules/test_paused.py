@@ -5,7 +5,7 @@ import json
 import pytest
 
 from statedeck.operations import schedules
-from statedeck.operations.drafts import Drafts
+from statedeck.operations.authoring.drafts import Drafts
 from statedeck_web import create_app
 from tests.schedules.support import report
 from tests.web.support import browser_on

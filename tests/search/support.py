@@ -1,7 +1,7 @@
 from msgspec.structs import replace
 
-from statedeck.operations.metadata_index import index_more
 from statedeck.operations.search import Search, count_matching, find_instances, iter_instances
+from statedeck.operations.search.metadata_index import index_more
 
 
 def catch_up(runtime):

@@ -14,15 +14,15 @@ from statedeck.operations.search import (
     find_instances,
     finding,
     index,
+    index_scans,
     iter_instances,
-    walks,
 )
 from tests.search.support import catch_up, found
 
 
 @pytest.mark.parametrize("few_rows", [1, 1000], ids=["common", "rare"])
 def test_any_three_filters_give_what_all_of_them_match(runtime, clock, monkeypatch, few_rows):
-    monkeypatch.setattr(walks, "FEW_ROWS", few_rows)
+    monkeypatch.setattr(index_scans, "FEW_ROWS", few_rows)
     monkeypatch.setattr(index, "IDS_IN_A_SPAN", 4)
     start, made = clock.now(), []
     for number in range(30):

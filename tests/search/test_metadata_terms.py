@@ -4,8 +4,8 @@ import pytest
 
 from statedeck import InvalidArgumentError
 from statedeck.masking import MASK
-from statedeck.operations import batches, metadata_index
-from statedeck.operations.search import index
+from statedeck.operations import batches
+from statedeck.operations.search import index, metadata_index
 from tests.search.support import catch_up, found
 from tests.support.server import eventually
 

@@ -13,9 +13,9 @@ from click.testing import CliRunner
 
 from statedeck.cli import main
 from statedeck.masking import MASK
-from statedeck.operations.downloads import download_instances
 from statedeck.operations.monitor.attention import cause_of
 from statedeck.operations.search import Search
+from statedeck.operations.search.downloads import download_instances
 from statedeck_web import create_app
 from statedeck_web.views import instances
 from tests.web.support import signed_in, words

@@ -1,6 +1,6 @@
 import pytest
 
-from statedeck.operations.drafts import Drafts
+from statedeck.operations.authoring.drafts import Drafts
 from statedeck_web import create_app
 from tests.simulator.support import LOAN, Tab
 from tests.web.support import browser_on

@@ -2,7 +2,7 @@
 
 import pytest
 
-from statedeck.operations import scenarios
+from statedeck.operations.authoring import scenarios
 from statedeck.testing.scenario_files import run_file
 from tests.kit.durable import DELIVERY, PARCEL
 from tests.simulator.support import Tab

@@ -6,9 +6,9 @@ import pytest
 
 from statedeck import InvalidArgumentError
 from statedeck.masking import MASK
-from statedeck.operations import scenarios
-from statedeck.operations.authoring import publish_draft
-from statedeck.operations.drafts import Drafts
+from statedeck.operations.authoring import scenarios
+from statedeck.operations.authoring.drafts import Drafts
+from statedeck.operations.authoring.publishing import publish_draft
 from statedeck_web import create_app
 from tests.simulator.support import BILL, CHARGE, Tab
 from tests.simulator.test_saved import Author

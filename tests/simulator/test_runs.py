@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from statedeck.design import parse_edit
-from statedeck.operations.authoring import edit_draft
+from statedeck.operations.authoring.publishing import edit_draft
 from tests.simulator.support import LOAN, SUBMIT, Tab
 from tests.web.support import everything_stored
 

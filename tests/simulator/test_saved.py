@@ -6,9 +6,9 @@ import pytest
 
 from statedeck import InvalidArgumentError
 from statedeck.design import parse_edit
-from statedeck.operations import scenarios
-from statedeck.operations.authoring import edit_draft, publish_draft
-from statedeck.operations.simulating import with_expectations
+from statedeck.operations.authoring import scenarios
+from statedeck.operations.authoring.publishing import edit_draft, publish_draft
+from statedeck.operations.authoring.simulating import with_expectations
 from tests.simulator.support import LOAN, SUBMIT
 from tests.web.support import on_both_databases
 

@@ -13,7 +13,7 @@ from sqlalchemy import create_engine, text
 from statedeck import IdempotencyConflictError
 from statedeck.cli import main
 from statedeck.operations import schedules
-from statedeck.operations.sessions import Sessions, Visitor
+from statedeck.operations.access.sessions import Sessions, Visitor
 from statedeck.testing import export_record, replay
 from statedeck_web import create_app
 from tests.durable.support import settle

@@ -13,11 +13,13 @@ from pathlib import Path
 from unittest.mock import patch
 
 from statedeck import WorkflowError
-from statedeck.operations import authoring, batches, counts, metadata_index, scenarios, schedules
-from statedeck.operations.accounts import Accounts
-from statedeck.operations.answers import KeyedRequest
-from statedeck.operations.search import Filters
-from statedeck.operations.sessions import Sessions, Visitor
+from statedeck.operations import batches, schedules
+from statedeck.operations.access.accounts import Accounts
+from statedeck.operations.access.answers import KeyedRequest
+from statedeck.operations.access.sessions import Sessions, Visitor
+from statedeck.operations.authoring import publishing, scenarios
+from statedeck.operations.monitor import counts
+from statedeck.operations.search import Filters, metadata_index
 from statedeck.records import Heartbeat
 from statedeck.testing import FakeClock
 from tests.monitor.support import catch_up
@@ -82,7 +84,7 @@ def use_the_app(runtime):
     batches.take_turn(runtime, batch.id)
     schedules.pause(runtime, "report", **BY)
 
-    draft = authoring.import_draft(runtime, json.dumps(shop.order(3)).encode(), None, "ada")
+    draft = publishing.import_draft(runtime, json.dumps(shop.order(3)).encode(), None, "ada")
     scenario = {"steps": [{"send": "Pay"}], "expect": {"state": "paid"}}
     scenarios.save_scenario(runtime, draft, "It is paid", scenario, "ada")
 

@@ -5,7 +5,12 @@ import multiprocessing
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(
     [
-        *("statedeck.cli", "statedeck.operations.background", "statedeck.examples.traffic", "statedeck_web"),
+        *(
+            "statedeck.cli",
+            "statedeck.operations.background.running",
+            "statedeck.examples.traffic",
+            "statedeck_web",
+        ),
         *("statedeck.store.postgres", "statedeck.store.sqlite", "statedeck_web.factory", "pytest"),
         *("alembic.command", "psycopg", "sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.sqlite"),
         *("click.testing", "flask.testing", "statedeck_web.server"),

@@ -4,8 +4,9 @@ import json
 from contextlib import suppress
 
 from statedeck import CommandResult
-from statedeck.operations import authoring, batches, scenarios
-from statedeck.operations.accounts import Accounts
+from statedeck.operations import batches
+from statedeck.operations.access.accounts import Accounts
+from statedeck.operations.authoring import publishing, scenarios
 from statedeck.operations.search import Filters
 from tests.monitor.support import catch_up
 
@@ -104,10 +105,10 @@ def furnish(runtime, clock, text=str):
     catch_up(runtime)
 
     broken = json.dumps({"id": text("broken"), "initial": text("nowhere"), "states": {text("state"): data}})
-    authoring.import_draft(runtime, broken.encode(), text("file"), by["actor"])
+    publishing.import_draft(runtime, broken.encode(), text("file"), by["actor"])
     document["states"][text("end")] = {"events": {text("more"): {"targetState": text("added")}}}
     document["states"][text("added")] = {}
-    draft = authoring.import_draft(runtime, json.dumps(document).encode(), None, by["actor"])
+    draft = publishing.import_draft(runtime, json.dumps(document).encode(), None, by["actor"])
     failing = {"steps": [{"send": text("event"), "subject": data}], "expect": {"state": text("end")}}
     scenarios.save_scenario(runtime, draft, name, failing, by["actor"])
 

@@ -8,7 +8,7 @@ import pytest
 from flask.testing import FlaskClient
 
 from statedeck import CommandResult
-from statedeck.operations.accounts import Accounts
+from statedeck.operations.access.accounts import Accounts
 from statedeck.store.rows import INSTANCE_COLUMNS
 
 PASSWORD = "correct horse"

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from statedeck.operations.accounts import Accounts
-from statedeck.operations.roles import ROLES
+from statedeck.operations.access.accounts import Accounts
+from statedeck.operations.access.roles import ROLES
 from statedeck_web import create_app
 from tests.web.support import NOBODY, Page, browser_on, everything_stored, signed_in
 

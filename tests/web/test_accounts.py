@@ -2,7 +2,7 @@
 
 import pytest
 
-from statedeck.operations.accounts import Accounts
+from statedeck.operations.access.accounts import Accounts
 from tests.web.support import (
     PASSWORD,
     Page,

@@ -8,8 +8,8 @@ from flask import Flask, request
 from flask_wtf.csrf import generate_csrf
 
 from statedeck import InvalidArgumentError, WorkflowError, limits
-from statedeck.operations.accounts import Accounts
-from statedeck.operations.roles import ROLES, read_role
+from statedeck.operations.access.accounts import Accounts
+from statedeck.operations.access.roles import ROLES, read_role
 from statedeck_web import Statedeck, access
 
 ADA = ("ada", "operator")

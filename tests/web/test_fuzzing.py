@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
-from statedeck.operations.accounts import Accounts
+from statedeck.operations.access.accounts import Accounts
 from tests.support.furnished import furnish
 from tests.web.support import on_both_databases
 

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from statedeck.cli.serve import serve
 from statedeck.operations import audit
-from statedeck.operations.accounts import Accounts
+from statedeck.operations.access.accounts import Accounts
 from statedeck_web import Https, create_app
 from tests.support.server import Server, clean_environment
 from tests.web.support import PASSWORD, browser_on

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from statedeck.operations.accounts import Accounts
-from statedeck.operations.answers import LEASE, KeyedRequest, StillRunningError
+from statedeck.operations.access.accounts import Accounts
+from statedeck.operations.access.answers import LEASE, KeyedRequest, StillRunningError
 from statedeck_web import create_app
 from tests.support.server import eventually
 from tests.web.support import PASSWORD, Page, browser_on, on_both_databases, signed_in

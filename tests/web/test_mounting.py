@@ -6,7 +6,7 @@ from flask_wtf import CSRFProtect
 from jinja2 import StrictUndefined
 
 from statedeck import InvalidArgumentError, MemoryStore, Runtime
-from statedeck.operations.accounts import Accounts
+from statedeck.operations.access.accounts import Accounts
 from statedeck_web import Statedeck
 from tests.web.support import SHOP, Page, browser_on
 

@@ -7,7 +7,7 @@ import pytest
 
 from statedeck import WorkflowInstanceBusyError
 from statedeck.operations import audit
-from statedeck.operations.accounts import Accounts
+from statedeck.operations.access.accounts import Accounts
 from tests.support.vault import SECRET, open_vault, start_in_vault
 from tests.web.support import Page, everything_stored, on_both_databases, signed_in, words
 

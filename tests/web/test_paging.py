@@ -8,7 +8,7 @@ from tests.web.support import words
 
 @pytest.mark.parametrize(("pager", "back"), [("history-pages", "Newer"), ("execution-pages", "Newest")])
 def test_a_list_links_only_to_pages_that_exist(client, runtime, monkeypatch, pager, back):
-    monkeypatch.setattr("statedeck.operations.timeline.PAGE_SIZE", 2)
+    monkeypatch.setattr("statedeck.operations.instances.timeline.PAGE_SIZE", 2)
     monkeypatch.setattr("statedeck_web.views.instance._MOST_EXECUTIONS", 2)
     runtime.publish(workflow({"open": accepts(Touch=step(to="open"))}, name="paged"))
     uuid = runtime.create_instance("paged").uuid

@@ -2,7 +2,7 @@
 
 import pytest
 
-from statedeck.operations.accounts import Accounts
+from statedeck.operations.access.accounts import Accounts
 from statedeck_web import create_app
 from tests.web.support import PASSWORD, SHOP, Page, browser_on, on_both_databases, signed_in
 

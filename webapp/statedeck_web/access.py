@@ -10,7 +10,7 @@ from werkzeug.exceptions import BadRequest, Forbidden, Unauthorized
 from wtforms import ValidationError
 
 from statedeck import WorkflowError, limits
-from statedeck.operations.roles import ROLES, Identity, Role
+from statedeck.operations.access.roles import ROLES, Identity, Role
 from statedeck_web.mount import current_mount
 
 V = TypeVar("V", bound=Callable[..., Any])

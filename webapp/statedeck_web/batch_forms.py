@@ -10,9 +10,9 @@ from flask.typing import ResponseReturnValue
 from statedeck import WorkflowError
 from statedeck.operations import batches
 from statedeck.operations.batches import Plan, Selection
-from statedeck.operations.dates import has_offset, read_moment
-from statedeck.operations.documents import to_json
 from statedeck.operations.monitor.attention import describe_cause
+from statedeck.operations.querying.dates import has_offset, read_moment
+from statedeck.operations.reporting.documents import to_json
 from statedeck_web.access import actor
 from statedeck_web.mount import current_runtime, link
 from statedeck_web.rendering import go_to

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from statedeck import Definition, limits
 from statedeck.design import Comparison
 from statedeck.diagram import Badge, Drawing, Marks, View, draw
-from statedeck.operations.exports import FORMATS, export
+from statedeck.operations.authoring.exports import FORMATS, export
 from statedeck_web.parsing import read_query
 from statedeck_web.rendering import download
 

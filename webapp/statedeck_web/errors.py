@@ -18,9 +18,9 @@ from werkzeug.exceptions import (
 
 from statedeck import DuplicateKeyError, WorkflowDefinitionError, limits
 from statedeck.data import JsonObject
-from statedeck.operations.answers import StillRunningError
-from statedeck.operations.documents import finding_document
-from statedeck.operations.failures import explain, run_particulars, status_of
+from statedeck.operations.access.answers import StillRunningError
+from statedeck.operations.reporting.documents import finding_document
+from statedeck.operations.reporting.failures import explain, run_particulars, status_of
 from statedeck.runtime import failure_of, format_failure
 from statedeck.text import printable, quote
 from statedeck_web.access import StaleFormError, has_own_sign_in, is_api_request

@@ -4,8 +4,8 @@ from flask import Blueprint, Flask, Response
 from werkzeug.exceptions import Unauthorized, default_exceptions
 
 from statedeck import InvalidArgumentError, Runtime
-from statedeck.operations.accounts import Accounts
-from statedeck.operations.counts import SharedCounts
+from statedeck.operations.access.accounts import Accounts
+from statedeck.operations.monitor.counts import SharedCounts
 from statedeck_web import access, api, errors, headers, idempotency, names, views
 from statedeck_web.mount import FILES, Identify, Mount
 

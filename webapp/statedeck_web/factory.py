@@ -8,8 +8,8 @@ from flask import Flask, request
 from werkzeug.exceptions import HTTPException, SecurityError
 
 from statedeck import Runtime
-from statedeck.operations import sessions
-from statedeck.operations.accounts import Accounts
+from statedeck.operations.access import sessions
+from statedeck.operations.access.accounts import Accounts
 from statedeck.text import quote
 from statedeck_web import access, errors, headers
 from statedeck_web.extension import Statedeck

@@ -21,7 +21,7 @@ from flask.json.tag import TaggedJSONSerializer
 from werkzeug.exceptions import BadRequest
 
 from statedeck import WorkflowError
-from statedeck.operations.answers import LEASE, KeyedRequest, StillRunningError
+from statedeck.operations.access.answers import LEASE, KeyedRequest, StillRunningError
 from statedeck_web import access
 from statedeck_web.mount import current_runtime
 

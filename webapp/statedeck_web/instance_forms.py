@@ -5,7 +5,6 @@ An event's also has a key, so a double click sends it once and shows its result 
 """
 
 import hashlib
-import secrets
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -14,10 +13,10 @@ from flask import request
 from statedeck import InvalidArgumentError, StaleInstanceError, limits
 from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD
 from statedeck.design.values import read_number
-from statedeck.operations.by_hand import change_timeout, queue_event, send_event
-from statedeck.operations.documents import cause_in, history_documents, to_json
-from statedeck.operations.executions import Remedy, remedy_instance
-from statedeck.operations.timeline import last_change
+from statedeck.operations.instances.executions import Remedy, remedy_instance
+from statedeck.operations.instances.operator_actions import change_timeout, queue_event, send_event
+from statedeck.operations.instances.timeline import last_change
+from statedeck.operations.reporting.documents import cause_in, history_documents, to_json
 from statedeck.records import Execution, TriggerResult
 from statedeck.runtime import failure_of
 from statedeck.text import format_duration, quote
@@ -36,10 +35,6 @@ class Answer(NamedTuple):
     notice: Notice
     status: int
     typed: list[str]
-
-
-def new_form_key() -> str:
-    return secrets.token_urlsafe(16)
 
 
 def carry_out(uuid: str) -> Answer:

@@ -8,8 +8,8 @@ from typing import Any
 from flask import current_app, request, url_for
 
 from statedeck import Runtime
-from statedeck.operations.accounts import Accounts
-from statedeck.operations.counts import SharedCounts
+from statedeck.operations.access.accounts import Accounts
+from statedeck.operations.monitor.counts import SharedCounts
 
 _PACKAGE = Path(__file__).parent
 # The wheel has the templates and static files inside the package; a checkout has them at its top.

@@ -14,12 +14,12 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from statedeck import text
-from statedeck.operations.documents import format_time, to_json
-from statedeck.operations.downloads import MEDIA_TYPES, Format
-from statedeck.operations.health import MOST_OVERDUE_COUNTED, worker_health
+from statedeck.operations.access.roles import Role
 from statedeck.operations.monitor.backlog import has_backlog
-from statedeck.operations.roles import Role
+from statedeck.operations.monitor.health import MOST_OVERDUE_COUNTED, worker_health
+from statedeck.operations.reporting.documents import format_time, to_json
 from statedeck.operations.schedules import troubled_schedules
+from statedeck.operations.search.downloads import MEDIA_TYPES, Format
 from statedeck_web.access import current_identity, has_own_sign_in
 from statedeck_web.headers import style_nonce
 from statedeck_web.idempotency import new_form_key

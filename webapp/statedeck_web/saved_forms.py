@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from statedeck import Definition
 from statedeck.data import JsonObject
-from statedeck.operations.documents import to_json
+from statedeck.operations.reporting.documents import to_json
 
 
 class SavedForm(NamedTuple):

@@ -7,10 +7,10 @@ import msgspec
 from msgspec import Meta
 
 from statedeck import limits
+from statedeck.operations.access.roles import Role
 from statedeck.operations.audit.trail import find_subject, trail_of
-from statedeck.operations.database import sql_store
-from statedeck.operations.dates import read_moment, read_zone
-from statedeck.operations.roles import Role
+from statedeck.operations.querying.database import sql_store
+from statedeck.operations.querying.dates import read_moment, read_zone
 from statedeck.records import AuditEntry
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_name

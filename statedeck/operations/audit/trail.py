@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from statedeck.definition import ON_ENTER
 from statedeck.errors import WorkflowInstanceNotFoundError
-from statedeck.operations.database import sql_store
-from statedeck.operations.documents import history_documents
+from statedeck.operations.querying.database import sql_store
+from statedeck.operations.reporting.documents import history_documents
 from statedeck.operations.search import resolve
 from statedeck.records import (
     MIGRATED,

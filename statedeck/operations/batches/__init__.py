@@ -1,5 +1,6 @@
 """One mechanism for doing a thing to many instances: freeze, preview, try a few, run."""
 
+from statedeck.operations.background.chore import Chore
 from statedeck.operations.batches.controls import Control, Order, control_batch, create_batch, retry_failures
 from statedeck.operations.batches.model import (
     Batch,
@@ -15,7 +16,6 @@ from statedeck.operations.batches.model import (
 from statedeck.operations.batches.selection import chosen, matching
 from statedeck.operations.batches.storage import get_batch, iter_items, list_batches, page_of_items
 from statedeck.operations.batches.working import BatchWorker, take_turn
-from statedeck.operations.chore import Chore
 from statedeck.runtime import Runtime
 
 __all__ = [

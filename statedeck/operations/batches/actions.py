@@ -31,9 +31,9 @@ from statedeck.operations.batches.model import (
     RetryParked,
     Send,
 )
-from statedeck.operations.documents import cause_in, history_documents
-from statedeck.operations.executions import Remedy, apply_remedy
-from statedeck.operations.failures import explain, is_refusal
+from statedeck.operations.instances.executions import Remedy, apply_remedy
+from statedeck.operations.reporting.documents import cause_in, history_documents
+from statedeck.operations.reporting.failures import explain, is_refusal
 from statedeck.records import Instance, TriggerResult
 from statedeck.runtime import Runtime, events, migration
 from statedeck.runtime.deadlines import change_deadline
@@ -74,26 +74,26 @@ class Action(ABC):
         return self.runtime.catalog.governing(instance, self._current_version(name) or 0)
 
     @abstractmethod
-    def objection(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
+    def skip_reason(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
         """The item with the forecast that rules it out, if there is one. It reads no context or metadata."""
 
-    def glance(self, item: Item, instance: Instance, ties: Ties) -> Item:
+    def quick_preview(self, item: Item, instance: Instance, ties: Ties) -> Item:
         """A forecast that needs no data and no application code. It stays pending if those are needed."""
         if ties.execution is not None and not self.is_for_busy:
-            return item.foreseen("skipped", BUSY)
+            return item.previewed("skipped", BUSY)
         try:
-            if objection := self.objection(item, instance, ties):
-                return objection
+            if skip_reason := self.skip_reason(item, instance, ties):
+                return skip_reason
         except IncompatibleDefinitionError as error:
-            return item.foreseen("cannot", str(error))
-        return item.foreseen("pending" if self.needs_data(instance) else "applies")
+            return item.previewed("cannot", str(error))
+        return item.previewed("pending" if self.needs_data(instance) else "applies")
 
     def needs_data(self, instance: Instance) -> bool:
         return False
 
-    def foresee(self, item: Item, instance: Instance) -> Item:
-        """The forecast for a whole instance that passed the glance."""
-        return item.foreseen("applies")
+    def preview(self, item: Item, instance: Instance) -> Item:
+        """The forecast for a whole instance that passed the quick_preview."""
+        return item.previewed("applies")
 
     def missing_handlers(self, places: Collection[Waiting]) -> list[str]:
         return []
@@ -121,16 +121,16 @@ class Sending(Action):
                 self._input_faults[id(event)] = str(error)
         return self._input_faults[id(event)]
 
-    def objection(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
+    def skip_reason(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
         if (event := self._event(instance)) is None:
-            return item.foreseen("cannot", self._not_accepted(instance.current_state))
+            return item.previewed("cannot", self._not_accepted(instance.current_state))
         if (
             event.join
             and not self._plan.override
             and is_waiting(self.runtime.services, Locked(instance, 0, ties), event)
         ):
-            return item.foreseen("cannot", "Its join still waits for children, and this is no override.")
-        return item.foreseen("cannot", fault) if (fault := self.input_fault(event)) else None
+            return item.previewed("cannot", "Its join still waits for children, and this is no override.")
+        return item.previewed("cannot", fault) if (fault := self.input_fault(event)) else None
 
     def _not_accepted(self, state: str) -> str:
         return f"State {quote(state)} does not accept {quote(self._plan.event)}."
@@ -139,14 +139,14 @@ class Sending(Action):
         event = self._event(instance)
         return event is not None and event.guard is not None
 
-    def foresee(self, item: Item, instance: Instance) -> Item:
+    def preview(self, item: Item, instance: Instance) -> Item:
         event = self._event(instance)
         assert event is not None and event.guard is not None
         services, rules, subject = self.runtime.services, self.rules(instance), self._subject()
         answer, why = guard_verdict(services, rules, instance, event, subject, subject_is_final=True)
         if answer == "rejects":
-            return item.foreseen("rejected", f"The guard {quote(event.guard.name)} would reject it.")
-        return item.foreseen("applies" if answer == "passes" else "unknown", why or "")
+            return item.previewed("rejected", f"The guard {quote(event.guard.name)} would reject it.")
+        return item.previewed("applies" if answer == "passes" else "unknown", why or "")
 
     def _subject(self) -> object:
         """Each call gets its own, since a handler may change it."""
@@ -241,7 +241,7 @@ class Change(Action):
         instance = locked.instance
         if instance.version != item.version:
             return item.ended("skipped", changed_since(instance.current_state))
-        if (seen := self.glance(item, instance, locked.ties)).forecast in ("cannot", "skipped"):
+        if (seen := self.quick_preview(item, instance, locked.ties)).forecast in ("cannot", "skipped"):
             return item.ended("skipped", seen.detail)
         return item.ended("success", self.change(transaction, locked))
 
@@ -251,9 +251,9 @@ class Change(Action):
 
 
 class Rearming(Change):
-    def objection(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
+    def skip_reason(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
         if engine.rearm(self.rules(instance), instance, self.runtime.now()) is None and not ties.join_snag:
-            return item.foreseen("cannot", "It has no timeout or join that is retrying, parked or disarmed.")
+            return item.previewed("cannot", "It has no timeout or join that is retrying, parked or disarmed.")
         return None
 
     def change(self, transaction: Transaction, locked: Locked) -> str:
@@ -276,25 +276,25 @@ class Migrating(Change):
         # Its history says "migration", as for any other, and names the batch as well.
         self.cause = engine.Trigger({"batchId": str(batch.id)}, batch.runner, batch.reason)
 
-    def objection(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
+    def skip_reason(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
         if why := self._migration.exclusion(instance):
-            return item.foreseen("skipped", why)
-        return item.foreseen("cannot", why) if (why := self._migration.obstacle(instance)) else None
+            return item.previewed("skipped", why)
+        return item.previewed("cannot", why) if (why := self._migration.obstacle(instance)) else None
 
     def needs_data(self, instance: Instance) -> bool:
         return self._migration.target.states[self._migration.destination(instance)].timeout_event is not None
 
-    def foresee(self, item: Item, instance: Instance) -> Item:
+    def preview(self, item: Item, instance: Instance) -> Item:
         try:
             with self.runtime.services.transaction() as transaction:
                 moved = self._migration.plan(transaction, instance, self.cause).instance
         except Exception as error:
-            return item.foreseen("unknown", crashed(item, error).detail)
+            return item.previewed("unknown", crashed(item, error).detail)
         event = self._migration.target.states[moved.current_state].timeout_event
         if event is not None and self._has_passed(moved.expires_at):
-            return item.foreseen("due", f"{quote(event.name)} would fire at once.")
+            return item.previewed("due", f"{quote(event.name)} would fire at once.")
         self.next_deadline = min(filter(None, (self.next_deadline, moved.expires_at)), default=None)
-        return item.foreseen("applies")
+        return item.previewed("applies")
 
     def _has_passed(self, deadline: datetime | None) -> bool:
         return deadline is not None and deadline <= self.runtime.now()
@@ -310,12 +310,12 @@ class Unparking(Change):
 
     is_for_busy = True
 
-    def objection(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
+    def skip_reason(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
         if ties.execution_snag is None:
             why = "Its queued event is not parked." if ties.execution else "It has no queued event."
-            return item.foreseen("cannot", why)
+            return item.previewed("cannot", why)
         if self.batch.log and ties.execution_snag.since > self.batch.log[0].at:
-            return item.foreseen("skipped", "It was parked after the selection was frozen.")
+            return item.previewed("skipped", "It was parked after the selection was frozen.")
         return None
 
     def change(self, transaction: Transaction, locked: Locked) -> str:
@@ -336,11 +336,11 @@ class Deleting(Change):
             lambda parent, round_: is_awaited(runtime.services, Ties(parent=parent, parent_round=round_))
         )
 
-    def objection(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
+    def skip_reason(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
         if not self.rules(instance).states[instance.current_state].is_terminal:
-            return item.foreseen("cannot", "Its state still accepts events.")
+            return item.previewed("cannot", "Its state still accepts events.")
         if self._is_awaited(ties.parent, ties.parent_round):
-            return item.foreseen("cannot", "Its parent's join has yet to fire, and needs it.")
+            return item.previewed("cannot", "Its parent's join has yet to fire, and needs it.")
         return None
 
     def change(self, transaction: Transaction, locked: Locked) -> str:

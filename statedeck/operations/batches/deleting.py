@@ -2,7 +2,7 @@
 
 from sqlalchemy import bindparam
 
-from statedeck.operations.database import sql_store
+from statedeck.operations.querying.database import sql_store
 from statedeck.runtime import Runtime
 from statedeck.store import schema
 

@@ -8,7 +8,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field
 from statedeck import limits
 from statedeck.data import JsonObject
 from statedeck.errors import WorkflowError
-from statedeck.operations.roles import Role
+from statedeck.operations.access.roles import Role
 from statedeck.store import Waiting
 
 Status = Literal[
@@ -197,7 +197,7 @@ class Item(NamedTuple):
     result: Result = "pending"
     detail: str = ""
 
-    def foreseen(self, forecast: Forecast, detail: str = "") -> "Item":
+    def previewed(self, forecast: Forecast, detail: str = "") -> "Item":
         return self._replace(forecast=forecast, detail=detail)
 
     def ended(self, result: Result, detail: str = "") -> "Item":

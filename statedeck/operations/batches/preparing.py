@@ -7,8 +7,8 @@ from statedeck.operations.batches.actions import GONE, Action, changed_since
 from statedeck.operations.batches.model import Batch, Item
 from statedeck.operations.batches.selection import read_chunk, search_of, whole_instances
 from statedeck.operations.batches.storage import editing, find_items, items_where
-from statedeck.operations.database import one_of
-from statedeck.operations.family import ties_of
+from statedeck.operations.instances.children import ties_of
+from statedeck.operations.querying.database import one_of
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.store import Waiting
@@ -50,33 +50,33 @@ def _met_before(runtime: Runtime, batch: Batch, instances: list[Instance]) -> se
 
 def _frozen(action: Action, instance: Instance, version: int, ties: dict[str, Ties]) -> Item:
     item = Item(0, instance.uuid, instance.key, instance.current_state, version)
-    return _glance(action, item, instance, ties)
+    return _quick_preview(action, item, instance, ties)
 
 
-def _glance(action: Action, item: Item, instance: Instance, ties: dict[str, Ties]) -> Item:
+def _quick_preview(action: Action, item: Item, instance: Instance, ties: dict[str, Ties]) -> Item:
     if instance.version != item.version:
-        return item.foreseen("skipped", changed_since(instance.current_state))
-    return action.glance(item, instance, ties.get(instance.uuid, NO_TIES))
+        return item.previewed("skipped", changed_since(instance.current_state))
+    return action.quick_preview(item, instance, ties.get(instance.uuid, NO_TIES))
 
 
 def preview_chunk(runtime: Runtime, batch: Batch, action: Action, is_over: Callable[[], bool]) -> Batch:
-    foreseen, deadline = [], time.monotonic() + _PREVIEW_SECONDS
+    previewed, deadline = [], time.monotonic() + _PREVIEW_SECONDS
     items = find_items(runtime, batch.id, forecast="pending", after=batch.previewed_to)
     uuids = [each.uuid for each in items]
     ties = ties_of(runtime, uuids)
     for item, instance in zip(items, whole_instances(runtime, uuids), strict=True):
         if instance is None:
-            foreseen.append(item.foreseen("skipped", GONE))
+            previewed.append(item.previewed("skipped", GONE))
         else:
-            seen = _glance(action, item, instance, ties)
-            foreseen.append(action.foresee(item, instance) if seen.forecast == "pending" else seen)
+            seen = _quick_preview(action, item, instance, ties)
+            previewed.append(action.preview(item, instance) if seen.forecast == "pending" else seen)
         if time.monotonic() > deadline or is_over():
             break
     with editing(runtime, batch.id) as edit:
         if edit.batch.status == "previewing":
-            edit.update(foreseen)
+            edit.update(previewed)
             edit.batch.next_deadline = action.next_deadline
-            edit.batch.previewed_to = foreseen[-1].position if foreseen else 0
+            edit.batch.previewed_to = previewed[-1].position if previewed else 0
             _move_on(edit.batch)
     return edit.batch
 

@@ -8,7 +8,7 @@ import msgspec
 from statedeck.data import JsonObject
 from statedeck.operations.batches.model import Batch, Forecast, Item, Result, Send
 from statedeck.operations.batches.storage import iter_items
-from statedeck.operations.downloads import Format, csv_pieces, json_pieces
+from statedeck.operations.search.downloads import Format, csv_pieces, json_pieces
 from statedeck.runtime import Runtime
 
 _SHOWN = (

@@ -10,7 +10,7 @@ from statedeck.definition import Transition
 from statedeck.errors import IncompatibleDefinitionError, InvalidArgumentError, WorkflowInstanceNotFoundError
 from statedeck.operations.batches.model import FAILURES, MOST_CHOSEN, Selection
 from statedeck.operations.batches.storage import CHUNK, find_items
-from statedeck.operations.database import one_of, sql_store
+from statedeck.operations.querying.database import one_of, sql_store
 from statedeck.operations.search import Filters, Search, find_instances
 from statedeck.operations.search.sql import COLUMNS_IF_SMALL, COLUMNS_WITHOUT_DATA, has_its_data
 from statedeck.records import Instance

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from statedeck.operations.batches.model import Batch, Migrate
-from statedeck.operations.database import sql_store
+from statedeck.operations.querying.database import sql_store
 from statedeck.runtime import Runtime
 
 # A page asks every few seconds, and must be as quick for a batch of a million.

@@ -21,7 +21,7 @@ from statedeck.operations.batches.model import (
     Result,
     UnknownBatchError,
 )
-from statedeck.operations.database import one_of, sql_store
+from statedeck.operations.querying.database import one_of, sql_store
 from statedeck.runtime import Runtime
 from statedeck.store.blocks import block
 from statedeck.store.schema.batches import batches, items

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable
 
 from statedeck.errors import WorkflowError
+from statedeck.operations.background.chore import Chore
 from statedeck.operations.batches import preparing, reasons, running
 from statedeck.operations.batches.actions import Sending, action_for
 from statedeck.operations.batches.model import UNDER_WAY, Batch
 from statedeck.operations.batches.storage import editing, get_batch, holding, needing_a_worker
-from statedeck.operations.chore import Chore
 from statedeck.runtime import Runtime, format_failure
 
 log = logging.getLogger("statedeck")

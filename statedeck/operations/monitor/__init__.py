@@ -2,7 +2,7 @@
 
 import threading
 
-from statedeck.operations.chore import Chore
+from statedeck.operations.background.chore import Chore
 from statedeck.runtime import Runtime
 
 # SQLite has one writer, so events get their turn between two batches of a backlog.
@@ -11,7 +11,7 @@ _BETWEEN_BATCHES_SECONDS = 0.03
 
 def chores(runtime: Runtime) -> list[Chore]:
     # Imported here because the census is built on this package's attention module.
-    from statedeck.operations.counts import renew_census
+    from statedeck.operations.monitor.counts import renew_census
     from statedeck.operations.monitor.rollups import roll_up
 
     def count(_stopping: threading.Event) -> bool:

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 from itertools import accumulate
 from typing import NamedTuple
 
-from statedeck.operations.database import sql_store
 from statedeck.operations.monitor.histogram import quantile
 from statedeck.operations.monitor.rollups import ALL_TIME, WINDOWS, Sums, Window, read_sums
+from statedeck.operations.querying.database import sql_store
 from statedeck.runtime import Runtime
 
 _RATE_MINUTES = 5

@@ -17,7 +17,7 @@ from msgspec import Struct
 from statedeck import limits
 from statedeck.definition import Definition, Transition
 from statedeck.errors import CommandFailureError, InvalidArgumentError, OnEnterDepthExceededError
-from statedeck.operations.database import sql_store
+from statedeck.operations.querying.database import sql_store
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.store.rows import from_micros, to_micros

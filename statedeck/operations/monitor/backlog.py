@@ -4,8 +4,8 @@ from collections import defaultdict
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from statedeck.operations.database import sql_store
 from statedeck.operations.monitor.attention import OVERDUE_AFTER
+from statedeck.operations.querying.database import sql_store
 from statedeck.operations.search.sql import COLUMNS_WITHOUT_DATA
 from statedeck.records import Instance
 from statedeck.runtime import Runtime

@@ -4,8 +4,8 @@ import time
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from statedeck.operations.database import sql_store
-from statedeck.operations.recounting import KEEP_FOR_COSTS, Recount
+from statedeck.operations.monitor.recounting import KEEP_FOR_COSTS, Recount
+from statedeck.operations.querying.database import sql_store
 from statedeck.runtime import Runtime
 from statedeck.store.rows import to_micros
 

@@ -12,9 +12,9 @@ from msgspec import Struct, field
 from sqlalchemy import Connection
 
 from statedeck.definition.model import ON_ENTER
-from statedeck.operations.database import sql_store
-from statedeck.operations.following import Follower, Rows
 from statedeck.operations.monitor.histogram import bin_of
+from statedeck.operations.querying.database import sql_store
+from statedeck.operations.querying.log_reader import LogReader, Rows
 from statedeck.records import MIGRATED
 from statedeck.runtime import Runtime
 from statedeck.store.rows import from_micros, to_micros
@@ -105,15 +105,15 @@ def _earlier(runtime: Runtime, uuid: str, row_id: str) -> str:
     )
 
 
-def _history(runtime: Runtime) -> Follower:
+def _history(runtime: Runtime) -> LogReader:
     """A step comes with its instance's start and the step before, which nearly always tell its stay."""
     started = "SELECT created_at FROM statedeck_instances WHERE uuid = followed.instance_uuid"
     previous = f"SELECT id || ' ' || record {_earlier(runtime, 'followed.instance_uuid', 'followed.id')}"
     columns = f"instance_uuid, created_at, record, ({started}), ({previous} LIMIT 1)"
-    return Follower("history rollup", "statedeck_history", columns)
+    return LogReader("history rollup", "statedeck_history", columns)
 
 
-_ATTEMPTS = Follower("attempt rollup", "statedeck_failed_attempts", "created_at, record")
+_ATTEMPTS = LogReader("attempt rollup", "statedeck_failed_attempts", "created_at, record")
 
 _Minutes = dict[tuple[str, int, int], Sums]
 """By workflow, version and the minute's start."""

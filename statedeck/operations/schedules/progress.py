@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from statedeck.data import encode
 from statedeck.definition import Definition, Schedule
 from statedeck.definition.occurrences import first_after
-from statedeck.operations.database import sql_store
+from statedeck.operations.querying.database import sql_store
 from statedeck.runtime import Runtime
 from statedeck.store.blocks import block
 from statedeck.store.schema.schedules import schedules

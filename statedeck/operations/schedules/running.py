@@ -11,7 +11,7 @@ from datetime import datetime
 from statedeck.definition import Definition
 from statedeck.definition.occurrences import first_after, last_between
 from statedeck.errors import DefinitionConflictError, ExpressionError, InvalidArgumentError
-from statedeck.operations.chore import Chore
+from statedeck.operations.background.chore import Chore
 from statedeck.operations.schedules.progress import (
     FailedStart,
     Progress,

@@ -7,7 +7,17 @@ from typing import NamedTuple, TypeVar
 from statedeck.data import decode
 from statedeck.errors import InvalidArgumentError, WorkflowInstanceNotFoundError
 from statedeck.masking import Secrets
-from statedeck.operations.database import sql_store
+from statedeck.operations.querying.database import sql_store
+from statedeck.operations.search.index_scans import (
+    BY_DEADLINE,
+    BY_KEY,
+    NEWEST,
+    Order,
+    Row,
+    Walk,
+    starts_with,
+    whole_test,
+)
 from statedeck.operations.search.mistakes import refuse_misspelt_keys
 from statedeck.operations.search.query import ALWAYS, PAGE_SIZE, Filters, Query, Search, read_filters
 from statedeck.operations.search.sql import (
@@ -20,16 +30,6 @@ from statedeck.operations.search.sql import (
     if_small,
 )
 from statedeck.operations.search.terms import Term, has_terms, read_terms
-from statedeck.operations.search.walks import (
-    BY_DEADLINE,
-    BY_KEY,
-    NEWEST,
-    Order,
-    Row,
-    Walk,
-    starts_with,
-    whole_test,
-)
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import as_uuid, check_name

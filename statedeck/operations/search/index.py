@@ -2,14 +2,14 @@
 
 import hashlib
 
-from statedeck.operations.database import sql_store
-from statedeck.operations.following import Follower
+from statedeck.operations.querying.database import sql_store
+from statedeck.operations.querying.log_reader import LogReader
 from statedeck.operations.search.query import Period
 from statedeck.operations.search.sql import if_small
 from statedeck.operations.search.terms import Term
 from statedeck.runtime import Runtime
 
-FOLLOWER = Follower("search", "statedeck_instances", f"created_at, {if_small('metadata')}")
+FOLLOWER = LogReader("search", "statedeck_instances", f"created_at, {if_small('metadata')}")
 IDS_IN_A_SPAN = 256
 
 

@@ -2,12 +2,12 @@
 
 from statedeck.data import decode
 from statedeck.errors import InvalidArgumentError
-from statedeck.operations.database import sql_store
+from statedeck.operations.querying.database import sql_store
 from statedeck.operations.search import index
+from statedeck.operations.search.index_scans import NEWEST, Walk
 from statedeck.operations.search.query import Filters, Query
 from statedeck.operations.search.sql import SMALL_JSON, among
 from statedeck.operations.search.terms import mentioning, values_in
-from statedeck.operations.search.walks import NEWEST, Walk
 from statedeck.runtime import Runtime
 from statedeck.text import nearest, quote
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from statedeck.operations.database import one_of
+from statedeck.operations.querying.database import one_of
 from statedeck.store.rows import INSTANCE_COLUMNS
 
 SMALL_JSON = 16_384

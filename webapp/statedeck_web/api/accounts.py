@@ -6,9 +6,9 @@ from msgspec import Meta
 from werkzeug.exceptions import NotFound
 
 from statedeck.data import JsonObject
-from statedeck.operations.accounts import Accounts, Token
-from statedeck.operations.credentials import LONGEST_PASSWORD, SHORTEST_PASSWORD
-from statedeck.operations.roles import Role
+from statedeck.operations.access.accounts import Accounts, Token
+from statedeck.operations.access.credentials import LONGEST_PASSWORD, SHORTEST_PASSWORD
+from statedeck.operations.access.roles import Role
 from statedeck_web.access import actor, has_own_sign_in
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.mount import current_mount

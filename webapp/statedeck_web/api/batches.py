@@ -8,14 +8,15 @@ from msgspec import Meta, field, to_builtins
 
 from statedeck import InvalidArgumentError, limits
 from statedeck.data import JsonObject
-from statedeck.operations import batches, migrating
+from statedeck.operations import batches
 from statedeck.operations.batches import Batch, Control, Order, Plan, Selection
 from statedeck.operations.batches.model import Forecast, LogEntry, Result, Status, Version, role_for
 from statedeck.operations.batches.reports import batch_document, download_items, item_document
 from statedeck.operations.batches.staleness import Staleness, staleness_of
-from statedeck.operations.documents import to_document
-from statedeck.operations.downloads import Format
+from statedeck.operations.instances import migrating
+from statedeck.operations.reporting.documents import to_document
 from statedeck.operations.search import PAGE_SIZE, Filters
+from statedeck.operations.search.downloads import Format
 from statedeck.records import MigrationResult
 from statedeck_web.access import actor, require_role
 from statedeck_web.api.routing import Shape, route

@@ -9,14 +9,14 @@ from statedeck import InvalidArgumentError, limits
 from statedeck.data import JsonObject
 from statedeck.definition import Source, read_text
 from statedeck.diagram import View
-from statedeck.operations.documents import (
+from statedeck.operations.authoring.deployment_checks import validate_here
+from statedeck.operations.authoring.exports import FORMATS, export
+from statedeck.operations.reporting.documents import (
     finding_document,
     published_document,
     to_document,
     validation_document,
 )
-from statedeck.operations.exports import FORMATS, export
-from statedeck.operations.surroundings import validate_here
 from statedeck.records import DefinitionVersion
 from statedeck.runtime import Published
 from statedeck_web.access import actor

@@ -12,11 +12,11 @@ from statedeck.data import JsonObject
 from statedeck.definition import format_schema
 from statedeck.design import compare, parse_edit
 from statedeck.design.merge import ABSENT, Side, Subject
-from statedeck.operations import authoring
-from statedeck.operations.documents import finding_document, validation_document
-from statedeck.operations.draft_merging import merge_current_version, merged_with, newer_versions
-from statedeck.operations.draft_records import check_revision
-from statedeck.operations.drafts import Draft, Drafts
+from statedeck.operations.authoring import publishing
+from statedeck.operations.authoring.draft_merging import merge_current_version, merged_with, newer_versions
+from statedeck.operations.authoring.draft_records import check_revision
+from statedeck.operations.authoring.drafts import Draft, Drafts
+from statedeck.operations.reporting.documents import finding_document, validation_document
 from statedeck.text import format_path
 from statedeck_web.access import actor
 from statedeck_web.api.definitions import Finding, Publication, Validation, publication
@@ -121,7 +121,7 @@ def _detail(draft: Draft) -> JsonObject:
     return _summary(draft) | {
         "text": draft.text,
         "report": [finding_document(entry) for entry in draft.report],
-        "validation": validation_document(authoring.inspect_draft(current_runtime(), draft).result),
+        "validation": validation_document(publishing.inspect_draft(current_runtime(), draft).result),
     }
 
 
@@ -140,7 +140,7 @@ def list_drafts() -> list[JsonObject]:
 @route("POST", "/drafts", "author", DraftDetail, 201, raw_body=AnyFormat)
 def import_draft(query: FileName) -> JsonObject:
     """Import a file as a new draft"""
-    return _detail(authoring.import_draft(current_runtime(), request.get_data(), query.filename, actor()))
+    return _detail(publishing.import_draft(current_runtime(), request.get_data(), query.filename, actor()))
 
 
 @route("GET", "/drafts/{draft}", "author", DraftDetail)
@@ -161,7 +161,7 @@ def save_draft(draft: str, body: NewText) -> JsonObject:
 def edit_draft(draft: str, body: NewEdit) -> JsonObject:
     """Make one of the designer's edits"""
     with _changing(draft, body) as found:
-        saved, _ = authoring.edit_draft(current_runtime(), found, parse_edit(body.edit), actor())
+        saved, _ = publishing.edit_draft(current_runtime(), found, parse_edit(body.edit), actor())
     return _detail(saved)
 
 
@@ -220,7 +220,7 @@ def merge_draft(draft: str, body: Merging) -> JsonObject:
 def publish_draft(draft: str, body: Publishing) -> JsonObject:
     """Publish a draft, merged with any newer version, which removes it"""
     with _changing(draft, body) as found:
-        published = authoring.publish_draft(current_runtime(), found, None, body.note, actor())
+        published = publishing.publish_draft(current_runtime(), found, None, body.note, actor())
     return publication(published, _drafts().get(draft, may_have_ended=True).source)
 
 
@@ -245,4 +245,4 @@ def compare_versions(name: str, query: Pair) -> list[Any]:
 @route("POST", "/definitions/{name}/restore", "author", Publication, 201)
 def restore_version(name: str, body: Restoring) -> JsonObject:
     """Publish an old version's rules as the next version"""
-    return publication(authoring.restore_version(current_runtime(), name, body.version, body.note, actor()))
+    return publication(publishing.restore_version(current_runtime(), name, body.version, body.note, actor()))

@@ -7,10 +7,10 @@ from msgspec import UNSET
 
 from statedeck import InvalidArgumentError, WorkflowInstanceNotFoundError
 from statedeck.data import JsonObject
-from statedeck.operations.by_hand import existing, queue_event
-from statedeck.operations.documents import page_document, to_document
-from statedeck.operations.executions import Summary, UnknownExecutionError, list_executions
-from statedeck.operations.family import ChildProgress, child_progress
+from statedeck.operations.instances.children import ChildProgress, child_progress
+from statedeck.operations.instances.executions import Summary, UnknownExecutionError, list_executions
+from statedeck.operations.instances.operator_actions import existing, queue_event
+from statedeck.operations.reporting.documents import page_document, to_document
 from statedeck.operations.search import PAGE_SIZE, Search, find_instances
 from statedeck.records import Execution, Instance, PollResult, SweepResult
 from statedeck_web.access import actor

@@ -11,10 +11,10 @@ from werkzeug.exceptions import UnprocessableEntity
 
 from statedeck import IdempotencyConflictError, WorkflowInstanceNotFoundError
 from statedeck.data import JsonObject
-from statedeck.operations.by_hand import existing, send_event
-from statedeck.operations.documents import history_documents, to_document
-from statedeck.operations.failures import is_refusal
-from statedeck.operations.incidents import Incident, incident_of
+from statedeck.operations.instances.incidents import Incident, incident_of
+from statedeck.operations.instances.operator_actions import existing, send_event
+from statedeck.operations.reporting.documents import history_documents, to_document
+from statedeck.operations.reporting.failures import is_refusal
 from statedeck.records import AvailableEvent, HistoryRecord, Instance, Record, SweepResult, TriggerResult
 from statedeck.runtime.ids import uuid_from
 from statedeck.text import quote

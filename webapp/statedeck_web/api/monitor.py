@@ -7,11 +7,11 @@ import msgspec
 from msgspec import Meta
 
 from statedeck import limits
-from statedeck.operations.counts import Counts
-from statedeck.operations.health import list_workers, worker_health
 from statedeck.operations.monitor import activity
 from statedeck.operations.monitor.attention import Group, groups_of
 from statedeck.operations.monitor.backlog import Work, find_backlog
+from statedeck.operations.monitor.counts import Counts
+from statedeck.operations.monitor.health import list_workers, worker_health
 from statedeck.operations.monitor.rollups import WINDOWS, WindowName, waiting_since
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.figures import Scope, counts_in

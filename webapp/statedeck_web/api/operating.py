@@ -7,9 +7,9 @@ from msgspec import Meta
 
 from statedeck.data import JsonObject
 from statedeck.operations import audit
-from statedeck.operations.by_hand import change_timeout, existing
-from statedeck.operations.context_view import step_document
-from statedeck.operations.documents import history_documents, to_document
+from statedeck.operations.instances.context_view import step_document
+from statedeck.operations.instances.operator_actions import change_timeout, existing
+from statedeck.operations.reporting.documents import history_documents, to_document
 from statedeck.records import AuditEntry, FailedAttempt, Instance
 from statedeck.runtime.preview import guard_verdict
 from statedeck_web.access import actor, caller

@@ -7,11 +7,11 @@ from flask import Response
 from msgspec import Meta
 
 from statedeck.data import JsonObject
-from statedeck.operations.downloads import Format
-from statedeck.operations.drafts import Drafts
-from statedeck.operations.impact import Impact, impact_of
-from statedeck.operations.recent_runs import download_unmatched
-from statedeck.operations.simulating import runnable
+from statedeck.operations.authoring.drafts import Drafts
+from statedeck.operations.authoring.impact import Impact, impact_of
+from statedeck.operations.authoring.recent_runs import download_unmatched
+from statedeck.operations.authoring.simulating import runnable
+from statedeck.operations.search.downloads import Format
 from statedeck.testing.records import export_record
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.mount import current_mount, current_runtime

@@ -9,10 +9,10 @@ from msgspec import Meta
 
 from statedeck.data import JsonObject
 from statedeck.definition.moves import Move
-from statedeck.operations import scenarios, simulating
-from statedeck.operations.documents import to_document
-from statedeck.operations.draft_records import DraftOwnedError
-from statedeck.operations.drafts import Draft, Drafts
+from statedeck.operations.authoring import scenarios, simulating
+from statedeck.operations.authoring.draft_records import DraftOwnedError
+from statedeck.operations.authoring.drafts import Draft, Drafts
+from statedeck.operations.reporting.documents import to_document
 from statedeck.records import Outcome
 from statedeck_web.access import actor
 from statedeck_web.api.routing import Shape, route

@@ -6,9 +6,9 @@ from flask import Response
 from msgspec import Meta
 
 from statedeck.data import JsonObject
-from statedeck.operations.documents import page_document
-from statedeck.operations.downloads import Format, download_instances
+from statedeck.operations.reporting.documents import page_document
 from statedeck.operations.search import Filters, Search, count_matching, find_instances
+from statedeck.operations.search.downloads import Format, download_instances
 from statedeck.records import Instance
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.api.shapes import Reveal

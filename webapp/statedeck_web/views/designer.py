@@ -6,12 +6,12 @@ from flask.typing import ResponseReturnValue
 from statedeck import InvalidArgumentError
 from statedeck.definition import Definition, Inspection
 from statedeck.design import handler_skeleton
-from statedeck.operations.authoring import exportable_formats, inspect_draft, text_in
-from statedeck.operations.drafts import Drafts, new_draft_id
-from statedeck.operations.exports import FORMATS, WRITERS
+from statedeck.operations.authoring.drafts import Drafts, new_draft_id
+from statedeck.operations.authoring.exports import FORMATS, WRITERS
+from statedeck.operations.authoring.publishing import exportable_formats, inspect_draft, text_in
 from statedeck_web.access import actor, requires
-from statedeck_web.designing.address import open_draft
-from statedeck_web.designing.workspace import render_workspace
+from statedeck_web.designer.address import open_draft
+from statedeck_web.designer.workspace import render_workspace
 from statedeck_web.diagrams import download_export
 from statedeck_web.mount import current_runtime, link
 from statedeck_web.rendering import download

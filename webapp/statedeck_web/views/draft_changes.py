@@ -16,16 +16,16 @@ from statedeck.definition.source import Syntax
 from statedeck.design import parse_edit
 from statedeck.design.document import counterpart
 from statedeck.design.values import parse_value
-from statedeck.operations.authoring import EditedText, change_syntax, edit_text, publish_draft
-from statedeck.operations.draft_merging import MergeConflictError, carry_over, merge_current_version
-from statedeck.operations.draft_records import check_owner, check_revision
-from statedeck.operations.drafts import TYPING, Draft, Drafts
+from statedeck.operations.authoring.draft_merging import MergeConflictError, carry_over, merge_current_version
+from statedeck.operations.authoring.draft_records import check_owner, check_revision
+from statedeck.operations.authoring.drafts import TYPING, Draft, Drafts
+from statedeck.operations.authoring.publishing import EditedText, change_syntax, edit_text, publish_draft
 from statedeck.text import quote
 from statedeck_web.access import actor, requires
-from statedeck_web.designing.address import Address, open_draft, open_own_draft
-from statedeck_web.designing.catching_up import catch_up
-from statedeck_web.designing.conflicts import posted_choices, shown_conflicts
-from statedeck_web.designing.workspace import render_workspace
+from statedeck_web.designer.address import Address, open_draft, open_own_draft
+from statedeck_web.designer.catching_up import catch_up
+from statedeck_web.designer.conflicts import posted_choices, shown_conflicts
+from statedeck_web.designer.workspace import render_workspace
 from statedeck_web.errors import form_refusal
 from statedeck_web.mount import current_mount, current_runtime, link
 from statedeck_web.rendering import Notice, go_to, render_template

@@ -8,10 +8,10 @@ from flask.typing import ResponseReturnValue
 from msgspec import Struct
 
 from statedeck.definition import Transition
-from statedeck.operations.counts import Counts
-from statedeck.operations.family import ties_of
+from statedeck.operations.instances.children import ties_of
 from statedeck.operations.monitor.attention import OVERDUE_AFTER, Group, groups_of
 from statedeck.operations.monitor.backlog import held_timeouts
+from statedeck.operations.monitor.counts import Counts
 from statedeck.operations.monitor.deadlines import HORIZONS, Horizon
 from statedeck.operations.search import Search, count_matching, find_instances
 from statedeck.records import Instance, due_at

@@ -3,7 +3,7 @@
 from flask import Blueprint, Response
 
 from statedeck import WorkflowError
-from statedeck.operations.health import check_database
+from statedeck.operations.monitor.health import check_database
 from statedeck_web.access import requires
 from statedeck_web.errors import log_if_fault
 from statedeck_web.mount import current_runtime

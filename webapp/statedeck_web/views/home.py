@@ -6,10 +6,10 @@ from flask.typing import ResponseReturnValue
 from statedeck import Runtime, load_definition
 from statedeck.errors import DefinitionConflictError
 from statedeck.examples import EXAMPLES
-from statedeck.operations.counts import Census
-from statedeck.operations.drafts import Drafts
+from statedeck.operations.authoring.drafts import Drafts
 from statedeck.operations.monitor.activity import added_up, last_hour
 from statedeck.operations.monitor.backlog import find_backlog
+from statedeck.operations.monitor.counts import Census
 from statedeck.operations.schedules import list_schedules, troubled_schedules
 from statedeck.runtime.catalog import lacking_handlers
 from statedeck_web.access import actor, requires

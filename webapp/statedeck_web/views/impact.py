@@ -2,15 +2,15 @@
 
 from flask import Blueprint, Response, request
 
-from statedeck.operations.authoring import review_draft
-from statedeck.operations.by_hand import existing
-from statedeck.operations.documents import to_json
-from statedeck.operations.impact import impact_of
-from statedeck.operations.recent_runs import download_unmatched
-from statedeck.operations.simulating import runnable
+from statedeck.operations.authoring.impact import impact_of
+from statedeck.operations.authoring.publishing import review_draft
+from statedeck.operations.authoring.recent_runs import download_unmatched
+from statedeck.operations.authoring.simulating import runnable
+from statedeck.operations.instances.operator_actions import existing
+from statedeck.operations.reporting.documents import to_json
 from statedeck.testing.records import export_record
 from statedeck_web.access import actor, requires
-from statedeck_web.designing.address import Address, open_draft
+from statedeck_web.designer.address import Address, open_draft
 from statedeck_web.mount import current_mount, current_runtime
 from statedeck_web.rendering import download, render_template, streamed_download
 

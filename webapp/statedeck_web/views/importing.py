@@ -6,7 +6,7 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from statedeck import InvalidArgumentError, WorkflowError, limits
-from statedeck.operations.authoring import import_draft
+from statedeck.operations.authoring.publishing import import_draft
 from statedeck.text import quote
 from statedeck_web.access import actor, requires
 from statedeck_web.errors import form_refusal

@@ -8,13 +8,13 @@ from msgspec import Meta, Struct
 
 from statedeck import limits
 from statedeck.diagram import Marks
-from statedeck.operations.by_hand import existing
-from statedeck.operations.context_view import step_document, view_of_now, view_of_step
-from statedeck.operations.documents import history_documents, to_document, to_json
-from statedeck.operations.executions import journal_of, list_executions
-from statedeck.operations.family import child_progress, first_children, parent_of
+from statedeck.operations.instances.children import child_progress, first_children, parent_of
+from statedeck.operations.instances.context_view import step_document, view_of_now, view_of_step
+from statedeck.operations.instances.executions import journal_of, list_executions
+from statedeck.operations.instances.operator_actions import existing
+from statedeck.operations.instances.timeline import LARGE_VALUE, MOST_CHANGES, timeline_of
 from statedeck.operations.monitor.attention import FINAL_ERRORS, cause_of
-from statedeck.operations.timeline import LARGE_VALUE, MOST_CHANGES, timeline_of
+from statedeck.operations.reporting.documents import history_documents, to_document, to_json
 from statedeck.records import Instance, due_at
 from statedeck.runtime.preview import guard_verdict
 from statedeck.store.durable import NO_TIES, Ties

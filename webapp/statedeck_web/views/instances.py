@@ -10,9 +10,9 @@ from flask.typing import ResponseReturnValue
 
 from statedeck import InvalidArgumentError, Runtime, WorkflowError
 from statedeck.definition import State
-from statedeck.operations.dates import has_offset, read_moment, read_zone
-from statedeck.operations.family import ties_of
+from statedeck.operations.instances.children import ties_of
 from statedeck.operations.monitor.attention import describe_cause
+from statedeck.operations.querying.dates import has_offset, read_moment, read_zone
 from statedeck.operations.search import Filters, Search, count_matching, find_instances
 from statedeck.records import Instance, due_at
 from statedeck.store.durable import NO_TIES, Ties

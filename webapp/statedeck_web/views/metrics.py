@@ -11,10 +11,10 @@ from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from prometheus_client.registry import Collector
 
 from statedeck import Runtime
-from statedeck.operations.counts import Census
-from statedeck.operations.health import worker_health
 from statedeck.operations.monitor.activity import activity_of, all_time, traffic_in
 from statedeck.operations.monitor.backlog import count_unfinished, find_backlog
+from statedeck.operations.monitor.counts import Census
+from statedeck.operations.monitor.health import worker_health
 from statedeck.operations.monitor.rollups import WINDOWS, waiting_since
 from statedeck.operations.schedules import list_schedules
 from statedeck_web.access import requires

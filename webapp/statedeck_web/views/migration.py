@@ -13,7 +13,7 @@ from statedeck.engine.migration import obstacle
 from statedeck.operations import batches
 from statedeck.operations.batches import Migrate, Selection
 from statedeck.operations.batches.model import Version
-from statedeck.operations.migrating import destinations, suggested_mapping
+from statedeck.operations.instances.migrating import destinations, suggested_mapping
 from statedeck.operations.search import Filters
 from statedeck_web.access import requires
 from statedeck_web.batch_forms import create_from_form, filter_words

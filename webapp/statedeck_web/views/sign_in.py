@@ -12,10 +12,10 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import Forbidden
 
 from statedeck import InvalidArgumentError
-from statedeck.operations.backoff import TooManyGuessesError
-from statedeck.operations.credentials import SHORTEST_PASSWORD, fold
-from statedeck.operations.roles import Identity
-from statedeck.operations.sessions import Session, Sessions, Visitor, WrongPasswordError
+from statedeck.operations.access.credentials import SHORTEST_PASSWORD, fold
+from statedeck.operations.access.roles import Identity
+from statedeck.operations.access.sessions import Session, Sessions, Visitor, WrongPasswordError
+from statedeck.operations.access.sign_in_throttle import TooManyGuessesError
 from statedeck.text import printable, shorten
 from statedeck_web.access import StaleFormError, actor, requires
 from statedeck_web.errors import respond

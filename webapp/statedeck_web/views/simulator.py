@@ -4,14 +4,14 @@ from flask import Blueprint, Response, request
 from msgspec.structs import replace
 
 from statedeck.data import JsonObject
-from statedeck.operations import scenarios
-from statedeck.operations.drafts import Draft
-from statedeck.operations.simulating import run_on, with_expectations, with_mocks_moved
+from statedeck.operations.authoring import scenarios
+from statedeck.operations.authoring.drafts import Draft
+from statedeck.operations.authoring.simulating import run_on, with_expectations, with_mocks_moved
 from statedeck_web.access import actor, requires
-from statedeck_web.designing.address import open_draft, open_own_draft
-from statedeck_web.designing.outcomes import mock_moves_from
-from statedeck_web.designing.runs import Run, after_action, read_run
-from statedeck_web.designing.workspace import render_workspace
+from statedeck_web.designer.address import open_draft, open_own_draft
+from statedeck_web.designer.outcomes import mock_moves_from
+from statedeck_web.designer.runs import Run, after_action, read_run
+from statedeck_web.designer.workspace import render_workspace
 from statedeck_web.mount import current_runtime
 from statedeck_web.rendering import download
 

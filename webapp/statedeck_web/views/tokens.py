@@ -4,7 +4,7 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from statedeck import InvalidArgumentError
-from statedeck.operations.roles import ROLE_SUMMARIES, read_role
+from statedeck.operations.access.roles import ROLE_SUMMARIES, read_role
 from statedeck_web.access import actor, anyone, requires
 from statedeck_web.errors import form_refusal
 from statedeck_web.mount import current_mount, link

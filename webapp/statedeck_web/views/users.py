@@ -4,8 +4,8 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from statedeck import InvalidArgumentError
-from statedeck.operations.credentials import SHORTEST_PASSWORD
-from statedeck.operations.roles import ROLE_SUMMARIES, read_role
+from statedeck.operations.access.credentials import SHORTEST_PASSWORD
+from statedeck.operations.access.roles import ROLE_SUMMARIES, read_role
 from statedeck_web.access import actor, requires
 from statedeck_web.errors import form_refusal
 from statedeck_web.idempotency import replaces_session

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from statedeck import limits
 from statedeck.design import compare
 from statedeck.diagram import Marks
-from statedeck.operations.authoring import restore_version
+from statedeck.operations.authoring.publishing import restore_version
 from statedeck_web.access import actor, requires
 from statedeck_web.diagrams import pane_of, pane_of_changes
 from statedeck_web.mount import current_mount, current_runtime, link

@@ -11,12 +11,12 @@ from msgspec import Struct
 from statedeck.definition import Definition, Transition
 from statedeck.definition.moves import moves_of
 from statedeck.diagram import Badge, Marks
-from statedeck.operations.counts import Counts
-from statedeck.operations.drafts import Drafts
-from statedeck.operations.exports import FORMATS
+from statedeck.operations.authoring.drafts import Drafts
+from statedeck.operations.authoring.exports import FORMATS
 from statedeck.operations.monitor.activity import Activity, Stay, activity_of
 from statedeck.operations.monitor.attention import ANY
 from statedeck.operations.monitor.backlog import find_backlog
+from statedeck.operations.monitor.counts import Counts
 from statedeck.operations.monitor.rollups import WINDOWS, WindowName
 from statedeck.operations.schedules import status_of
 from statedeck.operations.search import find_expiring

@@ -1,0 +1,214 @@
+"""Who may sign in or call the API, and in which role. Each change commits with its audit entry."""
+
+import hmac
+import secrets
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec import Struct, to_builtins
+from sqlalchemy import Connection
+
+from statedeck.data import JsonObject
+from statedeck.errors import InvalidArgumentError
+from statedeck.operations import audit
+from statedeck.operations.access import sign_in_throttle
+from statedeck.operations.access.credentials import digest, fold, hash_password
+from statedeck.operations.access.roles import Identity, Role
+from statedeck.operations.querying.database import sql_store
+from statedeck.operations.reporting.documents import format_time
+from statedeck.runtime import Runtime
+from statedeck.runtime.arguments import check_name
+from statedeck.store.rows import from_micros, to_micros
+from statedeck.store.schema.people import sessions, settings, tokens, users
+from statedeck.text import name_fault, quote
+
+LOCK = "The accounts"
+# Leaves room for the prefix that marks a token in history.
+_NAME_LENGTH = 100
+
+
+class NoSuchAccountError(InvalidArgumentError):
+    http_status = 404
+
+
+class AccountConflictError(InvalidArgumentError):
+    http_status = 409
+
+
+class Account(NamedTuple):
+    name: str
+    role: Role
+    password_hash: str
+
+
+class Token(Struct, rename="camel"):
+    """One with an owner ends when that user is removed, or gets another role or password."""
+
+    name: str
+    role: Role
+    owner: str | None
+    created_by: str | None
+    created_at: datetime
+
+    def document(self) -> JsonObject:
+        return {**to_builtins(self), "createdAt": format_time(self.created_at)}
+
+
+class Accounts:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._store = sql_store(runtime)
+
+    def session_key(self) -> str:
+        """Made once and kept in the database, so that cookies work across restarts and processes."""
+        with self._store.writing(LOCK) as connection:
+            if rows := self._store.read("SELECT value FROM statedeck_settings WHERE name = 'session_key'"):
+                return str(rows[0][0])
+            key = secrets.token_urlsafe(32)
+            connection.execute(settings.insert(), {"name": "session_key", "value": key})
+            return key
+
+    def has_users(self) -> bool:
+        return bool(self._store.read("SELECT 1 FROM statedeck_users LIMIT 1"))
+
+    def setup_code(self) -> str | None:
+        """The secret in the link that creates the first admin. There is none once an account exists."""
+        if self.has_users():
+            return None
+        return hmac.new(self.session_key().encode(), b"setup", "sha256").hexdigest()[:32]
+
+    def users(self) -> list[Identity]:
+        rows = self._store.read("SELECT name, role FROM statedeck_users ORDER BY folded_name")
+        return [Identity(*row) for row in rows]
+
+    def find_user(self, name: str) -> Account | None:
+        if name_fault(name):
+            return None
+        query = "SELECT name, role, password_hash FROM statedeck_users WHERE folded_name = ?"
+        rows = self._store.read(query, fold(name))
+        return Account(*rows[0]) if rows else None
+
+    def add_user(
+        self, name: str, password: str, role: Role, *, actor: str | None = None, only_if_first: bool = False
+    ) -> Account:
+        user = Account(_checked_name(name, "The user name"), role, hash_password(password))
+        with self._store.writing(LOCK) as connection:
+            if only_if_first and self.has_users():
+                raise AccountConflictError("An account already exists. Sign in instead.")
+            if self.find_user(name):
+                raise AccountConflictError(f"There is already a user named {quote(user.name)}.")
+            row = {"folded_name": fold(name), "created_at": to_micros(self._runtime.now())}
+            connection.execute(users.insert(), row | user._asdict())
+            audit.record(self._runtime, "add_user", {"name": user.name, "role": role}, actor=actor)
+        return user
+
+    def set_role(self, name: str, role: Role, *, actor: str | None = None) -> Identity:
+        with self._store.writing(LOCK) as connection:
+            user = self.get_user(name)
+            if role != user.role:
+                self._keep_an_admin(user)
+                connection.execute(users.update().where(users.c.folded_name == fold(name)).values(role=role))
+                detail = {"name": user.name, "from": user.role, "to": role}
+                audit.record(self._runtime, "set_role", detail, actor=actor)
+                self._end_access(connection, user, actor, "Its owner's role changed.")
+        return Identity(user.name, role)
+
+    def set_password(self, name: str, password: str, *, actor: str | None = None) -> Account:
+        """Also lifts any wait on signing in under that name."""
+        return self.set_password_hash(name, hash_password(password), actor=actor)
+
+    def set_password_hash(self, name: str, password_hash: str, *, actor: str | None) -> Account:
+        with self._store.writing(LOCK) as connection:
+            user = self.get_user(name)
+            change = users.update().where(users.c.folded_name == fold(name))
+            connection.execute(change.values(password_hash=password_hash))
+            action = "change_password" if actor == user.name else "reset_password"
+            audit.record(self._runtime, action, {"name": user.name}, actor=actor)
+            self._end_access(connection, user, actor, "Its owner's password changed.")
+            sign_in_throttle.forget_name(self._runtime, name)
+        return user._replace(password_hash=password_hash)
+
+    def remove_user(self, name: str, *, actor: str | None = None) -> None:
+        with self._store.writing(LOCK) as connection:
+            user = self.get_user(name)
+            self._keep_an_admin(user)
+            connection.execute(users.delete().where(users.c.folded_name == fold(name)))
+            audit.record(self._runtime, "remove_user", {"name": user.name}, actor=actor)
+            self._end_access(connection, user, actor, "Its owner was removed.")
+
+    def end_sessions(self, name: str, *, actor: str | None = None) -> None:
+        with self._store.writing(LOCK) as connection:
+            user = self.get_user(name)
+            _delete_sessions(connection, user)
+            audit.record(self._runtime, "end_sessions", {"name": user.name}, actor=actor)
+
+    def get_user(self, name: str) -> Account:
+        if (user := self.find_user(name)) is None:
+            raise NoSuchAccountError(f"There is no user named {quote(name)}.")
+        return user
+
+    def is_last_admin(self, user: Account) -> bool:
+        return [each.name for each in self.users() if each.role == "admin"] == [user.name]
+
+    def _keep_an_admin(self, leaving: Account) -> None:
+        if self.is_last_admin(leaving):
+            raise AccountConflictError(
+                f"{quote(leaving.name)} is the last admin. Make someone else an admin first."
+            )
+
+    def _end_access(self, connection: Connection, user: Account, actor: str | None, reason: str) -> None:
+        _delete_sessions(connection, user)
+        for token in self.tokens():
+            if token.owner == user.name:
+                self.revoke_token(token.name, actor=actor, reason=reason)
+
+    def tokens(self) -> list[Token]:
+        rows = self._store.read(
+            "SELECT name, role, owner, created_by, created_at FROM statedeck_tokens ORDER BY name"
+        )
+        return [Token(name, role, owner, by, from_micros(at)) for name, role, owner, by, at in rows]
+
+    def create_token(
+        self, name: str, role: Role, *, owner: str | None = None, actor: str | None = None
+    ) -> str:
+        """The token's text, which is not kept and cannot be shown again."""
+        name = _checked_name(name, "The token's name")
+        text = f"sd_{secrets.token_urlsafe(32)}"
+        with self._store.writing(LOCK) as connection:
+            if any(existing.name == name for existing in self.tokens()):
+                raise AccountConflictError(f"There is already a token named {quote(name)}.")
+            detail = {"name": name, "role": role}
+            if owner is not None:
+                user = self.get_user(owner)
+                if not Identity(user.name, user.role).can(role):
+                    raise InvalidArgumentError(
+                        f"{quote(user.name)} has the role {user.role}, so cannot own a token for {role}."
+                    )
+                detail["owner"] = user.name
+            made = {"created_by": actor, "created_at": to_micros(self._runtime.now())}
+            connection.execute(tokens.insert(), {"token_hash": digest(text), **detail, **made})
+            audit.record(self._runtime, "create_token", detail, actor=actor)
+        return text
+
+    def revoke_token(self, name: str, *, actor: str | None = None, reason: str | None = None) -> None:
+        with self._store.writing(LOCK) as connection:
+            if all(existing.name != name for existing in self.tokens()):
+                raise NoSuchAccountError(f"There is no token named {quote(name)}.")
+            connection.execute(tokens.delete().where(tokens.c.name == name))
+            audit.record(self._runtime, "revoke_token", {"name": name}, actor=actor, reason=reason)
+
+    def token_holder(self, token: str) -> Identity | None:
+        rows = self._store.read("SELECT name, role FROM statedeck_tokens WHERE token_hash = ?", digest(token))
+        return Identity(f"token:{rows[0][0]}", rows[0][1]) if rows else None
+
+
+def _delete_sessions(connection: Connection, user: Account) -> None:
+    connection.execute(sessions.delete().where(sessions.c.folded_name == fold(user.name)))
+
+
+def _checked_name(name: str, what: str) -> str:
+    check_name(name, what)
+    # History tells people from tokens and the command line by "token:" and "cli:".
+    if len(name) > _NAME_LENGTH or ":" in name:
+        raise InvalidArgumentError(f"{what} must have at most {_NAME_LENGTH} characters, and no colon.")
+    return name.strip()

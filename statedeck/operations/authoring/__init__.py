@@ -1,0 +1,1 @@
+"""Drafts, their scenarios, and reviewing and publishing them."""

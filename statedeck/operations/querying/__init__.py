@@ -1,0 +1,1 @@
+"""What the subjects' queries share: the SQL store, dates as people type them, and reading a log once."""

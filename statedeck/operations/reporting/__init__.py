@@ -1,0 +1,1 @@
+"""Records and errors, in the form in which they leave the server."""

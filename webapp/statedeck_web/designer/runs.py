@@ -1,0 +1,117 @@
+"""A run in the simulator, which the browser keeps and sends with each click, and what a click does to it."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from statedeck import InvalidArgumentError, Runtime, limits
+from statedeck.data import JsonObject
+from statedeck.design.values import parse_value, read_number
+from statedeck.operations.authoring.drafts import Draft, Drafts
+from statedeck.operations.authoring.scenario_renames import follow_rename
+from statedeck.operations.authoring.scenarios import get_scenario
+from statedeck.operations.authoring.simulating import fresh_start, start_from_instance
+from statedeck.text import quote
+from statedeck_web.designer.outcomes import mocks_from, object_from
+from statedeck_web.input_form import subject_from
+
+
+class Run(Struct, frozen=True):
+    """`position` is how many of the steps are taken. The rest were stepped back over."""
+
+    start: JsonObject
+    steps: list[JsonObject] = []
+    position: Annotated[int, Meta(ge=0)] = 0
+    # Where the draft was in its undo history when the run was last shown.
+    draft_position: Annotated[int, Meta(ge=0, le=limits.INTEGER)] | None = None
+    # These come from a saved scenario that was opened.
+    name: str | None = None
+    description: str | None = None
+    mocks: JsonObject = {}
+    expect: JsonObject = {}
+
+    @classmethod
+    def of(cls, scenario: JsonObject) -> "Run":
+        parts = {key: value for key, value in scenario.items() if value is not None}
+        return msgspec.convert({"start": {}, **parts, "position": len(parts.get("steps", ()))}, cls)
+
+    def scenario(self) -> JsonObject:
+        keys = ("description", "mocks", "start", "steps", "expect")
+        return {key: value for key in keys if (value := getattr(self, key))}
+
+    def so_far(self) -> "Run":
+        return replace(self, steps=self.steps[: self.position], expect={})
+
+    def then(self, step: JsonObject, form: Mapping[str, str]) -> "Run":
+        mocks = mocks_from(form)
+        steps = [*self.steps[: self.position], step | ({"mocks": mocks} if mocks else {})]
+        return replace(self.so_far(), steps=steps, position=len(steps))
+
+
+def read_run(runtime: Runtime, draft: Draft, text: str) -> Run:
+    """The run that a browser kept, in the names that the draft has now. Blank text is a new run."""
+    try:
+        run = msgspec.convert(parse_value(text, "The run") or {"start": fresh_start(runtime, draft)}, Run)
+    except msgspec.ValidationError as error:
+        raise InvalidArgumentError(f"This is not a run. {error}.") from error
+    since = draft.position if run.draft_position is None else run.draft_position
+    for before, after in pairwise(Drafts(runtime).documents_since(draft, since)):
+        run = replace(run, **follow_rename(run.scenario(), before, after))
+    return replace(run, position=min(run.position, len(run.steps)))
+
+
+def after_action(runtime: Runtime, draft: Draft, run: Run, form: Mapping[str, str]) -> Run:
+    match action := form.get("action", ""):
+        case "send":
+            return run.then({"queue" if "queue" in form else "send": form["event"]} | _subject(form), form)
+        case "send-child":
+            if not (child := _child(form)):
+                raise InvalidArgumentError("An event goes to one child. Choose which.")
+            return run.then({"send": form["event"]} | child | _subject(form), form)
+        case "end":
+            written = object_from(form["set"], "What the child ends with")
+            ending = {"end": form["ending"].strip()} | _child(form) | ({"set": written} if written else {})
+            return run.then(ending, form)
+        case "retry" | "cancel":
+            return run.then({"parked": action}, form)
+        case "retry-child":
+            if not (child := _child(form)):
+                raise InvalidArgumentError("A retry is of one child's run. Choose which.")
+            return run.then({"parked": "retry"} | child, form)
+        case "deadline":
+            return run.then({"advance": "deadline"}, form)
+        case "advance":
+            return run.then({"advance": {form["unit"]: read_number(form["amount"])}}, form)
+        case "start":
+            return replace(run, start=_changed_start(run.start, form))
+        case "instance":
+            return Run(start_from_instance(runtime, draft, form["instance"].strip()))
+        case "open":
+            return Run.of(get_scenario(runtime, draft, form["name"]))
+        case "restart":
+            return Run({key: value for key, value in run.start.items() if key != "expect"}, mocks=run.mocks)
+        case "clear":
+            return Run(fresh_start(runtime, draft))
+    raise InvalidArgumentError(f"The simulator has no action {quote(action)}.")
+
+
+def _subject(form: Mapping[str, str]) -> JsonObject:
+    return {} if (subject := subject_from(form)) is None else {"subject": subject}
+
+
+def _child(form: Mapping[str, str]) -> JsonObject:
+    return {"child": read_number(form["child"])} if form["child"] else {}
+
+
+def _changed_start(start: JsonObject, form: Mapping[str, str]) -> JsonObject:
+    typed = {
+        "key": form["key"].strip(),
+        "context": object_from(form["context"], "Context"),
+        "metadata": object_from(form["metadata"], "Metadata"),
+        "mocks": mocks_from(form),
+    }
+    return {key: value for key, value in (start | typed).items() if value or key not in typed}
