@@ -11,7 +11,7 @@ from pythonjsonlogger.json import JsonFormatter
 from statedeck.masking import NO_SECRETS, Masker, Secrets
 from statedeck.records import ObserverEvent
 from statedeck.runtime import Runtime, format_failure
-from statedeck.runtime.calls import running_calls
+from statedeck.runtime.effects import running_effects
 from statedeck.text import quote
 
 log = logging.getLogger("statedeck")
@@ -19,7 +19,7 @@ log = logging.getLogger("statedeck")
 
 def _secrets() -> Secrets:
     """A handler may log what it was given."""
-    return calls.secrets_at_hand() if (calls := running_calls()) else NO_SECRETS
+    return calls.secrets_at_hand() if (calls := running_effects()) else NO_SECRETS
 
 
 class _Text(logging.Formatter):

@@ -122,7 +122,7 @@ def _handlers() -> JsonObject:
     command = {
         **shared,
         "set": _assignments("Context keys and an expression for each, in place of Python."),
-        "http": _ref("http", "Calls a service, in place of Python."),
+        "http": _ref("http", "LiveEffects a service, in place of Python."),
         "start": _ref("start", "Starts child instances, in place of Python."),
         "transactional": {
             "type": "boolean",

@@ -32,7 +32,7 @@ from statedeck.runtime.arguments import (
     json_object,
     non_negative_integer,
 )
-from statedeck.runtime.calls import Calls
+from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.failures import conceal
 from statedeck.runtime.idempotency import IdempotencyScope
 from statedeck.runtime.ids import new_instance_uuid, uuid_from
@@ -197,7 +197,7 @@ def _run(
     transaction: Transaction,
     locked: Locked,
     admitted: "Admitted",
-    calls: Calls,
+    calls: LiveEffects,
     idempotency: Idempotency | None,
 ) -> TriggerResult:
     (definition, event, _, cause), instance = admitted, locked.instance
@@ -221,7 +221,7 @@ def _run(
 
 def calls_for(
     services: Services, transaction: Transaction, locked: Locked, admitted: "Admitted", subject: object
-) -> Calls:
+) -> LiveEffects:
     calls = services.calls(services, transaction, locked.instance, admitted.cause, subject)
     if admitted.event.join is not None:
         calls.secrets_to_keep = secrets_of_children(services, subject)

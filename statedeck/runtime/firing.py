@@ -13,7 +13,7 @@ from statedeck.definition import Definition, State, Transition
 from statedeck.engine import Run
 from statedeck.errors import WorkflowError
 from statedeck.records import BusinessFailure, FailedAttempt, SweepResult, TimeoutFailure, TimeoutRetry
-from statedeck.runtime.calls import Calls
+from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.failures import describe_failure
 from statedeck.runtime.services import Services, log
 from statedeck.store import Locked, Transaction
@@ -47,11 +47,11 @@ class Firing(ABC):
     def event_of(self, state: State) -> Transition | None: ...
 
     @abstractmethod
-    def calls(self, transaction: Transaction, locked: Locked) -> Calls: ...
+    def calls(self, transaction: Transaction, locked: Locked) -> LiveEffects: ...
 
     @abstractmethod
     def run_and_save(
-        self, transaction: Transaction, locked: Locked, rules: Definition, calls: Calls
+        self, transaction: Transaction, locked: Locked, rules: Definition, calls: LiveEffects
     ) -> Run: ...
 
     @abstractmethod

@@ -18,7 +18,7 @@ from statedeck.engine import Run
 from statedeck.errors import WorkflowError
 from statedeck.masking import Secrets
 from statedeck.records import FailedAttempt, SweepResult, TimeoutRetry
-from statedeck.runtime.calls import Calls
+from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.firing import Firing, summarize
 from statedeck.runtime.idempotency import IdempotencyScope
 from statedeck.runtime.ids import new_uuid
@@ -134,7 +134,7 @@ class JoinFiring(Firing):
     def event_of(self, state: State) -> Transition | None:
         return state.join_event
 
-    def calls(self, transaction: Transaction, locked: Locked) -> Calls:
+    def calls(self, transaction: Transaction, locked: Locked) -> LiveEffects:
         calls = self.services.calls(
             self.services, transaction, locked.instance, engine.JOIN_TRIGGER, self._subject
         )
@@ -146,7 +146,9 @@ class JoinFiring(Firing):
         )
         return calls
 
-    def run_and_save(self, transaction: Transaction, locked: Locked, rules: Definition, calls: Calls) -> Run:
+    def run_and_save(
+        self, transaction: Transaction, locked: Locked, rules: Definition, calls: LiveEffects
+    ) -> Run:
         event, ended = self._event(locked), len(self._subject)
         assert event is not None
         ties = replace(locked.ties, idle_joins=0 if ended else locked.ties.idle_joins + 1)

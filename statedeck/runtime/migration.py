@@ -13,8 +13,8 @@ from statedeck.engine import migration as rule
 from statedeck.errors import InvalidArgumentError, MigrationInterruptedError, WorkflowInstanceNotFoundError
 from statedeck.records import MIGRATED, FailedMigration, Instance, Migrated, MigrationResult, SkippedMigration
 from statedeck.runtime.arguments import as_uuid, json_object, positive_integer
-from statedeck.runtime.calls import Calls
 from statedeck.runtime.deadlines import timer_of
+from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.failures import describe_failure
 from statedeck.runtime.handlers import check_plain_function
 from statedeck.runtime.saving import save
@@ -59,7 +59,7 @@ class Migration:
 
     def plan(self, transaction: Transaction, instance: Instance, cause: Trigger) -> Run:
         """The move of an instance that has neither an exclusion nor an obstacle. Nothing is written."""
-        calls = Calls(self.services, transaction, instance, cause)
+        calls = LiveEffects(self.services, transaction, instance, cause)
         try:
             state, context = self.destination(instance), self._context_for(instance)
             timer = timer_of(self.services, instance)

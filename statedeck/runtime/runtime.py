@@ -32,10 +32,10 @@ from statedeck.runtime.arguments import (
     positive_integer,
     utc_time,
 )
-from statedeck.runtime.calls import running_calls
 from statedeck.runtime.catalog import REGISTERED_IN_CODE, Catalog, Published
 from statedeck.runtime.deadlines import change_deadline
 from statedeck.runtime.durable_methods import DurableMethods
+from statedeck.runtime.effects import running_effects
 from statedeck.runtime.failures import conceal
 from statedeck.runtime.handle import Handle
 from statedeck.runtime.handlers import (
@@ -370,7 +370,7 @@ class Runtime(DurableMethods):
             raise WorkflowError(
                 "after_commit needs an open transaction. Call it in a command or transaction()."
             )
-        calls = running_calls()
+        calls = running_effects()
 
         def call() -> None:
             try:

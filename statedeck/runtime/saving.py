@@ -15,7 +15,7 @@ from statedeck.definition import Definition
 from statedeck.engine import Run, Trigger
 from statedeck.masking import NO_SECRETS, Secrets
 from statedeck.records import MIGRATED, Creation, Instance
-from statedeck.runtime.calls import Calls
+from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.idempotency import with_calls_closed
 from statedeck.runtime.ids import new_instance_uuid, new_uuid
 from statedeck.runtime.queueing import new_execution
@@ -34,7 +34,7 @@ def save(
     before: Locked | Creation,
     definition: Definition,
     run: Run,
-    calls: Calls | None = None,
+    calls: LiveEffects | None = None,
     ties: Ties | None = None,
 ) -> None:
     """`before` is the instance as it was locked, or a new one's creation. `ties` replaces the locked ones."""
@@ -60,7 +60,7 @@ def save(
     services.observers.tell_after_commit(transaction, run, lambda: services.secrets_of(after))
 
 
-def _events_done_with(ties: Ties, definition: Definition, run: Run, calls: Calls | None) -> set[str]:
+def _events_done_with(ties: Ties, definition: Definition, run: Run, calls: LiveEffects | None) -> set[str]:
     """Those whose next calls are new ones, and no repeats."""
     has_calls = calls is not None and calls.scope.has_calls
     if not (has_calls or ties.open_calls) or not run.history or run.history[0].outcome == "guard-rejected":
@@ -150,7 +150,7 @@ def save_unstarted(
     """Stores a new instance with its initial chain queued, so that no command runs in this transaction."""
     cause = Trigger(creation.trigger_metadata, creation.actor)
     if definition.states[instance.current_state].on_enter is None:
-        run = engine.create(definition, instance, cause, Calls(services, transaction, instance, cause))
+        run = engine.create(definition, instance, cause, LiveEffects(services, transaction, instance, cause))
         save(services, transaction, creation, definition, run, ties=ties)
     else:
         execution = new_execution(services, definition, instance, None, cause, instance.created_at)

@@ -10,8 +10,8 @@ from statedeck.errors import WorkflowError, WorkflowInstanceBusyError, WorkflowI
 from statedeck.masking import Secrets
 from statedeck.records import FailedAttempt, Instance
 from statedeck.runtime.arguments import as_uuid
-from statedeck.runtime.calls import Calls
 from statedeck.runtime.catalog import Catalog
+from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.failures import failure_of, format_failure
 from statedeck.runtime.handlers import Handlers
 from statedeck.runtime.observers import Observers
@@ -36,7 +36,7 @@ class Services:
     catalog: Catalog
     observers: Observers
     # The test kit replaces these two: it answers with mocks, and a mock's failure is no news for the log.
-    calls: Callable[..., Calls] = Calls
+    calls: Callable[..., LiveEffects] = LiveEffects
     failure_log: logging.Logger = log
 
     def transaction(self) -> AbstractContextManager[Transaction]:
@@ -58,7 +58,7 @@ class Services:
     def running(
         self,
         transaction: Transaction,
-        calls: Calls,
+        calls: LiveEffects,
         event_name: str | None,
         definition: Definition,
         idempotency_key: str | None = None,
@@ -73,7 +73,7 @@ class Services:
         finally:
             del transaction.running_events[calls.instance_uuid]
 
-    def _record_later(self, transaction: Transaction, attempt: FailedAttempt, calls: Calls) -> None:
+    def _record_later(self, transaction: Transaction, attempt: FailedAttempt, calls: LiveEffects) -> None:
         """Records a failed attempt after the outermost transaction, where no rollback can undo it."""
 
         def record() -> None:
@@ -85,7 +85,7 @@ class Services:
 
         transaction.after_end(record)
 
-    def _record(self, attempt: FailedAttempt, calls: Calls) -> None:
+    def _record(self, attempt: FailedAttempt, calls: LiveEffects) -> None:
         """Writes the instance too, with its `version` unchanged, which marks it as stuck."""
         kept = fingerprints(attempt.workflow_instance_uuid, calls.secrets_given())
         if attempt.event_name is not None:

@@ -12,7 +12,7 @@ from statedeck.definition.graph import reachable
 from statedeck.engine import Run
 from statedeck.errors import WorkflowError
 from statedeck.records import FailedAttempt, SweepResult, TimeoutRetry
-from statedeck.runtime.calls import Calls
+from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.firing import Fired, Firing, summarize
 from statedeck.runtime.idempotency import IdempotencyScope
 from statedeck.runtime.saving import save
@@ -144,7 +144,7 @@ class _TimeoutFiring(Firing):
     def event_of(self, state: State) -> Transition | None:
         return state.timeout_event
 
-    def calls(self, transaction: Transaction, locked: Locked) -> Calls:
+    def calls(self, transaction: Transaction, locked: Locked) -> LiveEffects:
         instance = locked.instance
         calls = self.services.calls(self.services, transaction, instance, engine.TIMEOUT_TRIGGER)
         # Not by version, which a note or a rearm moves on between two tries.
@@ -161,7 +161,9 @@ class _TimeoutFiring(Firing):
         calls.scope = self._scope = IdempotencyScope(seed, locked.ties, event.name if event else "")
         return calls
 
-    def run_and_save(self, transaction: Transaction, locked: Locked, rules: Definition, calls: Calls) -> Run:
+    def run_and_save(
+        self, transaction: Transaction, locked: Locked, rules: Definition, calls: LiveEffects
+    ) -> Run:
         run = calls.completed(engine.expire(rules, locked.instance, calls, calls.scope.first_tried_at))
         save(self.services, transaction, locked, rules, run, calls)
         return run

@@ -16,8 +16,8 @@ from statedeck.errors import WorkflowError
 from statedeck.masking import Secrets
 from statedeck.records import CommandResult, Instance
 from statedeck.runtime import Runtime
-from statedeck.runtime.calls import Calls
 from statedeck.runtime.catalog import REGISTERED_IN_CODE, Catalog
+from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.handlers import Handler, Handlers
 from statedeck.runtime.http import HttpSettings
 from statedeck.runtime.http.hosts import Hosts
@@ -136,7 +136,7 @@ class _SandboxStore(MemoryStore):
         return {instance.uuid: number for number, instance in enumerate(self._all(Instance))}
 
 
-class _WatchedCalls(Calls):
+class _WatchedCalls(LiveEffects):
     def __init__(self, sandbox: Sandbox, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._sandbox = sandbox

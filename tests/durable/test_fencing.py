@@ -60,7 +60,7 @@ def test_a_claim_counts_an_attempt_and_takes_a_lease_of_its_own(order, claim, st
     }
     assert stored() == second.lease.progress == replace(queued, lease_token=stored().lease_token, **moved_on)
     assert len({None, first.lease_token, stored().lease_token}) == 3
-    assert (second.instance, queued.verdicts) == (order.get_instance(), (True,))
+    assert (second.locked.instance, queued.verdicts) == (order.get_instance(), (True,))
 
 
 def test_a_claim_brings_the_checkpoints_so_far_and_no_verdict_that_nobody_gave(runtime, start):

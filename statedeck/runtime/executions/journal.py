@@ -19,7 +19,7 @@ from statedeck import engine
 from statedeck.data import apply_changes, changes_between, decode, encode
 from statedeck.definition import HandlerRef
 from statedeck.engine import BuiltIns, Command, Context, Durable, Performed
-from statedeck.runtime.calls import Calls
+from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.executions.lease import Lease
 from statedeck.runtime.ids import format_uuid
 from statedeck.runtime.queueing import contexts_after
@@ -46,7 +46,7 @@ class Journal:
         queued: Queued,
         recorded: list[Checkpoint],
         lease: Lease,
-        calls: Calls,
+        calls: LiveEffects,
         may_go_on: Callable[[], bool],
     ) -> None:
         self.started_at = queued.first_tried_at or queued.created_at

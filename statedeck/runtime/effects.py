@@ -42,15 +42,15 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_in_handler: ContextVar["Calls | None"] = ContextVar("statedeck_calls", default=None)
+_in_handler: ContextVar["LiveEffects | None"] = ContextVar("statedeck_calls", default=None)
 
 
-def running_calls() -> "Calls | None":
+def running_effects() -> "LiveEffects | None":
     """Those of the run whose guard or command is being called in this thread."""
     return _in_handler.get()
 
 
-class Calls:
+class LiveEffects:
     """A queued run has a `transaction` only for its guards and transactional commands."""
 
     stopwatch = staticmethod(time.perf_counter)
