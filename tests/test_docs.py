@@ -14,7 +14,7 @@ import statedeck
 from statedeck import limits
 from statedeck.definition import read_text
 from statedeck.definition.expressions import FUNCTIONS, Budget, Scope, parse
-from statedeck.testing import scenario, simulation
+from statedeck.simulation import player, scenario
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -133,12 +133,12 @@ def test_the_testing_pages_command_and_pytest_file_do_as_it_shows(tmp_path, monk
 def test_the_limits_of_scenarios_are_the_real_ones():
     for limit in (
         f"{scenario.MOST_STEPS:,} steps",
-        f"{simulation.MOST_TIMEOUTS:,} timeouts",
-        f"{simulation.MOST_QUEUED_TRIES:,} queued runs and joins",
-        f"{simulation.MOST_CHILDREN:,} children",
+        f"{player.MOST_TIMEOUTS:,} timeouts",
+        f"{player.MOST_QUEUED_TRIES:,} queued runs and joins",
+        f"{player.MOST_CHILDREN:,} children",
         f"{scenario.MOST_WORKFLOWS} workflows",
-        f"{simulation.MOST_SECONDS} seconds",
-        limits.in_megabytes(simulation.MOST_CONTEXT_BYTES),
+        f"{player.MOST_SECONDS} seconds",
+        limits.in_megabytes(player.MOST_CONTEXT_BYTES),
     ):
         assert f"| {limit} |" in page("testing.md")
 

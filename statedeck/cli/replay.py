@@ -28,7 +28,7 @@ from statedeck.records import CommandResult
 from statedeck.runtime import Runtime
 
 if TYPE_CHECKING:
-    from statedeck.testing.replaying import Replay
+    from statedeck.replay import Replay
 
 _File = click.Path(exists=True, dir_okay=False, path_type=Path)
 Results = Iterator[tuple[str, "Replay | None"]]
@@ -45,7 +45,7 @@ def record(
 ) -> None:
     """Export the run of INSTANCE, a UUID or a key, with its secrets redacted, for replay."""
     from statedeck.operations.search import resolve
-    from statedeck.testing import export_record
+    from statedeck.replay.records import export_record
 
     document = export_record(runtime, resolve(runtime, instance, workflow).uuid, exclude)
     write(f"{to_json(document, indent=2)}\n".encode(), output)
@@ -68,7 +68,7 @@ def record(
 def replay(files: tuple[Path, ...], file: str | None, strict: bool, as_json: bool, **given: Any) -> None:
     """Replay the records in FILES, or else recent instances. Exits with 1 if any differs."""
     from statedeck.operations.authoring.recent_runs import TOO_LONG
-    from statedeck.testing.replaying import overall_verdict
+    from statedeck.replay import overall_verdict
 
     definition = load_definition(read(file)) if file else None
     workflow = given["workflow"] or (definition.name if definition else None)

@@ -14,7 +14,7 @@ from statedeck.definition.moves import Move, moves_of
 from statedeck.text import quote
 
 if TYPE_CHECKING:
-    from statedeck.testing.scenario_files import ScenarioResult
+    from statedeck.simulation.scenario_files import ScenarioResult
 
 Gaps = list[tuple[Definition, list[Move]]]
 
@@ -29,8 +29,8 @@ def run_scenarios(
     files: tuple[str, ...], definition: str | None, junit: Path | None, require_coverage: bool, as_json: bool
 ) -> None:
     """Run JSON or YAML scenarios. Needs no server or database."""
-    from statedeck.testing.junit import junit_xml
-    from statedeck.testing.scenario_files import gaps, run_file
+    from statedeck.simulation.junit import junit_xml
+    from statedeck.simulation.scenario_files import gaps, run_file
 
     override = None if definition is None else load_definition(read(definition))
     results = [result for file in files for result in run_file(file, override)]

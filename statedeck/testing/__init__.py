@@ -1,16 +1,16 @@
 """Tools for testing workflows and stores. None of them needs pytest."""
 
-from statedeck.testing.clock import FakeClock
+from statedeck.replay import replay
+from statedeck.replay.records import export_record, sanitize_record
+from statedeck.simulation.clock import FakeClock
+from statedeck.simulation.harness import Harness
+from statedeck.simulation.http import HttpResponse
+from statedeck.simulation.mocks import RecordingObserver, Spy
+from statedeck.simulation.player import simulate
+from statedeck.simulation.run import TestRun
+from statedeck.simulation.simulated import Simulation
+from statedeck.simulation.stand_ins import StandIns
 from statedeck.testing.conformance import STORE_CHECKS, check_store
-from statedeck.testing.harness import Harness
-from statedeck.testing.http import HttpResponse
-from statedeck.testing.mocks import RecordingObserver, Spy
-from statedeck.testing.records import export_record, sanitize_record
-from statedeck.testing.replaying import replay
-from statedeck.testing.run import TestRun
-from statedeck.testing.simulated import Simulation
-from statedeck.testing.simulation import simulate
-from statedeck.testing.stand_ins import StandIns
 
 __all__ = [
     "STORE_CHECKS",

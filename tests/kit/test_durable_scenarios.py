@@ -5,8 +5,8 @@ import json
 import pytest
 
 from statedeck import InvalidArgumentError
+from statedeck.simulation.scenario_files import run_file
 from statedeck.testing import simulate
-from statedeck.testing.scenario_files import run_file
 from tests.kit.durable import DELIVERY, PARCEL, SPLIT
 from tests.runtime.support import workflow
 

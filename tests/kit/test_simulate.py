@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 import pytest
 
 from statedeck import InvalidArgumentError, load_definition
-from statedeck.testing import simulate, simulation
-from statedeck.testing.coverage import uncovered
+from statedeck.simulation import player
+from statedeck.simulation.coverage import uncovered
+from statedeck.testing import simulate
 
 PAY = {"send": "Pay"}
 DECLINED = {"commands": {"charge": {"ok": False, "code": "DECLINED", "set": {"card": {"tries": 1, "ok": 0}}}}}
@@ -172,7 +173,7 @@ def test_a_malformed_scenario_is_refused_with_its_place(order, scenario, message
     ("seconds", "size", "limit"), [(10, 0, "1,000 timeouts"), (10, 1_000_000, "64 MB"), (-1, 0, "-1 seconds")]
 )
 def test_an_endless_scenario_is_refused_at_a_limit(monkeypatch, seconds, size, limit):
-    monkeypatch.setattr(simulation, "MOST_SECONDS", seconds)
+    monkeypatch.setattr(player, "MOST_SECONDS", seconds)
     ticking = one_state(Tick={"timeout": {"afterSeconds": 1}, "targetState": "a"})
 
     with pytest.raises(InvalidArgumentError, match=f"limit of {limit}"):

@@ -3,7 +3,7 @@
 import pytest
 
 from statedeck.operations.authoring import scenarios
-from statedeck.testing.scenario_files import run_file
+from statedeck.simulation.scenario_files import run_file
 from tests.kit.durable import DELIVERY, PARCEL
 from tests.simulator.support import Tab
 from tests.web.support import words

@@ -11,9 +11,9 @@ from statedeck.errors import WorkflowInstanceNotFoundError
 from statedeck.operations.querying.database import sql_store
 from statedeck.operations.search.downloads import Format, csv_pieces, json_pieces
 from statedeck.records import Record
+from statedeck.replay import Discrepancy, Replay, Verdict, overall_verdict, replay
+from statedeck.replay.records import export_record
 from statedeck.runtime import Runtime
-from statedeck.testing import export_record, replay
-from statedeck.testing.replaying import Discrepancy, Replay, Verdict, overall_verdict
 
 RECENT_RUNS = 1_000
 # A run past either of these is left out, so that one history cannot take the server's memory.

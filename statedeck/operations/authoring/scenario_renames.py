@@ -8,8 +8,8 @@ from typing import Any
 from statedeck.data import JsonObject
 from statedeck.design import document as doc
 from statedeck.errors import WorkflowError
-from statedeck.testing import simulate
-from statedeck.testing.scenario import mock_tables
+from statedeck.simulation import simulate
+from statedeck.simulation.scenario import mock_tables
 from statedeck.text import Location
 
 _FIELDS = ("input", "properties")

@@ -26,10 +26,10 @@ from statedeck.operations.authoring.simulating import (
 from statedeck.operations.querying.database import sql_store
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_name
+from statedeck.simulation import simulate
+from statedeck.simulation.coverage import MoveKey, uncovered
+from statedeck.simulation.mocks import Kind
 from statedeck.store.rows import to_micros
-from statedeck.testing import simulate
-from statedeck.testing.coverage import MoveKey, uncovered
-from statedeck.testing.mocks import Kind
 from statedeck.text import quote
 
 MOST_SCENARIOS = 200

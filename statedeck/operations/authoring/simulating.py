@@ -18,13 +18,13 @@ from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import as_uuid
 from statedeck.runtime.options import Options
 from statedeck.runtime.scheduled import key_and_metadata
+from statedeck.simulation import Simulation, simulate
+from statedeck.simulation.harness import handler_names
+from statedeck.simulation.mocks import Kind
+from statedeck.simulation.scenario import MOCK_KINDS, MOST_WORKFLOWS, mock_tables
+from statedeck.simulation.simulated import SimulatedStep
+from statedeck.simulation.trace import executions
 from statedeck.store import MemoryStore
-from statedeck.testing import Simulation, simulate
-from statedeck.testing.harness import handler_names
-from statedeck.testing.mocks import Kind
-from statedeck.testing.scenario import MOCK_KINDS, MOST_WORKFLOWS, mock_tables
-from statedeck.testing.simulated import SimulatedStep
-from statedeck.testing.trace import executions
 from statedeck.text import name_fault, quote
 
 # Of an error's text, this much is expected again. The rest tends to hold names and values that change.

@@ -12,7 +12,7 @@ from statedeck.operations.authoring.impact import Impact, impact_of
 from statedeck.operations.authoring.recent_runs import download_unmatched
 from statedeck.operations.authoring.simulating import runnable
 from statedeck.operations.search.downloads import Format
-from statedeck.testing.records import export_record
+from statedeck.replay.records import export_record
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.mount import current_mount, current_runtime
 from statedeck_web.rendering import streamed_download

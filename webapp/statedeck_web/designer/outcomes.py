@@ -10,9 +10,9 @@ from statedeck.definition import HandlerRef, Transition
 from statedeck.definition.graph import reachable
 from statedeck.definition.moves import Move
 from statedeck.design.values import parse_value
-from statedeck.testing.http import STATUSES
-from statedeck.testing.mocks import Kind
-from statedeck.testing.scenario import MOCK_KINDS
+from statedeck.simulation.http import STATUSES
+from statedeck.simulation.mocks import Kind
+from statedeck.simulation.scenario import MOCK_KINDS
 from statedeck.text import describe_type, quote
 from statedeck_web.mount import current_runtime
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from statedeck import Definition
-from statedeck.testing.simulated import SimulatedStep
-from statedeck.testing.stand_ins import endings_of, is_stand_in, stand_in_for
+from statedeck.simulation.simulated import SimulatedStep
+from statedeck.simulation.stand_ins import endings_of, is_stand_in, stand_in_for
 from statedeck_web.designer.outcomes import Handler, each_once, handlers_met
 
 _MOST_LISTED = 8

@@ -16,7 +16,7 @@ from statedeck.operations.authoring.scenarios import check_scenarios
 from statedeck.operations.authoring.simulating import published_children, run_on, runnable, unmocked_names
 from statedeck.operations.instances.context_view import view_of_simulated
 from statedeck.operations.reporting.documents import to_json
-from statedeck.testing.simulated import SimulatedStep, Simulation
+from statedeck.simulation.simulated import SimulatedStep, Simulation
 from statedeck.text import format_duration
 from statedeck_web.designer.outcomes import choices_leading_along, fields_from, handlers_met
 from statedeck_web.designer.runs import Run, read_run

@@ -8,7 +8,7 @@ from statedeck.operations.authoring.recent_runs import download_unmatched
 from statedeck.operations.authoring.simulating import runnable
 from statedeck.operations.instances.operator_actions import existing
 from statedeck.operations.reporting.documents import to_json
-from statedeck.testing.records import export_record
+from statedeck.replay.records import export_record
 from statedeck_web.access import actor, requires
 from statedeck_web.designer.address import Address, open_draft
 from statedeck_web.mount import current_mount, current_runtime

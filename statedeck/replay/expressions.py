@@ -14,8 +14,8 @@ from statedeck.definition.expressions import Expression
 from statedeck.engine import BuiltIns, Context
 from statedeck.errors import ExpressionError
 from statedeck.masking import MASK
-from statedeck.testing.replaying.moments import Moment
-from statedeck.testing.replaying.results import Finding
+from statedeck.replay.moments import Moment
+from statedeck.replay.results import Finding
 from statedeck.text import describe_type, quote
 
 T = TypeVar("T")

@@ -12,9 +12,9 @@ from statedeck.definition import Finding
 from statedeck.definition.expressions.values import Budget, equal
 from statedeck.design.document import value_at
 from statedeck.masking import MASK
-from statedeck.testing.requests import MadeRequest
-from statedeck.testing.simulated import SimulatedStep
-from statedeck.testing.trace import matches
+from statedeck.simulation.requests import MadeRequest
+from statedeck.simulation.simulated import SimulatedStep
+from statedeck.simulation.trace import matches
 from statedeck.text import Location, format_duration, format_path, printable, quote, shorten
 
 _ABSENT = object()

@@ -24,20 +24,20 @@ from statedeck.runtime.arguments import json_object
 from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.options import Options
 from statedeck.runtime.services import lock_for_writing
+from statedeck.simulation.agenda import ALL_WORK, FOLLOW_UPS, Work
+from statedeck.simulation.clock import START, FakeClock
+from statedeck.simulation.coverage import covered_by
+from statedeck.simulation.expectations import unmet
+from statedeck.simulation.harness import Harness, as_definition, handler_names, no_such_handler
+from statedeck.simulation.http import HttpResponse
+from statedeck.simulation.mocks import Answer, Kind, Mock
+from statedeck.simulation.requests import MadeRequest
+from statedeck.simulation.run import TestRun
+from statedeck.simulation.scenario import ACTIONS, MOCK_KINDS, ScenarioError, read_scenario
+from statedeck.simulation.simulated import SimulatedChild, SimulatedStep, Simulation
+from statedeck.simulation.stand_ins import StandIns, end_child
+from statedeck.simulation.trace import calls_in, executions, in_times
 from statedeck.store import NewInstance
-from statedeck.testing.agenda import ALL_WORK, FOLLOW_UPS, Work
-from statedeck.testing.clock import START, FakeClock
-from statedeck.testing.coverage import covered_by
-from statedeck.testing.expectations import unmet
-from statedeck.testing.harness import Harness, as_definition, handler_names, no_such_handler
-from statedeck.testing.http import HttpResponse
-from statedeck.testing.mocks import Answer, Kind, Mock
-from statedeck.testing.requests import MadeRequest
-from statedeck.testing.run import TestRun
-from statedeck.testing.scenario import ACTIONS, MOCK_KINDS, ScenarioError, read_scenario
-from statedeck.testing.simulated import SimulatedChild, SimulatedStep, Simulation
-from statedeck.testing.stand_ins import StandIns, end_child
-from statedeck.testing.trace import calls_in, executions, in_times
 from statedeck.text import Location, did_you_mean, quote
 
 MOST_TIMEOUTS = 1_000

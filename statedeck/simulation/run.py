@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 from statedeck import limits
 from statedeck.data import JsonObject
 from statedeck.records import Execution, HistoryRecord, Instance, TriggerResult, due_at
+from statedeck.replay.records import export_record
 from statedeck.runtime.arguments import check_name, json_object
 from statedeck.runtime.ids import new_uuid
+from statedeck.simulation.stand_ins import end_child
+from statedeck.simulation.trace import Assertions, TraceRecord
 from statedeck.store.durable import NO_TIES, Progress
-from statedeck.testing.records import export_record
-from statedeck.testing.stand_ins import end_child
-from statedeck.testing.trace import Assertions, TraceRecord
 from statedeck.text import quote
 
 if TYPE_CHECKING:
-    from statedeck.testing.harness import Harness
+    from statedeck.simulation.harness import Harness
 
 
 class TestRun(Assertions):

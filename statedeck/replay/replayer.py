@@ -19,14 +19,14 @@ from statedeck.definition import Definition, DefinitionInput, State, load_defini
 from statedeck.engine import Run
 from statedeck.errors import CommandFailureError, InvalidArgumentError, InvalidInputError, WorkflowError
 from statedeck.records import MIGRATED, CommandResult, HistoryRecord
-from statedeck.testing.records import DeadlineChange, RunRecord, not_a_record, read_record
-from statedeck.testing.replaying import comparing
-from statedeck.testing.replaying.correspondence import new_names
-from statedeck.testing.replaying.effects import Halt, RecordedEffects, Seen, Substitutes, repeat_changes
-from statedeck.testing.replaying.expressions import has_mask
-from statedeck.testing.replaying.moments import Moment, moments_of, versions_in
-from statedeck.testing.replaying.results import Discrepancy, Finding, Replay, RunResult, overall_verdict
-from statedeck.testing.replaying.track import Track
+from statedeck.replay import comparing
+from statedeck.replay.correspondence import new_names
+from statedeck.replay.effects import Halt, RecordedEffects, Seen, Substitutes, repeat_changes
+from statedeck.replay.expressions import has_mask
+from statedeck.replay.moments import Moment, moments_of, versions_in
+from statedeck.replay.records import DeadlineChange, RunRecord, not_a_record, read_record
+from statedeck.replay.results import Discrepancy, Finding, Replay, RunResult, overall_verdict
+from statedeck.replay.track import Track
 from statedeck.text import Location, did_you_mean, quote
 
 _AS_RECORDED = Substitutes(EMPTY, EMPTY)

@@ -12,13 +12,13 @@ from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import utc_time
 from statedeck.runtime.http.hosts import read_hosts
 from statedeck.runtime.options import Options
+from statedeck.simulation.agenda import FOLLOW_UPS, Agenda
+from statedeck.simulation.clock import FakeClock
+from statedeck.simulation.mocks import Answer, Kind, Mock, RecordingObserver, Spy
+from statedeck.simulation.run import TestRun
+from statedeck.simulation.sandbox import Sandbox
+from statedeck.simulation.trace import Assertions, TraceRecord
 from statedeck.store import MemoryStore
-from statedeck.testing.agenda import FOLLOW_UPS, Agenda
-from statedeck.testing.clock import FakeClock
-from statedeck.testing.mocks import Answer, Kind, Mock, RecordingObserver, Spy
-from statedeck.testing.run import TestRun
-from statedeck.testing.sandbox import Sandbox
-from statedeck.testing.trace import Assertions, TraceRecord
 from statedeck.text import did_you_mean, quote, quote_all
 
 

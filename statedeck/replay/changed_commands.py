@@ -14,10 +14,10 @@ from statedeck.definition.hashing import canonical_json
 from statedeck.engine import Context
 from statedeck.errors import WorkflowError
 from statedeck.masking import MASK, Masker
-from statedeck.testing.http import request_of
-from statedeck.testing.replaying.expressions import PLACEHOLDER, CarefulBuiltIns, Placeholders, UnknownError
-from statedeck.testing.replaying.moments import Moment
-from statedeck.testing.replaying.results import Finding
+from statedeck.replay.expressions import PLACEHOLDER, CarefulBuiltIns, Placeholders, UnknownError
+from statedeck.replay.moments import Moment
+from statedeck.replay.results import Finding
+from statedeck.simulation.http import request_of
 from statedeck.text import quote
 
 _REQUEST_PARTS = {

@@ -13,8 +13,8 @@ from statedeck.design.document import items, members
 from statedeck.errors import InvalidArgumentError
 from statedeck.records import Outcome
 from statedeck.runtime.arguments import utc_time
-from statedeck.testing.http import STATUSES
-from statedeck.testing.mocks import Kind
+from statedeck.simulation.http import STATUSES
+from statedeck.simulation.mocks import Kind
 from statedeck.text import Location, describe_type, quote, quote_all
 
 MOST_STEPS = 1_000

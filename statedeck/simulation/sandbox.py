@@ -25,14 +25,14 @@ from statedeck.runtime.observers import Observers
 from statedeck.runtime.options import Options
 from statedeck.runtime.runtime import standing_in
 from statedeck.runtime.services import Services
+from statedeck.simulation.http import FakeTransport, HttpResponse, request_of
+from statedeck.simulation.mocks import Call, Kind, Mock, Spy
+from statedeck.simulation.requests import MadeRequest
+from statedeck.simulation.stand_ins import StandIns, stand_in_for
+from statedeck.simulation.trace import TraceKind, TraceRecord
 from statedeck.store import MemoryStore, Transaction
 from statedeck.store.base import DEFAULT_LOCK_SECONDS
 from statedeck.store.blocks import block
-from statedeck.testing.http import FakeTransport, HttpResponse, request_of
-from statedeck.testing.mocks import Call, Kind, Mock, Spy
-from statedeck.testing.requests import MadeRequest
-from statedeck.testing.stand_ins import StandIns, stand_in_for
-from statedeck.testing.trace import TraceKind, TraceRecord
 from statedeck.text import error_text, quote
 
 if TYPE_CHECKING:

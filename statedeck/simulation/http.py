@@ -10,7 +10,7 @@ from statedeck.errors import InvalidArgumentError, WorkflowError
 from statedeck.runtime.http import HttpSettings
 from statedeck.runtime.http.hosts import Hosts, Origin
 from statedeck.runtime.http.secrets import CallFault, Secrets
-from statedeck.testing.requests import describe_request
+from statedeck.simulation.requests import describe_request
 from statedeck.text import quote
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from statedeck.definition import Definition, Finding, Source, load_definition, r
 from statedeck.definition.moves import Move
 from statedeck.definition.source import EMPTY_TEXT
 from statedeck.errors import WorkflowDefinitionError
-from statedeck.testing.coverage import MoveKey, uncovered
-from statedeck.testing.scenario import MOST_WORKFLOWS, ScenarioCheck, ScenarioError
-from statedeck.testing.simulation import simulate
+from statedeck.simulation.coverage import MoveKey, uncovered
+from statedeck.simulation.player import simulate
+from statedeck.simulation.scenario import MOST_WORKFLOWS, ScenarioCheck, ScenarioError
 from statedeck.text import Location, describe_type
 
 

@@ -18,9 +18,9 @@ from statedeck.runtime.firing import Fired
 from statedeck.runtime.joins import JoinFiring
 from statedeck.runtime.scheduled import key_and_metadata, start_scheduled
 from statedeck.runtime.sweep import fire
+from statedeck.simulation.clock import FakeClock
+from statedeck.simulation.sandbox import Sandbox
 from statedeck.store import NOWHERE, Due
-from statedeck.testing.clock import FakeClock
-from statedeck.testing.sandbox import Sandbox
 from statedeck.text import quote
 
 Work = Literal["queued", "join", "timeout", "schedule"]

@@ -12,7 +12,7 @@ from statedeck.data import decode, encode
 from statedeck.definition import ON_ENTER, Definition, HandlerRef, Transition, load_definition
 from statedeck.engine import JOIN_TRIGGER, TIMEOUT_TRIGGER
 from statedeck.records import MIGRATED, HistoryRecord
-from statedeck.testing.records import DeadlineChange, RunRecord, not_a_record
+from statedeck.replay.records import DeadlineChange, RunRecord, not_a_record
 
 _HOP = {"source": "onEnter"}
 

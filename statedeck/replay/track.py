@@ -11,9 +11,9 @@ from statedeck.definition import Definition, State
 from statedeck.engine import Run, Trigger, migration
 from statedeck.errors import InvalidArgumentError
 from statedeck.records import Instance
-from statedeck.testing.records import DeadlineChange, RunRecord
-from statedeck.testing.replaying.effects import RecordedEffects, repeat_changes
-from statedeck.testing.replaying.moments import Moment
+from statedeck.replay.effects import RecordedEffects, repeat_changes
+from statedeck.replay.moments import Moment
+from statedeck.replay.records import DeadlineChange, RunRecord
 
 
 class Track:

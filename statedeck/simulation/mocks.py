@@ -10,8 +10,8 @@ from statedeck.engine import Context
 from statedeck.errors import InvalidArgumentError
 from statedeck.records import CommandResult, ObserverEvent
 from statedeck.runtime.handlers import check_plain_function
-from statedeck.testing.http import HttpResponse
-from statedeck.testing.stand_ins import StandIns
+from statedeck.simulation.http import HttpResponse
+from statedeck.simulation.stand_ins import StandIns
 from statedeck.text import describe_type, quote
 
 if TYPE_CHECKING:

@@ -8,10 +8,10 @@ from statedeck.data import EMPTY, JsonObject, changes_between, decode, encode
 from statedeck.definition import ON_ENTER, Definition, State
 from statedeck.design.document import exists, value_at
 from statedeck.records import HistoryRecord
-from statedeck.testing.records import Round
-from statedeck.testing.replaying.effects import Seen
-from statedeck.testing.replaying.expressions import has_mask
-from statedeck.testing.replaying.results import Finding
+from statedeck.replay.effects import Seen
+from statedeck.replay.expressions import has_mask
+from statedeck.replay.records import Round
+from statedeck.replay.results import Finding
 from statedeck.text import Location, format_path, quote, quote_all
 
 

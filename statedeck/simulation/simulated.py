@@ -8,10 +8,10 @@ from typing import Literal
 from statedeck.data import JsonObject
 from statedeck.definition import Finding
 from statedeck.records import HistoryRecord, Outcome
-from statedeck.testing.agenda import Work
-from statedeck.testing.coverage import MoveKey
-from statedeck.testing.mocks import Kind
-from statedeck.testing.run import TestRun
+from statedeck.simulation.agenda import Work
+from statedeck.simulation.coverage import MoveKey
+from statedeck.simulation.mocks import Kind
+from statedeck.simulation.run import TestRun
 
 
 @dataclass

@@ -17,10 +17,10 @@ from statedeck.definition import Definition, HandlerRef
 from statedeck.engine import Command, Context
 from statedeck.errors import WorkflowError
 from statedeck.records import CommandResult, CommandRun
-from statedeck.testing.replaying.changed_commands import compare_command
-from statedeck.testing.replaying.expressions import AskedByEngine, UnknownError
-from statedeck.testing.replaying.moments import Moment
-from statedeck.testing.replaying.results import Finding
+from statedeck.replay.changed_commands import compare_command
+from statedeck.replay.expressions import AskedByEngine, UnknownError
+from statedeck.replay.moments import Moment
+from statedeck.replay.results import Finding
 from statedeck.text import quote
 
 Seen = dict[tuple[int, str], list[bytes]]

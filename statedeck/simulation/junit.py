@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-from statedeck.testing.scenario_files import ScenarioResult
+from statedeck.simulation.scenario_files import ScenarioResult
 from statedeck.text import printable
 
 
