@@ -18,6 +18,8 @@ ExecutionStatus = Literal["pending", "running", "parked", "completed", "cancelle
 MIGRATED = "$migrated"
 # The values of a trigger's "source" that only Statedeck gives, so that history can be believed.
 OWN_SOURCES = ("timeout", "join", "override", "onEnter", "parent", "schedule", "migration", "batch")
+# The `error_type` of an attempt that needed a command or guard which is not registered.
+MISSING_HANDLER = "MissingHandler"
 
 
 class Record(Struct, frozen=True, rename="camel", omit_defaults=True):
@@ -32,6 +34,13 @@ class CommandResult(Record, frozen=True):
     message: str | None = None
     metadata: JsonObject | None = None
     error: Any = None
+
+
+class Children(Record, frozen=True):
+    """The children that one command asked for, by their starting contexts."""
+
+    workflow_name: str
+    contexts: list[JsonObject]
 
 
 @dataclass(frozen=True)

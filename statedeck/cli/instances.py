@@ -203,10 +203,10 @@ def _durable_work(runtime: Runtime, instance: Instance) -> tuple[JsonObject, dic
             "Next try": format_time(journal.due_at) if journal.due_at else None,
         }
     states = ", ".join(f"{each.instances:,} in {each.state}" for each in children.states)
-    snag = ties.join_snag
+    join = ties.incident_of("join")
     lines |= {
         "Parent": ties.parent,
         "Children": states and f"{children.ended:,} of {children.started:,} ended; {states}",
-        "Join": f"{snag.kind.removesuffix('_join')}: {snag.message or snag.handler}" if snag else None,
+        "Join": join and f"{join.cause.kind.removesuffix('_join')}: {join.message or join.cause.handler}",
     }
     return {"execution": execution, "parent": ties.parent, "children": to_document(runtime, children)}, lines

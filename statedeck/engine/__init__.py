@@ -1,12 +1,11 @@
 """The pure step: every transition rule, once."""
 
 from statedeck.engine.built_ins import BuiltIns
-from statedeck.engine.commands import Performed, perform
+from statedeck.engine.commands import CommandOutput, Performed, perform, result_in
 from statedeck.engine.context import Command, Context, Durable, Effects
 from statedeck.engine.inputs import check_input
+from statedeck.engine.run import Entry, Run, TimerChange
 from statedeck.engine.step import (
-    Entry,
-    Run,
     Trigger,
     begin,
     create,
@@ -16,7 +15,15 @@ from statedeck.engine.step import (
     trigger,
     written,
 )
-from statedeck.engine.timeouts import JOIN_TRIGGER, TIMEOUT_TRIGGER, expire, note_failure, postpone, rearm
+from statedeck.engine.timeouts import (
+    JOIN_TRIGGER,
+    TIMEOUT_TRIGGER,
+    expire,
+    note_failure,
+    postpone,
+    rearm,
+    retimed,
+)
 from statedeck.records import RetryPolicy
 
 __all__ = [
@@ -24,6 +31,7 @@ __all__ = [
     "TIMEOUT_TRIGGER",
     "BuiltIns",
     "Command",
+    "CommandOutput",
     "Context",
     "Durable",
     "Effects",
@@ -31,6 +39,7 @@ __all__ = [
     "Performed",
     "RetryPolicy",
     "Run",
+    "TimerChange",
     "Trigger",
     "begin",
     "check_input",
@@ -42,6 +51,8 @@ __all__ = [
     "perform",
     "postpone",
     "rearm",
+    "result_in",
+    "retimed",
     "screen",
     "trigger",
     "written",

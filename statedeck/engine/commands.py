@@ -11,10 +11,21 @@ from statedeck.data import JsonObject, NotJsonError, snapshot
 from statedeck.definition import HandlerRef
 from statedeck.engine.context import Command, Context, Effects
 from statedeck.errors import InvalidArgumentError, WorkflowError
-from statedeck.records import CommandResult
+from statedeck.records import Children, CommandResult
 from statedeck.text import describe_type, error_text, quote, storable
 
 _SUCCESS = CommandResult(ok=True)
+
+
+class CommandOutput(NamedTuple):
+    """What a command answers when it has more than a result: what is to be written with its step."""
+
+    result: CommandResult
+    children: tuple[Children, ...] = ()
+
+
+def result_in(answer: object) -> object:
+    return answer.result if isinstance(answer, CommandOutput) else answer
 
 
 class Performed(NamedTuple):
@@ -25,6 +36,7 @@ class Performed(NamedTuple):
     context: JsonObject
     duration_ms: float
     best_effort: bool
+    children: tuple[Children, ...] = ()
 
 
 class Journal(Protocol):
@@ -38,24 +50,25 @@ class Journal(Protocol):
 def perform(effects: Effects, ref: HandlerRef, ctx: Context) -> Performed:
     command = effects.find_command(ref)
     started = effects.stopwatch()
-    result = _call(ref.name, command, ctx)
+    result, children = _call(ref.name, command, ctx)
     duration_ms = round((effects.stopwatch() - started) * 1000, 3)
-    return Performed(result, *_context_left_by(ref.name, ctx), duration_ms, command.best_effort)
+    return Performed(result, *_context_left_by(ref.name, ctx), duration_ms, command.best_effort, children)
 
 
-def _call(name: str, command: Command, ctx: Context) -> CommandResult:
+def _call(name: str, command: Command, ctx: Context) -> tuple[CommandResult, tuple[Children, ...]]:
     has_answered, is_queued = False, ctx.durable is not None
     try:
         answer, has_answered = command.call(ctx), True
-        result = _as_result(name, answer)
+        result = _as_result(name, result_in(answer))
     except Exception as error:
         # A checkpoint is for good, so a queued command that answers nonsense is tried again instead.
         if not command.best_effort or (is_queued and has_answered):
             raise
         thrown = _describe(error)
         result = CommandResult(ok=False, code="BEST_EFFORT_THROWN", message=thrown["message"])
-        return result if is_queued else replace(result, error=thrown)
-    return result if result is _SUCCESS else _storable_copy(name, result)
+        return result if is_queued else replace(result, error=thrown), ()
+    children = answer.children if isinstance(answer, CommandOutput) else ()
+    return result if result is _SUCCESS else _storable_copy(name, result), children
 
 
 def _as_result(name: str, answer: object) -> CommandResult:

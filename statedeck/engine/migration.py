@@ -14,7 +14,8 @@ from msgspec.structs import replace
 from statedeck.data import EMPTY, JsonObject, changes_between, encode, freeze
 from statedeck.definition import Definition, State, Transition
 from statedeck.engine.context import Context, Effects
-from statedeck.engine.step import Entry, Run, Trigger, written
+from statedeck.engine.run import Entry, Run, TimerChange, timer_as_in
+from statedeck.engine.step import Trigger, written
 from statedeck.errors import ExpressionError
 from statedeck.records import MIGRATED, HistoryRecord, Instance, StepDetails
 from statedeck.text import quote
@@ -111,9 +112,9 @@ def migrate(
         actor=cause.actor,
         reason=cause.reason,
     )
-    return Run(
-        moved, [record], [Entry(origin, state, transition_uuid, MIGRATED, trigger_metadata, encoded, now)]
-    )
+    entry = Entry(origin, state, transition_uuid, MIGRATED, trigger_metadata, encoded, now)
+    timers = [TimerChange(origin, None)] if instance.expires_at else []
+    return Run(moved, [record], [entry], timers=timers + ([timer_as_in(moved)] if moved.expires_at else []))
 
 
 def _deadline(

@@ -1,7 +1,7 @@
 """Runs a creation or an event to the end of its onEnter chain.
 
 The engine reads no clock, touches no database and never changes its arguments. It returns a Run, which
-says what to store, or it raises, and then there is nothing to store.
+holds all that it decided, or it raises, and then there is nothing to store.
 
 An event goes in this order:
 
@@ -20,6 +20,7 @@ An event goes in this order:
 Each step gives one history record, and each one that is not a rejection gives one Entry for observers.
 """
 
+from collections.abc import Callable
 from datetime import datetime
 
 from msgspec import Raw, Struct, field
@@ -30,8 +31,10 @@ from statedeck.data import EMPTY, Change, JsonObject, changes_between, decode, e
 from statedeck.definition import Definition, HandlerRef, State, Transition
 from statedeck.engine.commands import Journal, context_too_large, perform
 from statedeck.engine.context import Context, Effects
+from statedeck.engine.run import Entry, Run, TimerChange, timer_as_in
 from statedeck.errors import CommandFailureError, InvalidEventError, OnEnterDepthExceededError
 from statedeck.records import (
+    Children,
     CommandResult,
     CommandRun,
     Creation,
@@ -40,9 +43,11 @@ from statedeck.records import (
     Instance,
     Outcome,
     StepDetails,
-    TriggerResult,
 )
 from statedeck.text import quote
+
+# Called as each step ends, for whoever must know which step a handler is asked in.
+OnStep = Callable[[], None]
 
 
 class Trigger(Struct, frozen=True):
@@ -51,42 +56,6 @@ class Trigger(Struct, frozen=True):
     metadata: JsonObject
     actor: str | None = None
     reason: str | None = None
-
-
-class Entry(Struct, frozen=True):
-    """What observers are told of one step. `context` stays encoded, since there may be no observer."""
-
-    from_state: str | None
-    to_state: str
-    transition_uuid: str
-    event_name: str | None
-    trigger_metadata: JsonObject
-    context: bytes
-    occurred_at: datetime
-
-
-class Run(Struct, frozen=True):
-    """The instance as a run leaves it, and the steps that led there, oldest first."""
-
-    instance: Instance
-    history: list[HistoryRecord]
-    entries: list[Entry]
-
-    @property
-    def outcome(self) -> Outcome:
-        """A failure if any step took an error state."""
-        return "failure" if "failure" in [each.outcome for each in self.history] else self.history[0].outcome
-
-    def result(self) -> TriggerResult:
-        first, last = self.history[0], self.history[-1]
-        return TriggerResult(
-            outcome=self.outcome,
-            from_state=first.from_state,
-            to_state=last.to_state,
-            command_results=[result for record in self.history for result in record.command_results],
-            history_uuid=last.uuid,
-            rejected_by=first.rejected_by,
-        )
 
 
 def begin(definition: Definition, seed: Instance) -> Instance:
@@ -117,11 +86,14 @@ def create(
     cause: Trigger,
     effects: Effects,
     journal: Journal | None = None,
+    *,
+    on_step: OnStep | None = None,
 ) -> Run:
     """Announces an instance that `begin` gave, and runs its initial state's onEnter chain."""
-    machine = _Machine(definition, instance, cause, effects, instance.created_at, journal)
+    machine = _Machine(definition, instance, cause, effects, instance.created_at, journal, on_step)
     if len(machine.encoded) > limits.CONTEXT_BYTES:
         raise context_too_large("The starting data")
+    machine.entered.append(instance.current_state)
     machine.announce(None, None, cause.metadata)
     machine.follow_on_enter(previous=None)
     machine.arm_fixed_time()
@@ -143,10 +115,12 @@ def trigger(
     effects: Effects,
     journal: Journal | None = None,
     first_tried_at: datetime | None = None,
+    *,
+    on_step: OnStep | None = None,
 ) -> Run:
     """With `first_tried_at`, its handlers see that as the time, and so repeat what they did then."""
     now = (first_tried_at or effects.now()) if journal is None else journal.started_at
-    machine = _Machine(definition, instance, cause, effects, now, journal)
+    machine = _Machine(definition, instance, cause, effects, now, journal, on_step)
     if machine.take_event(event):
         machine.follow_on_enter(previous=instance.current_state)
         machine.arm_fixed_time()
@@ -199,7 +173,9 @@ class _Machine:
         effects: Effects,
         now: datetime,
         journal: Journal | None = None,
+        on_step: OnStep | None = None,
     ) -> None:
+        self.on_step = on_step
         self.journal = journal
         self.definition = definition
         self.instance = instance
@@ -212,6 +188,12 @@ class _Machine:
         self.transition_uuid = effects.new_uuid()
         self.history: list[HistoryRecord] = []
         self.entries: list[Entry] = []
+        self.taken: Transition | None = None
+        self.left: list[str] = []
+        self.entered: list[str] = []
+        self.entering_step: int | None = None
+        self.timers: list[TimerChange] = []
+        self.children: list[Children] = []
 
     @property
     def state(self) -> State:
@@ -224,7 +206,19 @@ class _Machine:
         return self._context
 
     def finish(self) -> Run:
-        return Run(replace(self.instance, context=self._context), self.history, self.entries)
+        if self.entered and self.instance.expires_at is not None:
+            self.timers.append(timer_as_in(self.instance))
+        return Run(
+            replace(self.instance, context=self._context),
+            self.history,
+            self.entries,
+            self.taken,
+            self.left,
+            self.entered,
+            self.entering_step,
+            self.timers,
+            self.children,
+        )
 
     def first_step(self, event: Transition) -> _Step:
         origin = self.state.name
@@ -244,15 +238,15 @@ class _Machine:
         step = self.first_step(event)
         if not self.admits(step):
             return False
+        self.taken = event
         if event.save_as is not None:
             self._keep_subject(step, event.save_as)
         destination = self._run_commands(step)
         if destination is None:
             self._stay(restart_timeout=event is origin.timeout_event)
+            self._complete(step)
         else:
-            self._enter(destination)
-            self._overlay(step)
-        self._complete(step)
+            self._move(step, destination)
         return destination is not None
 
     def follow_on_enter(self, previous: str | None) -> None:
@@ -270,9 +264,7 @@ class _Machine:
                     self._complete(step)
                 return
             self.transition_uuid = self.effects.new_uuid()
-            self._enter(destination)
-            self._overlay(step)
-            self._complete(step)
+            self._move(step, destination)
             previous = origin
 
     def arm_fixed_time(self) -> None:
@@ -307,13 +299,14 @@ class _Machine:
             if self._context is self.instance.context:
                 self._context = decode(self.encoded)
             ctx = self._ctx(ref, self.context, step.between)
-            result, encoded, context, duration_ms, best_effort = (
+            result, encoded, context, duration_ms, best_effort, children = (
                 perform(self.effects, ref, ctx) if self.journal is None else self.journal.perform(ref, ctx)
             )
             step.commands.append(
                 CommandRun(ref.name, duration_ms, self._adopt(encoded, context), best_effort)
             )
             step.results.append(result)
+            self.children += children
             if not result.ok and not best_effort:
                 if transition.error_state is None:
                     raise CommandFailureError(self.instance.uuid, transition.name, ref.name, result)
@@ -355,6 +348,16 @@ class _Machine:
                 raise context_too_large(f"State {quote(self.state.name)}")
             step.entry_changes = self._adopt(encoded, decode(encoded))
 
+    def _move(self, step: _Step, destination: str) -> None:
+        if not self.entered and (self.instance.expires_at or self.state.timeout_event):
+            self.timers.append(TimerChange(step.origin, None))
+        self.left.append(step.origin)
+        self.entered.append(destination)
+        self._enter(destination)
+        self._overlay(step)
+        self._complete(step)
+        self.entering_step = len(self.history) - 1
+
     def _enter(self, name: str) -> None:
         now = self.effects.now()
         self.instance = replace(
@@ -373,6 +376,7 @@ class _Machine:
             deadline = _deadline(self.state, now) or self._fixed_time()
             ahead = deadline if deadline is not None and deadline > now else None
             self.instance = replace(self.instance, expires_at=ahead, timeout_retry=None)
+            self.timers.append(timer_as_in(self.instance))
 
     def _complete(self, step: _Step) -> None:
         self._record(step, self.instance.updated_at)
@@ -417,6 +421,8 @@ class _Machine:
                 reason=None if self.history else self.cause.reason,
             )
         )
+        if self.on_step is not None:
+            self.on_step()
 
 
 def written(instance: Instance, definition: Definition, now: datetime) -> Instance:

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from statedeck.data import freeze
 from statedeck.definition import Definition
 from statedeck.engine.context import Effects
-from statedeck.engine.step import Run, Trigger, trigger, written
+from statedeck.engine.run import Run, timer_as_in
+from statedeck.engine.step import OnStep, Trigger, trigger, written
 from statedeck.errors import InvalidArgumentError
 from statedeck.records import Instance, RetryPolicy, TimeoutRetry
 from statedeck.text import quote
@@ -17,19 +18,31 @@ JOIN_TRIGGER = Trigger(freeze({"source": "join"}))
 
 
 def expire(
-    definition: Definition, instance: Instance, effects: Effects, first_tried_at: datetime | None = None
+    definition: Definition,
+    instance: Instance,
+    effects: Effects,
+    first_tried_at: datetime | None = None,
+    *,
+    on_step: OnStep | None = None,
 ) -> Run:
     """Fires the timeout event of the instance's state. The run has no history if there is none any more."""
     event = definition.states[instance.current_state].timeout_event
     if event is None:
-        return Run(_with_deadline(instance, definition, None, effects.now()), [], [])
-    run = trigger(definition, instance, event, TIMEOUT_TRIGGER, effects, first_tried_at=first_tried_at)
-    if run.history[0].outcome != "guard-rejected":
+        return retimed(_with_deadline(instance, definition, None, effects.now()))
+    run = trigger(
+        definition, instance, event, TIMEOUT_TRIGGER, effects, None, first_tried_at, on_step=on_step
+    )
+    if run.rejection is None:
         return run
     # Left armed, a rejected timeout would be due again at every sweep.
     now = effects.now()
     disarmed = replace(_with_deadline(instance, definition, None, now), last_transition_at=now)
-    return replace(run, instance=disarmed)
+    return replace(run, instance=disarmed, timers=[timer_as_in(disarmed)])
+
+
+def retimed(instance: Instance) -> Run:
+    """The run that takes no step, and only changes the timer: that of `rearm` or `postpone`."""
+    return Run(instance, timers=[timer_as_in(instance)])
 
 
 def note_failure(

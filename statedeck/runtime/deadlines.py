@@ -8,7 +8,7 @@ from datetime import datetime
 from statedeck import engine, limits
 from statedeck.engine.migration import Timer, restarts_timeout
 from statedeck.records import AuditEntry, Instance
-from statedeck.runtime.saving import save, untroubled_join
+from statedeck.runtime.saving import save, with_join_reset
 from statedeck.runtime.services import Services, lock_for_writing, refuse_if_busy
 
 _FIRST_STEPS, _MOST_STEPS = 4, 1_000
@@ -29,8 +29,8 @@ def change_deadline(
         now = services.options.now()
         if until is None:
             action, after = "rearm", engine.rearm(definition, before, now)
-            if ties.join_snag is not None:
-                after, ties = after or engine.written(before, definition, now), untroubled_join(ties)
+            if ties.incident_of("join"):
+                after, ties = after or engine.written(before, definition, now), with_join_reset(ties)
         else:
             action, after = "postpone", engine.postpone(definition, before, until, now)
         if after is None:
@@ -41,7 +41,7 @@ def change_deadline(
         entry = AuditEntry(
             uuid, action, detail, now, actor, reason, before.workflow_name, before.key, batch_id
         )
-        save(services, transaction, locked, definition, engine.Run(after, [], []), ties=ties)
+        save(services, transaction, locked, definition, engine.retimed(after), ties=ties)
         transaction.write(entry)
     return after
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from statedeck import limits
 from statedeck.data import NotJsonError, encode, freeze, snapshot
 from statedeck.definition import ON_ENTER, HandlerRef
-from statedeck.engine import BuiltIns, Command, Context, Run, Trigger
+from statedeck.engine import BuiltIns, Command, CommandOutput, Context, Run, Trigger
 from statedeck.errors import (
     CommandFailureError,
     ExpressionError,
@@ -23,7 +23,15 @@ from statedeck.errors import (
     WorkflowError,
 )
 from statedeck.masking import NO_SECRETS, Secrets
-from statedeck.records import CommandResult, FailedAttempt, HistoryRecord, Instance, OutsideCall
+from statedeck.records import (
+    MISSING_HANDLER,
+    Children,
+    CommandResult,
+    FailedAttempt,
+    HistoryRecord,
+    Instance,
+    OutsideCall,
+)
 from statedeck.runtime.failures import Failure, attach_failure, conceal, describe_failure
 from statedeck.runtime.handlers import Handler, Registry, call_handler
 from statedeck.runtime.http import HttpSettings
@@ -31,8 +39,7 @@ from statedeck.runtime.idempotency import IdempotencyScope
 from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.secrets import data_of_steps
 from statedeck.store import InstanceUpdate, Locked, Transaction
-from statedeck.store.durable import NO_TIES, Brood, Checkpoint
-from statedeck.store.troubles import MISSING_HANDLER
+from statedeck.store.durable import NO_TIES, Checkpoint
 from statedeck.text import quote
 
 if TYPE_CHECKING:
@@ -67,8 +74,6 @@ class LiveEffects:
         self.max_on_enter_depth = services.options.max_on_enter_depth
         self.instance_uuid = instance.uuid
         self.transaction = transaction
-        # The children to create when the run is saved.
-        self.broods: list[Brood] = []
         # What the instance is to keep the fingerprints of, beside what `save` finds in the run's steps.
         self.secrets_to_keep = NO_SECRETS
         self._services = services
@@ -155,7 +160,7 @@ class LiveEffects:
         self._seen.append(ctx)
         return http.call(command, ctx, self.built_ins, self.scope, self._options.masker)
 
-    def _start(self, command: HandlerRef, ctx: Context) -> CommandResult:
+    def _start(self, command: HandlerRef, ctx: Context) -> CommandOutput:
         assert command.start is not None
         name, catalog = command.start.workflow, self._services.catalog
         catalog.raise_clash(name)
@@ -167,16 +172,17 @@ class LiveEffects:
                 f"Command {quote(command.name)} would start children past the limit of {limits.GENERATIONS} "
                 "generations. A workflow may be starting itself without end."
             )
-        self.broods.append(Brood(name, contexts))
-        return CommandResult(ok=True, code="STARTED", metadata={"workflow": name, "children": len(contexts)})
+        result = CommandResult(
+            ok=True, code="STARTED", metadata={"workflow": name, "children": len(contexts)}
+        )
+        return CommandOutput(result, (Children(name, contexts),))
 
     def recall(self, command: HandlerRef, ctx: Context, checkpoint: Checkpoint) -> None:
         """Takes note of a command that ran in an earlier turn of a queued run."""
         self._seen.append(ctx)
         if command.http is not None:
             self.scope.recall(command.name, ctx)
-        self.broods += checkpoint.broods
-        for context in (each for brood in checkpoint.broods for each in brood.contexts):
+        for context in (each for children in checkpoint.children for each in children.contexts):
             self.built_ins.count_child(encode(context))
 
     def _loaded_subject(self) -> object:
@@ -214,7 +220,7 @@ class LiveEffects:
             history = [_scrubbed(step, secrets) for step in history]
         if history and self._subject is not None:
             secrets = self.keep_subjects_secrets(
-                self.broods, [(step.details.changes, step.command_results) for step in history]
+                run.children, [(step.details.changes, step.command_results) for step in history]
             )
             if self._subject_copy is not None and self._options.record_subjects:
                 subject = self._options.masker.mask_knowing(self._subject_copy, secrets)

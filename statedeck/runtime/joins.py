@@ -18,6 +18,7 @@ from statedeck.engine import Run
 from statedeck.errors import WorkflowError
 from statedeck.masking import Secrets
 from statedeck.records import FailedAttempt, SweepResult, TimeoutRetry
+from statedeck.runtime import incidents
 from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.firing import Firing, summarize
 from statedeck.runtime.idempotency import IdempotencyScope
@@ -25,8 +26,8 @@ from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.saving import save
 from statedeck.runtime.scanning import scan
 from statedeck.runtime.services import Services
-from statedeck.store import Locked, Transaction
-from statedeck.store.durable import Snag, SnagKind, Ties, Wakeup, WakeupTaken
+from statedeck.store import InstanceUpdate, Locked, Transaction
+from statedeck.store.durable import Ties, Wakeup, WakeupTaken
 
 # A join with no children fires at once, so a loop through one would otherwise keep a worker busy for good.
 MOST_IDLE_JOINS = 1_000
@@ -163,8 +164,8 @@ class JoinFiring(Firing):
         )
         step = run.history[0]
         if step.outcome == "guard-rejected":
-            snag = Snag("refused_join", event.name, step.created_at, step.rejected_by)
-            transaction.write(locked.retied(join_retry=None, join_refused_at=ended, join_snag=snag))
+            rejected = locked._replace(ties=incidents.join_rejected(locked.ties, locked.instance, step))
+            transaction.write(rejected.retied(join_retry=None, join_refused_at=ended))
             transaction.write(step)
         else:
             save(self.services, transaction, locked, rules, run, calls, ties)
@@ -174,20 +175,17 @@ class JoinFiring(Firing):
     def back_off(
         self, transaction: Transaction, locked: Locked, error: str, attempt: FailedAttempt | None
     ) -> TimeoutRetry:
-        options, event, earlier = self.services.options, self._event(locked), locked.ties.join_snag
+        options, event, instance = self.services.options, self._event(locked), locked.instance
         assert event is not None
         now = options.now()
         retry = engine.note_failure(locked.ties.join_retry, error, options.timeout_retry, now)
-        kind: SnagKind = "failing_join" if retry.retry_at else "parked_join"
-        snag = Snag(
-            kind, event.name, earlier.since if earlier and earlier.kind == kind else now, message=error
-        )
         if attempt is not None:
-            snag = replace(snag, handler=attempt.handler, error_type=attempt.error_type)
             transaction.write(attempt)
-        if self._scope is not None:
-            locked = locked._replace(ties=self._scope.left_open(locked.ties))
-        transaction.write(locked.retied(join_retry=retry, join_snag=snag), *self._taken)
+        ties = replace(self._scope.left_open(locked.ties) if self._scope else locked.ties, join_retry=retry)
+        ties = incidents.job_failed(
+            ties, instance, "join", event.name, error, attempt, now, is_parked=retry.retry_at is None
+        )
+        transaction.write(InstanceUpdate(instance, instance.version, ties), *self._taken)
         if retry.retry_at is not None:
             transaction.write(Wakeup(new_uuid(), self.uuid, retry.retry_at))
         return retry

@@ -1,4 +1,4 @@
-"""Stores a run, together with what it means for the instance's parent, children and join.
+"""Stores a run, together with what it means for the instance's parent, children, join and incidents.
 
 All of that commits at once. So a child exists exactly when the step that started it does, and a child that
 has ended has always left a wake-up for its parent.
@@ -14,15 +14,15 @@ from statedeck.data import encode
 from statedeck.definition import Definition
 from statedeck.engine import Run, Trigger
 from statedeck.masking import NO_SECRETS, Secrets
-from statedeck.records import MIGRATED, Creation, Instance
+from statedeck.records import MIGRATED, Children, Creation, Instance
+from statedeck.runtime import incidents
 from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.idempotency import with_calls_closed
 from statedeck.runtime.ids import new_instance_uuid, new_uuid
 from statedeck.runtime.queueing import new_execution
 from statedeck.runtime.secrets import data_of_steps, fingerprints
 from statedeck.store import InstanceUpdate, Locked, NewInstance, Transaction, Write
-from statedeck.store.durable import NO_TIES, Brood, Ties, Wakeup
-from statedeck.store.troubles import enters_state
+from statedeck.store.durable import NO_TIES, Ties, Wakeup
 
 if TYPE_CHECKING:
     from statedeck.runtime.services import Services
@@ -38,19 +38,20 @@ def save(
     ties: Ties | None = None,
 ) -> None:
     """`before` is the instance as it was locked, or a new one's creation. `ties` replaces the locked ones."""
-    after, broods = run.instance, calls.broods if calls else ()
+    after = run.instance
     secrets = _secrets_to_keep(services, before, run) | (calls.secrets_to_keep if calls else NO_SECRETS)
     if ties is None:
         ties = before.ties if isinstance(before, Locked) else NO_TIES
-    if isinstance(before, Locked) and (closed := _events_done_with(ties, definition, run, calls)):
+    if isinstance(before, Locked) and (closed := _events_done_with(ties, run, calls)):
         ties = with_calls_closed(ties, closed)
     wakeups: Sequence[Wakeup] = ()
     state = definition.states.get(after.current_state)
     can_join = state is not None and state.join_event is not None
-    if broods or ties is not NO_TIES or can_join or _has_joined(definition, run):
-        ties, wakeups = _retied(services, ties, definition, run, bool(broods))
-    if calls and broods:
-        _start_children(services, transaction, after, ties, broods, calls.all_secrets() | secrets)
+    if run.children or ties is not NO_TIES or can_join or _has_joined(run):
+        ties, wakeups = _retied(services, ties, definition, run)
+    ties = incidents.after_run(ties, definition, run)
+    if calls and run.children:
+        _start_children(services, transaction, after, ties, run.children, calls.all_secrets() | secrets)
     written: Write = (
         InstanceUpdate(after, before.instance.version, ties)
         if isinstance(before, Locked)
@@ -60,14 +61,13 @@ def save(
     services.observers.tell_after_commit(transaction, run, lambda: services.secrets_of(after))
 
 
-def _events_done_with(ties: Ties, definition: Definition, run: Run, calls: LiveEffects | None) -> set[str]:
+def _events_done_with(ties: Ties, run: Run, calls: LiveEffects | None) -> set[str]:
     """Those whose next calls are new ones, and no repeats."""
     has_calls = calls is not None and calls.scope.has_calls
-    if not (has_calls or ties.open_calls) or not run.history or run.history[0].outcome == "guard-rejected":
+    if not (has_calls or ties.open_calls) or not run.history or run.rejection:
         return set()
     event, still_open = run.history[0].event_name, {each.event for each in ties.open_calls}
-    has_moved = any(enters_state(step, definition) for step in run.history)
-    return (still_open if has_moved else still_open & {event}) | ({event} if has_calls else set())
+    return (still_open if run.entered else still_open & {event}) | ({event} if has_calls else set())
 
 
 def _secrets_to_keep(services: "Services", before: Locked | Creation, run: Run) -> Secrets:
@@ -82,18 +82,16 @@ def _secrets_to_keep(services: "Services", before: Locked | Creation, run: Run) 
     return secrets
 
 
-def _retied(
-    services: "Services", ties: Ties, definition: Definition, run: Run, has_broods: bool
-) -> tuple[Ties, list[Wakeup]]:
+def _retied(services: "Services", ties: Ties, definition: Definition, run: Run) -> tuple[Ties, list[Wakeup]]:
     state = definition.states.get(run.instance.current_state)
     can_join = state is not None and state.join_event is not None
-    has_moved = has_broods or any(enters_state(step, definition) for step in run.history)
-    has_joined = _has_joined(definition, run)
+    has_moved = bool(run.children or run.entered)
+    has_joined = _has_joined(run)
     if has_joined or has_moved or not can_join:
-        ties = replace(untroubled_join(ties), round=ties.round + has_joined)
+        ties = replace(with_join_reset(ties), round=ties.round + has_joined)
         ties = replace(ties, is_join_spent=can_join and not has_moved)
     elif run.history and run.history[0].event_name == MIGRATED:  # The new rules may let it through.
-        ties = untroubled_join(ties)
+        ties = with_join_reset(ties)
     if not has_joined:
         ties = replace(ties, idle_joins=0)
 
@@ -106,16 +104,13 @@ def _retied(
     return ties, [Wakeup(new_uuid(), uuid, now) for uuid in woken]
 
 
-def untroubled_join(ties: Ties) -> Ties:
-    return replace(ties, join_retry=None, join_refused_at=None, join_snag=None)
+def with_join_reset(ties: Ties) -> Ties:
+    return incidents.resolve(replace(ties, join_retry=None, join_refused_at=None), "join")
 
 
-def _has_joined(definition: Definition, run: Run) -> bool:
+def _has_joined(run: Run) -> bool:
     """A join that an operator sends by hand counts too: it is how to stop waiting."""
-    if not run.history or run.history[0].outcome == "guard-rejected":
-        return False
-    origin = definition.states.get(run.history[0].from_state)
-    return bool(origin and origin.join_event and origin.join_event.name == run.history[0].event_name)
+    return run.taken is not None and run.taken.join is not None
 
 
 def _start_children(
@@ -123,15 +118,15 @@ def _start_children(
     transaction: Transaction,
     parent: Instance,
     ties: Ties,
-    broods: Sequence[Brood],
+    asked_for: Sequence[Children],
     secrets: Secrets,
 ) -> None:
     born = Ties(parent=parent.uuid, parent_round=ties.round, generation=ties.generation + 1)
     cause = Trigger({"source": "parent", "parentUuid": parent.uuid, "parentWorkflow": parent.workflow_name})
     # Read before anything is written, since on SQLite a read after a write takes the write lock early.
-    definitions = [services.catalog.current(brood.workflow_name) for brood in broods]
-    for brood, definition in zip(broods, definitions, strict=True):
-        for context in brood.contexts:
+    definitions = [services.catalog.current(each.workflow_name) for each in asked_for]
+    for children, definition in zip(asked_for, definitions, strict=True):
+        for context in children.contexts:
             seed = engine.new_instance(
                 definition, new_instance_uuid(), None, context, {}, cause, services.options.now()
             )

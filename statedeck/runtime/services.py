@@ -9,6 +9,7 @@ from statedeck.definition import Definition
 from statedeck.errors import WorkflowError, WorkflowInstanceBusyError, WorkflowInstanceNotFoundError
 from statedeck.masking import Secrets
 from statedeck.records import FailedAttempt, Instance
+from statedeck.runtime import incidents
 from statedeck.runtime.arguments import as_uuid
 from statedeck.runtime.catalog import Catalog
 from statedeck.runtime.effects import LiveEffects
@@ -86,14 +87,15 @@ class Services:
         transaction.after_end(record)
 
     def _record(self, attempt: FailedAttempt, calls: LiveEffects) -> None:
-        """Writes the instance too, with its `version` unchanged, which marks it as stuck."""
+        """Writes the instance too, with its `version` unchanged, which opens an incident."""
         kept = fingerprints(attempt.workflow_instance_uuid, calls.secrets_given())
         if attempt.event_name is not None:
             patience = min(self.options.lock_seconds, _MARKING_SECONDS)
             with suppress(WorkflowError), self.store.transaction(patience) as own:
                 locked = own.lock_instance(attempt.workflow_instance_uuid)
                 if locked is not None and self._still_stands(attempt, locked.instance):
-                    own.write(calls.left_open(locked), attempt, *kept)
+                    marked = locked._replace(ties=incidents.event_failed(locked.ties, attempt))
+                    own.write(calls.left_open(marked), attempt, *kept)
                     return
         with self.transaction() as own:
             own.write(attempt, *kept)
@@ -137,7 +139,7 @@ def refuse_if_busy(locked: Locked) -> Locked:
             f"The instance is busy with the queued execution {locked.ties.execution}. "
             + (
                 "That is parked, so retry or cancel it."
-                if locked.ties.execution_snag
+                if locked.ties.incident_of("queued")
                 else "Wait for it to end."
             ),
         )

@@ -12,6 +12,7 @@ from statedeck.definition.graph import reachable
 from statedeck.engine import Run
 from statedeck.errors import WorkflowError
 from statedeck.records import FailedAttempt, SweepResult, TimeoutRetry
+from statedeck.runtime import incidents
 from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.firing import Fired, Firing, summarize
 from statedeck.runtime.idempotency import IdempotencyScope
@@ -174,6 +175,9 @@ class _TimeoutFiring(Firing):
         options, instance = self.services.options, locked.instance
         retry = engine.note_failure(instance.timeout_retry, error, options.timeout_retry, options.now())
         ties = self._scope.left_open(locked.ties) if self._scope else locked.ties
+        ties = incidents.job_failed(
+            ties, instance, "timer", None, error, attempt, options.now(), is_parked=retry.retry_at is None
+        )
         update = InstanceUpdate(replace(instance, timeout_retry=retry), instance.version, ties)
         transaction.write(update, *([attempt] if attempt else []))
         return retry

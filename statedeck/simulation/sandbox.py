@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from statedeck import engine, limits
 from statedeck.data import freeze
 from statedeck.definition import Definition, HandlerRef
-from statedeck.engine import BuiltIns, Command, Context
+from statedeck.engine import BuiltIns, Command, CommandOutput, Context, result_in
 from statedeck.errors import WorkflowError
 from statedeck.masking import Secrets
 from statedeck.records import CommandResult, Instance
@@ -247,9 +247,9 @@ class _WatchedCalls(LiveEffects):
             )
         return super()._send(command, ctx)
 
-    def _start(self, command: HandlerRef, ctx: Context) -> CommandResult:
+    def _start(self, command: HandlerRef, ctx: Context) -> CommandOutput:
         result = super()._start(command, ctx)
-        self._sandbox.room_for_children -= len(self.broods[-1].contexts)
+        self._sandbox.room_for_children -= sum(len(each.contexts) for each in result.children)
         if self._sandbox.room_for_children < 0:
             raise WorkflowError("There is no room for more children.")
         return result
@@ -266,7 +266,7 @@ class _WatchedCalls(LiveEffects):
         finally:
             subject = self._subject if self._subject_copy is None else self._subject_copy
             spy.calls.append(
-                Call(subject, context, output, error, self.now(), ctx.instance_uuid, self._request)
+                Call(subject, context, result_in(output), error, self.now(), ctx.instance_uuid, self._request)
             )
         return output
 
@@ -276,7 +276,7 @@ class _WatchedCalls(LiveEffects):
         attempt = self._attempts[ref.name] = self._earlier_attempts[ref.name] + 1
         self._note("start" if attempt == 1 else "retry", ref, attempt)
         try:
-            answer = self._spied("command", ref.name, command, ctx)
+            answer = result_in(output := self._spied("command", ref.name, command, ctx))
         except Exception as error:
             self._note_failure(ref, command, attempt, f"{type(error).__name__}: {error_text(error)}")
             raise
@@ -290,7 +290,7 @@ class _WatchedCalls(LiveEffects):
             self._note("complete", ref, attempt)
         else:
             self._note_failure(ref, command, attempt, f"It returned a {type(answer).__name__}")
-        return answer
+        return output
 
     def _note_failure(self, ref: HandlerRef, command: Command, attempt: int, detail: str) -> None:
         self._note("fail", ref, attempt, detail)

@@ -1,12 +1,13 @@
 """What a store keeps of queued executions, children and joins. The JSON of each is the stored format."""
 
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import field
 
 from statedeck.data import Change, JsonObject
 from statedeck.records import (
+    Children,
     CommandResult,
     ExecutionStatus,
     Record,
@@ -14,19 +15,7 @@ from statedeck.records import (
     TimeoutRetry,
     TriggerResult,
 )
-
-SnagKind = Literal["parked_execution", "failing_join", "parked_join", "refused_join"]
-
-
-class Snag(Record, frozen=True):
-    """Why an execution or a join needs an operator. `message` is already without the secrets it quoted."""
-
-    kind: SnagKind
-    event: str
-    since: datetime
-    handler: str | None = None
-    error_type: str | None = None
-    message: str = ""
+from statedeck.store.incidents import Incident, JobKind
 
 
 class OpenCall(Record, frozen=True):
@@ -47,7 +36,8 @@ class Ties(Record, frozen=True):
 
     # The unfinished execution that makes it busy.
     execution: str | None = None
-    execution_snag: Snag | None = None
+    # The most pressing first. SQL keeps them in a column of their own.
+    incidents: tuple[Incident, ...] = ()
 
     # As a child. `parent_round` is the parent's `round` when it started this one.
     parent: str | None = None
@@ -62,13 +52,15 @@ class Ties(Record, frozen=True):
     join_retry: TimeoutRetry | None = None
     # How many children had ended when the join's guard rejected it. It is asked again when more have.
     join_refused_at: int | None = None
-    join_snag: Snag | None = None
     # How many joins in a row have fired with no children, and with no other event between them.
     idle_joins: int = 0
 
     # As a caller of services. `call_rounds` counts, by event, how often its calls have been done with.
     open_calls: tuple[OpenCall, ...] = ()
     call_rounds: dict[str, int] = field(default_factory=dict)
+
+    def incident_of(self, job: JobKind) -> Incident | None:
+        return next((each for each in self.incidents if each.job == job), None)
 
 
 NO_TIES = Ties()
@@ -147,13 +139,6 @@ class ProgressUpdate(NamedTuple):
     read_revision: int
 
 
-class Brood(Record, frozen=True):
-    """The children that one `start` command asked for, by their starting contexts."""
-
-    workflow_name: str
-    contexts: list[JsonObject]
-
-
 class Checkpoint(Record, frozen=True):
     """A command that has run. `changes` lead from the context of the checkpoint before."""
 
@@ -167,7 +152,7 @@ class Checkpoint(Record, frozen=True):
     changes: list[Change]
     # Whole, in place of changes, when the command reordered keys, which a change cannot express.
     context: JsonObject | None = None
-    broods: tuple[Brood, ...] = ()
+    children: tuple[Children, ...] = field(default=(), name="broods")  # The key that 0.1.0 stored.
     best_effort: bool = False
 
 

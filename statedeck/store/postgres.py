@@ -168,7 +168,7 @@ class PostgresTransaction(SqlTransaction):
     _taken: Taken  # Set with the connection.
 
     def __init__(self, store: PostgresStore, lock_seconds: float) -> None:
-        super().__init__(store.errors, store.rules, lock_seconds)
+        super().__init__(store.errors, lock_seconds)
         self._store = store
         self._by_hand = store.begins_by_hand
         self._must_begin = store.begins_by_hand

@@ -4,11 +4,12 @@ The statements of an event are written out, with `?` for each value, because bui
 through SQLAlchemy's expression layer costs more than the database's own work.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from statedeck.data import decode, encode
 from statedeck.records import (
@@ -31,9 +32,9 @@ from statedeck.store.durable import (
     Wakeup,
     WakeupTaken,
 )
+from statedeck.store.incidents import Incident
 from statedeck.store.statements import Statement, delete, insert, update
 from statedeck.store.transaction import stale_write
-from statedeck.store.troubles import Trouble
 from statedeck.store.types import Insert, InstanceUpdate, Locked, NewInstance, Write, swept_at
 
 Row = tuple[Any, ...]
@@ -56,7 +57,8 @@ INSTANCE_COLUMNS = (
     "timeout_retry, last_transition_at, context, metadata, created_at, updated_at"
 )
 CURRENT_VERSION = "(SELECT max(d.version) FROM statedeck_definitions d WHERE d.name = workflow_name)"
-SELECT_TO_LOCK = f"SELECT {INSTANCE_COLUMNS}, ties, troubles, {CURRENT_VERSION} FROM statedeck_instances"
+TIES_COLUMNS = "ties, incidents"
+SELECT_TO_LOCK = f"SELECT {INSTANCE_COLUMNS}, {TIES_COLUMNS}, {CURRENT_VERSION} FROM statedeck_instances"
 
 
 def to_instance(row: Sequence[Any], read_context: ContextReader = decode) -> Instance:
@@ -83,21 +85,26 @@ def to_timeout_retry(text: str | None) -> TimeoutRetry | None:
     return None if text is None else msgspec.json.decode(text, type=TimeoutRetry)
 
 
-def to_ties(text: str | None) -> Ties:
-    return NO_TIES if text is None else msgspec.json.decode(text, type=Ties)
+def to_incidents(text: str) -> tuple[Incident, ...]:
+    return msgspec.json.decode(text, type=tuple[Incident, ...])
+
+
+def to_ties(text: str | None, incidents: str | None) -> Ties:
+    """Takes the TIES_COLUMNS."""
+    ties = NO_TIES if text is None else msgspec.json.decode(text, type=Ties)
+    return ties if incidents is None else replace(ties, incidents=to_incidents(incidents))
 
 
 class Read(NamedTuple):
-    """An instance's row as it was locked, with two of its columns as text."""
+    """An instance's row as it was locked, with its context as text too."""
 
     locked: Locked
     context: str
-    troubles: str | None
 
 
 def to_read(row: Sequence[Any], read_context: ContextReader) -> Read:
     """Takes a row of SELECT_TO_LOCK."""
-    return Read(Locked(to_instance(row, read_context), row[-1] or 0, to_ties(row[-3])), row[9], row[-2])
+    return Read(Locked(to_instance(row, read_context), row[-1] or 0, to_ties(row[-3], row[-2])), row[9])
 
 
 _FIXED_COLUMNS = "uuid, business_key, workflow_name, created_at, metadata, parent_uuid, parent_round"
@@ -116,9 +123,7 @@ _INTO_LOG = {
 _INTO_AUDIT = insert("statedeck_audit", "instance_uuid, created_at, record, action, actor, workflow_name")
 
 
-def _changing(
-    instance: Instance, ties: Ties, troubles: list[Trouble] | None, stored: Read | None
-) -> tuple[str, Row]:
+def _changing(instance: Instance, ties: Ties, stored: Read | None) -> tuple[str, Row]:
     """Columns and their values, without the groups that are as `stored`.
 
     Writing a column again would cost the upkeep of its indexes, and for a large context much more.
@@ -134,14 +139,15 @@ def _changing(
         times = instance.expires_at, swept_at(instance, ties), retry and retry.parked_at
         values += *(each and to_micros(each) for each in times), retry and _json(retry)
     if ties != old_ties:
+        rest = replace(ties, incidents=()) if ties.incidents else ties
         columns += ", has_ended, ties"
         values += (
             None if ties.parent is None else int(ties.has_ended),
-            None if ties == NO_TIES else _json(ties),
+            None if rest == NO_TIES else _json(rest),
         )
-    if troubles or stored is None or stored.troubles is not None:
-        columns += ", cause, cause_at, troubles"
-        values += _trouble_values(troubles) if troubles else (None, None, None)
+    if old_ties is None or ties.incidents != old_ties.incidents:
+        columns += ", cause, cause_at, incidents"
+        values += _incident_values(ties.incidents) if ties.incidents else (None, None, None)
     if stored is None or stored.context != context:
         columns += ", context"
         values += (context,)
@@ -162,8 +168,8 @@ def _progress_values(progress: Progress) -> Row:
     )
 
 
-def _trouble_values(troubles: Sequence[Trouble]) -> Row:
-    return troubles[0].cause.digest, to_micros(troubles[0].since), _json(troubles)
+def _incident_values(incidents: Sequence[Incident]) -> Row:
+    return incidents[0].cause.digest, to_micros(incidents[0].since), _json(incidents)
 
 
 def _json(value: object) -> str:
@@ -185,16 +191,12 @@ class Batch:
     def __bool__(self) -> bool:
         return bool(self.inserts or self.changes)
 
-    def add(
-        self, records: Sequence[Write], troubles: Mapping[str, list[Trouble]], unwritten: dict[str, Read]
-    ) -> None:
-        """Both are by UUID, and need not name every instance. An update takes its row out of `unwritten`."""
+    def add(self, records: Sequence[Write], unwritten: dict[str, Read]) -> None:
+        """An update takes its row out of `unwritten`, which is by UUID and need not name every instance."""
         for record in records:
             if isinstance(record, InstanceUpdate):
                 uuid = record.instance.uuid
-                columns, values = _changing(
-                    record.instance, record.ties, troubles.get(uuid), unwritten.pop(uuid, None)
-                )
+                columns, values = _changing(record.instance, record.ties, unwritten.pop(uuid, None))
                 statement = update("statedeck_instances", columns, "uuid, version")
                 self.changes.setdefault(statement, []).append((*values, uuid, record.read_version))
             elif isinstance(record, ProgressUpdate):
@@ -205,7 +207,7 @@ class Batch:
             elif isinstance(record, WakeupTaken):
                 self.changes.setdefault(_DELETE_WAKEUP, []).append((record.uuid,))
             else:
-                for into, row in _inserts(record, troubles):
+                for into, row in _inserts(record):
                     self.inserts.setdefault(into, []).append(row)
 
     def extend(self, other: "Batch") -> None:
@@ -225,7 +227,7 @@ class Batch:
                 raise stale_write()
 
 
-def _inserts(record: Insert, troubles: Mapping[str, list[Trouble]]) -> list[tuple[Statement, Row]]:
+def _inserts(record: Insert) -> list[tuple[Statement, Row]]:
     match record:
         case HistoryRecord() | FailedAttempt():
             row: Row = (record.workflow_instance_uuid, to_micros(record.created_at), _json(record))
@@ -237,7 +239,7 @@ def _inserts(record: Insert, troubles: Mapping[str, list[Trouble]]) -> list[tupl
         case NewInstance(new, creation, ties):
             fixed = (new.uuid, new.key, new.workflow_name, to_micros(new.created_at), _json(new.metadata))
             parent = (None, None) if ties.parent is None else (ties.parent, ties.parent_round)
-            columns, values = _changing(new, ties, troubles.get(new.uuid), None)
+            columns, values = _changing(new, ties, None)
             return [
                 (insert("statedeck_instances", f"{columns}, {_FIXED_COLUMNS}"), (*values, *fixed, *parent)),
                 (insert("statedeck_creations", "instance_uuid, record"), (new.uuid, _json(creation))),

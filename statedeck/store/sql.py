@@ -9,8 +9,6 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 from sqlalchemy import Connection, Engine
 
-from statedeck.data import decode
-from statedeck.definition import Definition
 from statedeck.records import (
     AuditEntry,
     Creation,
@@ -31,6 +29,7 @@ from statedeck.store.forking import ForkSafeLock, never_close
 from statedeck.store.rows import (
     CURRENT_VERSION,
     INSTANCE_COLUMNS,
+    TIES_COLUMNS,
     Row,
     from_micros,
     to_instance,
@@ -91,7 +90,6 @@ class SqlStore(Store):
         self.errors = DriverErrors(engine)
         self._identity: Hashable = None
         self._preparing = ForkSafeLock()
-        self._rules: dict[tuple[str, int], Definition] = {}
 
     @property
     def is_prepared(self) -> bool:
@@ -272,8 +270,8 @@ class SqlStore(Store):
         return [each for (each,) in self.read(query, uuid, to_micros(now))]
 
     def get_ties(self, uuid: str) -> Ties | None:
-        rows = self.read("SELECT ties FROM statedeck_instances WHERE uuid = ?", uuid)
-        return to_ties(rows[0][0]) if rows else None
+        rows = self.read(f"SELECT {TIES_COLUMNS} FROM statedeck_instances WHERE uuid = ?", uuid)
+        return to_ties(*rows[0]) if rows else None
 
     def get_children(self, uuid: str, round_: int, has_ended: bool, limit: int) -> list[Instance]:
         condition = "parent_uuid = ? AND parent_round = ? AND has_ended = ? ORDER BY id LIMIT ?"
@@ -360,16 +358,6 @@ class SqlStore(Store):
     def get_definition(self, name: str, version: int) -> StoredDefinition | None:
         source = "statedeck_definitions WHERE name = ? AND version = ?"
         return self._record(StoredDefinition, source, name, version)
-
-    def rules(self, name: str, version: int) -> Definition | None:
-        """A stored version as a model, for telling whether an instance on it is stuck."""
-        definition = self._rules.get((name, version))
-        if definition is None and (stored := self.get_definition(name, version)):
-            definition = Definition.from_valid(decode(stored.source))
-            transaction = self.current_transaction()
-            if transaction is None or not transaction.wrote_definition:
-                self._rules[name, version] = definition
-        return definition
 
     def current_version(self, name: str) -> int | None:
         version: int | None = self.read(

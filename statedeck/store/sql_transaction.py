@@ -3,27 +3,22 @@
 import logging
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection
 
 from statedeck.data import decode
-from statedeck.definition import Definition
 from statedeck.errors import WorkflowError
-from statedeck.records import FailedAttempt, HistoryRecord
 from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.forking import never_close
 from statedeck.store.lent_connection import LentConnection, error_swallowed, transaction_lost
 from statedeck.store.postgres_budget import Purpose
 from statedeck.store.rows import Batch, ContextReader, Read, Row, to_read
 from statedeck.store.transaction import Callback, Transaction
-from statedeck.store.troubles import Trouble, read_troubles, troubles_after, with_snags
-from statedeck.store.types import InstanceUpdate, Locked, NewInstance, Write
+from statedeck.store.types import InstanceUpdate, Locked, Write
 
 log = logging.getLogger("statedeck")
-
-Rules = Callable[[str, int], Definition | None]
 
 
 class SqlTransaction(Transaction):
@@ -32,15 +27,13 @@ class SqlTransaction(Transaction):
     # Which of the process's connections it may use, where there are only so many.
     purpose: Purpose = "commands"
 
-    def __init__(self, errors: DriverErrors, rules: Rules, lock_seconds: float) -> None:
+    def __init__(self, errors: DriverErrors, lock_seconds: float) -> None:
         super().__init__(lock_seconds)
         self._errors = errors
-        self._rules = rules
         self._process = os.getpid()
         self._locked: dict[str, Read] = {}
         # Those whose rows are known to be still as they were read.
         self._unwritten: dict[str, Read] = {}
-        self._has_locked_stuck = False
         self._pending = Batch()
         self._connection: LentConnection | None = None
         self._lent = False
@@ -131,32 +124,17 @@ class SqlTransaction(Transaction):
 
     def write(self, *records: Write) -> None:
         self.require_open()
-        is_routine = not self._has_locked_stuck and not any(map(_went_wrong, records))
-        # Worked out first, since reading a definition sends what is pending.
-        troubles = {} if is_routine else self._troubles_in(records)
         if self._pending and any(map(self._is_rewrite, records)):
             self._flush()  # A batch groups updates by their columns, which could reorder these two.
-        self._pending.add(records, troubles, self._unwritten)
+        self._pending.add(records, self._unwritten)
 
     def _is_rewrite(self, record: Write) -> bool:
         if type(record) is not InstanceUpdate:
             return False
         return record.instance.uuid in self._locked and record.instance.uuid not in self._unwritten
 
-    def _troubles_in(self, records: Sequence[Write]) -> dict[str, list[Trouble]]:
-        found = {}
-        for write in (each for each in records if isinstance(each, InstanceUpdate | NewInstance)):
-            after = write.instance
-            read = self._locked.get(after.uuid)
-            before, stored = (read.locked.instance, read.troubles) if read else (after, None)
-            if definition := self._rules(after.workflow_name, after.definition_version):
-                own = troubles_after(read_troubles(stored), before, after, records, definition)
-                found[after.uuid] = with_snags(own, after, write.ties)
-        return found
-
     def _note_locked(self, row: Sequence[Any], read_context: ContextReader = decode) -> Locked:
         read = self._locked[row[0]] = self._unwritten[row[0]] = to_read(row, read_context)
-        self._has_locked_stuck |= read.troubles is not None
         return read.locked
 
     def connection(self) -> Connection:
@@ -260,14 +238,6 @@ class SqlTransaction(Transaction):
         log.warning("A rollback failed, so its connection is discarded: %s", error)
         if not connection.closed:
             connection.invalidate()
-
-
-def _went_wrong(record: Write) -> bool:
-    if type(record) is HistoryRecord:
-        return record.outcome != "success"
-    if type(record) is InstanceUpdate:
-        return bool(record.instance.timeout_retry or record.ties.execution_snag or record.ties.join_snag)
-    return type(record) is FailedAttempt
 
 
 def _ended_by_borrower() -> WorkflowError:

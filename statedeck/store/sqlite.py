@@ -182,7 +182,7 @@ def _writing(connection: Connection, seconds: float) -> Iterator[None]:
 
 class SqliteTransaction(SqlTransaction):
     def __init__(self, store: SqliteStore, lock_seconds: float) -> None:
-        super().__init__(store.errors, store.rules, lock_seconds)
+        super().__init__(store.errors, lock_seconds)
         self._store = store
         store.identity()
         self._locks = store.locks

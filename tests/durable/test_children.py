@@ -178,18 +178,18 @@ def test_a_join_that_raises_backs_off_parks_and_can_be_rearmed(runtime, family, 
     clock.advance(seconds=59)
     settle(runtime)
     assert len(runtime.get_failed_attempts(order.uuid)) == 1
-    assert runtime.store.get_ties(order.uuid).join_snag.kind == "failing_join"
+    assert runtime.store.get_ties(order.uuid).incident_of("join").cause.kind == "failing_join"
     for _ in range(12):
         clock.advance(hours=1)
         settle(runtime)
     assert len(runtime.get_failed_attempts(order.uuid)) == 10
-    assert runtime.store.get_ties(order.uuid).join_snag.kind == "parked_join"
+    assert runtime.store.get_ties(order.uuid).incident_of("join").cause.kind == "parked_join"
 
     divisors.append(1)
     runtime.rearm_timeout(order.uuid)
     settle(runtime)
 
-    assert (state_of(order), runtime.store.get_ties(order.uuid).join_snag) == ("done", None)
+    assert (state_of(order), runtime.store.get_ties(order.uuid).incident_of("join")) == ("done", None)
 
 
 def test_a_rejected_join_is_asked_again_only_when_another_child_ends(runtime, family):
@@ -199,7 +199,7 @@ def test_a_rejected_join_is_asked_again_only_when_another_child_ends(runtime, fa
     settle(runtime)
     order.trigger_event("Note")
     settle(runtime)
-    assert runtime.store.get_ties(order.uuid).join_snag.handler == "one is done"
+    assert runtime.store.get_ties(order.uuid).incident_of("join").cause.handler == "one is done"
 
     second.trigger_event("Finish")
     settle(runtime)
@@ -301,7 +301,10 @@ def test_a_loop_of_joins_that_have_no_children_backs_off(runtime, family, monkey
     for joins in (3, 6):
         settle(runtime)
         assert [event for _, event, _, _ in steps_of(order)].count("Joined") == joins
-        assert "3 times in a row with no children" in runtime.store.get_ties(order.uuid).join_snag.message
+        assert (
+            "3 times in a row with no children"
+            in runtime.store.get_ties(order.uuid).incident_of("join").message
+        )
         runtime.rearm_timeout(order.uuid)
 
 

@@ -10,7 +10,7 @@ from statedeck.engine import Trigger
 from statedeck.records import AuditEntry
 from statedeck.runtime import executions
 from statedeck.runtime.executions.turns import Turn, _claim
-from statedeck.store.durable import Snag
+from statedeck.store.incidents import Incident, IncidentKey
 from tests.durable.support import queue
 from tests.runtime.support import NO_SUCH_UUID, accepts, step
 
@@ -113,8 +113,11 @@ def test_an_execution_out_of_attempts_is_parked_with_the_reason(runtime, order, 
         None,
         None,
     )
-    assert runtime.store.get_ties(order.uuid).execution_snag == Snag(
-        "parked_execution", "Go", clock.now(), message=parked.last_error
+    instance = order.get_instance()
+    assert runtime.store.get_ties(order.uuid).incident_of("queued") == Incident(
+        IncidentKey("parked_execution", instance.workflow_name, instance.current_state, "Go"),
+        clock.now(),
+        parked.last_error,
     )
     assert "attempt 10" in parked.last_error
 
@@ -170,7 +173,7 @@ def test_cancelling_waits_for_the_lease_to_end_and_then_clears_it(runtime, uuid,
 
 
 @pytest.mark.parametrize("action", ["retry", "cancel"])
-def test_acting_on_a_parked_execution_ends_its_trouble_and_is_audited_without_secrets(
+def test_acting_on_a_parked_execution_resolves_its_incident_and_is_audited_without_secrets(
     runtime, order, uuid, stored, clock, action
 ):
     runtime.process_pending_executions()
@@ -183,7 +186,7 @@ def test_acting_on_a_parked_execution_ends_its_trouble_and_is_audited_without_se
     assert runtime.store.get_audit(order.uuid, 5) == [
         AuditEntry(order.uuid, action, detail, now, "ada", reason, "order", "A-1", "batch-1")
     ]
-    assert runtime.store.get_ties(order.uuid).execution_snag is None
+    assert runtime.store.get_ties(order.uuid).incident_of("queued") is None
     if action == "retry":
         assert stored().status == "pending"
         assert (stored().attempts, stored().last_error, stored().available_at) == (0, None, now)

@@ -255,7 +255,7 @@ def test_contexts_and_results_are_stored_whole_and_other_text_is_not(vault):
     free_text += [runtime.get_failed_attempts(instance.uuid), instance.timeout_retry]
     free_text += [(each.reason, each.last_error) for each in runtime.list_executions(instance.uuid)]
     free_text += runtime.store.read("SELECT record FROM statedeck_audit")
-    free_text += runtime.store.read("SELECT troubles FROM statedeck_instances")
+    free_text += runtime.store.read("SELECT incidents FROM statedeck_instances")
 
     assert gossip(planted("subject")) in instance.context["answer"]["echo"]
     assert any(

@@ -252,7 +252,9 @@ class Change(Action):
 
 class Rearming(Change):
     def skip_reason(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
-        if engine.rearm(self.rules(instance), instance, self.runtime.now()) is None and not ties.join_snag:
+        if engine.rearm(self.rules(instance), instance, self.runtime.now()) is None and not ties.incident_of(
+            "join"
+        ):
             return item.previewed("cannot", "It has no timeout or join that is retrying, parked or disarmed.")
         return None
 
@@ -311,10 +313,10 @@ class Unparking(Change):
     is_for_busy = True
 
     def skip_reason(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
-        if ties.execution_snag is None:
+        if (parked := ties.incident_of("queued")) is None:
             why = "Its queued event is not parked." if ties.execution else "It has no queued event."
             return item.previewed("cannot", why)
-        if self.batch.log and ties.execution_snag.since > self.batch.log[0].at:
+        if self.batch.log and parked.since > self.batch.log[0].at:
             return item.previewed("skipped", "It was parked after the selection was frozen.")
         return None
 

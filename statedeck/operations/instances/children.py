@@ -9,7 +9,7 @@ from statedeck.records import Instance, Record
 from statedeck.runtime import Runtime
 from statedeck.runtime.joins import is_awaited
 from statedeck.store.durable import Ties
-from statedeck.store.rows import to_instance, to_ties
+from statedeck.store.rows import TIES_COLUMNS, to_instance, to_ties
 
 
 class ChildCount(Record, frozen=True):
@@ -36,8 +36,8 @@ class Child(NamedTuple):
 
 def ties_of(runtime: Runtime, uuids: Sequence[str]) -> dict[str, Ties]:
     """In one query. An instance that is gone is left out."""
-    query = f"SELECT uuid, ties FROM statedeck_instances WHERE {one_of('uuid', uuids)}"
-    return {uuid: to_ties(text) for uuid, text in sql_store(runtime).read(query, *uuids)} if uuids else {}
+    query = f"SELECT uuid, {TIES_COLUMNS} FROM statedeck_instances WHERE {one_of('uuid', uuids)}"
+    return {uuid: to_ties(*ties) for uuid, *ties in sql_store(runtime).read(query, *uuids)} if uuids else {}
 
 
 def parent_of(runtime: Runtime, ties: Ties) -> Instance | None:
@@ -75,8 +75,8 @@ def first_children(runtime: Runtime, uuid: str, limit: int) -> list[Child]:
     if (latest := _latest_round(runtime, uuid)) is None:
         return []
     rows = sql_store(runtime).read(
-        f"SELECT {COLUMNS_WITHOUT_DATA}, ties FROM statedeck_instances "
+        f"SELECT {COLUMNS_WITHOUT_DATA}, {TIES_COLUMNS} FROM statedeck_instances "
         "WHERE parent_uuid = ? AND parent_round = ? ORDER BY has_ended, id LIMIT ?",
         *(uuid, latest, limit),
     )
-    return [Child(to_instance(row), to_ties(row[-1])) for row in rows]
+    return [Child(to_instance(row), to_ties(*row[-2:])) for row in rows]

@@ -211,7 +211,7 @@ def _with_checkpoint(digest: _Digest, whole: Checkpoint) -> _Digest:
         result=replace(result, metadata=None, error=None) if _is_large(whole) else result,
         changes=brief_changes(whole.changes),
         context=None if whole.context is None else {},
-        broods=(),
+        children=(),
     )
     return _Digest(digest.queued, (*digest.checkpoints, brief))
 

@@ -1,6 +1,6 @@
 """Stuck instances, grouped by cause. Each is in exactly one group.
 
-A cause that a write brings is stored with the instance (see `store/troubles.py`). An instance that has none
+An instance is grouped by its first incident (see `runtime/incidents.py`). An instance that has none
 is stuck if its timeout is overdue. A group's id spells out its cause if it can, so that it still has words
 when it is empty.
 """
@@ -20,8 +20,8 @@ from statedeck.errors import CommandFailureError, InvalidArgumentError, OnEnterD
 from statedeck.operations.querying.database import sql_store
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
-from statedeck.store.rows import from_micros, to_micros
-from statedeck.store.troubles import Cause, read_troubles
+from statedeck.store.incidents import IncidentKey
+from statedeck.store.rows import from_micros, to_incidents, to_micros
 from statedeck.text import name_fault, quote, quote_all, shorten
 
 ANY = "any"
@@ -46,7 +46,7 @@ _PLACE = "workflow_name, definition_version, current_state"
 class Share(Struct, frozen=True, array_like=True):
     """The instances of one cause that are on one version and in one state."""
 
-    cause: Cause
+    cause: IncidentKey
     version: int
     state: str
     instances: int
@@ -65,7 +65,7 @@ class Remedy(NamedTuple):
 
 class Group(NamedTuple):
     id: str
-    cause: Cause
+    cause: IncidentKey
     words: str
     states: list[str]
     instances: int
@@ -121,11 +121,12 @@ def describe_cause(runtime: Runtime, cause: str) -> str:
 
 def cause_of(runtime: Runtime, instance: Instance) -> Diagnosis | None:
     """The group that the instance is in; None if it is not stuck."""
-    query = "SELECT troubles, due_at FROM statedeck_instances WHERE uuid = ?"
+    query = "SELECT incidents, due_at FROM statedeck_instances WHERE uuid = ?"
     stored, due = next(iter(sql_store(runtime).read(query, instance.uuid)), (None, None))
     name = instance.workflow_name
-    if troubles := read_troubles(stored):
-        cause, since, message = troubles[0].cause, troubles[0].since, troubles[0].message
+    if stored is not None:
+        first = to_incidents(stored)[0]
+        cause, since, message = first.cause, first.since, first.message
     elif due is not None and due <= _overdue_before(runtime.now()):
         current = runtime.store.current_version(name) or 0
         cause, message = _late(runtime, name, instance.definition_version, current, instance.current_state)
@@ -150,7 +151,7 @@ def count_shares(runtime: Runtime, now: datetime) -> list[Share]:
     # The empty string keeps the planner from reading every instance for the sake of an index's order.
     place = _PLACE.replace("workflow_name", "workflow_name || ''")
     rows = sql_store(runtime).read(
-        f"SELECT {place}, count(*), min(cause_at), max(troubles), {_BUSY} FROM statedeck_instances "
+        f"SELECT {place}, count(*), min(cause_at), max(incidents), {_BUSY} FROM statedeck_instances "
         f"WHERE cause IS NOT NULL GROUP BY cause, {place} UNION ALL "
         f"SELECT {place}, count(*), min(due_at), NULL, 0 FROM statedeck_instances "
         f"WHERE {_OVERDUE} GROUP BY {place}",
@@ -158,11 +159,11 @@ def count_shares(runtime: Runtime, now: datetime) -> list[Share]:
     )
     versions = runtime.store.list_versions() if rows else {}
     shares = []
-    for name, version, state, instances, since, troubles, busy in rows:
-        if troubles is None:
+    for name, version, state, instances, since, incidents, busy in rows:
+        if incidents is None:
             cause, sample = _late(runtime, name, version, versions[name][-1], state)
         else:
-            first = read_troubles(troubles)[0]
+            first = to_incidents(incidents)[0]
             cause, sample = first.cause, first.message
         shares.append(Share(cause, version, state, instances, from_micros(since), sample, busy))
     return shares
@@ -170,7 +171,7 @@ def count_shares(runtime: Runtime, now: datetime) -> list[Share]:
 
 def groups_of(runtime: Runtime, shares: list[Share], most: int | None = None) -> list[Group]:
     """Largest first."""
-    by_cause: dict[Cause, list[Share]] = defaultdict(list)
+    by_cause: dict[IncidentKey, list[Share]] = defaultdict(list)
     for share in shares:
         by_cause[share.cause].append(share)
     ranked = sorted(by_cause.values(), key=lambda own: (-sum(s.instances for s in own), own[0].cause.digest))
@@ -198,18 +199,20 @@ def _overdue_before(now: datetime) -> int:
     return to_micros(now - OVERDUE_AFTER)
 
 
-def _late(runtime: Runtime, name: str, version: int, current_version: int, state: str) -> tuple[Cause, str]:
+def _late(
+    runtime: Runtime, name: str, version: int, current_version: int, state: str
+) -> tuple[IncidentKey, str]:
     """Why a timeout is overdue. A worker leaves alone every version that it lacks a handler for."""
     definition = runtime.catalog.rules_for(name, version, current_version)
     event = definition.timeout_of(state)
     event_name = event.name if event else None
     if missing := runtime.handlers.missing_for(definition):
         sample = f"Not registered here: {quote_all(missing)}. Run a worker with --app."
-        return Cause("unhandled", name, state, event_name, missing[0]), sample
-    return Cause("overdue", name, state, event_name), ""
+        return IncidentKey("unhandled", name, state, event_name, missing[0]), sample
+    return IncidentKey("overdue", name, state, event_name), ""
 
 
-def _words(cause: Cause) -> str:
+def _words(cause: IncidentKey) -> str:
     timeout = f"timeout {cause.event}" if cause.event else "timeout"
     match cause.kind:
         case "raised":
@@ -236,7 +239,7 @@ def _words(cause: Cause) -> str:
             return f"join {cause.event} rejected by the guard {cause.handler}"
 
 
-def _crash(cause: Cause) -> str:
+def _crash(cause: IncidentKey) -> str:
     if cause.error == "CommandFailureError":
         return f"{cause.handler or 'a command'} failed with no error state"
     return f"{cause.handler or 'the step'} raised {cause.error or 'an error'}"
@@ -263,16 +266,16 @@ def _commands_run_by(event: Transition, definition: Definition) -> set[str]:
     return {command.name for command in (*event.commands, *(target.commands if target else ()))}
 
 
-def _id_of(cause: Cause) -> str:
+def _id_of(cause: IncidentKey) -> str:
     spelled = base64.urlsafe_b64encode(msgspec.json.encode(cause)).decode().rstrip("=")
     return spelled if len(spelled) <= limits.NAME_LENGTH else cause.digest
 
 
-def _with_digest(runtime: Runtime, digest: str) -> Cause | None:
+def _with_digest(runtime: Runtime, digest: str) -> IncidentKey | None:
     """For a cause with names too long to spell out in a URL."""
-    query = "SELECT troubles FROM statedeck_instances WHERE cause = ? LIMIT 1"
+    query = "SELECT incidents FROM statedeck_instances WHERE cause = ? LIMIT 1"
     if rows := sql_store(runtime).read(query, digest):
-        return read_troubles(rows[0][0])[0].cause
+        return to_incidents(rows[0][0])[0].cause
     late = (
         _late(runtime, name, version, versions[-1], state)[0]
         for name, versions in runtime.store.list_versions().items()
@@ -282,11 +285,11 @@ def _with_digest(runtime: Runtime, digest: str) -> Cause | None:
     return next((cause for cause in late if cause.digest == digest), None)
 
 
-def _read_id(runtime: Runtime, text: str) -> Cause | None:
+def _read_id(runtime: Runtime, text: str) -> IncidentKey | None:
     if _DIGEST.fullmatch(text):
         return _with_digest(runtime, text)
     try:
-        cause = msgspec.json.decode(base64.urlsafe_b64decode(text + "=="), type=Cause)
+        cause = msgspec.json.decode(base64.urlsafe_b64decode(text + "=="), type=IncidentKey)
         if _id_of(cause) == text and not any(map(name_fault, {cause.workflow, cause.state} - {None})):
             return cause
     except (ValueError, msgspec.MsgspecError):

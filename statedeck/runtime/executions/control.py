@@ -9,6 +9,7 @@ from statedeck.data import freeze
 from statedeck.engine import Run, Trigger
 from statedeck.errors import InvalidArgumentError, WorkflowError
 from statedeck.records import AuditEntry, Execution
+from statedeck.runtime import incidents
 from statedeck.runtime.events import Sending, admit, calls_for, check_repeat, lock_to_send
 from statedeck.runtime.queueing import as_execution, new_execution
 from statedeck.runtime.saving import save
@@ -75,7 +76,7 @@ def retry_execution(
             raise InvalidArgumentError(
                 f"Only a parked execution can be retried. This one is {progress.status}."
             )
-        transaction.write(locked.retied(execution_snag=None))
+        transaction.write(locked._replace(ties=incidents.resolve(locked.ties, "queued")).retied())
         return replace(
             progress, status="pending", attempts=0, last_error=None, available_at=progress.updated_at
         )
@@ -100,7 +101,7 @@ def cancel_execution(
             )
         instance, current_version, ties = locked
         rules = services.catalog.rules_of(instance, current_version)
-        freed = replace(ties, execution=None, execution_snag=None)
+        freed = replace(ties, execution=None)
         save(services, transaction, locked, rules, Run(instance, [], []), ties=freed)
         return replace(progress, status="cancelled", lease_token=None, lease_until=None)
 

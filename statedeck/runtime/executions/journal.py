@@ -122,7 +122,12 @@ class Journal:
         ctx.context = decode(encoded)
         self._calls.recall(ref, ctx, checkpoint)
         return Performed(
-            checkpoint.result, encoded, decode(encoded), checkpoint.duration_ms, checkpoint.best_effort
+            checkpoint.result,
+            encoded,
+            decode(encoded),
+            checkpoint.duration_ms,
+            checkpoint.best_effort,
+            checkpoint.children,
         )
 
     def _run(self, ref: HandlerRef, ctx: Context) -> Performed:
@@ -137,7 +142,7 @@ class Journal:
             self.save_so_far()
         if self._lease.needs_renewal:  # The claim or the checkpoint had to wait.
             self._lease.renew()
-        uuid, attempt, broods = self._queued.uuid, self.attempt, len(self._calls.broods)
+        uuid, attempt = self._queued.uuid, self.attempt
         ctx.durable = Durable(uuid, str(self._commands), attempt, self._lease.renew)
         if ref.transactional and not ref.is_pure:
             performed = self._run_in_transaction(ref, ctx)
@@ -153,7 +158,7 @@ class Journal:
             attempts=attempt,
             completed_at=self.now(),
             changes=changes_between(self._last_context, performed.encoded),
-            broods=tuple(self._calls.broods[broods:]),
+            children=performed.children,
             best_effort=performed.best_effort,
         )
         self._keep_secrets_of(checkpoint)
@@ -165,7 +170,7 @@ class Journal:
         result, calls, masker = checkpoint.result, self._calls, self._services.options.masker
         changed = data_of_changes(masker, checkpoint.changes, {})
         calls.secrets_to_keep |= masker.secrets_in(result.metadata, result.error, *changed)
-        calls.keep_subjects_secrets(result, checkpoint.changes, checkpoint.broods)
+        calls.keep_subjects_secrets(result, checkpoint.changes, checkpoint.children)
 
     def _exact(self, checkpoint: Checkpoint, encoded: bytes) -> Checkpoint:
         if encoded == self._last_context:

@@ -22,6 +22,7 @@ from statedeck.errors import (
     WorkflowError,
 )
 from statedeck.records import PollFailure, PollResult
+from statedeck.runtime import incidents
 from statedeck.runtime.executions.journal import Journal, Paused
 from statedeck.runtime.executions.lease import Lease
 from statedeck.runtime.failures import describe_failure, failure_of
@@ -32,7 +33,7 @@ from statedeck.runtime.saving import save
 from statedeck.runtime.scanning import scan
 from statedeck.runtime.services import Services, lock_for_writing
 from statedeck.store import InstanceUpdate, Locked
-from statedeck.store.durable import Checkpoint, ProgressUpdate, Queued, Snag, Wakeup
+from statedeck.store.durable import Checkpoint, ProgressUpdate, Queued, Wakeup
 from statedeck.store.transaction import StaleWriteError
 
 Ending = Literal["progressed", "completed", "retrying", "parked", "skipped", "failed"]
@@ -130,8 +131,13 @@ def _claim(services: Services, uuid: str) -> _Claim | Turn:
                 "The command may be ending its process, or outlasting its lease."
             )
             parked = replace(after, status="parked", last_error=error, lease_token=None, lease_until=None)
-            snag = Snag("parked_execution", queued.event_name or ON_ENTER, now, message=error)
-            transaction.write(ProgressUpdate(parked, before.revision), locked.retied(execution_snag=snag))
+            instance, event_name = locked.instance, queued.event_name or ON_ENTER
+            ties = incidents.job_failed(
+                locked.ties, instance, "queued", event_name, error, None, now, is_parked=True
+            )
+            transaction.write(
+                ProgressUpdate(parked, before.revision), InstanceUpdate(instance, instance.version, ties)
+            )
             return Turn(uuid, "parked")
         after = replace(
             after,
@@ -221,11 +227,15 @@ class _Runner:
         ) as transaction:
             if parks or self._calls.scope.has_calls:
                 locked = lock_for_writing(transaction, self._instance.uuid)
-                snag = Snag(
-                    "parked_execution", event_name, now, attempt.handler, attempt.error_type, attempt.error
-                )
-                ties = replace(
-                    self._calls.scope.left_open(locked.ties), execution_snag=snag if parks else None
+                ties = incidents.job_failed(
+                    self._calls.scope.left_open(locked.ties),
+                    locked.instance,
+                    "queued",
+                    event_name,
+                    attempt.error,
+                    attempt,
+                    now,
+                    is_parked=parks,
                 )
                 transaction.write(InstanceUpdate(locked.instance, locked.instance.version, ties))
             transaction.write(attempt)

@@ -44,10 +44,10 @@ instances = Table(
     # Late, so that SQLite reads the columns above without passing through large values.
     Column("metadata", Text, nullable=False),
     Column("context", Text, nullable=False),
-    # Set only while it is stuck: its troubles as JSON, and the digest and start of the first.
+    # Set only while it is stuck: its incidents as JSON, and the digest and start of the first.
     Column("cause", Name),
     Column("cause_at", BigInteger),
-    Column("troubles", Text),
+    Column("incidents", Text),
     # The first three are set only for a child, and repeat what its `ties` say. `has_ended` is 0 or 1.
     Column("parent_uuid", Name),
     Column("parent_round", BigInteger),

@@ -4,7 +4,8 @@ from typing import Any
 
 from statedeck.records import TimeoutRetry
 from statedeck.store import NOWHERE, Due, InstanceUpdate, NewInstance, Store, Waiting
-from statedeck.store.durable import NO_TIES, Snag, Ties, Wakeup, WakeupTaken
+from statedeck.store.durable import NO_TIES, Ties, Wakeup, WakeupTaken
+from statedeck.store.incidents import Incident, IncidentKey
 from statedeck.store.transaction import StaleWriteError
 from statedeck.testing.conformance.expectations import elsewhere, expect, refused, rolled_back
 from statedeck.testing.conformance.samples import NOW, at, create, definition, instance, new, save, uuid
@@ -28,7 +29,7 @@ def ties_are_written_with_the_instance_and_read_under_its_lock(store: Store) -> 
         is_join_spent=True,
         join_retry=TimeoutRetry(1, "It broke", at(1), None),
         join_refused_at=3,
-        join_snag=Snag("failing_join", "done", NOW, "total", "KeyError", "It broke"),
+        incidents=(Incident(IncidentKey("failing_join", "order", "new", "done", "total"), NOW, "It broke"),),
     )
     save(store, new(instance(1)), _child(2))
     expect("A plain instance's ties", store.get_ties(uuid(1)), NO_TIES)

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from statedeck.data import Change
 from statedeck.errors import WorkflowError
-from statedeck.records import CommandResult, RetryPolicy, TriggerResult
+from statedeck.records import Children, CommandResult, RetryPolicy, TriggerResult
 from statedeck.store import Due, Store, Waiting
-from statedeck.store.durable import Brood, Checkpoint, Progress, ProgressUpdate, Queued, StoredExecution
+from statedeck.store.durable import Checkpoint, Progress, ProgressUpdate, Queued, StoredExecution
 from statedeck.store.transaction import StaleWriteError
 from statedeck.testing.conformance.expectations import elsewhere, expect, refused, rolled_back
 from statedeck.testing.conformance.samples import NOW, at, create, definition, instance, save, update, uuid
@@ -174,7 +174,7 @@ def checkpoints_come_in_the_order_written(store: Store) -> None:
     checkpoints = [
         _checkpoint(execution, "charge", 2, changes=[Change(("paid",), True)]),
         _checkpoint(execution, "book", 1, context={"z": 1, "a": 2}, best_effort=True),
-        _checkpoint(execution, "split", 1, broods=(Brood("parcel", [{"n": 1}, {}]),)),
+        _checkpoint(execution, "split", 1, children=(Children("parcel", [{"n": 1}, {}]),)),
     ]
     create(store, instance())
     save(store, earlier, _checkpoint(earlier, "reserve"), execution)

@@ -1,7 +1,7 @@
 """The timeouts to come, and those that are late, failing or off."""
 
 from datetime import datetime
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
@@ -15,7 +15,7 @@ from statedeck.operations.monitor.counts import Counts
 from statedeck.operations.monitor.deadlines import HORIZONS, Horizon
 from statedeck.operations.search import Search, count_matching, find_instances
 from statedeck.records import Instance, due_at
-from statedeck.store.durable import NO_TIES, SnagKind
+from statedeck.store.durable import NO_TIES
 from statedeck_web.access import requires
 from statedeck_web.figures import Scope, age, counts_in
 from statedeck_web.instance_forms import carry_out
@@ -128,7 +128,8 @@ def _groups_about_timeouts(counts: Counts, versions: dict[str, list[int]]) -> li
     causes = {
         share.cause
         for share in counts.shares
-        if share.cause.kind not in ("failed", *get_args(SnagKind))
+        if share.cause.kind != "failed"
+        and share.cause.job is None
         and (event := _timeout_of(share.cause.workflow, share.version, share.state, versions))
         and share.cause.event in (None, event.name)
     }

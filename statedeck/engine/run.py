@@ -1,0 +1,77 @@
+"""What the engine hands back: all that a run decided, for the runtime to write in one commit."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from msgspec import Struct
+
+from statedeck.data import JsonObject
+from statedeck.definition import Transition
+from statedeck.records import Children, HistoryRecord, Instance, Outcome, TriggerResult
+
+
+class Entry(Struct, frozen=True):
+    """What observers are told of one step. `context` stays encoded, since there may be no observer."""
+
+    from_state: str | None
+    to_state: str
+    transition_uuid: str
+    event_name: str | None
+    trigger_metadata: JsonObject
+    context: bytes
+    occurred_at: datetime
+
+
+class TimerChange(Struct, frozen=True):
+    """A state's timer is set afresh or, with no `due_at`, cleared. Its earlier attempts no longer count."""
+
+    state: str
+    due_at: datetime | None
+
+
+class Run(Struct, frozen=True):
+    """The instance as a run leaves it, the steps that led there, and their effects. All are oldest first."""
+
+    instance: Instance
+    history: Sequence[HistoryRecord] = ()
+    entries: Sequence[Entry] = ()
+    # The event that was taken. None for a creation, a rejection and a migration.
+    taken: Transition | None = None
+    # A step that stays put leaves and enters nothing, and nor does a migration.
+    left: Sequence[str] = ()
+    entered: Sequence[str] = ()
+    # The place in `history` of the step that entered the last of them.
+    entering_step: int | None = None
+    timers: Sequence[TimerChange] = ()
+    children: Sequence[Children] = ()
+
+    @property
+    def outcome(self) -> Outcome:
+        """A failure if any step took an error state."""
+        return "failure" if "failure" in [each.outcome for each in self.history] else self.history[0].outcome
+
+    @property
+    def rejection(self) -> HistoryRecord | None:
+        return self.history[0] if self.history and self.history[0].outcome == "guard-rejected" else None
+
+    @property
+    def failure(self) -> HistoryRecord | None:
+        """The step whose error route led to where the instance now rests."""
+        step = None if self.entering_step is None else self.history[self.entering_step]
+        return step if step is not None and step.outcome == "failure" else None
+
+    def result(self) -> TriggerResult:
+        first, last = self.history[0], self.history[-1]
+        return TriggerResult(
+            outcome=self.outcome,
+            from_state=first.from_state,
+            to_state=last.to_state,
+            command_results=[result for record in self.history for result in record.command_results],
+            history_uuid=last.uuid,
+            rejected_by=first.rejected_by,
+        )
+
+
+def timer_as_in(instance: Instance) -> TimerChange:
+    """The change that gives the instance the deadline that it now has."""
+    return TimerChange(instance.current_state, instance.expires_at)
