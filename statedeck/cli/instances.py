@@ -29,7 +29,6 @@ from statedeck.operations.reporting.documents import (
 )
 from statedeck.records import Instance, TriggerResult
 from statedeck.runtime import Runtime
-from statedeck.store.durable import NO_TIES
 from statedeck.text import quote
 
 _JSON_HELP = "JSON, or @FILE to read it from a file."
@@ -184,10 +183,10 @@ def show(runtime: Runtime, instance: str, workflow: str | None, limit: int, as_j
 
 def _durable_work(runtime: Runtime, instance: Instance) -> tuple[JsonObject, dict[str, str | None]]:
     """Its queued event, parent and children, as JSON and as lines to read."""
-    from statedeck.operations.instances.children import child_progress
+    from statedeck.operations.instances.children import child_progress, ties_of_one
     from statedeck.operations.instances.executions import journal_of
 
-    ties, children = runtime.store.get_ties(instance.uuid) or NO_TIES, child_progress(runtime, instance.uuid)
+    ties, children = ties_of_one(runtime, instance.uuid), child_progress(runtime, instance.uuid)
     lines: dict[str, str | None] = {}
     execution = None
     if ties.execution is not None:

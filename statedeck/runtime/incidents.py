@@ -14,7 +14,7 @@ from statedeck.definition import Definition
 from statedeck.engine import Run
 from statedeck.records import MISSING_HANDLER, FailedAttempt, HistoryRecord, Instance
 from statedeck.store.durable import Ties
-from statedeck.store.incidents import Incident, IncidentKey, IncidentKind, JobKind
+from statedeck.store.incidents import CANCELLED, Incident, IncidentKey, IncidentKind, JobKind
 from statedeck.text import shorten
 
 _RANK = {kind: rank for rank, kind in enumerate(get_args(IncidentKind))}
@@ -38,19 +38,20 @@ def job_failed(
     now: datetime,
     *,
     is_parked: bool,
+    is_cancelled: bool = False,
 ) -> Ties:
     """For every failure of a job. There is no `attempt` if it failed outside the run, or lost its worker."""
     kind, others = _KINDS[job][is_parked], [each for each in ties.incidents if each.job != job]
     if kind is None:
         return _holding(ties, others)
+    place = instance.workflow_name, instance.current_state, event_name
     if attempt is None:
-        cause = IncidentKey(kind, instance.workflow_name, instance.current_state, event_name)
+        cause = IncidentKey(kind, *place, error=CANCELLED if is_cancelled else None)
         new = Incident(cause, now, shorten(error, _MESSAGE_LENGTH))
     elif job == "timer":
         new = _of_attempt(attempt)
         new = replace(new, cause=replace(new.cause, kind=kind), since=now) if is_parked else new
     else:
-        place = instance.workflow_name, instance.current_state, event_name
         cause = IncidentKey(kind, *place, attempt.handler, attempt.error_type)
         new = Incident(cause, now, shorten(error, _MESSAGE_LENGTH))
     return _holding(ties, [replace(new, is_of_timer=job == "timer"), *others])

@@ -11,6 +11,9 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+# The `error` of a job that an operator stopped. No exception's type has a space in its name.
+CANCELLED = "cancelled by an operator"
+
 JobKind = Literal["timer", "join", "queued"]
 IncidentKind = Literal[
     "parked_execution",

@@ -6,8 +6,9 @@ from datetime import timedelta
 import pytest
 
 from statedeck import InvalidArgumentError, WorkflowError
-from statedeck.operations.monitor import attention
-from statedeck.operations.monitor.attention import cause_conditions, cause_of, describe_cause
+from statedeck.operations.monitor.attention import cause_of, describe_cause
+from statedeck.operations.search import causes
+from statedeck.operations.search.causes import cause_conditions
 from tests.monitor.support import ORDER, GatewayTimeout, groups, stuck
 
 CRASHED, DECLINED = "charge raised GatewayTimeout on Pay", "charge failed: DECLINED"
@@ -105,7 +106,7 @@ def test_a_disarmed_timeout_is_stuck_until_it_has_a_deadline_again(shop, runtime
 
 
 def test_many_overdue_instances_are_listed_as_a_few_are(shop, runtime, clock, monkeypatch):
-    monkeypatch.setattr(attention, "_FEW_OVERDUE", 1)
+    monkeypatch.setattr(causes, "_FEW_OVERDUE", 1)
     billed, held = {shop.start("Bill") for _ in range(3)}, {shop.start("Hold")}
     clock.advance(hours=2)
 
@@ -153,7 +154,7 @@ def test_a_failure_outlives_a_rollback_unless_the_instance_has_got_further(shop,
     assert len(runtime.get_failed_attempts(repeated)) == 1
 
 
-def test_a_migration_keeps_the_troubles_that_the_new_version_still_has(shop, runtime, clock):
+def test_a_migration_keeps_the_incidents_that_the_new_version_still_has(shop, runtime, clock):
     crashed, declined = shop.start(("Pay", "crash")), shop.start(("Pay", "DECLINED"))
     shop.start(("Top up", "crash"))
     shop.start("Hold")

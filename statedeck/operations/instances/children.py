@@ -1,15 +1,18 @@
 """An instance's parent and children, without their data."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from statedeck.operations.querying.database import one_of, sql_store
 from statedeck.operations.search.sql import COLUMNS_WITHOUT_DATA
 from statedeck.records import Instance, Record
 from statedeck.runtime import Runtime
 from statedeck.runtime.joins import is_awaited
-from statedeck.store.durable import Ties
+from statedeck.store.durable import NO_TIES, Ties
 from statedeck.store.rows import TIES_COLUMNS, to_instance, to_ties
+
+# How a queued event holds an instance.
+Hold = Literal["busy", "parked"]
 
 
 class ChildCount(Record, frozen=True):
@@ -31,13 +34,28 @@ class ChildProgress(Record, frozen=True):
 
 class Child(NamedTuple):
     instance: Instance
-    ties: Ties
+    has_ended: bool
+    hold: Hold | None
 
 
 def ties_of(runtime: Runtime, uuids: Sequence[str]) -> dict[str, Ties]:
     """In one query. An instance that is gone is left out."""
     query = f"SELECT uuid, {TIES_COLUMNS} FROM statedeck_instances WHERE {one_of('uuid', uuids)}"
     return {uuid: to_ties(*ties) for uuid, *ties in sql_store(runtime).read(query, *uuids)} if uuids else {}
+
+
+def ties_of_one(runtime: Runtime, uuid: str) -> Ties:
+    return runtime.store.get_ties(uuid) or NO_TIES
+
+
+def holds_of(runtime: Runtime, instances: Sequence[Instance]) -> dict[str, Hold]:
+    """By UUID, for those that are held."""
+    found = ties_of(runtime, [each.uuid for each in instances])
+    return {uuid: hold for uuid, ties in found.items() if (hold := _hold(ties))}
+
+
+def _hold(ties: Ties) -> Hold | None:
+    return "parked" if ties.incident_of("queued") else "busy" if ties.execution else None
 
 
 def parent_of(runtime: Runtime, ties: Ties) -> Instance | None:
@@ -79,4 +97,5 @@ def first_children(runtime: Runtime, uuid: str, limit: int) -> list[Child]:
         "WHERE parent_uuid = ? AND parent_round = ? ORDER BY has_ended, id LIMIT ?",
         *(uuid, latest, limit),
     )
-    return [Child(to_instance(row), to_ties(*row[-2:])) for row in rows]
+    children = ((to_instance(row), to_ties(*row[-2:])) for row in rows)
+    return [Child(instance, ties.has_ended, _hold(ties)) for instance, ties in children]

@@ -1,41 +1,31 @@
-"""Stuck instances, grouped by cause. Each is in exactly one group.
+"""Stuck instances, grouped by cause. Each is in exactly one group: see `search/causes.py`."""
 
-An instance is grouped by its first incident (see `runtime/incidents.py`). An instance that has none
-is stuck if its timeout is overdue. A group's id spells out its cause if it can, so that it still has words
-when it is empty.
-"""
-
-import base64
-import re
 from collections import defaultdict
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
-import msgspec
 from msgspec import Struct
 
-from statedeck import limits
 from statedeck.definition import Definition, Transition
-from statedeck.errors import CommandFailureError, InvalidArgumentError, OnEnterDepthExceededError
+from statedeck.errors import CommandFailureError, OnEnterDepthExceededError
 from statedeck.operations.querying.database import sql_store
+from statedeck.operations.search.causes import (
+    ANY,
+    IS_OVERDUE,
+    group_id,
+    overdue_before,
+    read_group_id,
+    why_overdue,
+)
+from statedeck.operations.search.causes import OVERDUE_AFTER as OVERDUE_AFTER
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
-from statedeck.store.incidents import IncidentKey
-from statedeck.store.rows import from_micros, to_incidents, to_micros
-from statedeck.text import name_fault, quote, quote_all, shorten
+from statedeck.store.incidents import CANCELLED, IncidentKey
+from statedeck.store.rows import from_micros, to_incidents
 
-ANY = "any"
-OVERDUE_AFTER = timedelta(seconds=5)
 FINAL_ERRORS = (CommandFailureError.__name__, OnEnterDepthExceededError.__name__)
 
-Condition = tuple[str, tuple[object, ...]]
-
-_NOTHING: Condition = ("1 = 0", ())
 _REARMED = ("parked", "disarmed", "failing_join", "parked_join", "refused_join")
-_DIGEST = re.compile(r"[0-9a-f]{20}")
-_OVERDUE = "due_at <= ? AND cause IS NULL"
-# Up to here, overdue instances are found by their deadline. More are soon met along any other index.
-_FEW_OVERDUE = 5_000
 _BUSY = (
     "count(CASE WHEN ties IS NOT NULL AND EXISTS "
     "(SELECT 1 FROM statedeck_executions WHERE holds = statedeck_instances.uuid) THEN 1 END)"
@@ -83,40 +73,10 @@ class Diagnosis(NamedTuple):
     message: str
 
 
-def cause_conditions(runtime: Runtime, cause: str) -> list[Condition]:
-    """SQL on statedeck_instances for a group's id, or "any". No instance meets two of the alternatives."""
-    versions = runtime.store.list_versions()
-    if cause == ANY:
-        stored: list[Condition] = [("cause IS NOT NULL AND workflow_name = ?", (name,)) for name in versions]
-        return [*stored, _overdue(runtime, "1 = 1")]
-    if (chosen := _read_id(runtime, cause)) is None:
-        return [_NOTHING]
-    if chosen.kind not in ("overdue", "unhandled"):
-        return [("cause = ?", (chosen.digest,))]
-    stored_versions = versions.get(chosen.workflow, [])
-    alike = [
-        str(version)
-        for version in stored_versions
-        if _late(runtime, chosen.workflow, version, stored_versions[-1], chosen.state or "")[0] == chosen
-    ]
-    if not alike:
-        return [_NOTHING]
-    place = f"workflow_name || '' = ? AND current_state = ? AND definition_version IN ({', '.join(alike)})"
-    return [_overdue(runtime, place, chosen.workflow, chosen.state)]
-
-
-def _overdue(runtime: Runtime, place: str, *values: object) -> Condition:
-    condition, before = f"{_OVERDUE} AND {place}", _overdue_before(runtime.now())
-    probe = "SELECT 1 FROM statedeck_instances WHERE due_at <= ? ORDER BY due_at LIMIT 1 OFFSET ?"
-    if not sql_store(runtime).read(probe, before, _FEW_OVERDUE):
-        condition = f"id IN (SELECT id FROM statedeck_instances WHERE {condition})"
-    return condition, (before, *values)
-
-
 def describe_cause(runtime: Runtime, cause: str) -> str:
     if cause == ANY:
         return "needs attention"
-    return _words(chosen) if (chosen := _read_id(runtime, cause)) else "a cause that has ended"
+    return _words(chosen) if (chosen := read_group_id(runtime, cause)) else "a cause that has ended"
 
 
 def cause_of(runtime: Runtime, instance: Instance) -> Diagnosis | None:
@@ -127,21 +87,23 @@ def cause_of(runtime: Runtime, instance: Instance) -> Diagnosis | None:
     if stored is not None:
         first = to_incidents(stored)[0]
         cause, since, message = first.cause, first.since, first.message
-    elif due is not None and due <= _overdue_before(runtime.now()):
+    elif due is not None and due <= overdue_before(runtime.now()):
         current = runtime.store.current_version(name) or 0
-        cause, message = _late(runtime, name, instance.definition_version, current, instance.current_state)
+        cause, message = why_overdue(
+            runtime, name, instance.definition_version, current, instance.current_state
+        )
         since = from_micros(due)
     else:
         return None
-    return Diagnosis(_id_of(cause), _words(cause), since, message)
+    return Diagnosis(group_id(cause), _words(cause), since, message)
 
 
 def count_stuck(runtime: Runtime) -> int:
     """Takes as long as there are stuck instances."""
     ((total,),) = sql_store(runtime).read(
         "SELECT (SELECT count(*) FROM statedeck_instances WHERE cause IS NOT NULL) + "
-        f"(SELECT count(*) FROM statedeck_instances WHERE {_OVERDUE})",
-        _overdue_before(runtime.now()),
+        f"(SELECT count(*) FROM statedeck_instances WHERE {IS_OVERDUE})",
+        overdue_before(runtime.now()),
     )
     return int(total)
 
@@ -154,14 +116,14 @@ def count_shares(runtime: Runtime, now: datetime) -> list[Share]:
         f"SELECT {place}, count(*), min(cause_at), max(incidents), {_BUSY} FROM statedeck_instances "
         f"WHERE cause IS NOT NULL GROUP BY cause, {place} UNION ALL "
         f"SELECT {place}, count(*), min(due_at), NULL, 0 FROM statedeck_instances "
-        f"WHERE {_OVERDUE} GROUP BY {place}",
-        _overdue_before(now),
+        f"WHERE {IS_OVERDUE} GROUP BY {place}",
+        overdue_before(now),
     )
     versions = runtime.store.list_versions() if rows else {}
     shares = []
     for name, version, state, instances, since, incidents, busy in rows:
         if incidents is None:
-            cause, sample = _late(runtime, name, version, versions[name][-1], state)
+            cause, sample = why_overdue(runtime, name, version, versions[name][-1], state)
         else:
             first = to_incidents(incidents)[0]
             cause, sample = first.cause, first.message
@@ -183,7 +145,7 @@ def _group(runtime: Runtime, shares: list[Share]) -> Group:
     instances = sum(share.instances for share in shares)
     busy = 0 if largest.cause.kind == "parked_execution" else sum(share.busy for share in shares)
     return Group(
-        _id_of(largest.cause),
+        group_id(largest.cause),
         largest.cause,
         _words(largest.cause),
         sorted({share.state for share in shares}),
@@ -193,23 +155,6 @@ def _group(runtime: Runtime, shares: list[Share]) -> Group:
         _remedy(runtime, largest) if busy < instances else None,
         busy,
     )
-
-
-def _overdue_before(now: datetime) -> int:
-    return to_micros(now - OVERDUE_AFTER)
-
-
-def _late(
-    runtime: Runtime, name: str, version: int, current_version: int, state: str
-) -> tuple[IncidentKey, str]:
-    """Why a timeout is overdue. A worker leaves alone every version that it lacks a handler for."""
-    definition = runtime.catalog.rules_for(name, version, current_version)
-    event = definition.timeout_of(state)
-    event_name = event.name if event else None
-    if missing := runtime.handlers.missing_for(definition):
-        sample = f"Not registered here: {quote_all(missing)}. Run a worker with --app."
-        return IncidentKey("unhandled", name, state, event_name, missing[0]), sample
-    return IncidentKey("overdue", name, state, event_name), ""
 
 
 def _words(cause: IncidentKey) -> str:
@@ -240,6 +185,8 @@ def _words(cause: IncidentKey) -> str:
 
 
 def _crash(cause: IncidentKey) -> str:
+    if cause.error == CANCELLED:
+        return "an operator cancelled it while it ran"
     if cause.error == "CommandFailureError":
         return f"{cause.handler or 'a command'} failed with no error state"
     return f"{cause.handler or 'the step'} raised {cause.error or 'an error'}"
@@ -264,35 +211,3 @@ def _remedy(runtime: Runtime, share: Share) -> Remedy | None:
 def _commands_run_by(event: Transition, definition: Definition) -> set[str]:
     target = definition.states[event.target_state].on_enter if event.target_state else None
     return {command.name for command in (*event.commands, *(target.commands if target else ()))}
-
-
-def _id_of(cause: IncidentKey) -> str:
-    spelled = base64.urlsafe_b64encode(msgspec.json.encode(cause)).decode().rstrip("=")
-    return spelled if len(spelled) <= limits.NAME_LENGTH else cause.digest
-
-
-def _with_digest(runtime: Runtime, digest: str) -> IncidentKey | None:
-    """For a cause with names too long to spell out in a URL."""
-    query = "SELECT incidents FROM statedeck_instances WHERE cause = ? LIMIT 1"
-    if rows := sql_store(runtime).read(query, digest):
-        return to_incidents(rows[0][0])[0].cause
-    late = (
-        _late(runtime, name, version, versions[-1], state)[0]
-        for name, versions in runtime.store.list_versions().items()
-        for version in versions
-        for state in runtime.get_definition(name, version).active_states
-    )
-    return next((cause for cause in late if cause.digest == digest), None)
-
-
-def _read_id(runtime: Runtime, text: str) -> IncidentKey | None:
-    if _DIGEST.fullmatch(text):
-        return _with_digest(runtime, text)
-    try:
-        cause = msgspec.json.decode(base64.urlsafe_b64decode(text + "=="), type=IncidentKey)
-        if _id_of(cause) == text and not any(map(name_fault, {cause.workflow, cause.state} - {None})):
-            return cause
-    except (ValueError, msgspec.MsgspecError):
-        pass
-    message = f'{quote(shorten(text, 40))} is not a cause. Pass the id of an Attention group, or "any".'
-    raise InvalidArgumentError(message)

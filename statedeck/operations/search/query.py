@@ -9,8 +9,8 @@ from msgspec import Meta, Struct
 from statedeck import limits
 from statedeck.errors import InvalidArgumentError
 from statedeck.formats.durations import parse_seconds
-from statedeck.operations.monitor.attention import cause_conditions
 from statedeck.operations.querying.dates import read_moment, read_zone
+from statedeck.operations.search.causes import cause_conditions
 from statedeck.operations.search.sql import ANY, Condition, listed
 from statedeck.operations.search.terms import Term, read_terms
 from statedeck.runtime import Runtime

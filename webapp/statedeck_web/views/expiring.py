@@ -8,14 +8,14 @@ from flask.typing import ResponseReturnValue
 from msgspec import Struct
 
 from statedeck.definition import Transition
-from statedeck.operations.instances.children import ties_of
-from statedeck.operations.monitor.attention import OVERDUE_AFTER, Group, groups_of
+from statedeck.operations.instances.children import holds_of
+from statedeck.operations.monitor.attention import Group, groups_of
 from statedeck.operations.monitor.backlog import held_timeouts
 from statedeck.operations.monitor.counts import Counts
 from statedeck.operations.monitor.deadlines import HORIZONS, Horizon
 from statedeck.operations.search import Search, count_matching, find_instances
+from statedeck.operations.search.causes import OVERDUE_AFTER
 from statedeck.records import Instance, due_at
-from statedeck.store.durable import NO_TIES
 from statedeck_web.access import requires
 from statedeck_web.figures import Scope, age, counts_in
 from statedeck_web.instance_forms import carry_out
@@ -52,12 +52,12 @@ def upcoming(**answer: Any) -> str:
     counts, versions = counts_in(Scope(query.workflow)), runtime.store.list_versions()
 
     def rows(instances: list[Instance]) -> list[_Row]:
-        ties = ties_of(runtime, [each.uuid for each in instances])
+        holds = holds_of(runtime, instances)
         return [
             _Row(
                 each,
                 _timeout_of(each.workflow_name, each.definition_version, each.current_state, versions),
-                ties.get(each.uuid, NO_TIES).execution is not None,
+                each.uuid in holds,
             )
             for each in instances
         ]

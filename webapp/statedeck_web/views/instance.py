@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from statedeck import limits
 from statedeck.diagram import Marks
-from statedeck.operations.instances.children import child_progress, first_children, parent_of
+from statedeck.operations.instances.children import child_progress, first_children, parent_of, ties_of_one
 from statedeck.operations.instances.context_view import step_document, view_of_now, view_of_step
 from statedeck.operations.instances.executions import journal_of, list_executions
 from statedeck.operations.instances.operator_actions import existing
@@ -17,7 +17,6 @@ from statedeck.operations.monitor.attention import FINAL_ERRORS, cause_of
 from statedeck.operations.reporting.documents import history_documents, to_document, to_json
 from statedeck.records import Instance, due_at
 from statedeck.runtime.preview import guard_verdict
-from statedeck.store.durable import NO_TIES, Ties
 from statedeck_web.access import requires
 from statedeck_web.diagrams import pane_of
 from statedeck_web.input_form import input_fields
@@ -64,7 +63,7 @@ def detail(uuid: str, **answer: Any) -> str:
     )
     forms, other_context = split_forms(definition, view.context.value)
     events = [] if is_stranded else list(state.events.values())
-    retry, ties = instance.timeout_retry, runtime.store.get_ties(instance.uuid) or NO_TIES
+    retry, ties = instance.timeout_retry, ties_of_one(runtime, instance.uuid)
     return render_page(
         "instance.html",
         instance=instance,
@@ -88,21 +87,21 @@ def detail(uuid: str, **answer: Any) -> str:
         is_revealed=reveal,
         pane=pane_of(definition, marks, view.state),
         input_fields=input_fields,
-        **_durable_work(instance, ties, query, reveal),
+        ties=ties,
+        parent=parent_of(runtime, ties),
+        **_durable_work(instance, query.execution or ties.execution, query, reveal),
         **answer,
     )
 
 
-def _durable_work(instance: Instance, ties: Ties, query: _Query, reveal: bool) -> dict[str, Any]:
-    runtime, shown = current_runtime(), query.execution or ties.execution
+def _durable_work(instance: Instance, shown: str | None, query: _Query, reveal: bool) -> dict[str, Any]:
+    runtime = current_runtime()
     executions, older = list_executions(runtime, instance.uuid, _MOST_EXECUTIONS, query.executions_before)
     return {
-        "ties": ties,
         "journal": shown and journal_of(runtime, instance, shown, reveal=reveal),
         "executions": executions,
         "older_executions": older,
         "final_errors": FINAL_ERRORS,
-        "parent": parent_of(runtime, ties),
         "progress": child_progress(runtime, instance.uuid),
         "children": first_children(runtime, instance.uuid, _MOST_CHILDREN),
     }

@@ -10,12 +10,11 @@ from flask.typing import ResponseReturnValue
 
 from statedeck import InvalidArgumentError, Runtime, WorkflowError
 from statedeck.definition import State
-from statedeck.operations.instances.children import ties_of
+from statedeck.operations.instances.children import Hold, holds_of
 from statedeck.operations.monitor.attention import describe_cause
 from statedeck.operations.querying.dates import has_offset, read_moment, read_zone
 from statedeck.operations.search import Filters, Search, count_matching, find_instances
 from statedeck.records import Instance, due_at
-from statedeck.store.durable import NO_TIES, Ties
 from statedeck_web.access import requires
 from statedeck_web.errors import form_refusal
 from statedeck_web.mount import current_runtime, link
@@ -34,7 +33,7 @@ class Row(NamedTuple):
     instance: Instance
     state: State
     due_at: datetime | None
-    ties: Ties
+    hold: Hold | None
 
 
 class Results(NamedTuple):
@@ -80,13 +79,13 @@ def _results(runtime: Runtime, search: Search) -> Results:
     has_terms = search.metadata or ":" in (search.q or "")
     most = MOST_COUNTED_ROW_BY_ROW if has_terms or has_two_indexes else MOST_COUNTED
     matching = count_matching(runtime, search, most + 1) if next_cursor or search.cursor else len(instances)
-    ties = ties_of(runtime, [each.uuid for each in instances])
+    holds = holds_of(runtime, instances)
     rows = [
         Row(
             each,
             runtime.get_definition(each.workflow_name, each.definition_version).states[each.current_state],
             due_at(each),
-            ties.get(each.uuid, NO_TIES),
+            holds.get(each.uuid),
         )
         for each in instances
     ]
