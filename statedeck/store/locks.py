@@ -67,9 +67,8 @@ class _ByteRanges:
     def __init__(self, database: str) -> None:
         # Whoever can open this file can hold up every instance, so it is as private as the database.
         like = Path(database).stat()
-        self._descriptor = os.open(
-            f"{database}-locks", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, like.st_mode & 0o666
-        )
+        self.path = Path(f"{database}-locks")
+        self._descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, like.st_mode & 0o666)
         with suppress(OSError):  # As SQLite does for its log, or one run as root would lock the owner out.
             os.fchmod(self._descriptor, like.st_mode & 0o666)
             os.fchown(self._descriptor, like.st_uid, like.st_gid)
@@ -92,8 +91,8 @@ class _LockFiles:
     """A file per name, for systems without byte-range locks."""
 
     def __init__(self, database: str) -> None:
-        self._folder = Path(f"{database}-locks.d")
-        self._folder.mkdir(exist_ok=True)
+        self.path = Path(f"{database}-locks.d")
+        self.path.mkdir(exist_ok=True)
         self._held: dict[str, BaseFileLock] = {}
 
     def close(self) -> None:
@@ -102,7 +101,7 @@ class _LockFiles:
     def try_lock(self, name: str) -> bool:
         from filelock import FileLock, Timeout
 
-        lock = FileLock(self._folder / f"{lock_number(name):x}", thread_local=False)
+        lock = FileLock(self.path / f"{lock_number(name):x}", thread_local=False)
         try:
             lock.acquire(blocking=False)
         except Timeout:
@@ -120,6 +119,7 @@ class ProcessLocks(ThreadLocks):
     def __init__(self, database: str) -> None:
         super().__init__()
         self._system = _ByteRanges(database) if fcntl else _LockFiles(database)
+        self.path = self._system.path
         self._users: weakref.WeakSet[object] = weakref.WeakSet()
 
     def acquire(self, name: str, seconds: float) -> bool:

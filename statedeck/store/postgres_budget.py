@@ -40,6 +40,10 @@ _HAS_ROOM = """
 """
 
 
+def server_has_room(session: Session) -> bool:
+    return bool(session.ask(_HAS_ROOM)[0][0])
+
+
 class Budget:
     def __init__(self) -> None:
         self._mutex = threading.Lock()
@@ -83,11 +87,11 @@ class Budget:
         return sum(self._used.values())
 
     def has_room(self, session: Session) -> bool:
-        has_room = self._total <= _MOST_BEHIND_POOLER if session.is_pooled else session.ask(_HAS_ROOM)[0][0]
+        has_room = self._total <= _MOST_BEHIND_POOLER if session.is_pooled else server_has_room(session)
         if not (has_room or self._has_warned):
             self._has_warned = True
             log.warning("The database has few connections to spare, so calls take turns with them.")
-        return bool(has_room)
+        return has_room
 
     def settle(self, purpose: Purpose, has_room: bool) -> None:
         """Ends the asking. Without room the caller must still `leave`."""

@@ -44,10 +44,10 @@ class Session:
         self.can_ping = hasattr(driver, "pgconn")
 
     def ask(self, sql: str, values: Row | None = None) -> list[Any]:
-        """Runs a query in a transaction of its own."""
+        """Runs a statement in a transaction of its own."""
         with self.driver.cursor() as cursor:
             cursor.execute(sql, values)
-            rows: list[Any] = cursor.fetchall()
+            rows: list[Any] = cursor.fetchall() if cursor.description else []
         self.driver.commit()
         return rows
 
