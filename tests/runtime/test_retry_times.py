@@ -6,8 +6,9 @@ import pytest
 
 from statedeck import RetryPolicy
 from statedeck.runtime.retries import next_attempt_at
-from statedeck.testing.clock import START
+from statedeck.testing import FakeClock
 
+START = FakeClock().now()
 POLICY = RetryPolicy(timedelta(seconds=1), timedelta(seconds=8), max_attempts=6)
 
 
