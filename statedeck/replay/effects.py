@@ -89,8 +89,7 @@ class RecordedEffects:
         self._substitutes = substitutes
         self._trusts_record = trusts_record
         self._seen = seen
-        # The engine reads the clock as an event starts, and then once as each step ends.
-        self._steps_ended = 0 if moment.kind == "start" else -1
+        self._steps_ended = 0
         self._outcomes = [
             _Outcome(step, *each)
             for step, row in enumerate(moment.rows)
@@ -117,10 +116,13 @@ class RecordedEffects:
     def built_ins(self) -> AskedByEngine:
         return AskedByEngine(self._moment, self._note, self._halt)
 
-    def now(self) -> datetime:
-        index, rows = self._steps_ended, self._moment.rows
+    def end_step(self) -> None:
         self._steps_ended += 1
-        return rows[min(index, len(rows) - 1)].created_at if rows and index >= 0 else self._moment.at
+
+    def now(self) -> datetime:
+        """When the step being taken ended."""
+        rows = self._moment.rows
+        return rows[min(self._steps_ended, len(rows) - 1)].created_at if rows else self._moment.at
 
     def stopwatch(self) -> float:
         return 0.0
@@ -259,4 +261,4 @@ class RecordedEffects:
         self.findings.append((self._steps_ended, finding))
 
     def _halt(self, finding: Finding) -> None:
-        self.halt = self.halt or Halt(max(self._steps_ended, 0), finding)
+        self.halt = self.halt or Halt(self._steps_ended, finding)

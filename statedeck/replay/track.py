@@ -50,20 +50,23 @@ class Track:
     def _run(
         self, moment: Moment, rules: Definition, names: Mapping[str, str], effects: RecordedEffects
     ) -> Run:
-        instance = self.instance
+        instance, on_step = self.instance, effects.end_step
         if moment.kind == "start":
             seed = replace(instance, current_state=rules.initial_state, definition_version=rules.version)
             cause = Trigger(self._creation.trigger_metadata, self._creation.actor)
             begun = engine.begin(rules, seed)
-            return engine.create(rules, begun, cause, effects) if self._has_begun else Run(begun, [], [])
+            return (
+                engine.create(rules, begun, cause, effects, on_step=on_step)
+                if self._has_begun
+                else Run(begun, [], [])
+            )
         if moment.kind == "timeout":
-            return engine.expire(rules, instance, effects)
+            return engine.expire(rules, instance, effects, moment.at, on_step=on_step)
         row = moment.rows[0]
         cause = Trigger(row.trigger_metadata, row.actor, row.reason)
         if moment.kind != "migration":
-            return engine.trigger(
-                rules, instance, engine.find_event(rules, instance, row.event_name), cause, effects
-            )
+            event = engine.find_event(rules, instance, row.event_name)
+            return engine.trigger(rules, instance, event, cause, effects, None, moment.at, on_step=on_step)
         state, context = names.get(row.to_state, row.to_state), decode(encode(instance.context))
         if obstacle := migration.obstacle(rules, state):
             raise InvalidArgumentError(obstacle)

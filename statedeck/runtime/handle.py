@@ -1,19 +1,28 @@
 """One instance's share of the runtime's methods."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from statedeck.records import AvailableEvent, Execution, HistoryRecord, Instance, TriggerResult
 
-if TYPE_CHECKING:
-    from statedeck.runtime.runtime import Runtime
+
+class _Runtime(Protocol):
+    def get_instance(self, uuid: str) -> Instance | None: ...
+
+    def trigger_event(self, *arguments: Any, **options: Any) -> TriggerResult: ...
+
+    def enqueue_event(self, *arguments: Any, **options: Any) -> Execution: ...
+
+    def get_available_events(self, uuid: str) -> list[AvailableEvent]: ...
+
+    def get_history(self, uuid: str, limit: int, offset: int) -> list[HistoryRecord]: ...
 
 
 @dataclass(frozen=True)
 class Handle:
     """Holds only the UUID: every call reads the store afresh."""
 
-    _runtime: "Runtime" = field(repr=False)
+    _runtime: _Runtime = field(repr=False)
     uuid: str
 
     def get_instance(self) -> Instance | None:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from statedeck.definition import Definition
+from statedeck.definition import Definition, HandlerRef
 from statedeck.engine import Context
 from statedeck.errors import WorkflowError
 from statedeck.records import Instance
@@ -78,3 +78,7 @@ class Handlers:
 
     def is_best_effort(self, name: str) -> bool:
         return name in self.commands and self.commands[name].best_effort
+
+    def tolerates_failure_of(self, command: HandlerRef) -> bool:
+        """A built-in is no relation of a registered command that shares its name."""
+        return not command.is_built_in and self.is_best_effort(command.name)

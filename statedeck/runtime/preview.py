@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 from statedeck import engine
 from statedeck.definition import Definition, Transition
 from statedeck.records import Instance
-from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.failures import describe_failure
 from statedeck.runtime.services import Services
 
@@ -38,7 +37,7 @@ def guard_verdict(
             return Verdict("unknown", "It depends on the subject.")
 
     with services.transaction() as transaction:
-        calls = LiveEffects(services, transaction, instance, engine.Trigger({}), subject)
+        calls = services.calls(services, transaction, instance, engine.Trigger({}), subject)
         try:
             passes = engine.screen(definition, instance, event, engine.Trigger({}), calls) is None
         except Exception as error:

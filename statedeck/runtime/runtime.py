@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from datetime import datetime, timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from statedeck.definition import Definition, DefinitionInput, ValidationResult, load_definition, validate
@@ -35,7 +36,7 @@ from statedeck.runtime.arguments import (
 from statedeck.runtime.catalog import REGISTERED_IN_CODE, Catalog, Published
 from statedeck.runtime.deadlines import change_deadline
 from statedeck.runtime.durable_methods import DurableMethods
-from statedeck.runtime.effects import running_effects
+from statedeck.runtime.effects import LiveEffects, running_effects
 from statedeck.runtime.failures import conceal
 from statedeck.runtime.handle import Handle
 from statedeck.runtime.handlers import (
@@ -47,6 +48,7 @@ from statedeck.runtime.handlers import (
     check_plain_function,
 )
 from statedeck.runtime.http import HttpHosts, HttpSecrets, http_settings
+from statedeck.runtime.interceptors import InterceptedEffects, Interceptor, check_interceptors
 from statedeck.runtime.observers import ErrorHandler, ObserverFunction, ObserverList, Observers
 from statedeck.runtime.options import Clock, Options, SystemClock, masker_for, retry_policy
 from statedeck.runtime.services import Services, known_uuid
@@ -85,6 +87,7 @@ class Runtime(DurableMethods):
         secret_words: Iterable[str] = SECRET_WORDS,
         http_hosts: HttpHosts | None = None,
         http_secrets: HttpSecrets | None = None,
+        interceptors: Iterable[Interceptor] = (),
     ) -> None:
         options = Options(
             clock=SystemClock() if clock is None else clock,
@@ -100,8 +103,14 @@ class Runtime(DurableMethods):
             http=http_settings(http_hosts, http_secrets),
         )
         listeners = Observers(observers, on_observer_error, options.masker)
-        store, handlers = open_store(database), Handlers()
-        self._services = Services(store, options, handlers, Catalog(store, options, handlers), listeners)
+        self.interceptors = check_interceptors(interceptors)
+        self._services = self.make_services(open_store(database), options, listeners)
+
+    def make_services(self, store: Store, options: Options, observers: Observers) -> Services:
+        """Puts the runtime's parts together, once. A subclass may choose other parts."""
+        handlers = Handlers()
+        effects = partial(InterceptedEffects, self.interceptors) if self.interceptors else LiveEffects
+        return Services(store, options, handlers, Catalog(store, options, handlers), observers, effects)
 
     @property
     def services(self) -> Services:

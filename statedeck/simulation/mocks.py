@@ -1,23 +1,19 @@
-"""What stands in for a handler, and what watches it."""
+"""What stands in for a handler."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
-from statedeck.data import JsonObject
+from statedeck.definition import Definition
 from statedeck.engine import Context
 from statedeck.errors import InvalidArgumentError
-from statedeck.records import CommandResult, ObserverEvent
+from statedeck.records import CommandResult
 from statedeck.runtime.handlers import check_plain_function
+from statedeck.runtime.interceptors import HandlerKind
 from statedeck.simulation.http import HttpResponse
 from statedeck.simulation.stand_ins import StandIns
-from statedeck.text import describe_type, quote
+from statedeck.text import describe_type, did_you_mean, quote
 
-if TYPE_CHECKING:
-    import httpx
-
-Kind = Literal["command", "guard"]
+Kind = HandlerKind
 _Result = CommandResult | HttpResponse | StandIns | None
 Answer = _Result | bool | Exception | type[Exception] | Callable[[Any, Context], object]
 
@@ -54,53 +50,11 @@ class Mock:
         return answer(subject, ctx) if callable(answer) else answer
 
 
-@dataclass(frozen=True)
-class Call:
-    """One call of a handler. `input` is the subject, and `context` is as the handler found it."""
-
-    input: Any
-    context: JsonObject
-    output: Any
-    error: Exception | None
-    time: datetime
-    instance_uuid: str
-    # What an `http` command would have sent, if an HttpResponse answered it.
-    request: "httpx.Request | None" = None
+def handler_names(definition: Definition, kind: Kind) -> set[str]:
+    """Built-in ones too, since a mock can stand in for those."""
+    transitions = [transition for _, transition in definition.declared_transitions()]
+    return {ref.name for each in transitions for ref in (each.commands if kind == "command" else each.guards)}
 
 
-@dataclass
-class Spy:
-    """The calls of one command or guard, oldest first, those of events that rolled back included."""
-
-    name: str
-    calls: list[Call] = field(default_factory=list)
-
-    @property
-    def called(self) -> bool:
-        return bool(self.calls)
-
-    @property
-    def call_count(self) -> int:
-        return len(self.calls)
-
-    @property
-    def first_call(self) -> Call | None:
-        return self.calls[0] if self.calls else None
-
-    @property
-    def last_call(self) -> Call | None:
-        return self.calls[-1] if self.calls else None
-
-
-@dataclass
-class RecordingObserver:
-    """An observer that keeps what it is told."""
-
-    events: list[ObserverEvent] = field(default_factory=list)
-
-    def __call__(self, event: ObserverEvent) -> None:
-        self.events.append(event)
-
-    @property
-    def states(self) -> list[str]:
-        return [event.state for event in self.events]
+def no_such_handler(kind: Kind, name: str, known: Iterable[str]) -> str:
+    return f"There is no {kind} named {quote(name)}.{did_you_mean(name, known)}"

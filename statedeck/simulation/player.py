@@ -1,4 +1,4 @@
-"""Plays a scenario on a harness, and compares what happens with what it expects.
+"""Plays a scenario in a sandbox, and compares what happens with what it expects.
 
 No application code runs and no file is read, so a scenario may come from anyone who can edit a draft.
 """
@@ -24,15 +24,15 @@ from statedeck.runtime.arguments import json_object
 from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.options import Options
 from statedeck.runtime.services import lock_for_writing
-from statedeck.simulation.agenda import ALL_WORK, FOLLOW_UPS, Work
+from statedeck.simulation.agenda import ALL_WORK, FOLLOW_UPS, Agenda, Work
 from statedeck.simulation.clock import START, FakeClock
 from statedeck.simulation.coverage import covered_by
 from statedeck.simulation.expectations import unmet
-from statedeck.simulation.harness import Harness, as_definition, handler_names, no_such_handler
 from statedeck.simulation.http import HttpResponse
-from statedeck.simulation.mocks import Answer, Kind, Mock
+from statedeck.simulation.mocks import Answer, Kind, Mock, handler_names, no_such_handler
 from statedeck.simulation.requests import MadeRequest
-from statedeck.simulation.run import TestRun
+from statedeck.simulation.run import SandboxRun
+from statedeck.simulation.sandbox import Sandbox, as_definition
 from statedeck.simulation.scenario import ACTIONS, MOCK_KINDS, ScenarioError, read_scenario
 from statedeck.simulation.simulated import SimulatedChild, SimulatedStep, Simulation
 from statedeck.simulation.stand_ins import StandIns, end_child
@@ -74,24 +74,27 @@ class _Player:
     ) -> None:
         self.scenario = scenario
         self.start: JsonObject = scenario.get("start", {})
-        self.harness = Harness(clock=FakeClock(self.start.get("at", START)), options=options)
-        self.definition = self.harness.register(definition)
-        self.harness.runtime.room_for_children = MOST_CHILDREN
+        self.clock = FakeClock(self.start.get("at", START))
+        self.sandbox = Sandbox(self.clock, options)
+        self.agenda = Agenda(self.sandbox, self.clock)
+        self.sandbox.observer("limit")(lambda entry: self._count(entry.context))
+        self.definition = self.sandbox.register(definition)
+        self.sandbox.mocks.room_for_children = MOST_CHILDREN
         # Children's too, until the instance's own are taken out.
         self.all_requests: list[MadeRequest] = []
-        self.harness.runtime.requests = self.all_requests
+        self.sandbox.mocks.requests = self.all_requests
         workflows = {each.name: each for each in map(as_definition, children)}
         workflows[self.definition.name] = self.definition
         for each in workflows.values():
             if each is not self.definition:
-                self.harness.register(each)
+                self.sandbox.register(each)
         self.names = {
             kind: {name for each in workflows.values() for name in handler_names(each, kind)}
             for kind in MOCK_KINDS.values()
         }
         steps = [step for each in workflows.values() for _, step in each.declared_transitions()]
         self.commands = [ref for step in steps for ref in step.commands]
-        self.run: TestRun | None = None
+        self.run: SandboxRun | None = None
         self.result = Simulation([], [], [], [], set(), None)
         # What the step being played has come to so far.
         self.outcome: Outcome | None = None
@@ -110,7 +113,7 @@ class _Player:
         steps += [(("steps", index), step) for index, step in enumerate(self.scenario.get("steps", ()))]
         final: JsonObject = self.scenario.get("expect", {})
         for number, (at, step) in enumerate(steps):
-            self.harness.runtime.mocks = mocks | self._mocks(step, at)
+            self.sandbox.mocks.given = mocks | self._mocks(step, at)
             played = self._play(step, at)
             expect = step.get("expect", {})
             is_last = number == len(steps) - 1
@@ -126,7 +129,9 @@ class _Player:
         self._fail("At the end", list(self._unmet(final, self.result.steps[-1], ("expect",))))
         history = [record for step in self.result.steps for record in step.history]
         covered = covered_by(self.definition, history)
-        return dataclasses.replace(self.result, unmocked=self.harness.unmocked, covered=covered, run=self.run)
+        return dataclasses.replace(
+            self.result, unmocked=sorted(self.sandbox.mocks.unmocked), covered=covered, run=self.run
+        )
 
     def _check_start(self) -> None:
         states = self.definition.states
@@ -174,14 +179,14 @@ class _Player:
     def _play(self, step: JsonObject, at: Location) -> SimulatedStep:
         self.outcome = self.error = self.error_in = None
         self.waited, self.requests = [], []
-        has_acted, traced = False, len(self.harness.runtime.trace)
+        has_acted, traced = False, len(self.sandbox.trace)
         try:
             if self.run is None:
                 self.run = self._begin()
             else:
                 self._act(self.run, step, at)
             has_acted = True
-            self._work(self.run, self.harness.clock.now(), FOLLOW_UPS, at)
+            self._work(self.run, self.clock.now(), FOLLOW_UPS, at)
         except ScenarioError:
             raise
         except OverflowError:
@@ -190,7 +195,7 @@ class _Player:
             if not isinstance(error, WorkflowError) and failure_of(error) is None:
                 raise  # Neither a refusal nor a mock's doing.
             self.error, self.error_in = describe_failure(error), "join" if has_acted else None
-        now, run = self.harness.clock.now(), self.run
+        now, run = self.clock.now(), self.run
         if run is None:
             played = SimulatedStep(None, self.start.get("context", {}), now, None, [], None, self.error)
         else:
@@ -203,31 +208,29 @@ class _Player:
                 played.queued = execution.event_name
         self._check_limits(at, played.context)
         played.requests = [{"command": each.command, **each.masked} for each in self.requests]
-        played.waited, played.called = self.waited, calls_in(self.harness.runtime.trace[traced:])
+        played.waited, played.called = self.waited, calls_in(self.sandbox.trace[traced:])
         self.result.steps.append(played)
         return played
 
-    def _begin(self) -> TestRun:
+    def _begin(self) -> SandboxRun:
         given: dict[str, Any] = {key: self.start.get(key) for key in ("key", "context", "metadata")}
         if "state" in self.start:
             run = self._begin_midway(**given)
         else:
-            run = TestRun(
-                self.harness, self.harness.runtime.create_instance(self.definition.name, **given).uuid
-            )
+            run = SandboxRun(self.sandbox, self.sandbox.create_instance(self.definition.name, **given).uuid)
             if "expiresAt" in self.start:
-                with self.harness.store.transaction() as transaction:
+                with self.sandbox.store.transaction() as transaction:
                     locked = lock_for_writing(transaction, run.uuid)
                     transaction.write(locked.updated(self._with_given_deadline(locked.instance)))
         self.outcome = "failure" if any(step.outcome == "failure" for step in run.history()) else "success"
         return run
 
-    def _begin_midway(self, key: Any, context: Any, metadata: Any) -> TestRun:
+    def _begin_midway(self, key: Any, context: Any, metadata: Any) -> SandboxRun:
         """Creates the instance under a definition that begins in that state, and has no onEnter there."""
         state = dataclasses.replace(self.definition.states[self.start["state"]], on_enter=None)
         states = {**self.definition.states, state.name: state}
         rules: Definition = dataclasses.replace(self.definition, initial_state=state.name, states=states)
-        services, now, cause = self.harness.runtime.services, self.harness.clock.now(), Trigger({})
+        services, now, cause = self.sandbox.services, self.clock.now(), Trigger({})
         data = json_object(context, "context"), json_object(metadata, "metadata")
         instance, creation = engine.new_instance(rules, new_uuid(), key, *data, cause, now)
         services.catalog.ensure_initialized()
@@ -238,14 +241,14 @@ class _Player:
                 calls = services.calls(services, transaction, instance, cause)
                 instance = engine.create(rules, instance, cause, calls).instance
             transaction.write(NewInstance(instance, creation))
-        return TestRun(self.harness, instance.uuid)
+        return SandboxRun(self.sandbox, instance.uuid)
 
     def _with_given_deadline(self, instance: Instance) -> Instance:
         has_timeout = self.definition.states[instance.current_state].timeout_event is not None
         return replace(instance, expires_at=self.start["expiresAt"] if has_timeout else None)
 
-    def _act(self, parent: TestRun, step: JsonObject, at: Location) -> None:
-        run, runtime = self._child(parent, step["child"]) if "child" in step else parent, self.harness.runtime
+    def _act(self, parent: SandboxRun, step: JsonObject, at: Location) -> None:
+        run, runtime = self._child(parent, step["child"]) if "child" in step else parent, self.sandbox
         if "send" in step:
             subject = self._subject_to_send(run, step["send"], step.get("subject"))
             self.outcome = runtime.trigger_event(run.uuid, step["send"], subject, override=True).outcome
@@ -268,44 +271,44 @@ class _Player:
         else:
             self._work(parent, self._time_after(run, step["advance"]), ALL_WORK, at)
 
-    def _subject_to_send(self, run: TestRun, event_name: str, subject: object) -> object:
+    def _subject_to_send(self, run: SandboxRun, event_name: str, subject: object) -> object:
         """The runtime takes none for a join, so one that a step gives it is a mock of the children."""
-        sandbox, instance = self.harness.runtime, run.instance
+        sandbox, instance = self.sandbox, run.instance
         state = sandbox.governing_definition(instance).states.get(instance.current_state)
         is_join = state is not None and state.join_event is not None and state.join_event.name == event_name
         if run.unfinished is None:
             sandbox.join_subjects[run.uuid] = subject if is_join else None
         return None if is_join else subject
 
-    def _child(self, parent: TestRun, number: int) -> TestRun:
+    def _child(self, parent: SandboxRun, number: int) -> SandboxRun:
         if number > len(children := parent.children):
             raise WorkflowError(f"There is no child {number:,}: the instance has started {len(children):,}.")
         return children[number - 1]
 
-    def _time_after(self, run: TestRun, advance: timedelta | str) -> datetime:
-        now = self.harness.clock.now()
+    def _time_after(self, run: SandboxRun, advance: timedelta | str) -> datetime:
+        now = self.clock.now()
         if isinstance(advance, timedelta):
             return now + advance
         if (due := run.due_at) is None:
             raise WorkflowError(f"There is no deadline to advance to in state {quote(run.state)}.")
         return max(due, now)
 
-    def _work(self, run: TestRun, until: datetime, kinds: tuple[Work, ...], at: Location) -> None:
+    def _work(self, run: SandboxRun, until: datetime, kinds: tuple[Work, ...], at: Location) -> None:
         waiting = run.instance
-        for done in self.harness.agenda.work_until(until, kinds):
+        for done in self.agenda.work_until(until, kinds):
             self.done[done.work] += 1
             self._check_limits(at)
             if is_own := done.uuid == run.uuid:
                 # How long a retry waits is a setting of the runtime, and none of the definition.
                 if done.work == "timeout" and waiting.timeout_retry is None:
-                    self.waited.append(self.harness.clock.now() - waiting.last_transition_at)
+                    self.waited.append(self.clock.now() - waiting.last_transition_at)
                 waiting = run.instance
             if done.error is not None:
                 self.error, self.error_in = done.error, done.work if is_own else "child"
             elif is_own and done.outcome is not None:
                 self.outcome = done.outcome
 
-    def _children_of(self, run: TestRun) -> list[SimulatedChild]:
+    def _children_of(self, run: SandboxRun) -> list[SimulatedChild]:
         return [
             SimulatedChild(
                 instance.workflow_name,
@@ -314,15 +317,15 @@ class _Player:
                 child.trouble,
                 child.is_parked,
             )
-            for instance in self.harness.store.list_children(run.uuid, MOST_CHILDREN)
-            for child in [TestRun(self.harness, instance.uuid)]
+            for instance in self.sandbox.store.list_children(run.uuid, MOST_CHILDREN)
+            for child in [SandboxRun(self.sandbox, instance.uuid)]
         ]
 
     def _new_history(self, uuid: str) -> list[HistoryRecord]:
         """The store gives the newest first, so this reads back only as far as the last step."""
         last = next((step.history[-1] for step in reversed(self.result.steps) if step.history), None)
         records: list[HistoryRecord] = []
-        while (page := self.harness.store.get_history(uuid, 1, len(records))) and page[0] != last:
+        while (page := self.sandbox.store.get_history(uuid, 1, len(records))) and page[0] != last:
             records += page
         return records[::-1]
 
@@ -333,14 +336,15 @@ class _Player:
         self.requests += own
         self.context_bytes += sum(len(encode(each.unmasked)) for each in own)
 
+    def _count(self, kept: JsonObject | None) -> None:
+        self.context_bytes += len(encode(kept))
+
     def _check_limits(self, at: Location, kept: JsonObject | None = None) -> None:
-        entries = self.harness.observer.events
-        self.context_bytes += sum(len(encode(entry.context)) for entry in entries) + len(encode(kept))
-        entries.clear()
+        self._count(kept)
         self._keep_own_requests()
         if self.done["timeout"] > MOST_TIMEOUTS:
             message = f"This takes the scenario over the limit of {MOST_TIMEOUTS:,} timeouts. Advance less."
-        elif self.harness.runtime.room_for_children < 0:
+        elif self.sandbox.mocks.room_for_children < 0:
             message = f"This takes the scenario over the limit of {MOST_CHILDREN:,} children. Start fewer."
         elif self.done["queued"] + self.done["join"] > MOST_QUEUED_TRIES:
             message = (
@@ -362,7 +366,7 @@ class _Player:
         for name, times in expect.get("executed", {}).items():
             if name not in self.names["command"]:
                 yield Finding((*at, "executed", name), self._no_such("command", name))
-            elif (count := executions(self.harness.runtime.trace, name)) != times:
+            elif (count := executions(self.sandbox.trace, name)) != times:
                 message = (
                     f"Expected {quote(name)} to have run {in_times(times)}, but it ran {in_times(count)}."
                 )

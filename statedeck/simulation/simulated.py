@@ -11,7 +11,7 @@ from statedeck.records import HistoryRecord, Outcome
 from statedeck.simulation.agenda import Work
 from statedeck.simulation.coverage import MoveKey
 from statedeck.simulation.mocks import Kind
-from statedeck.simulation.run import TestRun
+from statedeck.simulation.run import SandboxRun
 
 
 @dataclass
@@ -66,7 +66,7 @@ class Simulation:
     failures: list[str]
     unmocked: list[str]
     covered: set[MoveKey]
-    run: TestRun | None
+    run: SandboxRun | None
     # The mocks that fit no handler, each as its kind and name.
     stale_mocks: list[tuple[Kind, str]] = field(default_factory=list)
 

@@ -1,19 +1,21 @@
-"""What each command did, and the assertions about it."""
+"""What each command did."""
 
-from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, NoReturn
+from typing import Literal, NamedTuple
 
 import re2
 
-from statedeck.text import quote
+from statedeck.definition import Definition, HandlerRef
+from statedeck.engine import JOIN_TRIGGER, TIMEOUT_TRIGGER
+from statedeck.records import CommandResult
+from statedeck.runtime import Runtime
+from statedeck.runtime.interceptors import HandlerCall, Proceed
+from statedeck.text import error_text
 
 TraceKind = Literal["start", "retry", "complete", "fail", "skip"]
-
-_MOST_SHOWN = 40
 
 
 @dataclass(frozen=True)
@@ -61,49 +63,95 @@ def matches(pattern: str, text: str) -> bool:
         return False
 
 
-class Assertions(ABC):
-    """What can be asserted of a harness as a whole and of one run alike."""
+class _Attempts(NamedTuple):
+    """How often each command has been called since its timeout, join or queued run was first tried."""
 
-    @property
-    @abstractmethod
-    def trace(self) -> list[TraceRecord]: ...
+    earlier: Counter[str]
+    so_far: Counter[str]
 
-    @abstractmethod
-    def _check_command_name(self, name: str) -> None:
-        """Refuses a misspelt name, which would otherwise pass as never executed."""
 
-    def _records_of(self, name: str) -> list[TraceRecord]:
-        self._check_command_name(name)
-        return [record for record in self.trace if record.name == name]
+class Tracer:
+    """The interceptor that writes the trace."""
 
-    def assert_executed(self, name: str, times: int | None = None) -> None:
-        """The command was called that many times, by default at least once, whatever came of it."""
-        __tracebackhide__ = True
-        count = executions(self._records_of(name), name)
-        if count == 0 if times is None else count != times:
-            wanted = "at least once" if times is None else in_times(times)
-            self._fail(f"{quote(name)} executed {wanted}", f"executed {in_times(count)}")
+    def __init__(self, runtime: Runtime) -> None:
+        self.records: list[TraceRecord] = []
+        self._runtime = runtime
+        self._attempts: dict[tuple[str, str], Counter[str]] = {}
+        self._followers: dict[int, tuple[HandlerRef, tuple[HandlerRef, ...]]] = {}
 
-    def assert_retried(self, name: str, min_attempts: int = 2) -> None:
-        """The command was retried, and took at least `min_attempts` calls, the first included."""
-        __tracebackhide__ = True
-        attempts = max((each.attempt for each in self._records_of(name) if each.kind == "retry"), default=0)
-        if attempts == 0 or attempts < min_attempts:
-            actual = f"{attempts} attempts" if attempts else "never retried"
-            self._fail(f"{quote(name)} retried, with at least {min_attempts} attempts", actual)
+    def __call__(self, call: HandlerCall, proceed: Proceed) -> object:
+        if self not in call.shared:
+            call.shared[self] = self._attempts_of_run(call)
+        return (
+            self._trace_guard(call, proceed) if call.kind == "guard" else self._trace_command(call, proceed)
+        )
 
-    def assert_failed(self, name: str, pattern: str = "") -> None:
-        """The command raised or was not ok at least once, with `pattern` in its code or message."""
-        __tracebackhide__ = True
-        failures = [record.detail for record in self._records_of(name) if record.kind == "fail"]
-        if not any(matches(pattern, failure) for failure in failures):
-            wanted = f"{quote(name)} failed" + (f" with {quote(pattern)}" if pattern else "")
-            self._fail(wanted, f"failed with {quote(failures[-1])}" if failures else "never failed")
+    def _attempts_of_run(self, call: HandlerCall) -> _Attempts:
+        uuid, cause = call.instance.uuid, call.ctx.trigger_metadata
+        if cause == TIMEOUT_TRIGGER.metadata:
+            return self._count_on((uuid, "timeout"), is_retry=call.instance.timeout_retry is not None)
+        if cause == JOIN_TRIGGER.metadata:
+            ties = self._runtime.store.get_ties(uuid)
+            return self._count_on((uuid, "join"), is_retry=ties is not None and ties.join_retry is not None)
+        return _Attempts(Counter(), Counter())
 
-    def _fail(self, expected: str, actual: str) -> NoReturn:
-        __tracebackhide__ = True
-        trace = self.trace
-        lines = [f"  {record}" for record in trace[-_MOST_SHOWN:]] or ["  No command has run."]
-        if len(trace) > _MOST_SHOWN:
-            lines.insert(0, f"  ({len(trace) - _MOST_SHOWN:,} earlier records)")
-        raise AssertionError("\n".join([f"Expected: {expected}", f"Actual:   {actual}", "Trace:", *lines]))
+    def _count_on(self, key: tuple[str, str], is_retry: bool) -> _Attempts:
+        earlier = self._attempts.get(key, Counter()) if is_retry else Counter()
+        so_far = self._attempts[key] = earlier.copy()
+        return _Attempts(earlier, so_far)
+
+    def _trace_guard(self, call: HandlerCall, proceed: Proceed) -> object:
+        answer = None
+        try:
+            answer = proceed()
+        finally:
+            if not answer:
+                self._skip_after(call, f"{call.name} did not pass")
+        return answer
+
+    def _trace_command(self, call: HandlerCall, proceed: Proceed) -> object:
+        attempts: _Attempts = call.shared[self]
+        if (durable := call.ctx.durable) is not None:  # Its `attempt` starts again when an operator retries.
+            attempts = self._count_on((durable.execution_uuid, durable.command_id), is_retry=True)
+        attempt = attempts.so_far[call.name] = attempts.earlier[call.name] + 1
+        self._note("start" if attempt == 1 else "retry", call.name, call, attempt)
+        try:
+            answer = proceed()
+        except Exception as error:
+            self._end(call, attempt, False, f"{type(error).__name__}: {error_text(error)}")
+            raise
+        if isinstance(answer, CommandResult):
+            self._end(call, attempt, answer.ok, ": ".join(str(p) for p in (answer.code, answer.message) if p))
+        elif answer is None:
+            self._end(call, attempt, True, "")
+        else:
+            self._end(call, attempt, False, f"It returned a {type(answer).__name__}")
+        return answer
+
+    def _end(self, call: HandlerCall, attempt: int, is_ok: bool, detail: str) -> None:
+        self._note("complete" if is_ok else "fail", call.name, call, attempt, detail)
+        if not is_ok and not call.best_effort:
+            self._skip_after(call, f"{call.name} failed")
+
+    def _skip_after(self, call: HandlerCall, why: str) -> None:
+        if id(call.ref) not in self._followers:
+            self._index(self._runtime.governing_definition(call.instance))
+        for skipped in self._followers.get(id(call.ref), (call.ref, ()))[1]:
+            self._note("skip", skipped.name, call, detail=why)
+
+    def _index(self, definition: Definition) -> None:
+        """Notes the commands that run only if each handler lets them.
+
+        By identity, since equal references stand in many places. Keeping each keeps its id its own.
+        """
+        for _, transition in definition.declared_transitions():
+            commands = transition.commands
+            self._followers |= {id(ref): (ref, ()) for ref in transition.guards}
+            self._followers |= {id(ref): (ref, commands[n:]) for n, ref in enumerate(commands, 1)}
+            if transition.guard is not None:
+                self._followers[id(transition.guard)] = transition.guard, commands
+
+    def _note(
+        self, kind: TraceKind, name: str, call: HandlerCall, attempt: int = 1, detail: str = ""
+    ) -> None:
+        self.records.append(TraceRecord(kind, name, self._runtime.now(), call.instance.uuid, attempt, detail))

@@ -3,14 +3,14 @@
 from statedeck.replay import replay
 from statedeck.replay.records import export_record, sanitize_record
 from statedeck.simulation.clock import FakeClock
-from statedeck.simulation.harness import Harness
 from statedeck.simulation.http import HttpResponse
-from statedeck.simulation.mocks import RecordingObserver, Spy
 from statedeck.simulation.player import simulate
-from statedeck.simulation.run import TestRun
 from statedeck.simulation.simulated import Simulation
 from statedeck.simulation.stand_ins import StandIns
 from statedeck.testing.conformance import STORE_CHECKS, check_store
+from statedeck.testing.harness import Harness
+from statedeck.testing.run import TestRun
+from statedeck.testing.spies import RecordingObserver, Spy
 
 __all__ = [
     "STORE_CHECKS",

@@ -19,8 +19,7 @@ from statedeck.runtime.arguments import as_uuid
 from statedeck.runtime.options import Options
 from statedeck.runtime.scheduled import key_and_metadata
 from statedeck.simulation import Simulation, simulate
-from statedeck.simulation.harness import handler_names
-from statedeck.simulation.mocks import Kind
+from statedeck.simulation.mocks import Kind, handler_names
 from statedeck.simulation.scenario import MOCK_KINDS, MOST_WORKFLOWS, mock_tables
 from statedeck.simulation.simulated import SimulatedStep
 from statedeck.simulation.trace import executions
@@ -154,7 +153,7 @@ def with_expectations(runtime: Runtime, draft: Draft, scenario: JsonObject) -> J
             step["expect"]["waited"] = [_in_units(wait) for wait in result.waited]
         before = result.context
     scenario.pop("expect", None)
-    trace = simulation.run.harness.runtime.trace if simulation.run else []
+    trace = simulation.run.sandbox.trace if simulation.run else []
     counts = {name: executions(trace, name) for name in sorted(definition.acting_commands)}
     if executed := {name: times for name, times in counts.items() if times}:
         scenario["expect"] = {"executed": executed}

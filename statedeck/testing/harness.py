@@ -1,31 +1,30 @@
 """Runs workflows in a test: in memory, on a clock that the test moves, with the handlers it chooses."""
 
-import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from statedeck.definition import Definition, DefinitionInput, load_definition
+from statedeck.definition import Definition, DefinitionInput
 from statedeck.errors import InvalidArgumentError, WorkflowInstanceNotFoundError
 from statedeck.records import TriggerResult
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import utc_time
-from statedeck.runtime.http.hosts import read_hosts
 from statedeck.runtime.options import Options
 from statedeck.simulation.agenda import FOLLOW_UPS, Agenda
 from statedeck.simulation.clock import FakeClock
-from statedeck.simulation.mocks import Answer, Kind, Mock, RecordingObserver, Spy
-from statedeck.simulation.run import TestRun
+from statedeck.simulation.mocks import Answer, Kind, Mock, handler_names, no_such_handler
 from statedeck.simulation.sandbox import Sandbox
-from statedeck.simulation.trace import Assertions, TraceRecord
-from statedeck.store import MemoryStore
+from statedeck.simulation.trace import TraceRecord
+from statedeck.testing.assertions import Assertions
+from statedeck.testing.run import TestRun
+from statedeck.testing.spies import RecordingObserver, Spies, Spy
 from statedeck.text import did_you_mean, quote, quote_all
 
 
 class Harness(Assertions):
     """Give it definitions, a Runtime, or a Runtime and then definitions.
 
-    From a Runtime it borrows the handlers, subject loaders, options and registered definitions. It never
+    From a Runtime it borrows the handlers, interceptors, options and registered definitions. It never
     uses that runtime's database, clock or observers, even for a handler that calls the runtime.
 
     An `http` command reaches only the `http_hosts` given here, whatever the runtime or environment allows.
@@ -40,9 +39,8 @@ class Harness(Assertions):
     ) -> None:
         lender = sources[0] if sources and isinstance(sources[0], Runtime) else None
         self.clock = clock or FakeClock()
-        options = options or (lender or Runtime(MemoryStore())).options
-        hosts = read_hosts(http_hosts, "http_hosts")
-        self.runtime = Sandbox(dataclasses.replace(options, clock=self.clock), lender, hosts)
+        self._spies = Spies(self.clock)
+        self.runtime = Sandbox(self.clock, options, lender, http_hosts, [self._spies])
         self.store = self.runtime.store
         self.observer = RecordingObserver()
         self._definitions: dict[str, Definition] = {}
@@ -58,8 +56,7 @@ class Harness(Assertions):
                 self.register(definition)
 
     def register(self, definition: DefinitionInput) -> Definition:
-        loaded = as_definition(definition)
-        self.runtime.catalog.register(loaded)
+        loaded = self.runtime.register(definition)
         self._definitions[loaded.name] = loaded
         return loaded
 
@@ -155,12 +152,12 @@ class Harness(Assertions):
         if kind is None:
             hint = did_you_mean(name, self._names("command") | self._names("guard"))
             raise InvalidArgumentError(f"There is no command or guard named {quote(name)}.{hint}")
-        return self.runtime.spies.setdefault((kind, name), Spy(name))
+        return self._spies.on(kind, name)
 
     @property
     def unmocked(self) -> list[str]:
         """The handlers that were called, and succeeded only because there was neither code nor a mock."""
-        return sorted(self.runtime.unmocked)
+        return sorted(self.runtime.mocks.unmocked)
 
     @property
     def trace(self) -> list[TraceRecord]:
@@ -173,8 +170,8 @@ class Harness(Assertions):
 
     def _mock(self, kind: Kind, name: str, mock: Mock) -> Spy:
         self._check_name(kind, name)
-        self.runtime.mocks[kind, name] = mock
-        return self.runtime.spies.setdefault((kind, name), Spy(name))
+        self.runtime.mocks.given[kind, name] = mock
+        return self._spies.on(kind, name)
 
     def _names(self, kind: Kind) -> set[str]:
         handlers = self.runtime.handlers
@@ -202,17 +199,3 @@ class Harness(Assertions):
         if self._latest is None:
             raise InvalidArgumentError("No instance has been started. Call harness.start() first.")
         return self._latest
-
-
-def as_definition(definition: DefinitionInput) -> Definition:
-    return definition if isinstance(definition, Definition) else load_definition(definition)
-
-
-def handler_names(definition: Definition, kind: Kind) -> set[str]:
-    """Built-in ones too, since a mock can stand in for those."""
-    transitions = [transition for _, transition in definition.declared_transitions()]
-    return {ref.name for each in transitions for ref in (each.commands if kind == "command" else each.guards)}
-
-
-def no_such_handler(kind: Kind, name: str, known: Iterable[str]) -> str:
-    return f"There is no {kind} named {quote(name)}.{did_you_mean(name, known)}"
