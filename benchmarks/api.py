@@ -33,6 +33,7 @@ from benchmarks.measuring import (
 from benchmarks.statedeck_side import StatedeckSide
 from statedeck import Runtime
 from statedeck.operations.access.accounts import Accounts
+from statedeck.principal import Principal
 from tests.support.server import STATEDECK, Server, clean_environment
 
 TARGET = Target(0.5)
@@ -83,7 +84,7 @@ def serving(url: str, *options: str, command: tuple[str, ...] = STATEDECK) -> It
 
 def compare(kind: str, urls: list[str], options: argparse.Namespace) -> None:
     with closing(Runtime(urls[0])) as runtime:
-        token = Accounts(runtime).create_token("benchmark", "operator")
+        token = Accounts(runtime).create_token("benchmark", "operator", principal=Principal("ada", "admin"))
     with (
         serving(urls[0], "--app", "benchmarks.served_statedeck") as ours,
         serving(urls[1], command=(sys.executable, "-m", "benchmarks.served_floor")) as bare,

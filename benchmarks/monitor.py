@@ -28,6 +28,7 @@ from benchmarks.monitor_data import DRIVEN, catch_up, example_runtime, paid_orde
 from statedeck.operations import batches
 from statedeck.operations.monitor.attention import cause_of
 from statedeck.operations.search import Search
+from statedeck.principal import Principal
 from tests.support.server import Server, eventually
 
 TARGET, TARGET_MEGABYTES = Target(3, is_ceiling=True), 300
@@ -83,7 +84,9 @@ def pages(runtime, size):
     stuck = runtime.find_by_key("order", f"K{size // DRIVEN - 1}-7")
     cause = cause_of(runtime, stuck).id
     selection = batches.matching(Search(cause=cause))
-    batch = batches.create_batch(runtime, batches.Send("Pay"), selection, actor="ada", reason="Timing.")
+    batch = batches.create_batch(
+        runtime, batches.Send("Pay"), selection, principal=Principal("ada", "admin"), reason="Timing."
+    )
     _follow(runtime, batch.id, ("freezing", "previewing"), seconds=60)
     middle = runtime.store.read("SELECT max(id) / 2 FROM statedeck_instances")[0][0]
     now = datetime.now(UTC)
@@ -195,18 +198,26 @@ def watch_memory(url, size, batch_seconds):
         with measured("Freeze and preview a batch") as report:
             everything = batches.matching(Search())
             batch = batches.create_batch(
-                runtime, batches.Send("Note"), everything, actor="ada", reason="Timing."
+                runtime,
+                batches.Send("Note"),
+                everything,
+                principal=Principal("ada", "admin"),
+                reason="Timing.",
             )
             batch = _follow(runtime, batch.id, ("freezing", "previewing"), batch_seconds)
             report(batch.total - batch.forecasts["pending"])
         if batch.status == "ready":
             with measured("Run it") as report:
-                batches.control_batch(runtime, batch.id, "run", batches.Order(), actor="ada")
+                batches.control_batch(
+                    runtime, batch.id, "run", batches.Order(), principal=Principal("ada", "admin")
+                )
                 batch = _follow(runtime, batch.id, ("running",), batch_seconds)
                 report(batch.total - batch.left)
         if batch.status != "finished":
             print(f"The batch was still {batch.status} at the time limit.")
-            batches.control_batch(runtime, batch.id, "cancel", batches.Order(), actor="ada")
+            batches.control_batch(
+                runtime, batch.id, "cancel", batches.Order(), principal=Principal("ada", "admin")
+            )
 
 
 def _follow(runtime, number, statuses, seconds):

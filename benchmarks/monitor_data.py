@@ -181,6 +181,6 @@ def _copied(table, column):
         return f"{column} + :later"
     if column in ("business_key", "metadata"):
         return f"replace({column}, '0-', CAST(:copy AS TEXT) || '-')"
-    if column in ("record", "troubles", "timeout_retry"):
+    if column in ("record", "incidents", "timeout_retry"):
         return f"replace(replace({column}, {owner}, {uuid}), :old_hour, :new_hour)"
     return column

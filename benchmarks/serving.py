@@ -26,6 +26,7 @@ from benchmarks.measuring import (
 from benchmarks.statedeck_side import StatedeckSide
 from statedeck import Runtime
 from statedeck.operations.access.accounts import Accounts
+from statedeck.principal import Principal
 from tests.support.server import Server
 
 CLIENTS, IDLE = 8, 2_000
@@ -48,7 +49,9 @@ def compare(kind: str, urls: list[str], options: argparse.Namespace) -> None:
         sides = []
         for url, (workers, idle) in zip(urls, ((1, 0), (1, IDLE), (2, 0)), strict=True):
             with closing(Runtime(url)) as runtime:
-                token = Accounts(runtime).create_token("benchmark", "operator")
+                token = Accounts(runtime).create_token(
+                    "benchmark", "operator", principal=Principal("ada", "admin")
+                )
             arguments = "--app", "benchmarks.served_statedeck", "--no-worker", "--workers", str(workers)
             server = running.enter_context(serving(url, *arguments))
             client = Client(server, token, StatedeckSide(url).outcome)

@@ -21,6 +21,7 @@ from statedeck.testing import FakeClock
 from statedeck_web import create_app
 from tests.support.depot import TWO_TRIES, Depot
 from tests.support.furnished import furnish
+from tests.support.principals import ADMIN
 from tests.web.support import PASSWORD, Page, browser_on, signed_in, words
 
 BUTTONS = "form[method=post] button:not([type=button], [disabled])"
@@ -72,7 +73,7 @@ class Site:
         depot.parked()
         depot.family(0)
         depot.join("refuse")
-        Accounts(self._runtime).add_user("grace", PASSWORD, "admin")
+        Accounts(self._runtime).add_user("grace", PASSWORD, "admin", principal=ADMIN)
 
     def open(self, database=None):
         """Serves a copy of the database from now on, or a new one."""

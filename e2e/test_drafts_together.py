@@ -11,6 +11,7 @@ from e2e.pages import Designer, download, drawn_states, node
 from statedeck import Runtime
 from statedeck.definition import read_text
 from statedeck.operations.access.accounts import Accounts
+from tests.support.principals import ADMIN
 
 PASSWORD = "correct horse"
 REFUND = """\
@@ -40,7 +41,7 @@ def server(open_server, tmp_path, expected_errors):
     with closing(Runtime(url)) as runtime:
         runtime.publish(read_text(REFUND))
         for name in ("ada", "grace"):
-            Accounts(runtime).add_user(name, PASSWORD, "author")
+            Accounts(runtime).add_user(name, PASSWORD, "author", principal=ADMIN)
     return open_server("--db", url, "--no-worker")
 
 

@@ -7,10 +7,11 @@ from statedeck.design import compare, parse_edit
 from statedeck.formats import import_definition, to_json, to_mermaid, to_yaml
 from statedeck.operations.authoring.drafts import Drafts
 from statedeck.operations.authoring.publishing import edit_draft
+from statedeck.principal import Principal
 
 
 def _draft(bench, text):
-    return Drafts(bench.runtime).create(text, [], "local")
+    return Drafts(bench.runtime).create(text, [], Principal("local", "admin"))
 
 
 def validating(bench, document):
@@ -90,7 +91,7 @@ def _editing(bench, document, text):
     edit = {"op": "addEvent", "source": state, "name": "Added", "target": state}
     page = f"/drafts/{draft.id}/edit?state={state}"
     return {
-        "Python": lambda: edit_draft(bench.runtime, draft, parse_edit(edit), "local"),
+        "Python": lambda: edit_draft(bench.runtime, draft, parse_edit(edit), Principal("local", "admin")),
         "API": lambda: bench.post(
             f"/api/drafts/{draft.id}/edits", {"revision": draft.revision, "edit": edit}
         ),

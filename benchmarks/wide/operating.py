@@ -10,6 +10,7 @@ from statedeck.operations.authoring.drafts import Drafts
 from statedeck.operations.instances import migrating
 from statedeck.operations.search import Search, find_instances
 from statedeck.operations.search.downloads import download_instances
+from statedeck.principal import Principal
 from statedeck.testing import export_record, replay, simulate
 
 _COUNT = {"commands": [{"name": "count", "set": {"steps": "context.steps + 1"}}]}
@@ -120,8 +121,15 @@ def batching(bench, size):
 
     def in_python():
         selection = batches.matching(Search(workflow=name))
-        batch = batches.create_batch(runtime, batches.Send("Count"), selection, actor="ada", reason="Timing.")
-        carry_out(batch.id, lambda n: batches.control_batch(runtime, n, "run", batches.Order(), actor="ada"))
+        batch = batches.create_batch(
+            runtime, batches.Send("Count"), selection, principal=Principal("ada", "admin"), reason="Timing."
+        )
+        carry_out(
+            batch.id,
+            lambda n: batches.control_batch(
+                runtime, n, "run", batches.Order(), principal=Principal("ada", "admin")
+            ),
+        )
 
     def by_api():
         order = {
@@ -141,7 +149,7 @@ def migration(bench, size):
     runtime.publish(_counter(name) | {"description": "The second version."})
 
     def in_python():
-        result = migrating.migrate(runtime, name, 1, 2, actor="ada", reason=None)
+        result = migrating.migrate(runtime, name, 1, 2, principal=Principal("ada", "admin"), reason=None)
         expect("The number migrated", len(result.migrated), size)
 
     def by_api():
@@ -158,7 +166,7 @@ def migration(bench, size):
 def simulating(bench, steps):
     document = _counter(bench.new_name())
     scenario = {"start": {"context": workload.CONTEXT}, "steps": [{"send": "Count"}] * steps}
-    draft = Drafts(bench.runtime).create(json.dumps(document), [], "ada")
+    draft = Drafts(bench.runtime).create(json.dumps(document), [], Principal("ada", "admin"))
     path = bench.file({"definition": document, "scenarios": [{"name": "Counts", **scenario}]})
     run = json.dumps(scenario | {"position": steps})
     return {
@@ -182,7 +190,10 @@ def replaying(bench, steps):
     """Exports one run from the database and replays it on a draft."""
     instance = _long_run(bench, steps)
     document = _counter(instance.workflow_name) | {"description": bench.new_name()}
-    draft, path = Drafts(bench.runtime).create(json.dumps(document), [], "ada"), bench.file(document)
+    draft, path = (
+        Drafts(bench.runtime).create(json.dumps(document), [], Principal("ada", "admin")),
+        bench.file(document),
+    )
 
     def in_python():
         expect(

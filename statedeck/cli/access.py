@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from statedeck.cli.options import (
-    actor,
+    caller,
     json_option,
     print_json,
     print_line,
@@ -14,7 +14,7 @@ from statedeck.cli.options import (
     with_runtime,
     with_runtime_to_read,
 )
-from statedeck.operations.access.roles import ROLES, Role
+from statedeck.principal import ROLES, Role
 from statedeck.runtime import Runtime
 from statedeck.text import quote
 
@@ -47,7 +47,7 @@ def user() -> None:
 @with_runtime
 def add(runtime: Runtime, name: str, role: Role) -> None:
     """Add a user."""
-    _accounts(runtime).add_user(name, _ask_password(), role, actor=actor())
+    _accounts(runtime).add_user(name, _ask_password(), role, principal=caller())
     print_line(f"Added {quote(name)} as {role}.")
 
 
@@ -57,7 +57,7 @@ def add(runtime: Runtime, name: str, role: Role) -> None:
 def password(runtime: Runtime, name: str) -> None:
     """Set a user's password, which ends their sessions and tokens."""
     accounts = _accounts(runtime)
-    accounts.set_password(accounts.get_user(name).name, _ask_password(), actor=actor())
+    accounts.set_password(accounts.get_user(name).name, _ask_password(), principal=caller())
     print_line(f"Changed the password of {quote(name)}.")
 
 
@@ -67,7 +67,7 @@ def password(runtime: Runtime, name: str) -> None:
 @with_runtime
 def set_role(runtime: Runtime, name: str, role: Role) -> None:
     """Change a user's role, which ends their sessions and tokens."""
-    _accounts(runtime).set_role(name, role, actor=actor())
+    _accounts(runtime).set_role(name, role, principal=caller())
     print_line(f"{quote(name)} is now {role}.")
 
 
@@ -76,7 +76,7 @@ def set_role(runtime: Runtime, name: str, role: Role) -> None:
 @with_runtime
 def sign_out(runtime: Runtime, name: str) -> None:
     """End all of a user's sessions."""
-    _accounts(runtime).end_sessions(name, actor=actor())
+    _accounts(runtime).end_sessions(name, principal=caller())
     print_line(f"Signed {quote(name)} out everywhere.")
 
 
@@ -85,7 +85,7 @@ def sign_out(runtime: Runtime, name: str) -> None:
 @with_runtime
 def remove(runtime: Runtime, name: str) -> None:
     """Remove a user, with their sessions and tokens."""
-    _accounts(runtime).remove_user(name, actor=actor())
+    _accounts(runtime).remove_user(name, principal=caller())
     print_line(f"Removed {quote(name)}.")
 
 
@@ -94,7 +94,7 @@ def remove(runtime: Runtime, name: str) -> None:
 @with_runtime_to_read
 def list_users(runtime: Runtime, as_json: bool) -> None:
     """List the users."""
-    users = _accounts(runtime).users()
+    users = _accounts(runtime).users(caller())
     if as_json:
         print_json([each._asdict() for each in users])
     else:
@@ -113,7 +113,7 @@ def token() -> None:
 @with_runtime
 def create(runtime: Runtime, name: str, role: Role, owner: str | None) -> None:
     """Print a new token. It cannot be shown again."""
-    print_line(_accounts(runtime).create_token(name, role, owner=owner, actor=actor()))
+    print_line(_accounts(runtime).create_token(name, role, owner=owner, principal=caller()))
 
 
 @token.command()
@@ -121,7 +121,7 @@ def create(runtime: Runtime, name: str, role: Role, owner: str | None) -> None:
 @with_runtime
 def revoke(runtime: Runtime, name: str) -> None:
     """End a token at once."""
-    _accounts(runtime).revoke_token(name, actor=actor())
+    _accounts(runtime).revoke_token(name, principal=caller())
     print_line(f"Revoked {quote(name)}.")
 
 
@@ -130,7 +130,7 @@ def revoke(runtime: Runtime, name: str) -> None:
 @with_runtime_to_read
 def list_tokens(runtime: Runtime, as_json: bool) -> None:
     """List the tokens' names, roles and owners."""
-    tokens = _accounts(runtime).tokens()
+    tokens = _accounts(runtime).tokens(caller())
     if as_json:
         print_json([each.document() for each in tokens])
     else:

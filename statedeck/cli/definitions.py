@@ -9,8 +9,8 @@ import click
 from statedeck import definition as definitions
 from statedeck import limits
 from statedeck.cli.options import (
-    actor,
     app_option,
+    caller,
     json_option,
     load_app,
     print_json,
@@ -111,10 +111,11 @@ def diagram(
 @with_runtime
 def publish(runtime: Runtime, file: str, note: str | None, as_json: bool) -> None:
     """Store a definition as a workflow's next version, and warn of what may keep it from running."""
+    from statedeck.operations.authoring import publishing
     from statedeck.operations.authoring.deployment_checks import validate_here
 
     source = read(file)
-    published = runtime.publish(source, actor=actor(), note=note)
+    published = publishing.publish(runtime, source, note, caller())
     warnings = validate_here(runtime, source).warnings
     print_findings(file, "warning", warnings, err=True)
     name, version = quote(published.definition.name), published.definition.version

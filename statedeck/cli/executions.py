@@ -3,7 +3,7 @@
 import click
 
 from statedeck.cli.instances import workflow_option
-from statedeck.cli.options import actor, json_option, print_json, print_line, with_runtime
+from statedeck.cli.options import caller, json_option, print_json, print_line, with_runtime
 from statedeck.operations.reporting.documents import to_document
 from statedeck.runtime import Runtime
 from statedeck.text import quote
@@ -32,7 +32,7 @@ def _add_command(name: str) -> None:
 
         uuid = resolve(runtime, instance, workflow).uuid
         changed = remedy_instance(
-            runtime, "retry" if name == "retry" else "cancel", uuid, None, actor(), reason
+            runtime, "retry" if name == "retry" else "cancel", uuid, None, caller(), reason
         )
         if as_json:
             print_json(to_document(runtime, runtime.get_execution(changed.uuid) or changed))

@@ -9,7 +9,7 @@ import click
 
 from statedeck import limits
 from statedeck.cli.options import (
-    actor,
+    caller,
     json_option,
     print_json,
     print_line,
@@ -73,9 +73,11 @@ def start(
     runtime: Runtime, workflow: str, context: str | None, metadata: str | None, as_json: bool, **keys: Any
 ) -> None:
     """Start an instance, and print its UUID."""
+    from statedeck.operations.instances.operator_actions import start_instance
+
     data = _json_option_value(context, "context"), _json_option_value(metadata, "metadata")
     with _running_handlers():
-        instance = runtime.create_instance(workflow, *data, **keys, actor=actor())
+        instance = start_instance(runtime, workflow, *data, **keys, principal=caller())
     if as_json:
         print_json(to_document(runtime, instance))
     else:
@@ -112,7 +114,7 @@ def send(
     payload = _json_option_value(subject, "subject")
     found, sending = resolve(runtime, instance, workflow), queue_event if queue else send_event
     with _running_handlers():
-        answer = sending(runtime, found.uuid, event, payload, actor=actor(), **options)
+        answer = sending(runtime, found.uuid, event, payload, principal=caller(), **options)
     (document,) = history_documents(runtime, found, [answer])
     if as_json:
         print_json(document)

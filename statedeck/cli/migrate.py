@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from statedeck.cli.options import actor, json_option, print_json, print_line, with_runtime
+from statedeck.cli.options import caller, json_option, print_json, print_line, with_runtime
 from statedeck.operations.reporting.documents import to_document
 from statedeck.records import MigrationResult
 from statedeck.runtime import Runtime
@@ -33,7 +33,7 @@ def migrate(
     from statedeck.operations.instances import migrating
 
     given: dict[str, Any] = {name: None if value == () else value for name, value in options.items()}
-    result = migrating.migrate(runtime, workflow, state_mapping=dict(pairs), actor=actor(), **given)
+    result = migrating.migrate(runtime, workflow, state_mapping=dict(pairs), principal=caller(), **given)
     if as_json:
         print_json(to_document(runtime, result))
     else:

@@ -14,6 +14,7 @@ from click.core import ParameterSource
 
 from statedeck.examples import register_handlers
 from statedeck.operations.reporting.documents import to_json
+from statedeck.principal import Principal
 from statedeck.runtime import Runtime
 from statedeck.text import printable, quote
 
@@ -100,11 +101,12 @@ def load_app(app: str) -> Runtime:
     return runtime
 
 
-def actor() -> str:
+def caller() -> Principal:
+    """Whoever can open the database can do anything to it."""
     try:
-        return f"cli:{getpass.getuser()}"
+        return Principal(f"cli:{getpass.getuser()}", "admin")
     except (KeyError, OSError):  # A container may run under a number that has no name.
-        return "cli"
+        return Principal("cli", "admin")
 
 
 def print_json(document: object) -> None:

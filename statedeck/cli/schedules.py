@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from statedeck.cli.options import (
-    actor,
+    caller,
     json_option,
     print_json,
     print_line,
@@ -48,9 +48,9 @@ def _add_control(name: str, summary: str) -> None:
     @json_option
     @with_runtime
     def control(runtime: Runtime, workflow: str, reason: str | None, as_json: bool) -> None:
-        from statedeck.operations.schedules import CONTROLS
+        from statedeck.operations.schedules import control_schedule
 
-        status = CONTROLS[name](runtime, workflow, actor=actor(), reason=reason)
+        status = control_schedule(runtime, name, workflow, principal=caller(), reason=reason)
         if as_json:
             print_json(status.to_document())
         else:

@@ -6,6 +6,7 @@ import sys
 from statedeck import CommandResult
 from statedeck.operations import audit, batches
 from statedeck.operations.search import Filters
+from tests.support.principals import VIEWER, admin
 
 ORDER = {
     "name": "order",
@@ -80,11 +81,15 @@ class Shop:
 
     def freeze(self, plan, uuids=None, **filters):
         selection = batches.chosen(self.runtime, uuids) if uuids else batches.matching(Filters(**filters))
-        batch = batches.create_batch(self.runtime, plan, selection, actor="ana", reason="The gateway is back")
+        batch = batches.create_batch(
+            self.runtime, plan, selection, principal=admin("ana"), reason="The gateway is back"
+        )
         return self.work(batch)
 
     def control(self, batch, control, actor="ana", **order):
-        return batches.control_batch(self.runtime, batch.id, control, batches.Order(**order), actor=actor)
+        return batches.control_batch(
+            self.runtime, batch.id, control, batches.Order(**order), principal=admin(actor)
+        )
 
     def work(self, batch):
         batches.take_turn(self.runtime, batch.id)
@@ -107,7 +112,7 @@ class Shop:
 
 
 def logged(runtime, **filters):
-    return audit.find_entries(runtime, audit.Filter(**filters)).entries[::-1]
+    return audit.find_entries(runtime, audit.Filter(**filters), VIEWER).entries[::-1]
 
 
 def nonzero(counts):

@@ -10,6 +10,7 @@ from statedeck.operations.batches.reports import batch_document, download_items
 from statedeck.operations.search import Filters, metadata_index
 from statedeck.store import schema
 from tests.batches.support import nonzero, second_version
+from tests.support.principals import VIEWER, admin
 
 
 def test_a_frozen_selection_skips_what_changed_and_touches_nothing_new(shop, runtime):
@@ -98,14 +99,14 @@ def test_a_retry_takes_only_the_failures_that_nobody_has_touched(shop, runtime):
     failed = [*shop.start(3, "crash"), *shop.start(2, "decline")]
     batch = shop.freeze(Send("Pay"))
     with pytest.raises(BatchConflictError, match="has not ended"):
-        batches.retry_failures(runtime, batch.id, actor="ana")
+        batches.retry_failures(runtime, batch.id, principal=admin("ana"))
     shop.run(batch)
     shop.is_mended = True
     for uuid in (failed[0], failed[-1]):
         runtime.trigger_event(uuid, "Note")
     shop.charges.clear()
 
-    retry, again = (batches.retry_failures(runtime, batch.id, actor="ana") for _ in range(2))
+    retry, again = (batches.retry_failures(runtime, batch.id, principal=admin("ana")) for _ in range(2))
 
     assert retry.id == again.id != batch.id
     assert nonzero(shop.run(shop.work(retry)).results) == {"success": 3, "skipped": 2}
@@ -149,7 +150,7 @@ def test_every_action_is_audited_and_a_cancelled_batch_stays_so(shop, runtime):
         shop.control(batch, "run")
     entries = [
         entry
-        for entry in audit.find_entries(runtime, audit.Filter()).entries
+        for entry in audit.find_entries(runtime, audit.Filter(), VIEWER).entries
         if entry.batch_id == str(batch.id)
     ]
     assert [(entry.action, entry.actor, entry.reason) for entry in reversed(entries)] == [
@@ -181,7 +182,7 @@ def test_a_long_freeze_resumes_and_takes_each_instance_once(shop, runtime, clock
     monkeypatch.setattr(controls, "_PREPARE_SECONDS", -1)
     uuids = shop.start(10)
     soon = batches.matching(Filters(expires_from="2000-01-01"))
-    batch = batches.create_batch(runtime, Send("Note"), soon, actor="ana", reason="Why not")
+    batch = batches.create_batch(runtime, Send("Note"), soon, principal=admin("ana"), reason="Why not")
     batches.take_turn(runtime, batch.id, lambda: shop.read(batch).total > 0)
     assert (shop.read(batch).status, shop.read(batch).total) == ("freezing", 4)
     clock.advance(hours=1)

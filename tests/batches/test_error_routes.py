@@ -7,6 +7,7 @@ from statedeck.operations import batches
 from statedeck.operations.batches.model import BatchConflictError
 from statedeck.operations.search import Filters
 from statedeck_web import create_app
+from tests.support.principals import admin
 from tests.web.support import browser_on
 
 PAY = {"commands": [{"name": "charge"}], "targetState": "paid", "errorState": "declined"}
@@ -28,13 +29,13 @@ def runtime(database_url, open_runtime):
 
 
 def run(runtime, batch_id):
-    batches.control_batch(runtime, batch_id, "run", batches.Order(), actor="ana")
+    batches.control_batch(runtime, batch_id, "run", batches.Order(), principal=admin("ana"))
     batches.take_turn(runtime, batch_id)
 
 
 def pay_all(runtime):
     batch = batches.create_batch(
-        runtime, batches.Send("Pay"), batches.matching(Filters()), actor="ana", reason="Due"
+        runtime, batches.Send("Pay"), batches.matching(Filters()), principal=admin("ana"), reason="Due"
     )
     run(runtime, batch.id)
     return batch.id
@@ -45,7 +46,7 @@ def test_failures_that_cannot_take_the_event_again_are_offered_another(runtime):
 
     controls = client.page(f"/batches/{first}").text("controls")
     with pytest.raises(BatchConflictError, match='error state that does not accept "Pay"'):
-        batches.retry_failures(runtime, first, actor="ana")
+        batches.retry_failures(runtime, first, principal=admin("ana"))
     offer = client.page(f"/batches/new?failuresOf={first}")
     client.press(offer, "Preview", reason="Topped up")
     run(runtime, first + 1)

@@ -11,13 +11,14 @@ from statedeck.operations.instances import migrating
 from statedeck.operations.search import Filters
 from statedeck_web import create_app
 from tests.batches.support import logged, second_version
+from tests.support.principals import admin
 from tests.web.support import browser_on
 
 
 def test_no_reason_or_note_keeps_a_secret_of_the_instances(shop, runtime):
     shop.start(2, "crash", card={"apiKey": "sk-context", "cvv": "881"})
     runtime.publish(second_version())
-    why = {"actor": "ana", "reason": "Ticket 881: sk-context expired"}
+    why = {"principal": admin("ana"), "reason": "Ticket 881: sk-context expired"}
 
     batch = batches.create_batch(runtime, Send("Pay"), batches.matching(Filters()), **why)
     shop.run(shop.work(batch), reason=why["reason"])
@@ -37,7 +38,7 @@ def crowd_with_a_secret_in_the_middle(shop, runtime):
 
 def test_a_reason_loses_the_secret_of_any_instance_before_it_reaches_a_history(shop, runtime):
     others = crowd_with_a_secret_in_the_middle(shop, runtime)
-    why = {"actor": "ana", "reason": "sk-context expired"}
+    why = {"principal": admin("ana"), "reason": "sk-context expired"}
 
     batch = batches.create_batch(runtime, Send("Hold"), batches.matching(Filters()), **why)
     batch = shop.run(shop.work(batch), "try", count=1)
@@ -81,7 +82,9 @@ def test_no_reason_or_note_is_shown_until_every_instance_is_searched(
     monkeypatch.setattr(selection, "CHUNK", 120)
     why = "sk-context expired"
 
-    batch = batches.create_batch(runtime, Send("Hold"), batches.matching(Filters()), actor="ana", reason=why)
+    batch = batches.create_batch(
+        runtime, Send("Hold"), batches.matching(Filters()), principal=admin("ana"), reason=why
+    )
     assert shown(batch) == {False}
     batches.take_turn(runtime, batch.id, lambda: shop.read(batch).total >= min(chunks_frozen * 120, 521))
     if is_frozen := shop.read(batch).status == "ready":
@@ -107,7 +110,9 @@ def test_a_retrys_reason_keeps_no_secret_of_an_instance_that_did_not_fail(shop, 
     shop.start(1, "crash")
     batch = shop.run(shop.freeze(Send("Note")))
 
-    retry = shop.work(batches.retry_failures(runtime, batch.id, actor="ana", reason="sk-context expired"))
+    retry = shop.work(
+        batches.retry_failures(runtime, batch.id, principal=admin("ana"), reason="sk-context expired")
+    )
 
     assert shown(retry) == {True} and retry.reason == "•••• expired"
 
@@ -116,6 +121,6 @@ def test_a_migrations_audit_entry_keeps_no_secret_of_any_instance(shop, runtime)
     crowd_with_a_secret_in_the_middle(shop, runtime)
     runtime.publish(second_version())
 
-    migrating.migrate(runtime, "order", 1, 2, actor="ana", reason="sk-context expired")
+    migrating.migrate(runtime, "order", 1, 2, principal=admin("ana"), reason="sk-context expired")
 
     assert [each.reason for each in logged(runtime, action="migrate")] == ["•••• expired"]

@@ -11,6 +11,7 @@ from statedeck.operations.batches import Delete, Migrate, Send
 from statedeck.records import Heartbeat
 from statedeck_web import create_app
 from tests.batches.support import nonzero, second_version
+from tests.support.principals import VIEWER, admin
 from tests.web.support import Page, browser_on, signed_in
 
 
@@ -60,7 +61,7 @@ def test_the_page_says_what_a_batch_is_waiting_for(shop, client, database, open_
 def test_a_preview_says_so_while_its_counts_are_partial(shop, client, runtime, monkeypatch):
     monkeypatch.setattr("statedeck.operations.batches.controls._PREPARE_SECONDS", -1)
     batch = batches.create_batch(
-        runtime, Send("Pay"), batches.chosen(runtime, shop.start(2)), actor="ana", reason="Late"
+        runtime, Send("Pay"), batches.chosen(runtime, shop.start(2)), principal=admin("ana"), reason="Late"
     )
     assert "still counting" in client.page("/batches/1").text("preview")
     shop.work(batch)
@@ -144,7 +145,7 @@ def test_the_api_migrates_a_page_at_a_time(shop, client, runtime):
         planned["migrated"][:2],
         planned["migrated"][1]["uuid"],
     )
-    (entry,) = audit.find_entries(runtime, audit.Filter(action="migrate")).entries
+    (entry,) = audit.find_entries(runtime, audit.Filter(action="migrate"), VIEWER).entries
     assert (entry.actor, entry.reason, entry.detail["migrated"]) == ("local", "Ship it", 2)
 
 

@@ -13,6 +13,7 @@ from statedeck.masking import MASK
 from statedeck.operations.access.accounts import Accounts
 from statedeck.operations.access.sessions import Sessions, Visitor
 from tests.support.postgres import free_port
+from tests.support.principals import ADMIN
 from tests.support.vault import SECRET, nested
 from tests.web.support import everything_stored
 
@@ -298,7 +299,7 @@ def test_users_are_added_changed_listed_and_removed(statedeck, open_runtime):
 
     statedeck("user", "add", "bob", "--role", "admin", input="third password")
     statedeck("user", "remove", "ada")
-    assert accounts.users() == [("bob", "admin")]
+    assert accounts.users(ADMIN) == [("bob", "admin")]
 
 
 def test_a_token_is_printed_once_and_can_be_revoked(statedeck, open_runtime):

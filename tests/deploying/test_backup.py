@@ -9,6 +9,7 @@ from statedeck import DuplicateKeyError
 from statedeck.examples import EXAMPLES, register_handlers
 from statedeck.operations.access.accounts import Accounts
 from tests.support.postgres import fresh_database
+from tests.support.principals import ADMIN
 from tests.test_docs import blocks
 
 
@@ -39,7 +40,10 @@ def survives(open_runtime, clock):
         paid = before.create_instance("order", key="ORD-1", context={"odd": ["\0é", 2**70]}).uuid
         receipt = before.trigger_event(paid, "Pay", idempotency_key="pay")
         waiting = before.create_instance("order").uuid
-        token, key = Accounts(before).create_token("ci", "viewer"), Accounts(before).session_key()
+        token, key = (
+            Accounts(before).create_token("ci", "viewer", principal=ADMIN),
+            Accounts(before).session_key(),
+        )
         kept = before.get_instance(paid), before.get_history(paid)
         back_up()
         before.trigger_event(paid, "Refund")

@@ -15,27 +15,30 @@ from statedeck.operations.authoring import publishing
 from statedeck.operations.authoring.draft_records import DraftConflictError, DraftNotFoundError
 from statedeck.operations.authoring.exports import export
 from tests.design.documents import any_edit, claim
+from tests.support.principals import admin
 
 
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.data(), st.sampled_from([to_json, to_yaml, json.dumps]))
 def test_any_edits_followed_by_undo_give_the_original(runtime, drafts, data, write):
-    draft = drafts.create(write(claim()), [], "ada")
+    draft = drafts.create(write(claim()), [], admin("ada"))
     texts = [draft.text]
     for _ in range(4):
         try:
-            draft, _ = publishing.edit_draft(runtime, draft, data.draw(any_edit(draft.source.data)), "ada")
+            draft, _ = publishing.edit_draft(
+                runtime, draft, data.draw(any_edit(draft.source.data)), admin("ada")
+            )
         except InvalidArgumentError:
             assert drafts.get(draft.id) == draft
         if draft.text != texts[-1]:
             texts.append(draft.text)
 
     for text in reversed(texts[:-1]):
-        draft = drafts.undo(draft, "ada")
+        draft = drafts.undo(draft, admin("ada"))
         assert draft.text == text
     assert draft.undo is None
     for text in texts[1:]:
-        draft = drafts.redo(draft, "ada")
+        draft = drafts.redo(draft, admin("ada"))
         assert draft.text == text
 
 
@@ -48,9 +51,11 @@ def test_opening_a_workflow_stores_nothing_and_drops_the_version_number(runtime,
 
 
 def test_broken_text_is_kept_exactly_beside_the_last_that_could_be_drawn(drafts):
-    draft = drafts.save(drafts.of_workflow("w", "ada"), '{"name": "w", "states": {"drawn": {}}}', "ada")
+    draft = drafts.save(
+        drafts.of_workflow("w", "ada"), '{"name": "w", "states": {"drawn": {}}}', admin("ada")
+    )
     for text in ("{\x00 é\r\n", ""):
-        draft = drafts.save(draft, text, "ada", continues=True)
+        draft = drafts.save(draft, text, admin("ada"), continues=True)
 
         assert drafts.of_workflow("w", "ada").text == text
         assert list(drafts.last_drawable(draft).data["states"]) == ["drawn"]
@@ -59,18 +64,18 @@ def test_broken_text_is_kept_exactly_beside_the_last_that_could_be_drawn(drafts)
 def test_quick_typing_is_one_step_and_a_pause_starts_another(drafts, clock):
     draft = drafts.of_workflow("w", "ada")
     for text, pause in (("a", 4), ("ab", 4), ("abc", 4), ("abcd", 0)):
-        draft = drafts.save(draft, text, "ada", continues=True)
+        draft = drafts.save(draft, text, admin("ada"), continues=True)
         clock.advance(seconds=pause)
 
-    draft = drafts.undo(draft, "ada")
+    draft = drafts.undo(draft, admin("ada"))
     assert draft.text == "abc"
-    assert drafts.undo(draft, "ada").source.data["initialState"] == "start"
+    assert drafts.undo(draft, admin("ada")).source.data["initialState"] == "start"
 
 
 def test_a_change_after_an_undo_ends_the_redo(drafts):
-    draft = drafts.save(drafts.of_workflow("w", "ada"), "first", "ada")
+    draft = drafts.save(drafts.of_workflow("w", "ada"), "first", admin("ada"))
 
-    draft = drafts.save(drafts.undo(draft, "ada"), "second", "ada")
+    draft = drafts.save(drafts.undo(draft, admin("ada")), "second", admin("ada"))
 
     assert (draft.text, draft.redo) == ("second", None)
 
@@ -81,7 +86,7 @@ def test_of_saves_that_race_on_one_revision_one_wins_and_the_rest_are_told(draft
     def save(text):
         together.wait()
         try:
-            return drafts.save(opened, text, "ada").text
+            return drafts.save(opened, text, admin("ada")).text
         except DraftConflictError as error:
             return str(error)
 
@@ -96,37 +101,37 @@ def test_of_saves_that_race_on_one_revision_one_wins_and_the_rest_are_told(draft
 
 def test_a_draft_that_was_renamed_frees_its_old_name(runtime, drafts):
     renamed, _ = publishing.edit_draft(
-        runtime, drafts.of_workflow("old", "ada"), edits.Set(("name",), "new"), "ada"
+        runtime, drafts.of_workflow("old", "ada"), edits.Set(("name",), "new"), admin("ada")
     )
 
     assert drafts.of_workflow("new", "ada").id == renamed.id != drafts.of_workflow("old", "ada").id
 
 
 def test_text_past_the_limit_is_refused_and_the_draft_stays(drafts):
-    draft = drafts.save(drafts.of_workflow("w", "ada"), "kept", "ada")
+    draft = drafts.save(drafts.of_workflow("w", "ada"), "kept", admin("ada"))
 
     with pytest.raises(InvalidArgumentError, match="limit of 2 MB"):
-        drafts.save(draft, "x" * (limits.DEFINITION_BYTES + 1), "ada")
+        drafts.save(draft, "x" * (limits.DEFINITION_BYTES + 1), admin("ada"))
 
     assert drafts.get(draft.id) == draft
 
 
 def test_a_key_given_twice_must_be_fixed_before_a_visual_edit_drops_one(runtime, drafts):
-    draft = drafts.save(drafts.of_workflow("w", "ada"), '{"states": {"a": {}, "a": {}}}', "ada")
+    draft = drafts.save(drafts.of_workflow("w", "ada"), '{"states": {"a": {}, "a": {}}}', admin("ada"))
 
     with pytest.raises(InvalidArgumentError, match="given twice"):
-        publishing.edit_draft(runtime, draft, edits.AddState(), "ada")
+        publishing.edit_draft(runtime, draft, edits.AddState(), admin("ada"))
 
 
 def test_publishing_records_who_and_why_and_removes_the_draft(runtime, drafts):
-    draft = drafts.create(to_yaml(claim()), [], "grace")
+    draft = drafts.create(to_yaml(claim()), [], admin("grace"))
 
-    publishing.publish_draft(runtime, draft, 0, "First", "grace")
+    publishing.publish_draft(runtime, draft, 0, "First", admin("grace"))
 
     (version,) = runtime.list_definition_versions("claim")
     assert (version.registered_by, version.note) == ("grace", "First")
     with pytest.raises(DraftNotFoundError):
-        drafts.save(draft, "from a tab left open", "ada")
+        drafts.save(draft, "from a tab left open", admin("ada"))
 
 
 @pytest.mark.parametrize(
@@ -144,10 +149,10 @@ def test_publishing_records_who_and_why_and_removes_the_draft(runtime, drafts):
 )
 def test_a_refused_publish_keeps_the_draft(runtime, drafts, change, reviewed, refusal, cause):
     runtime.publish(claim())
-    draft = drafts.create(json.dumps(claim()).replace(*change), [], "ada")
+    draft = drafts.create(json.dumps(claim()).replace(*change), [], admin("ada"))
 
     with pytest.raises(refusal, match=cause):
-        publishing.publish_draft(runtime, draft, reviewed, None, "ada")
+        publishing.publish_draft(runtime, draft, reviewed, None, admin("ada"))
 
     assert drafts.get(draft.id) == draft
     assert runtime.get_definition("claim").version == 1
@@ -155,7 +160,7 @@ def test_a_refused_publish_keeps_the_draft(runtime, drafts, change, reviewed, re
 
 def test_the_same_text_is_judged_again_once_its_command_is_registered(runtime, drafts):
     states = {"a": {"events": {"Go": {"commands": [{"name": "late"}]}}}}
-    draft = drafts.create(to_json({"name": "w", "initialState": "a", "states": states}), [], "ada")
+    draft = drafts.create(to_json({"name": "w", "initialState": "a", "states": states}), [], admin("ada"))
     assert [each.code for each in publishing.inspect_draft(runtime, draft).result.errors] == [
         "unknown-handler"
     ]
@@ -169,7 +174,9 @@ def test_a_workflow_that_indenting_would_take_over_the_limit_can_be_edited_and_e
     states = {"a": {"metadata": {"numbers": list(range(200_000))}}}
     published = runtime.publish({"name": "w", "initialState": "a", "states": states}).definition
 
-    draft, _ = publishing.edit_draft(runtime, drafts.of_workflow("w", "ada"), edits.AddState("b"), "ada")
+    draft, _ = publishing.edit_draft(
+        runtime, drafts.of_workflow("w", "ada"), edits.AddState("b"), admin("ada")
+    )
 
     assert draft.source.data["states"] == states | {"b": {}}
     assert read_text(export(published, "json", View())).data["states"] == states

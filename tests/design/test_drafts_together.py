@@ -15,6 +15,7 @@ from statedeck.operations.querying.database import sql_store
 from statedeck.store import schema
 from statedeck_web import create_app
 from tests.design.documents import claim
+from tests.support.principals import ADMIN, admin
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +28,7 @@ def edited(runtime, drafts):
     def edited(owner, *changes):
         draft = drafts.of_workflow("claim", owner)
         for change in changes:
-            draft, _ = publishing.edit_draft(runtime, draft, change, owner)
+            draft, _ = publishing.edit_draft(runtime, draft, change, admin(owner))
         return draft
 
     return edited
@@ -39,7 +40,9 @@ def api_of(runtime):
 
     def api_of(name):
         client = app.test_client()
-        client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {Accounts(runtime).create_token(name, 'author')}"
+        client.environ_base["HTTP_AUTHORIZATION"] = (
+            f"Bearer {Accounts(runtime).create_token(name, 'author', principal=ADMIN)}"
+        )
         return client
 
     return api_of
@@ -50,37 +53,37 @@ def described(text):
 
 
 def publish(runtime, draft):
-    return publishing.publish_draft(runtime, draft, None, None, draft.owner).definition
+    return publishing.publish_draft(runtime, draft, None, None, admin(draft.owner)).definition
 
 
 def test_only_its_owner_changes_a_draft_and_a_former_owner_is_told_who_took_it(drafts, edited):
     draft = edited("ada", edits.AddState("hers"))
     assert "hers" not in drafts.of_workflow("claim", "grace").text
     with pytest.raises(DraftOwnedError, match="belongs to ada"):
-        drafts.undo(draft, "grace")
+        drafts.undo(draft, admin("grace"))
 
-    taken = drafts.take_over(draft, "grace")
+    taken = drafts.take_over(draft, admin("grace"))
 
     with pytest.raises(DraftOwnedError, match="grace took this draft over"):
-        drafts.save(draft, "too late", "ada")
+        drafts.save(draft, "too late", admin("ada"))
     assert drafts.of_workflow("claim", "grace") == taken
     assert drafts.of_workflow("claim", "ada").id != taken.id
 
 
 def test_a_discarded_draft_can_be_copied_with_its_scenarios_for_a_week(runtime, drafts, clock):
-    draft = drafts.create(json.dumps(claim() | {"name": "new"}), [], "ada")
-    scenarios.save_scenario(runtime, draft, "Cancels", {"steps": [{"send": "Cancel"}]}, "ada")
-    drafts.discard(drafts.take_over(draft, "grace"))
+    draft = drafts.create(json.dumps(claim() | {"name": "new"}), [], admin("ada"))
+    scenarios.save_scenario(runtime, draft, "Cancels", {"steps": [{"send": "Cancel"}]}, admin("ada"))
+    drafts.discard(drafts.take_over(draft, admin("grace")), admin("grace"))
 
     with pytest.raises(DraftEndedError, match="grace discarded this draft"):
         drafts.get(draft.id)
     assert [each.id for each in drafts.listed_for("ada")] == [draft.id]
     assert drafts.listed_for("grace") == drafts.all() == []
-    copy = drafts.copy(drafts.find(draft.id), "ada")
+    copy = drafts.copy(drafts.find(draft.id), admin("ada"))
     assert (copy.text, len(scenarios.saved_scenarios(runtime, copy))) == (draft.text, 1)
 
     clock.advance(days=7)
-    drafts.discard(copy)
+    drafts.discard(copy, admin("ada"))
     assert drafts.find(draft.id) is None
     assert scenarios.saved_scenarios(runtime, draft) == []
 
@@ -110,9 +113,9 @@ def test_drafts_that_are_published_at_once_each_keep_the_others_changes(runtime,
 def test_undoing_a_merge_does_not_make_publishing_take_back_the_other_version(runtime, drafts, edited):
     mine = edited("ada", edits.AddState("hers"))
     publish(runtime, edited("grace", described("By grace")))
-    merged = merge_current_version(runtime, mine, "ada")
+    merged = merge_current_version(runtime, mine, admin("ada"))
 
-    undone = drafts.undo(merged, "ada")
+    undone = drafts.undo(merged, admin("ada"))
 
     assert (merged.base_version, undone.base_version, undone.text) == (2, 1, mine.text)
     assert publish(runtime, undone).description == "By grace"
@@ -123,14 +126,14 @@ def test_a_draft_that_has_another_name_for_a_moment_still_builds_on_its_version(
     publish(runtime, edited("grace", described("By grace")))
     away = drafts.of_workflow("clai", "ada")
 
-    back, _ = publishing.edit_draft(runtime, away, edits.Set(("name",), "claim"), "ada")
+    back, _ = publishing.edit_draft(runtime, away, edits.Set(("name",), "claim"), admin("ada"))
 
     assert publish(runtime, back).description == "By grace"
 
 
 def test_an_import_replaces_the_version_it_found_and_merges_with_a_later_one(runtime, drafts, edited):
     publish(runtime, edited("grace", edits.AddState("before the import")))
-    imported = drafts.create(json.dumps(claim()), [], "ada")
+    imported = drafts.create(json.dumps(claim()), [], admin("ada"))
     publish(runtime, edited("grace", edits.AddState("after the import")))
 
     assert list(publish(runtime, imported).states) == [*claim()["states"], "after the import"]
@@ -140,14 +143,16 @@ def test_two_first_versions_of_one_name_are_merged(runtime, drafts):
     blanks = {owner: drafts.of_workflow("new", owner) for owner in ("ada", "grace")}
 
     for owner, blank in blanks.items():
-        definition = publish(runtime, publishing.edit_draft(runtime, blank, edits.AddState(owner), owner)[0])
+        definition = publish(
+            runtime, publishing.edit_draft(runtime, blank, edits.AddState(owner), admin(owner))[0]
+        )
 
     assert list(definition.states) == ["start", "ada", "grace"]
 
 
 def test_a_change_to_a_text_that_is_no_longer_kept_is_never_applied_unseen(drafts, edited):
     seen = edited("ada", edits.AddState("undone"))
-    drafts.undo(seen, "ada")
+    drafts.undo(seen, admin("ada"))
     draft = edited("ada", edits.AddState("instead"))
 
     assert drafts.as_of(draft, seen.revision) is None
@@ -182,9 +187,9 @@ def test_a_draft_of_the_first_release_is_its_last_editors_and_merges(runtime, dr
     draft = drafts.of_workflow("claim", "ada")
 
     assert (draft.id, draft.text, draft.last_step.author) == ("old", texts[1], None)
-    undone = drafts.undo(draft, "ada")
+    undone = drafts.undo(draft, admin("ada"))
     assert undone.text == texts[0]
-    definition = publish(runtime, drafts.redo(undone, "ada"))
+    definition = publish(runtime, drafts.redo(undone, admin("ada")))
     assert (definition.description, definition.version_policy) == ("By grace", "latest")
 
 

@@ -13,6 +13,7 @@ from statedeck.formats import import_definition, mermaid_losses, to_json, to_mer
 from statedeck.operations.authoring.drafts import Drafts
 from statedeck.operations.authoring.publishing import inspect_draft
 from tests.design.documents import claim, dispatch
+from tests.support.principals import admin
 
 CALL = ("states", "open", "onEnter", "commands", 0, "http")
 SEND = ("states", "ready", "events", "Send")
@@ -129,7 +130,7 @@ def test_mermaid_keeps_a_join_and_reports_the_rest():
 
 
 def test_a_draft_warns_of_a_child_workflow_until_it_is_published(runtime, drafts):
-    draft = drafts.create(to_yaml(dispatch()), [], "ada")
+    draft = drafts.create(to_yaml(dispatch()), [], admin("ada"))
 
     def warned():
         warnings = inspect_draft(runtime, draft).result.warnings
@@ -152,7 +153,9 @@ def test_a_draft_warns_of_a_call_that_would_be_refused(sqlite_url, open_runtime,
     secrets = {"SHOP": {"value": "hunter2", "hosts": secret_hosts}}
     runtime = open_runtime(sqlite_url, http_hosts=hosts, http_secrets=secrets)
 
-    warnings = inspect_draft(runtime, Drafts(runtime).create(to_json(dispatch()), [], "ada")).result.warnings
+    warnings = inspect_draft(
+        runtime, Drafts(runtime).create(to_json(dispatch()), [], admin("ada"))
+    ).result.warnings
 
     assert [each.location for each in warnings if each.code == "refused-call"] == places
     assert "hunter2" not in str(warnings)

@@ -13,6 +13,7 @@ from statedeck.examples import register_handlers
 from statedeck.operations.authoring.drafts import Drafts
 from statedeck_web import create_app
 from tests.design.documents import claim, dispatch, paths_in, values
+from tests.support.principals import admin
 
 PLACES = [
     "",
@@ -56,7 +57,7 @@ def test_a_draft_of_any_shape_still_opens(runtime, client, spot, value, tab):
     make, path = spot
     document = make()
     doc.put(document, path, value)
-    draft = Drafts(runtime).create(json.dumps(document), [], "ada")
+    draft = Drafts(runtime).create(json.dumps(document), [], admin("ada"))
     owner = doc.owner_of(path)
     place = "&".join(f"{kind[:-1]}={name}" for kind, name in zip(owner[::2], owner[1::2], strict=True))
 
@@ -69,7 +70,7 @@ def test_a_draft_of_any_shape_still_opens(runtime, client, spot, value, tab):
 )
 def test_a_draft_that_is_no_definition_at_all_still_opens_and_says_so(runtime, client, text):
     drafts = Drafts(runtime)
-    draft = drafts.save(drafts.of_workflow("claim", "ada"), text, "ada")
+    draft = drafts.save(drafts.of_workflow("claim", "ada"), text, admin("ada"))
 
     for query in ("state=open", *TABS):
         page = client.get(f"/drafts/{draft.id}?{query}")
@@ -122,7 +123,7 @@ def test_only_an_edit_that_changes_the_picture_runs_a_layout(client, monkeypatch
     ids=["valid", "unreadable", "no initial state", "unknown target"],
 )
 def test_only_exports_that_work_and_misstate_nothing_are_offered(runtime, client, text, offered):
-    url = f"/drafts/{Drafts(runtime).create(text, [], 'ada').id}"
+    url = f"/drafts/{Drafts(runtime).create(text, [], admin('ada')).id}"
     page, formats = client.get(url).text, {"json", "yaml", "mermaid", "png"}
 
     assert {each for each in formats if f"{url}/export/{each}" in page} == offered
@@ -131,7 +132,9 @@ def test_only_exports_that_work_and_misstate_nothing_are_offered(runtime, client
 
 
 def test_the_skeleton_can_be_had_before_the_draft_has_an_initial_state(runtime, client):
-    draft = Drafts(runtime).create("name: w\nstates: {a: {onEnter: {commands: [{name: ship}]}}}", [], "ada")
+    draft = Drafts(runtime).create(
+        "name: w\nstates: {a: {onEnter: {commands: [{name: ship}]}}}", [], admin("ada")
+    )
 
     assert "def ship(" in client.get(f"/drafts/{draft.id}/handlers.py").text
 

@@ -8,6 +8,7 @@ from statedeck.diagram import View
 from statedeck.operations.authoring import publishing
 from statedeck.operations.authoring.exports import export
 from tests.design.documents import claim
+from tests.support.principals import admin
 
 COMMENTED = """\
 # Owned by billing
@@ -20,7 +21,7 @@ ASSESS = ("states", "open", "events", "Assess")
 
 
 def publish(runtime, draft):
-    return publishing.publish_draft(runtime, draft, None, None, "ada")
+    return publishing.publish_draft(runtime, draft, None, None, admin("ada"))
 
 
 def comments_in_export(runtime, version=None):
@@ -37,8 +38,8 @@ def test_the_next_draft_the_export_and_a_restored_version_have_the_comments(
     draft = drafts.of_workflow("w", "ada")
     assert draft.text == COMMENTED
 
-    publish(runtime, drafts.save(draft, COMMENTED.replace("{}  # For now", "{description: A}"), "ada"))
-    publishing.restore_version(runtime, "w", 1, None, "ada")
+    publish(runtime, drafts.save(draft, COMMENTED.replace("{}  # For now", "{description: A}"), admin("ada")))
+    publishing.restore_version(runtime, "w", 1, None, admin("ada"))
 
     restarted, both = open_runtime(database_url), ["Owned by billing", "For now"]
     assert [comments_in_export(restarted, number) for number in (1, 2, 3)] == [both, both[:1], both]
@@ -47,11 +48,16 @@ def test_the_next_draft_the_export_and_a_restored_version_have_the_comments(
 
 def test_comments_outlast_any_number_of_edits_in_json(runtime, drafts, monkeypatch):
     monkeypatch.setattr("statedeck.operations.authoring.draft_steps._MOST_STEPS", 2)
-    draft = publishing.change_syntax(runtime, drafts.create(COMMENTED, [], "ada"), "json", "ada")
+    draft = publishing.change_syntax(
+        runtime, drafts.create(COMMENTED, [], admin("ada")), "json", admin("ada")
+    )
     for name in "bcde":
-        draft, _ = publishing.edit_draft(runtime, draft, edits.AddState(name), "ada")
+        draft, _ = publishing.edit_draft(runtime, draft, edits.AddState(name), admin("ada"))
 
-    assert "# For now" in publishing.change_syntax(runtime, drafts.copy(draft, "ada"), "yaml", "ada").text
+    assert (
+        "# For now"
+        in publishing.change_syntax(runtime, drafts.copy(draft, admin("ada")), "yaml", admin("ada")).text
+    )
     publish(runtime, draft)
     assert comments_in_export(runtime) == ["Owned by billing", "For now"]
 
@@ -60,7 +66,7 @@ def test_a_draft_that_changes_only_a_comment_is_published_and_an_unchanged_one_i
     runtime.publish(read_text(COMMENTED))
 
     def publish_text(text):
-        return publish(runtime, drafts.save(drafts.of_workflow("w", "ada"), text, "ada")).created
+        return publish(runtime, drafts.save(drafts.of_workflow("w", "ada"), text, admin("ada"))).created
 
     assert not publish_text(COMMENTED.replace("name: w", "name: 'w'"))
     assert publish_text(COMMENTED.replace("For now", "For good"))
@@ -74,16 +80,16 @@ def test_a_comment_on_the_version_number_goes_with_it_and_is_no_change(runtime, 
 
 
 def test_a_draft_with_no_comments_that_is_published_in_json_stays_in_json(runtime, drafts):
-    draft = drafts.create("name: w\ninitialState: a\nstates: {a: {}}", [], "ada")
+    draft = drafts.create("name: w\ninitialState: a\nstates: {a: {}}", [], admin("ada"))
 
-    publish(runtime, publishing.change_syntax(runtime, draft, "json", "ada"))
+    publish(runtime, publishing.change_syntax(runtime, draft, "json", admin("ada")))
 
     assert drafts.of_workflow("w", "ada").text.startswith("{")
 
 
 def test_a_merge_keeps_the_comments_of_both(runtime, drafts):
     runtime.publish(read_text(COMMENTED))
-    mine = drafts.save(drafts.of_workflow("w", "ada"), COMMENTED.replace("billing", "sales"), "ada")
+    mine = drafts.save(drafts.of_workflow("w", "ada"), COMMENTED.replace("billing", "sales"), admin("ada"))
     runtime.publish(read_text(f"{COMMENTED}  b: {{}}  # Theirs\n"))
 
     publish(runtime, mine)
@@ -107,7 +113,7 @@ def test_an_order_that_people_see_is_a_new_version_with_the_same_hash(
     first, reorder = runtime.publish(claim()).definition, edits.Reorder(moved, 1)
 
     if by_draft:
-        draft, _ = publishing.edit_draft(runtime, drafts.of_workflow("claim", "ada"), reorder, "ada")
+        draft, _ = publishing.edit_draft(runtime, drafts.of_workflow("claim", "ada"), reorder, admin("ada"))
         definition, created = publish(runtime, draft)
     else:
         definition, created = runtime.publish(apply_edit(claim(), reorder).document)

@@ -7,6 +7,7 @@ from statedeck.operations import batches
 from statedeck.operations.search import Filters
 from statedeck.records import OWN_SOURCES
 from statedeck_web import create_app
+from tests.support.principals import admin
 from tests.web.support import Page, browser_on
 
 REVIEW = {
@@ -118,10 +119,10 @@ def test_the_page_asks_for_the_override_and_shows_it(client, contract):
 def test_a_batch_gives_up_only_as_an_override(runtime, contract, options, result):
     waiting = batches.matching(Filters(workflow="contract"))
     batch = batches.create_batch(
-        runtime, batches.Send("Decide", **options), waiting, actor="ana", reason="Late"
+        runtime, batches.Send("Decide", **options), waiting, principal=admin("ana"), reason="Late"
     )
 
-    batches.control_batch(runtime, batch.id, "run", batches.Order(), actor="ana")
+    batches.control_batch(runtime, batch.id, "run", batches.Order(), principal=admin("ana"))
     batches.take_turn(runtime, batch.id)
 
     assert batch.forecasts["cannot"] == (result == "skipped")

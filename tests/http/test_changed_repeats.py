@@ -7,6 +7,7 @@ from statedeck.operations import batches
 from statedeck.operations.search import Filters
 from tests.http.support import calling, reply
 from tests.http.test_retries import pattern
+from tests.support.principals import admin
 
 HANGS_UP = b""
 
@@ -37,9 +38,9 @@ def in_doubt(runtime, service):
 def test_a_batch_with_one_subject_for_all_keeps_the_key_of_each(runtime, service, in_doubt, queue):
     in_doubt(reply())
     plan, everyone = batches.Send("Call", {"amount": 7}, queue), batches.matching(Filters())
-    batch = batches.create_batch(runtime, plan, everyone, actor="ana", reason="Again")
+    batch = batches.create_batch(runtime, plan, everyone, principal=admin("ana"), reason="Again")
 
-    batches.control_batch(runtime, batch.id, "run", batches.Order(), actor="ana")
+    batches.control_batch(runtime, batch.id, "run", batches.Order(), principal=admin("ana"))
     batches.take_turn(runtime, batch.id)
     runtime.process_pending_executions()
 

@@ -13,6 +13,7 @@ from statedeck_web import create_app
 from tests.http.support import calling, reply
 from tests.http.test_retries import DOWN, pattern, work
 from tests.runtime.support import workflow
+from tests.support.principals import admin
 from tests.support.server import eventually
 from tests.web.support import Page, browser_on
 
@@ -60,8 +61,10 @@ def test_the_key_and_body_stay_through_every_way_of_sending(runtime, client, ord
 
     def from_a_batch():
         everyone = batches.matching(Filters())
-        batch = batches.create_batch(runtime, batches.Send("Call"), everyone, actor="ana", reason="Again")
-        batches.control_batch(runtime, batch.id, "run", batches.Order(), actor="ana")
+        batch = batches.create_batch(
+            runtime, batches.Send("Call"), everyone, principal=admin("ana"), reason="Again"
+        )
+        batches.control_batch(runtime, batch.id, "run", batches.Order(), principal=admin("ana"))
         batches.take_turn(runtime, batch.id)
 
     def queued_and_cancelled():

@@ -16,6 +16,7 @@ from statedeck.operations import batches
 from statedeck.operations.search import Filters
 from statedeck_web import create_app
 from tests.http.support import Service, reply
+from tests.support.principals import admin
 from tests.support.server import Server
 from tests.web.support import browser_on
 
@@ -167,10 +168,13 @@ def vault(database_url, open_runtime, clock, caplog):
         send("Copy", route="executions", subject=planted("queued"), idempotencyKey="q", reason=VISA)
         runtime.process_pending_executions()
 
-        everyone, why = batches.matching(Filters()), {"actor": "ana", "reason": gossip(planted("batch"))}
+        everyone, why = (
+            batches.matching(Filters()),
+            {"principal": admin("ana"), "reason": gossip(planted("batch"))},
+        )
         for name in ("Copy", "Crash"):
             batch = batches.create_batch(runtime, batches.Send(name, planted("batch")), everyone, **why)
-            batches.control_batch(runtime, batch.id, "run", batches.Order(), actor="ana")
+            batches.control_batch(runtime, batch.id, "run", batches.Order(), principal=admin("ana"))
             batches.take_turn(runtime, batch.id)
 
         send("Spawn")
@@ -188,7 +192,7 @@ def vault(database_url, open_runtime, clock, caplog):
         send("Note", reason=hindsight)
         send("Refuse", reason=hindsight)
         runtime.postpone_timeout(uuid, clock.now().replace(year=2040), reason=hindsight)
-        batches.create_batch(runtime, batches.Rearm(), everyone, actor="ana", reason=hindsight)
+        batches.create_batch(runtime, batches.Rearm(), everyone, principal=admin("ana"), reason=hindsight)
         send("Decline", route="executions", subject=planted("queued"), idempotencyKey="parks")
         runtime.process_pending_executions()
         yield runtime, client, replies

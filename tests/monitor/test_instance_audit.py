@@ -8,6 +8,7 @@ from statedeck.operations import batches
 from statedeck.operations.instances import operator_actions
 from statedeck_web import create_app
 from tests.monitor.support import ORDER
+from tests.support.principals import admin
 from tests.web.support import NOBODY, browser_on
 
 
@@ -29,11 +30,11 @@ def order(shop, runtime, clock, client):
         lambda: shop.start("Note"),
         lambda: client.post(f"/api/workflows/{uuid}/events/Note"),
         lambda: operator_actions.send_event(
-            runtime, uuid, "Note", None, actor="bo", reason="About sk-live-123"
+            runtime, uuid, "Note", None, principal=admin("bo"), reason="About sk-live-123"
         ),
         lambda: shop.send(uuid, "Pay", "crash"),
         lambda: runtime.trigger_event(uuid, "Hold"),
-        lambda: operator_actions.change_timeout(runtime, uuid, timedelta(hours=1), actor="cy"),
+        lambda: operator_actions.change_timeout(runtime, uuid, timedelta(hours=1), principal=admin("cy")),
         lambda: publish("unused"),
         lambda: publish("di"),
         lambda: runtime.migrate_instances("order", 2, 4, instance_uuids=[uuid], actor="ed"),
@@ -103,9 +104,9 @@ def test_the_instance_links_to_it(client, order):
 def test_what_people_did_outlives_the_instance(client, order, runtime):
     runtime.trigger_event(order, "Cancel")
     batch = batches.create_batch(
-        runtime, batches.Delete(), batches.chosen(runtime, [order]), actor="gil", reason="Asked"
+        runtime, batches.Delete(), batches.chosen(runtime, [order]), principal=admin("gil"), reason="Asked"
     )
-    batches.control_batch(runtime, batch.id, "run", batches.Order(), actor="gil")
+    batches.control_batch(runtime, batch.id, "run", batches.Order(), principal=admin("gil"))
     batches.take_turn(runtime, batch.id)
 
     assert told(client, f"instance={order}") == [
@@ -124,7 +125,9 @@ def test_an_unknown_instance_is_refused_and_not_shown_as_untouched(client, order
 
 def test_a_queued_event_is_there_before_it_has_run_and_after_it_is_cancelled(client, shop, runtime, clock):
     uuid = shop.start()
-    runtime.cancel_execution(operator_actions.queue_event(runtime, uuid, "Pay", None, actor="ana").uuid)
+    runtime.cancel_execution(
+        operator_actions.queue_event(runtime, uuid, "Pay", None, principal=admin("ana")).uuid
+    )
     clock.advance(minutes=1)
     runtime.enqueue_event(uuid, "Note", idempotency_key="note", actor="app")
     expected = [("app", "send", "Note"), ("ana", "send", "Pay")]

@@ -11,6 +11,7 @@ from statedeck.operations.monitor import counts
 from statedeck.records import Heartbeat
 from statedeck_web import create_app
 from tests.monitor.support import ORDER, catch_up
+from tests.support.principals import ADMIN
 from tests.support.server import eventually
 from tests.web.support import browser_on, signed_in, words
 
@@ -158,7 +159,9 @@ def test_metrics_take_a_viewers_token_and_keep_names_as_text(incident, runtime):
     runtime.publish(ORDER | {"name": name})
     runtime.create_instance(name)
     scraper = create_app(runtime).test_client()
-    token = {"Authorization": f"Bearer {Accounts(runtime).create_token('prometheus', 'viewer')}"}
+    token = {
+        "Authorization": f"Bearer {Accounts(runtime).create_token('prometheus', 'viewer', principal=ADMIN)}"
+    }
 
     families = text_string_to_metric_families(scraper.get("/metrics", headers=token).text)
 

@@ -12,7 +12,9 @@ from statedeck.operations.access import credentials, sessions
 from statedeck.operations.access.accounts import LOCK, AccountConflictError, Accounts
 from statedeck.operations.access.sessions import Sessions, Visitor, WrongPasswordError
 from statedeck.operations.access.sign_in_throttle import TooManyGuessesError
+from statedeck.principal import Principal
 from statedeck.store.sql import SqlStore
+from tests.support.principals import ADMIN, admin
 from tests.support.sqlite import prepared_sqlite
 
 PASSWORD, NEW_PASSWORD = "correct horse", "battery staple"
@@ -41,8 +43,8 @@ def runtime(database_url, open_runtime):
 @pytest.fixture
 def accounts(runtime):
     accounts = Accounts(runtime)
-    accounts.add_user("root", PASSWORD, "admin")
-    accounts.add_user("Ada", PASSWORD, "author")
+    accounts.add_user("root", PASSWORD, "admin", principal=ADMIN)
+    accounts.add_user("Ada", PASSWORD, "author", principal=ADMIN)
     return accounts
 
 
@@ -64,23 +66,29 @@ def wait_for(door, name="ada", visitor=HERE):
 
 
 def log(runtime, role="admin", **asked):
-    entries = audit.find_entries(runtime, audit.Filter(**asked), role).entries
+    entries = audit.find_entries(runtime, audit.Filter(**asked), Principal("root", role)).entries
     return [(entry.actor, entry.action, entry.detail.get("name")) for entry in reversed(entries)]
 
 
 @pytest.mark.parametrize(
     "change",
     [
-        lambda accounts: accounts.set_role("ADA", "viewer"),
-        lambda accounts: accounts.set_role("ADA", "admin"),
-        lambda accounts: accounts.set_password("ADA", NEW_PASSWORD),
-        lambda accounts: [accounts.remove_user("ADA"), accounts.add_user("Ada", PASSWORD, "author")],
+        lambda accounts: accounts.set_role("ADA", "viewer", principal=ADMIN),
+        lambda accounts: accounts.set_role("ADA", "admin", principal=ADMIN),
+        lambda accounts: accounts.set_password("ADA", NEW_PASSWORD, principal=ADMIN),
+        lambda accounts: [
+            accounts.remove_user("ADA", principal=ADMIN),
+            accounts.add_user("Ada", PASSWORD, "author", principal=ADMIN),
+        ],
     ],
     ids=["a lower role", "a higher role", "a new password", "removal, though the name is used again"],
 )
 def test_a_users_sessions_and_tokens_and_nobody_elses_end_with(accounts, door, change):
     secrets = [door.sign_in(name, PASSWORD, HERE).secret for name in ("ada", "ada", "root")]
-    tokens = [accounts.create_token(f"of {owner}", "author", owner=owner) for owner in ("ada", "root", None)]
+    tokens = [
+        accounts.create_token(f"of {owner}", "author", owner=owner, principal=ADMIN)
+        for owner in ("ada", "root", None)
+    ]
 
     change(accounts)
 
@@ -90,12 +98,12 @@ def test_a_users_sessions_and_tokens_and_nobody_elses_end_with(accounts, door, c
 
 def test_signing_out_ends_one_session_and_signing_out_everywhere_spares_tokens(accounts, door):
     first, second, third = (door.sign_in("ada", PASSWORD, HERE).secret for _ in range(3))
-    token = accounts.create_token("ci", "viewer", owner="ada")
+    token = accounts.create_token("ci", "viewer", owner="ada", principal=ADMIN)
 
     door.sign_out(first)
-    accounts.set_role("ada", "author")  # The one that she has.
-    assert (door.holder(first), door.holder(second)) == (None, ("Ada", "author"))
-    accounts.end_sessions("ada")
+    accounts.set_role("ada", "author", principal=ADMIN)  # The one that she has.
+    assert (door.holder(first), door.holder(second)) == (None, Principal("Ada", "author"))
+    accounts.end_sessions("ada", principal=ADMIN)
 
     assert (door.holder(second), door.holder(third)) == (None, None)
     assert accounts.token_holder(token)
@@ -118,7 +126,7 @@ def test_a_session_lasts_fourteen_days_and_is_then_cleared_away(runtime, door, c
 
 def test_a_password_that_is_reset_while_it_is_checked_opens_no_session(accounts, door):
     checked = accounts.get_user("ada")
-    accounts.set_password("ada", NEW_PASSWORD)
+    accounts.set_password("ada", NEW_PASSWORD, principal=ADMIN)
 
     with pytest.raises(WrongPasswordError):
         door.begin(checked, HERE)
@@ -127,13 +135,13 @@ def test_a_password_that_is_reset_while_it_is_checked_opens_no_session(accounts,
 @on_sqlite
 def test_a_password_that_is_reset_while_it_is_changed_stays_reset(accounts, door, monkeypatch):
     def reset_meanwhile(password):
-        accounts.set_password("ada", NEW_PASSWORD)
+        accounts.set_password("ada", NEW_PASSWORD, principal=ADMIN)
         return credentials.hash_password(password)
 
     monkeypatch.setattr(sessions, "hash_password", reset_meanwhile)
 
     with pytest.raises(WrongPasswordError, match=r"^That name and password do not match an account\.$"):
-        door.change_password("ada", PASSWORD, "her own choice", HERE)
+        door.change_password(Principal("Ada", "author"), PASSWORD, "her own choice", HERE)
     assert door.sign_in("ada", NEW_PASSWORD, HERE)
 
 
@@ -143,7 +151,7 @@ def test_every_write_takes_its_turn_under_a_named_lock(door, monkeypatch):
     names, writing = set(), SqlStore.writing
     monkeypatch.setattr(SqlStore, "writing", lambda store, lock: names.add(lock) or writing(store, lock))
 
-    door.sign_out(door.change_password("ada", PASSWORD, NEW_PASSWORD, HERE).secret)
+    door.sign_out(door.change_password(Principal("Ada", "author"), PASSWORD, NEW_PASSWORD, HERE).secret)
 
     assert names == {LOCK, "Password guesses"}
 
@@ -156,7 +164,7 @@ def test_secrets_and_marks_are_long_and_never_repeat_and_each_visit_is_audited(r
 
     assert len({*first, *second}) == 4
     assert (len(first.secret), len(first.mark)) == (43, 32 + 1 + 64)
-    entries = audit.find_entries(runtime, audit.Filter(), "admin").entries
+    entries = audit.find_entries(runtime, audit.Filter(), ADMIN).entries
     assert [entry.detail for entry in entries[:3]] == [
         {"name": "Ada", "address": ELSEWHERE.address},
         {},
@@ -186,20 +194,23 @@ def test_an_altered_mark_earns_no_more_tries(door):
 @on_sqlite
 def test_a_token_cannot_outrank_its_owner(accounts):
     with pytest.raises(InvalidArgumentError, match="cannot own a token for admin"):
-        accounts.create_token("ci", "admin", owner="ada")
+        accounts.create_token("ci", "admin", owner="ada", principal=ADMIN)
 
-    assert accounts.tokens() == []
+    assert accounts.tokens(ADMIN) == []
 
 
 def test_of_two_admins_who_depose_each_other_at_once_one_remains(accounts, database_url, open_runtime):
     rival = Accounts(open_runtime(database_url))
-    accounts.set_role("ada", "admin")
+    accounts.set_role("ada", "admin", principal=ADMIN)
 
     with ThreadPoolExecutor(2) as pool:
-        tries = [pool.submit(accounts.remove_user, "ada"), pool.submit(rival.set_role, "root", "viewer")]
+        tries = [
+            pool.submit(accounts.remove_user, "ada", principal=ADMIN),
+            pool.submit(rival.set_role, "root", "viewer", principal=admin("Ada")),
+        ]
 
     assert {type(each.exception()) for each in tries} == {type(None), AccountConflictError}
-    assert [user.role for user in accounts.users()].count("admin") == 1
+    assert [user.role for user in accounts.users(ADMIN)].count("admin") == 1
 
 
 def test_the_wait_doubles_from_the_fifth_wrong_password_up_to_five_minutes(runtime, door, clock):
@@ -275,25 +286,25 @@ def test_guesses_are_forgotten_after_an_hour_or_a_reset(accounts, door, clock):
     clock.advance(hours=1, seconds=1)
     guess(door, times=5)
 
-    accounts.set_password("ada", NEW_PASSWORD)
+    accounts.set_password("ada", NEW_PASSWORD, principal=ADMIN)
 
     assert door.sign_in("ada", NEW_PASSWORD, HERE)
 
 
 def test_each_change_is_audited_for_admins_alone(runtime, accounts, door):
-    accounts.create_token("ci", "viewer", owner="ada", actor="root")
-    accounts.set_role("ada", "viewer", actor="root")
-    accounts.set_password("ada", NEW_PASSWORD, actor="root")
-    door.sign_out(door.change_password("ada", NEW_PASSWORD, PASSWORD, HERE).secret)
+    accounts.create_token("ci", "viewer", owner="ada", principal=admin("root"))
+    accounts.set_role("ada", "viewer", principal=admin("root"))
+    accounts.set_password("ada", NEW_PASSWORD, principal=admin("root"))
+    door.sign_out(door.change_password(Principal("Ada", "author"), NEW_PASSWORD, PASSWORD, HERE).secret)
     guess(door, times=5)
-    accounts.end_sessions("ada", actor="root")
-    accounts.remove_user("ada", actor="root")
+    accounts.end_sessions("ada", principal=admin("root"))
+    accounts.remove_user("ada", principal=admin("root"))
     with pytest.raises(AccountConflictError, match="last admin"):
-        accounts.remove_user("root", actor="root")
+        accounts.remove_user("root", principal=admin("root"))
 
     assert log(runtime) == [
-        (None, "add_user", "root"),
-        (None, "add_user", "Ada"),
+        ("root", "add_user", "root"),
+        ("root", "add_user", "Ada"),
         ("root", "create_token", "ci"),
         ("root", "set_role", "Ada"),
         ("root", "revoke_token", "ci"),

@@ -10,6 +10,7 @@ from statedeck.testing import replay
 from statedeck_web import create_app
 from tests.cli.conftest import statedeck  # noqa: F401
 from tests.replay.support import REFUND, Live, limited, waiting
+from tests.support.principals import admin
 from tests.web.support import browser_on
 
 
@@ -19,7 +20,7 @@ def run(request):
 
 
 def draft_of(live, document):
-    return Drafts(live.runtime).create(json.dumps(document), [], "local").id
+    return Drafts(live.runtime).create(json.dumps(document), [], admin("local")).id
 
 
 def client_of(live):

@@ -8,6 +8,7 @@ from statedeck.operations import schedules
 from statedeck.operations.authoring.drafts import Drafts
 from statedeck_web import create_app
 from tests.schedules.support import report
+from tests.support.principals import admin
 from tests.web.support import browser_on
 
 
@@ -33,7 +34,7 @@ def test_the_overview_marks_it(client):
 
 def test_the_review_says_that_publishing_does_not_resume_it(client, runtime):
     def review(document):
-        draft = Drafts(runtime).create(json.dumps(document), [], "local")
+        draft = Drafts(runtime).create(json.dumps(document), [], admin("local"))
         return client.page(f"/drafts/{draft.id}?tab=review").text("publish")
 
     assert "Its schedule is paused" in review(report("0 9 * * *")) and "Year end" in review(

@@ -8,6 +8,7 @@ from statedeck.operations.batches.deleting import delete_instance
 from statedeck.operations.schedules import NoScheduleError, pause, resume, retry, start_due, status_of
 from tests.runtime.support import add_stock_handlers
 from tests.schedules.support import report, runs, unstartable, utc
+from tests.support.principals import VIEWER
 
 
 def after(runtime, clock, **duration):
@@ -124,7 +125,7 @@ def test_a_pause_outlasts_a_new_version_is_not_made_up_for_and_is_audited(runtim
 
     assert start_due(runtime) == []
     assert after(runtime, clock, minutes=30) == ["03:30"]
-    entries = audit.find_entries(runtime, audit.Filter(workflow="report")).entries
+    entries = audit.find_entries(runtime, audit.Filter(workflow="report"), VIEWER).entries
     assert [(each.action, each.actor, each.reason) for each in entries if each.action != "publish"] == [
         ("resume_schedule", "ben", None),
         ("pause_schedule", "ana", "Year end"),

@@ -7,6 +7,7 @@ from statedeck.masking import MASK
 from statedeck.operations import batches
 from statedeck.operations.search import index, metadata_index
 from tests.search.support import catch_up, found
+from tests.support.principals import admin
 from tests.support.server import eventually
 
 
@@ -122,8 +123,8 @@ def test_an_instance_is_found_that_took_a_deleted_ones_row(runtime, start):
     gone = start("gone", {"n": 2})
     runtime.trigger_event(gone.uuid, "Pay")
     selection = batches.chosen(runtime, [gone.uuid])
-    batch = batches.create_batch(runtime, batches.Delete(), selection, actor="ada", reason="Tidy.")
-    batches.control_batch(runtime, batch.id, "run", batches.Order(), actor="ada")
+    batch = batches.create_batch(runtime, batches.Delete(), selection, principal=admin("ada"), reason="Tidy.")
+    batches.control_batch(runtime, batch.id, "run", batches.Order(), principal=admin("ada"))
     batches.take_turn(runtime, batch.id)
     start("new", {"n": 3})
 

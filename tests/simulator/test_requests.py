@@ -12,6 +12,7 @@ from statedeck.operations.authoring.publishing import publish_draft
 from statedeck_web import create_app
 from tests.simulator.support import BILL, CHARGE, Tab
 from tests.simulator.test_saved import Author
+from tests.support.principals import admin
 from tests.web.support import browser_on, on_both_databases
 
 PAY = ("states", "new", "events", "Pay")
@@ -109,7 +110,7 @@ def test_a_renamed_command_guard_or_field_takes_its_scenarios_along(author, draf
     author.edit("write", "states", "new", "events", "Remind", "commands", 0, "name", text="mail")
     author.edit("write", *PAY, "guard", "name", text="isOwed")
     author.draft = drafts.save(
-        author.draft, author.draft.text.replace("subject.amount", "subject.sum"), "local"
+        author.draft, author.draft.text.replace("subject.amount", "subject.sum"), admin("local")
     )
     author.edit("rename", *PAY, "input", "properties", "amount", name="sum")
 
@@ -121,7 +122,7 @@ def test_a_renamed_command_guard_or_field_takes_its_scenarios_along(author, draf
     }
 
     while author.draft.undo:
-        author.draft = drafts.undo(author.draft, "local")
+        author.draft = drafts.undo(author.draft, admin("local"))
     assert author.results() == {"Both": True, "Declined": True}
 
 
@@ -196,16 +197,16 @@ def test_an_acceptance_lasts_only_if_its_draft_is_published(
     assert "until it is published" in tab.page.text("scenarios")
     assert open_author("bob").results() == {"Jumps": True, "True of both": True}
     if is_published:
-        publish_draft(runtime, author.draft, None, None, "local")
+        publish_draft(runtime, author.draft, None, None, admin("local"))
     else:
-        drafts.discard(author.draft)
+        drafts.discard(author.draft, admin("local"))
     only_here = {"True only here": True} if is_published else {}
     assert open_author().results() == {"Jumps": True, "True of both": True} | only_here
 
 
 def test_only_what_is_kept_with_a_draft_needs_its_owner(runtime, drafts):
     edited = json.dumps(BILL).replace("48", "24")
-    draft_id = drafts.create(edited, [], "bob").id
+    draft_id = drafts.create(edited, [], admin("bob")).id
     client, url = browser_on(create_app(runtime, open_to_hosts=[])), f"/api/drafts/{draft_id}/scenarios"
 
     Tab(client, f"/drafts/{draft_id}?tab=simulate").press("Save scenario", {"name": "Starts"}, status=409)

@@ -8,6 +8,7 @@ import pytest
 from statedeck.design import parse_edit
 from statedeck.operations.authoring.publishing import edit_draft
 from tests.simulator.support import LOAN, SUBMIT, Tab
+from tests.support.principals import admin
 from tests.web.support import everything_stored
 
 ADA = {"input.text.applicant": "Ada"}
@@ -89,7 +90,7 @@ def test_a_run_that_the_draft_has_outgrown_says_so_and_can_be_dropped(runtime, d
         runtime,
         drafts.of_workflow("loan", "local"),
         parse_edit({"op": "deleteState", "name": "withdrawn"}),
-        "local",
+        admin("local"),
     )
 
     tab.restore()
@@ -99,7 +100,7 @@ def test_a_run_that_the_draft_has_outgrown_says_so_and_can_be_dropped(runtime, d
 
 
 def test_a_start_that_fails_is_explained_and_its_outcomes_can_be_changed(drafts, client):
-    draft = drafts.create(json.dumps(LOAN | {"initialState": "paying"}), [], "local")
+    draft = drafts.create(json.dumps(LOAN | {"initialState": "paying"}), [], admin("local"))
     tab = Tab(client, f"/drafts/{draft.id}?tab=simulate")
 
     tab.press("Apply", {"command.transfer": "raises"})
@@ -109,7 +110,7 @@ def test_a_start_that_fails_is_explained_and_its_outcomes_can_be_changed(drafts,
 
 
 def test_a_draft_with_errors_says_that_it_cannot_run(drafts, client):
-    draft = drafts.create(json.dumps(LOAN | {"initialState": "nowhere"}), [], "local")
+    draft = drafts.create(json.dumps(LOAN | {"initialState": "nowhere"}), [], admin("local"))
 
     assert "cannot run yet" in client.page(f"/drafts/{draft.id}?tab=simulate").text("workspace")
     assert "nowhere" in client.post(f"/api/drafts/{draft.id}/simulate", json={"scenario": {}}).json["message"]

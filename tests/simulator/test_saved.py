@@ -10,6 +10,7 @@ from statedeck.operations.authoring import scenarios
 from statedeck.operations.authoring.publishing import edit_draft, publish_draft
 from statedeck.operations.authoring.simulating import with_expectations
 from tests.simulator.support import LOAN, SUBMIT
+from tests.support.principals import admin
 from tests.web.support import on_both_databases
 
 GIVES_UP = {"steps": [SUBMIT, {"send": "Withdraw"}]}
@@ -21,14 +22,14 @@ class Author:
 
     def save(self, name, scenario=GIVES_UP):
         filled = with_expectations(self.runtime, self.draft, scenario)
-        self.draft = scenarios.save_scenario(self.runtime, self.draft, name, filled, "local")
+        self.draft = scenarios.save_scenario(self.runtime, self.draft, name, filled, admin("local"))
 
     def edit(self, op, *path, **fields):
         edit = parse_edit({"op": op, "path": path, **fields})
-        self.draft, _ = edit_draft(self.runtime, self.draft, edit, "local")
+        self.draft, _ = edit_draft(self.runtime, self.draft, edit, admin("local"))
 
     def publish(self):
-        publish_draft(self.runtime, self.draft, None, None, "local")
+        publish_draft(self.runtime, self.draft, None, None, admin("local"))
 
     def results(self):
         verdicts = scenarios.check_scenarios(self.runtime, self.draft).verdicts
@@ -64,7 +65,9 @@ def test_a_saved_run_expects_each_state_change_error_and_command(runtime, drafts
 def test_scenarios_outlive_a_rename_of_the_workflow_publishing_and_a_restart(
     drafts, database, open_runtime, author_of
 ):
-    author = Author(author_of("loan").runtime, drafts.create(json.dumps(LOAN | {"name": "new"}), [], "local"))
+    author = Author(
+        author_of("loan").runtime, drafts.create(json.dumps(LOAN | {"name": "new"}), [], admin("local"))
+    )
     author.save("Gives up")
     author.edit("set", "name", value="credit")
     author.publish()
@@ -90,7 +93,7 @@ def test_saving_a_scenario_keeps_a_new_draft_and_discarding_drops_both(drafts, a
     author.save("Starts", {})
     assert author_of("blank").results() == {"Starts": True}
 
-    drafts.discard(author.draft)
+    drafts.discard(author.draft, admin("local"))
     assert author_of("blank").results() == {}
 
 
@@ -102,7 +105,7 @@ def test_renames_are_followed_undone_and_published_with_the_draft(runtime, draft
     author.edit("rename", "states", "review", name="checking")
     author.edit("rename", "states", "checking", "events", "Withdraw", name="Cancel")
     author.edit("rename", "states", "withdrawn", name="cancelled")
-    author.draft = drafts.undo(author.draft, "local")
+    author.draft = drafts.undo(author.draft, admin("local"))
     assert len(drafts.documents_since(author.draft, 0)) == 3
     author.publish()
 
@@ -114,10 +117,12 @@ def test_renames_are_followed_undone_and_published_with_the_draft(runtime, draft
 def test_a_discarded_rename_leaves_the_workflows_scenarios_as_they_were(drafts, author_of):
     author = author_of("loan")
     author.save("Gives up")
-    author.draft = drafts.save(author.draft, author.draft.text.replace('"review"', '"checking"'), "local")
+    author.draft = drafts.save(
+        author.draft, author.draft.text.replace('"review"', '"checking"'), admin("local")
+    )
     assert author.results() == {"Gives up": True}
 
-    drafts.discard(author.draft)
+    drafts.discard(author.draft, admin("local"))
     assert author_of("loan").results() == {"Gives up": True}
 
 

@@ -26,6 +26,7 @@ from tests.monitor.support import catch_up
 from tests.stored import shop
 from tests.stored.readings import NAMES, read_everything
 from tests.support.postgres import PostgresServer, fresh_database
+from tests.support.principals import ADMIN, admin
 
 RELEASES = Path(__file__).parent / "releases"
 # Not the installed version, which is that of the last `pip install` and may be an earlier release's.
@@ -78,24 +79,32 @@ def use_the_app(runtime):
     runtime.publish(shop.order(2), actor="ada", note="The second")
     runtime.migrate_instances("order", 1, 2, states=["declined"], **BY)
     noting = batches.Send("Note", {"text": "In a batch"})
-    batch = batches.create_batch(runtime, noting, batches.matching(Filters(workflow="order")), **BY)
+    batch = batches.create_batch(
+        runtime,
+        noting,
+        batches.matching(Filters(workflow="order")),
+        principal=admin("ada"),
+        reason=BY["reason"],
+    )
     batches.take_turn(runtime, batch.id)
-    batches.control_batch(runtime, batch.id, "try", batches.Order(2, reason=BY["reason"]), actor="ada")
+    batches.control_batch(
+        runtime, batch.id, "try", batches.Order(2, reason=BY["reason"]), principal=admin("ada")
+    )
     batches.take_turn(runtime, batch.id)
     schedules.pause(runtime, "report", **BY)
 
-    draft = publishing.import_draft(runtime, json.dumps(shop.order(3)).encode(), None, "ada")
+    draft = publishing.import_draft(runtime, json.dumps(shop.order(3)).encode(), None, admin("ada"))
     scenario = {"steps": [{"send": "Pay"}], "expect": {"state": "paid"}}
-    scenarios.save_scenario(runtime, draft, "It is paid", scenario, "ada")
+    scenarios.save_scenario(runtime, draft, "It is paid", scenario, admin("ada"))
 
     accounts, sessions, visitor = Accounts(runtime), Sessions(runtime), Visitor("127.0.0.1")
     accounts.session_key()
-    accounts.add_user("ada", shop.PASSWORD, "admin")
+    accounts.add_user("ada", shop.PASSWORD, "admin", principal=ADMIN)
     with suppress(WorkflowError):
         sessions.sign_in("nobody", "wrong", visitor)
     secrets = {
         "session": sessions.sign_in("ada", shop.PASSWORD, visitor).secret,
-        "token": accounts.create_token("fixture", "admin", owner="ada"),
+        "token": accounts.create_token("fixture", "admin", owner="ada", principal=ADMIN),
     }
     KeyedRequest(runtime, b"key", b"request").claim()
 

@@ -9,6 +9,7 @@ from statedeck.operations.access.accounts import Accounts
 from statedeck.operations.authoring import publishing, scenarios
 from statedeck.operations.search import Filters
 from tests.monitor.support import catch_up
+from tests.support.principals import admin
 
 
 def with_markup(word):
@@ -93,9 +94,13 @@ def furnish(runtime, clock, text=str):
     everything = batches.matching(Filters(workflow=name))
     moving = batches.Migrate(name, 1, 2, {text("stuck"): text("state")})
     for plan in (moving, batches.Send(text("event"), data)):
-        batch = batches.create_batch(runtime, plan, everything, **by)
+        batch = batches.create_batch(
+            runtime, plan, everything, principal=admin(by["actor"]), reason=by["reason"]
+        )
         batches.take_turn(runtime, batch.id)
-    batches.control_batch(runtime, batch.id, "try", batches.Order(3, reason=by["reason"]), actor=by["actor"])
+    batches.control_batch(
+        runtime, batch.id, "try", batches.Order(3, reason=by["reason"]), principal=admin(by["actor"])
+    )
     batches.take_turn(runtime, batch.id)
     runtime.trigger_event(start("calm", text("family")), text("split"), **by)
     execution = runtime.enqueue_event(
@@ -105,15 +110,15 @@ def furnish(runtime, clock, text=str):
     catch_up(runtime)
 
     broken = json.dumps({"id": text("broken"), "initial": text("nowhere"), "states": {text("state"): data}})
-    publishing.import_draft(runtime, broken.encode(), text("file"), by["actor"])
+    publishing.import_draft(runtime, broken.encode(), text("file"), admin(by["actor"]))
     document["states"][text("end")] = {"events": {text("more"): {"targetState": text("added")}}}
     document["states"][text("added")] = {}
-    draft = publishing.import_draft(runtime, json.dumps(document).encode(), None, by["actor"])
+    draft = publishing.import_draft(runtime, json.dumps(document).encode(), None, admin(by["actor"]))
     failing = {"steps": [{"send": text("event"), "subject": data}], "expect": {"state": text("end")}}
-    scenarios.save_scenario(runtime, draft, name, failing, by["actor"])
+    scenarios.save_scenario(runtime, draft, name, failing, admin(by["actor"]))
 
-    Accounts(runtime).add_user(name, text("password"), "author", actor=by["actor"])
-    Accounts(runtime).create_token(name, "viewer", owner=name, actor=by["actor"])
+    Accounts(runtime).add_user(name, text("password"), "author", principal=admin(by["actor"]))
+    Accounts(runtime).create_token(name, "viewer", owner=name, principal=admin(by["actor"]))
     return {
         **dict.fromkeys(("name", "workflow", "workflowName", "user", "token_name"), name),
         **dict.fromkeys(("draft", "draft_id"), draft.id),

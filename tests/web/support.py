@@ -10,6 +10,7 @@ from flask.testing import FlaskClient
 from statedeck import CommandResult
 from statedeck.operations.access.accounts import Accounts
 from statedeck.store.rows import INSTANCE_COLUMNS
+from tests.support.principals import ADMIN
 
 PASSWORD = "correct horse"
 NOBODY = "00000000-0000-4000-8000-000000000000"
@@ -134,7 +135,7 @@ def browser_on(app):
 
 
 def signed_in(app, runtime, name, role):
-    Accounts(runtime).add_user(name, PASSWORD, role)
+    Accounts(runtime).add_user(name, PASSWORD, role, principal=ADMIN)
     browser = browser_on(app)
     assert browser.press(browser.page("/sign-in"), "Sign in", name=name, password=PASSWORD).status_code == 200
     return browser

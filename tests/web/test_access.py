@@ -5,8 +5,9 @@ import re
 import pytest
 
 from statedeck.operations.access.accounts import Accounts
-from statedeck.operations.access.roles import ROLES
+from statedeck.principal import ROLES
 from statedeck_web import create_app
+from tests.support.principals import ADMIN
 from tests.web.support import NOBODY, Page, browser_on, everything_stored, signed_in
 
 PUBLIC = {"/healthz", "/readyz", "/sign-in", "/setup", "/api/openapi.json", "/api/definition.schema.json"}
@@ -72,7 +73,7 @@ def test_a_panel_gets_a_line_of_text_and_never_the_sign_in_page(app):
 def test_a_role_is_let_into_its_own_routes_and_refused_the_rest(app, runtime, role):
     browser, program = signed_in(app, runtime, "ada", role), app.test_client()
     form_token = {"X-CSRFToken": browser.csrf_token()}
-    bearer = {"Authorization": f"Bearer {Accounts(runtime).create_token('ci', role)}"}
+    bearer = {"Authorization": f"Bearer {Accounts(runtime).create_token('ci', role, principal=ADMIN)}"}
 
     for method, url, needed in sorted(routes(app), key=lambda route: route[1] == "/sign-out"):
         if needed == "public":

@@ -3,6 +3,7 @@
 import pytest
 
 from statedeck.operations.access.accounts import Accounts
+from tests.support.principals import ADMIN
 from tests.web.support import (
     PASSWORD,
     Page,
@@ -24,7 +25,9 @@ def admin(app, runtime):
 @pytest.fixture
 def api(app, runtime):
     program = app.test_client()
-    program.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {Accounts(runtime).create_token('setup', 'admin')}"
+    program.environ_base["HTTP_AUTHORIZATION"] = (
+        f"Bearer {Accounts(runtime).create_token('setup', 'admin', principal=ADMIN)}"
+    )
     return program
 
 
@@ -105,15 +108,15 @@ def test_a_refused_form_keeps_the_name_and_not_the_password(admin):
 
 def test_an_admin_whose_page_is_stale_cannot_step_down_as_the_last(admin, runtime):
     accounts = Accounts(runtime)
-    accounts.add_user("ada", PASSWORD, "admin")
+    accounts.add_user("ada", PASSWORD, "admin", principal=ADMIN)
     page = admin.page("/users/root")
-    accounts.remove_user("ada")
+    accounts.remove_user("ada", principal=ADMIN)
 
     for button in ("Change role", "Remove"):
         refused = admin.press(page, button, role="viewer")
 
         assert (refused.status_code, "Nothing was changed" in refused.text) == (409, True)
-    assert accounts.users() == [("root", "admin")]
+    assert accounts.users(ADMIN) == [("root", "admin")]
 
 
 def test_signing_out_ends_a_copy_of_the_cookie_too(admin):

@@ -9,8 +9,9 @@ from flask_wtf.csrf import generate_csrf
 
 from statedeck import InvalidArgumentError, WorkflowError, limits
 from statedeck.operations.access.accounts import Accounts
-from statedeck.operations.access.roles import ROLES, read_role
+from statedeck.principal import ROLES, read_role
 from statedeck_web import Statedeck, access
+from tests.support.principals import ADMIN
 
 ADA = ("ada", "operator")
 
@@ -75,7 +76,10 @@ def test_a_stranger_gets_only_what_is_public_and_a_program_is_told_what_to_send(
 
 
 def test_a_token_counts_only_for_the_api_and_the_metrics_and_needs_no_form(visit, open_runtime, sqlite_url):
-    client, token = visit(), bearer(Accounts(open_runtime(sqlite_url)).create_token("ci", "viewer"))
+    client, token = (
+        visit(),
+        bearer(Accounts(open_runtime(sqlite_url)).create_token("ci", "viewer", principal=ADMIN)),
+    )
 
     names = [client.get(f"/in/{path}", headers=token).text for path in ("api/viewer", "metrics", "viewer")]
     assert names == ["token:ci", "token:ci", "ada"]

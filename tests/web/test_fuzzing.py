@@ -13,6 +13,7 @@ from schemathesis import GenerationMode
 
 from statedeck.operations.access.accounts import Accounts
 from tests.support.furnished import furnish
+from tests.support.principals import ADMIN
 from tests.web.support import on_both_databases
 
 EXAMPLES = int(os.environ.get("STATEDECK_FUZZ_EXAMPLES", 4))
@@ -45,7 +46,7 @@ def answers_of(operation, known, bearer):
 @on_both_databases
 def test_no_request_brings_a_server_error(app, runtime, clock):
     known = furnish(runtime, clock)
-    bearer = {"Authorization": f"Bearer {Accounts(runtime).create_token('fuzzer', 'admin')}"}
+    bearer = {"Authorization": f"Bearer {Accounts(runtime).create_token('fuzzer', 'admin', principal=ADMIN)}"}
     schema = schemathesis.openapi.from_wsgi("/api/openapi.json", app)
     schema.config.generation.update(with_security_parameters=False)  # Or it would spoil the token.
     operations = [each.ok() for each in schema.get_all_operations()]

@@ -11,6 +11,7 @@ from statedeck.cli.serve import serve
 from statedeck.operations import audit
 from statedeck.operations.access.accounts import Accounts
 from statedeck_web import Https, create_app
+from tests.support.principals import ADMIN
 from tests.support.server import Server, clean_environment
 from tests.web.support import PASSWORD, browser_on
 
@@ -19,7 +20,7 @@ FORWARDED = {"X-Forwarded-Proto": "https", "X-Forwarded-For": "203.0.113.9, 203.
 
 
 def last_address(runtime):
-    return audit.find_entries(runtime, audit.Filter(action="sign_in"), "admin").entries[0].detail["address"]
+    return audit.find_entries(runtime, audit.Filter(action="sign_in"), ADMIN).entries[0].detail["address"]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,7 @@ def last_address(runtime):
     ],
 )
 def test_only_a_trusted_proxy_is_believed(runtime, https, peer, address, is_secure):
-    Accounts(runtime).add_user("ada", PASSWORD, "viewer")
+    Accounts(runtime).add_user("ada", PASSWORD, "viewer", principal=ADMIN)
     browser = browser_on(create_app(runtime, https=https))
     browser.environ_base["REMOTE_ADDR"] = peer
     form = {"csrf_token": browser.csrf_token(), "name": "ada", "password": PASSWORD}
@@ -45,7 +46,7 @@ def test_only_a_trusted_proxy_is_believed(runtime, https, peer, address, is_secu
 
 
 def test_a_session_begun_through_a_proxy_on_one_server_works_on_another(tmp_path, runtime, database):
-    Accounts(runtime).add_user("ada", PASSWORD, "viewer")
+    Accounts(runtime).add_user("ada", PASSWORD, "viewer", principal=ADMIN)
     environment = clean_environment(STATEDECK_TRUSTED_PROXY="192.0.2.0/24, 127.0.0.1", STATEDECK_DB=database)
     public = FORWARDED | {"X-Forwarded-Host": "deck.example", "Origin": "https://deck.example"}
 

@@ -9,6 +9,7 @@ import pytest
 from statedeck.operations.access.accounts import Accounts
 from statedeck.operations.access.answers import LEASE, KeyedRequest, StillRunningError
 from statedeck_web import create_app
+from tests.support.principals import ADMIN
 from tests.support.server import eventually
 from tests.web.support import PASSWORD, Page, browser_on, on_both_databases, signed_in
 
@@ -82,15 +83,15 @@ def test_a_form_that_was_edited_or_is_sent_by_someone_else_is_a_new_request(app,
 
     borrowed = eve.press(page, "Create token", name="ci", role="viewer", csrf_token=eve.csrf_token())
 
-    assert [token.name for token in Accounts(runtime).tokens()] == ["cd", "ci"]
+    assert [token.name for token in Accounts(runtime).tokens(ADMIN)] == ["cd", "ci"]
     assert (borrowed.status_code, "sd_" in borrowed.text) == (409, False)
 
 
 def test_a_repeat_after_a_refusal_tries_again(client, runtime):
-    Accounts(runtime).create_token("ci", "viewer")
+    Accounts(runtime).create_token("ci", "viewer", principal=ADMIN)
     page = client.page("/tokens")
     assert client.press(page, "Create token", name="ci", role="admin").status_code == 409
-    Accounts(runtime).revoke_token("ci")
+    Accounts(runtime).revoke_token("ci", principal=ADMIN)
 
     assert client.press(page, "Create token", name="ci", role="admin").status_code == 200
 
@@ -142,7 +143,7 @@ def test_the_api_gives_the_same_answer_again_and_refuses_the_key_for_another_req
     assert (again.status_code, again.json) == (201, first.json)
     assert [each.headers.get("Idempotent-Replayed") for each in (first, again)] == [None, "true"]
     assert [(each.status_code, "another request" in each.text) for each in others] == [(422, True)] * 2
-    assert [token.name for token in Accounts(runtime).tokens()] == ["ci"]
+    assert [token.name for token in Accounts(runtime).tokens(ADMIN)] == ["ci"]
 
 
 def test_the_api_answers_409_while_the_first_try_runs(client, slow_tokens):
@@ -168,7 +169,7 @@ def test_the_api_answers_409_while_the_first_try_runs(client, slow_tokens):
 
 def test_each_token_has_keys_of_its_own(app, runtime):
     for name in ("one", "two"):
-        bearer = {"Authorization": f"Bearer {Accounts(runtime).create_token(name, 'admin')}"}
+        bearer = {"Authorization": f"Bearer {Accounts(runtime).create_token(name, 'admin', principal=ADMIN)}"}
         body = {"name": f"by {name}", "role": "viewer"}
 
         assert app.test_client().post("/api/tokens", json=body, headers=KEY | bearer).status_code == 201

@@ -8,6 +8,7 @@ from jinja2 import StrictUndefined
 from statedeck import InvalidArgumentError, MemoryStore, Runtime
 from statedeck.operations.access.accounts import Accounts
 from statedeck_web import Statedeck
+from tests.support.principals import ADMIN
 from tests.web.support import SHOP, Page, browser_on
 
 
@@ -90,7 +91,7 @@ def test_the_hosts_error_pages_do_not_replace_the_apis_errors(host, runtime):
 def test_a_token_gets_past_the_hosts_csrf_protection(host, runtime):
     CSRFProtect(host)
     browser = mount(host, runtime)
-    bearer = {"Authorization": f"Bearer {Accounts(runtime).create_token('ci', 'operator')}"}
+    bearer = {"Authorization": f"Bearer {Accounts(runtime).create_token('ci', 'operator', principal=ADMIN)}"}
 
     def status(**headers):
         return browser.post(

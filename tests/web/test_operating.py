@@ -8,6 +8,7 @@ import pytest
 from statedeck import WorkflowInstanceBusyError
 from statedeck.operations import audit
 from statedeck.operations.access.accounts import Accounts
+from tests.support.principals import ADMIN, VIEWER
 from tests.support.vault import SECRET, open_vault, start_in_vault
 from tests.web.support import Page, everything_stored, on_both_databases, signed_in, words
 
@@ -43,7 +44,10 @@ def guarded(runtime):
 
 
 def logged(runtime, **asked):
-    return [(e.actor, e.action, e.reason) for e in audit.find_entries(runtime, audit.Filter(**asked)).entries]
+    return [
+        (e.actor, e.action, e.reason)
+        for e in audit.find_entries(runtime, audit.Filter(**asked), VIEWER).entries
+    ]
 
 
 def test_each_event_tells_its_guards_verdict_and_asking_changes_nothing(client, runtime, guarded):
@@ -212,7 +216,9 @@ def test_the_api_postpones_and_rearms(client, runtime, order):
 @on_both_databases
 def test_the_audit_log_tells_who_did_what_and_why(app, runtime, order):
     operator = signed_in(app, runtime, "olga", "operator")
-    program = {"Authorization": f"Bearer {Accounts(runtime).create_token('shop', 'operator')}"}
+    program = {
+        "Authorization": f"Bearer {Accounts(runtime).create_token('shop', 'operator', principal=ADMIN)}"
+    }
     page = operator.page(f"/instances/{order}")
     operator.press(page, "Send Pay", subject='"crash"', reason="Is it back?")
     for _ in range(2):

@@ -3,6 +3,7 @@
 import pytest
 
 from statedeck.operations.access.accounts import Accounts
+from tests.support.principals import ADMIN
 from tests.web.support import PASSWORD, Page, browser_on, signed_in
 
 WANTED = "/instances?workflow=shop"
@@ -20,7 +21,7 @@ def address(response):
 def browser(app, runtime):
     """Ada has used it, and has signed out."""
     browser = signed_in(app, runtime, "ada", "admin")
-    Accounts(runtime).add_user("grace", PASSWORD, "admin")
+    Accounts(runtime).add_user("grace", PASSWORD, "admin", principal=ADMIN)
     browser.press(browser.page("/"), "Sign out")
     return browser
 
@@ -52,7 +53,7 @@ def test_a_form_outlasts_signing_out_and_in_again_and_says_where_to_come_back_to
     assert browser.post(url, **form).location == "/sign-in?next=%2Ftokens%3Fa%3Db"
     sign_in(browser, "ada")
     assert browser.post(url, **form).status_code == 200
-    assert [token.name for token in Accounts(runtime).tokens()] == ["ci"]
+    assert [token.name for token in Accounts(runtime).tokens(ADMIN)] == ["ci"]
 
 
 @pytest.mark.parametrize(
@@ -68,4 +69,4 @@ def test_a_form_that_was_drawn_for_someone_else_says_who_is_signed_in(browser, r
 
     assert "nothing was done. You are now signed in as grace." in refused.text()
     assert refused.links() - {"/"} == {back} - {None}
-    assert Accounts(runtime).tokens() == []
+    assert Accounts(runtime).tokens(ADMIN) == []

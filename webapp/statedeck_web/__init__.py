@@ -1,8 +1,7 @@
 """Statedeck's pages and API: `create_app` for an app of its own, `Statedeck` to mount them in yours."""
 
-from statedeck.operations.access.roles import Identity
 from statedeck_web.extension import Statedeck
 from statedeck_web.factory import create_app
 from statedeck_web.https import Https
 
-__all__ = ["Https", "Identity", "Statedeck", "create_app"]
+__all__ = ["Https", "Statedeck", "create_app"]

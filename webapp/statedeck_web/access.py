@@ -10,7 +10,7 @@ from werkzeug.exceptions import BadRequest, Forbidden, Unauthorized
 from wtforms import ValidationError
 
 from statedeck import WorkflowError, limits
-from statedeck.operations.access.roles import ROLES, Identity, Role
+from statedeck.principal import ROLES, Principal, Role
 from statedeck_web.mount import current_mount
 
 V = TypeVar("V", bound=Callable[..., Any])
@@ -35,9 +35,9 @@ def requires(role: Requirement) -> Callable[[V], V]:
     return declare
 
 
-def anyone() -> Identity:
-    """The identity of every visitor when there is no sign-in."""
-    return Identity("local", "admin")
+def anyone() -> Principal:
+    """Who every visitor is when there is no sign-in."""
+    return Principal("local", "admin")
 
 
 def has_own_sign_in() -> bool:
@@ -45,26 +45,20 @@ def has_own_sign_in() -> bool:
     return "statedeck.sign_in.form" in current_app.view_functions
 
 
-def current_identity() -> Identity | None:
-    identity: Identity | None = g.get("statedeck_identity")
-    return identity
+def current_principal() -> Principal | None:
+    principal: Principal | None = g.get("statedeck_principal")
+    return principal
 
 
-def caller() -> Identity:
+def caller() -> Principal:
     """For a view that requires a role, where there always is one."""
-    identity = current_identity()
-    assert identity is not None
-    return identity
+    principal = current_principal()
+    assert principal is not None
+    return principal
 
 
 def actor() -> str:
     return caller().name
-
-
-def require_role(role: Role) -> None:
-    identity = caller()
-    if not identity.can(role):
-        raise Forbidden(f"This needs the role {role}, and {identity.name} has the role {identity.role}.")
 
 
 def is_api_request() -> bool:
@@ -83,8 +77,8 @@ def check_request() -> None:
     if token is None:
         _refuse_cross_site()
     if role != "public":
-        g.statedeck_identity = _identity(token)
-        require_role(role)
+        g.statedeck_principal = _authenticate(token)
+        caller().require(role)
     if token is None and request.method not in SAFE_METHODS:
         _check_form_token()
 
@@ -104,7 +98,7 @@ def bearer_token() -> str | None:
     return given.token or ""
 
 
-def _identity(token: str | None) -> Identity:
+def _authenticate(token: str | None) -> Principal:
     mount = current_mount()
     found = mount.identify() if token is None else mount.accounts.token_holder(token)
     if found is None:
@@ -113,10 +107,12 @@ def _identity(token: str | None) -> Identity:
         if not is_api_request():
             raise Unauthorized("You are not signed in.")
         raise Unauthorized(message, www_authenticate=WWWAuthenticate("bearer"))
+    if isinstance(found, Principal):
+        return found
     name, role = found
     if role not in ROLES:
         raise WorkflowError(f"identify gave the role {role!r}, which is not one of {', '.join(ROLES)}.")
-    return Identity(name, role)
+    return Principal(name, role)
 
 
 def _refuse_cross_site() -> None:
@@ -140,6 +136,6 @@ def _check_form_token() -> None:
     except ValidationError as error:
         if not token or is_api_request():
             raise Forbidden("This request has no valid CSRF token, so nothing was done.") from error
-        now = f" You are now signed in as {identity.name}." if (identity := current_identity()) else ""
+        now = f" You are now signed in as {principal.name}." if (principal := current_principal()) else ""
         message = f"This page is from an earlier session, so nothing was done.{now} Try again."
         raise StaleFormError(message) from error

@@ -13,7 +13,7 @@ from statedeck.operations.batches import Plan, Selection
 from statedeck.operations.monitor.attention import describe_cause
 from statedeck.operations.querying.dates import has_offset, read_moment
 from statedeck.operations.reporting.documents import to_json
-from statedeck_web.access import actor
+from statedeck_web.access import caller
 from statedeck_web.mount import current_runtime, link
 from statedeck_web.rendering import go_to
 
@@ -33,7 +33,9 @@ def create_from_form(plan: Plan, selection: Selection) -> ResponseReturnValue:
     reason = request.form.get("reason", "")
     posted = to_json([request.form["form_key"], msgspec.to_builtins([plan, selection]), reason])
     key = f"form:{hashlib.sha256(posted.encode(errors='replace')).hexdigest()}"
-    batch = batches.create_batch(current_runtime(), plan, selection, actor=actor(), reason=reason, key=key)
+    batch = batches.create_batch(
+        current_runtime(), plan, selection, principal=caller(), reason=reason, key=key
+    )
     return go_to(link("batches.detail", batch_id=batch.id))
 
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from flask import Response, g, request
 from flask_wtf.csrf import generate_csrf
 
-from statedeck_web.access import current_identity
+from statedeck_web.access import current_principal
 
 # Python asks the machine for these, and on Windows often hears text/plain, which a browser refuses to run.
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -35,6 +35,6 @@ def add_headers(response: Response) -> Response:
         # Lets an open page carry on after its user has signed in again in another tab.
         response.headers["X-CSRFToken"] = generate_csrf()
         response.headers["X-Statedeck-User"] = (
-            quote(identity.name) if (identity := current_identity()) else ""
+            quote(principal.name) if (principal := current_principal()) else ""
         )
     return response

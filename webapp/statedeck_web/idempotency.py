@@ -142,7 +142,7 @@ def _keyed_request() -> KeyedRequest | None:
     given = header_key() if access.is_api_request() else request.form.get("form_key")
     if not given or _is_declared("statedeck_has_receipts"):
         return None
-    identity = None if _is_declared("statedeck_replaces_session") else access.current_identity()
+    principal = None if _is_declared("statedeck_replaces_session") else access.current_principal()
     if access.is_api_request():
         content = _digest(request.method, request.full_path, request.get_data())
         # A program's key may be easy to guess. Its token or session is not, and is not in the database.
@@ -150,7 +150,7 @@ def _keyed_request() -> KeyedRequest | None:
     else:
         content = _digest(request.full_path, "HX-Request" in request.headers, _form_content())
         key = [given, content.hex()]
-    return KeyedRequest(current_runtime(), _digest(current_app.secret_key, identity, key), content)
+    return KeyedRequest(current_runtime(), _digest(current_app.secret_key, principal, key), content)
 
 
 def _form_content() -> list[object]:

@@ -20,7 +20,7 @@ from statedeck.operations.reporting.documents import cause_in, history_documents
 from statedeck.records import Execution, TriggerResult
 from statedeck.runtime import failure_of
 from statedeck.text import format_duration, quote
-from statedeck_web.access import actor
+from statedeck_web.access import caller
 from statedeck_web.errors import form_refusal
 from statedeck_web.input_form import FIELD_PREFIX, subject_from
 from statedeck_web.mount import current_runtime
@@ -60,7 +60,7 @@ def carry_out(uuid: str) -> Answer:
             }
             send = queue_event if form.get("queue") else send_event
             result = send(
-                runtime, uuid, form["event"], subject_from(form), actor=actor(), reason=reason, **options
+                runtime, uuid, form["event"], subject_from(form), principal=caller(), reason=reason, **options
             )
             notice = _describe(uuid, what, result)
     except Exception as error:
@@ -80,7 +80,7 @@ def _fate(error: Exception, status: int) -> str:
 
 
 def _remedy(uuid: str, remedy: Remedy, reason: str | None) -> Notice:
-    execution = remedy_instance(current_runtime(), remedy, uuid, request.form["execution"], actor(), reason)
+    execution = remedy_instance(current_runtime(), remedy, uuid, request.form["execution"], caller(), reason)
     name = quote(execution.event_name)
     if remedy == "retry":
         return Notice("success", f"{name} was queued again.", "Commands that have run are not repeated.")
@@ -95,7 +95,7 @@ def _change_timeout(uuid: str, action: str, reason: str | None, version: int) ->
         )
         span = timedelta(seconds=min(max(seconds, 0), limits.DURATION_YEARS * 367 * 86_400))
     after = change_timeout(
-        current_runtime(), uuid, span, actor=actor(), reason=reason, expected_version=version
+        current_runtime(), uuid, span, principal=caller(), reason=reason, expected_version=version
     )
     if span is not None:
         return Notice("success", f"The timeout is postponed by {format_duration(span)}.")

@@ -10,12 +10,13 @@ from flask import current_app, request, url_for
 from statedeck import Runtime
 from statedeck.operations.access.accounts import Accounts
 from statedeck.operations.monitor.counts import SharedCounts
+from statedeck.principal import Principal
 
 _PACKAGE = Path(__file__).parent
 # The wheel has the templates and static files inside the package; a checkout has them at its top.
 FILES = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1]
 
-Identify = Callable[[], tuple[str, str] | None]
+Identify = Callable[[], tuple[str, str] | Principal | None]
 """Gives the signed-in name and role for the current request, or None."""
 
 

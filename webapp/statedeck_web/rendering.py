@@ -14,13 +14,13 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from statedeck import text
-from statedeck.operations.access.roles import Role
 from statedeck.operations.monitor.backlog import has_backlog
 from statedeck.operations.monitor.health import MOST_OVERDUE_COUNTED, worker_health
 from statedeck.operations.reporting.documents import format_time, to_json
 from statedeck.operations.schedules import troubled_schedules
 from statedeck.operations.search.downloads import MEDIA_TYPES, Format
-from statedeck_web.access import current_identity, has_own_sign_in
+from statedeck.principal import Role
+from statedeck_web.access import current_principal, has_own_sign_in
 from statedeck_web.headers import style_nonce
 from statedeck_web.idempotency import new_form_key
 from statedeck_web.mount import FILES, current_mount, current_runtime, host_site, link
@@ -111,13 +111,13 @@ def _count(number: int, noun: str = "") -> str:
 
 
 def _can(role: Role) -> bool:
-    identity = current_identity()
-    return identity is not None and identity.can(role)
+    principal = current_principal()
+    return principal is not None and principal.can(role)
 
 
 def template_helpers() -> dict[str, Any]:
     return {
-        "identity": current_identity(),
+        "principal": current_principal(),
         "has_sign_in": has_own_sign_in(),
         "is_demo": current_app.config.get("STATEDECK_DEMO", False),
         "server_now": format_time(current_runtime().now()),

@@ -13,9 +13,9 @@ from statedeck.errors import InvalidArgumentError
 from statedeck.operations import audit
 from statedeck.operations.access import sign_in_throttle
 from statedeck.operations.access.credentials import digest, fold, hash_password
-from statedeck.operations.access.roles import Identity, Role
 from statedeck.operations.querying.database import sql_store
 from statedeck.operations.reporting.documents import format_time
+from statedeck.principal import Principal, Role
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_name
 from statedeck.store.rows import from_micros, to_micros
@@ -33,6 +33,11 @@ class NoSuchAccountError(InvalidArgumentError):
 
 class AccountConflictError(InvalidArgumentError):
     http_status = 409
+
+
+class User(NamedTuple):
+    name: str
+    role: Role
 
 
 class Account(NamedTuple):
@@ -77,9 +82,13 @@ class Accounts:
             return None
         return hmac.new(self.session_key().encode(), b"setup", "sha256").hexdigest()[:32]
 
-    def users(self) -> list[Identity]:
+    def users(self, principal: Principal) -> list[User]:
+        principal.require("admin")
+        return self._users()
+
+    def _users(self) -> list[User]:
         rows = self._store.read("SELECT name, role FROM statedeck_users ORDER BY folded_name")
-        return [Identity(*row) for row in rows]
+        return [User(*row) for row in rows]
 
     def find_user(self, name: str) -> Account | None:
         if name_fault(name):
@@ -88,9 +97,15 @@ class Accounts:
         rows = self._store.read(query, fold(name))
         return Account(*rows[0]) if rows else None
 
-    def add_user(
-        self, name: str, password: str, role: Role, *, actor: str | None = None, only_if_first: bool = False
-    ) -> Account:
+    def add_user(self, name: str, password: str, role: Role, *, principal: Principal) -> Account:
+        principal.require("admin")
+        return self._add_user(name, password, role, principal.name, only_if_first=False)
+
+    def add_first_admin(self, name: str, password: str) -> Account:
+        """There is nobody yet who could allow it. The caller has checked the `setup_code`."""
+        return self._add_user(name, password, "admin", name.strip(), only_if_first=True)
+
+    def _add_user(self, name: str, password: str, role: Role, actor: str, only_if_first: bool) -> Account:
         user = Account(_checked_name(name, "The user name"), role, hash_password(password))
         with self._store.writing(LOCK) as connection:
             if only_if_first and self.has_users():
@@ -102,45 +117,50 @@ class Accounts:
             audit.record(self._runtime, "add_user", {"name": user.name, "role": role}, actor=actor)
         return user
 
-    def set_role(self, name: str, role: Role, *, actor: str | None = None) -> Identity:
+    def set_role(self, name: str, role: Role, *, principal: Principal) -> User:
+        principal.require("admin")
         with self._store.writing(LOCK) as connection:
             user = self.get_user(name)
             if role != user.role:
                 self._keep_an_admin(user)
                 connection.execute(users.update().where(users.c.folded_name == fold(name)).values(role=role))
                 detail = {"name": user.name, "from": user.role, "to": role}
-                audit.record(self._runtime, "set_role", detail, actor=actor)
-                self._end_access(connection, user, actor, "Its owner's role changed.")
-        return Identity(user.name, role)
+                audit.record(self._runtime, "set_role", detail, actor=principal.name)
+                self._end_access(connection, user, principal, "Its owner's role changed.")
+        return User(user.name, role)
 
-    def set_password(self, name: str, password: str, *, actor: str | None = None) -> Account:
+    def set_password(self, name: str, password: str, *, principal: Principal) -> Account:
         """Also lifts any wait on signing in under that name."""
-        return self.set_password_hash(name, hash_password(password), actor=actor)
+        principal.require("admin")
+        return self.set_password_hash(name, hash_password(password), principal=principal)
 
-    def set_password_hash(self, name: str, password_hash: str, *, actor: str | None) -> Account:
+    def set_password_hash(self, name: str, password_hash: str, *, principal: Principal) -> Account:
+        principal.require("viewer" if name == principal.name else "admin")
         with self._store.writing(LOCK) as connection:
             user = self.get_user(name)
             change = users.update().where(users.c.folded_name == fold(name))
             connection.execute(change.values(password_hash=password_hash))
-            action = "change_password" if actor == user.name else "reset_password"
-            audit.record(self._runtime, action, {"name": user.name}, actor=actor)
-            self._end_access(connection, user, actor, "Its owner's password changed.")
+            action = "change_password" if principal.name == user.name else "reset_password"
+            audit.record(self._runtime, action, {"name": user.name}, actor=principal.name)
+            self._end_access(connection, user, principal, "Its owner's password changed.")
             sign_in_throttle.forget_name(self._runtime, name)
         return user._replace(password_hash=password_hash)
 
-    def remove_user(self, name: str, *, actor: str | None = None) -> None:
+    def remove_user(self, name: str, *, principal: Principal) -> None:
+        principal.require("admin")
         with self._store.writing(LOCK) as connection:
             user = self.get_user(name)
             self._keep_an_admin(user)
             connection.execute(users.delete().where(users.c.folded_name == fold(name)))
-            audit.record(self._runtime, "remove_user", {"name": user.name}, actor=actor)
-            self._end_access(connection, user, actor, "Its owner was removed.")
+            audit.record(self._runtime, "remove_user", {"name": user.name}, actor=principal.name)
+            self._end_access(connection, user, principal, "Its owner was removed.")
 
-    def end_sessions(self, name: str, *, actor: str | None = None) -> None:
+    def end_sessions(self, name: str, *, principal: Principal) -> None:
+        principal.require("admin")
         with self._store.writing(LOCK) as connection:
             user = self.get_user(name)
             _delete_sessions(connection, user)
-            audit.record(self._runtime, "end_sessions", {"name": user.name}, actor=actor)
+            audit.record(self._runtime, "end_sessions", {"name": user.name}, actor=principal.name)
 
     def get_user(self, name: str) -> Account:
         if (user := self.find_user(name)) is None:
@@ -148,7 +168,7 @@ class Accounts:
         return user
 
     def is_last_admin(self, user: Account) -> bool:
-        return [each.name for each in self.users() if each.role == "admin"] == [user.name]
+        return [each.name for each in self._users() if each.role == "admin"] == [user.name]
 
     def _keep_an_admin(self, leaving: Account) -> None:
         if self.is_last_admin(leaving):
@@ -156,50 +176,60 @@ class Accounts:
                 f"{quote(leaving.name)} is the last admin. Make someone else an admin first."
             )
 
-    def _end_access(self, connection: Connection, user: Account, actor: str | None, reason: str) -> None:
+    def _end_access(self, connection: Connection, user: Account, principal: Principal, reason: str) -> None:
         _delete_sessions(connection, user)
-        for token in self.tokens():
+        for token in self._tokens():
             if token.owner == user.name:
-                self.revoke_token(token.name, actor=actor, reason=reason)
+                self._revoke(token.name, principal, reason)
 
-    def tokens(self) -> list[Token]:
+    def tokens(self, principal: Principal) -> list[Token]:
+        principal.require("admin")
+        return self._tokens()
+
+    def own_tokens(self, principal: Principal) -> list[Token]:
+        return [token for token in self._tokens() if token.owner == principal.name]
+
+    def _tokens(self) -> list[Token]:
         rows = self._store.read(
             "SELECT name, role, owner, created_by, created_at FROM statedeck_tokens ORDER BY name"
         )
         return [Token(name, role, owner, by, from_micros(at)) for name, role, owner, by, at in rows]
 
-    def create_token(
-        self, name: str, role: Role, *, owner: str | None = None, actor: str | None = None
-    ) -> str:
+    def create_token(self, name: str, role: Role, *, owner: str | None = None, principal: Principal) -> str:
         """The token's text, which is not kept and cannot be shown again."""
+        principal.require("admin")
         name = _checked_name(name, "The token's name")
         text = f"sd_{secrets.token_urlsafe(32)}"
         with self._store.writing(LOCK) as connection:
-            if any(existing.name == name for existing in self.tokens()):
+            if any(existing.name == name for existing in self._tokens()):
                 raise AccountConflictError(f"There is already a token named {quote(name)}.")
             detail = {"name": name, "role": role}
             if owner is not None:
                 user = self.get_user(owner)
-                if not Identity(user.name, user.role).can(role):
+                if not Principal(user.name, user.role).can(role):
                     raise InvalidArgumentError(
                         f"{quote(user.name)} has the role {user.role}, so cannot own a token for {role}."
                     )
                 detail["owner"] = user.name
-            made = {"created_by": actor, "created_at": to_micros(self._runtime.now())}
+            made = {"created_by": principal.name, "created_at": to_micros(self._runtime.now())}
             connection.execute(tokens.insert(), {"token_hash": digest(text), **detail, **made})
-            audit.record(self._runtime, "create_token", detail, actor=actor)
+            audit.record(self._runtime, "create_token", detail, actor=principal.name)
         return text
 
-    def revoke_token(self, name: str, *, actor: str | None = None, reason: str | None = None) -> None:
+    def revoke_token(self, name: str, *, principal: Principal) -> None:
+        principal.require("admin")
+        self._revoke(name, principal, None)
+
+    def _revoke(self, name: str, principal: Principal, reason: str | None) -> None:
         with self._store.writing(LOCK) as connection:
-            if all(existing.name != name for existing in self.tokens()):
+            if all(existing.name != name for existing in self._tokens()):
                 raise NoSuchAccountError(f"There is no token named {quote(name)}.")
             connection.execute(tokens.delete().where(tokens.c.name == name))
-            audit.record(self._runtime, "revoke_token", {"name": name}, actor=actor, reason=reason)
+            audit.record(self._runtime, "revoke_token", {"name": name}, actor=principal.name, reason=reason)
 
-    def token_holder(self, token: str) -> Identity | None:
+    def token_holder(self, token: str) -> Principal | None:
         rows = self._store.read("SELECT name, role FROM statedeck_tokens WHERE token_hash = ?", digest(token))
-        return Identity(f"token:{rows[0][0]}", rows[0][1]) if rows else None
+        return Principal(f"token:{rows[0][0]}", rows[0][1]) if rows else None
 
 
 def _delete_sessions(connection: Connection, user: Account) -> None:

@@ -10,8 +10,8 @@ from statedeck.operations import audit
 from statedeck.operations.access import sign_in_throttle
 from statedeck.operations.access.accounts import LOCK, Account, Accounts
 from statedeck.operations.access.credentials import decoy_hash, digest, fold, hash_password, password_matches
-from statedeck.operations.access.roles import Identity
 from statedeck.operations.querying.database import sql_store
+from statedeck.principal import Principal
 from statedeck.runtime import Runtime
 from statedeck.store.rows import to_micros
 from statedeck.store.schema.people import sessions
@@ -57,14 +57,14 @@ class Sessions:
             audit.record(self._runtime, "sign_in", {"address": visitor.address}, actor=user.name)
         return Session(secret, _mark(user.password_hash, secrets.token_hex(16)))
 
-    def holder(self, secret: str) -> Identity | None:
+    def holder(self, secret: str) -> Principal | None:
         rows = self._store.read(
             "SELECT name, role FROM statedeck_sessions AS s JOIN statedeck_users USING (folded_name) "
             "WHERE secret_hash = ? AND s.created_at > ?",
             digest(secret),
             to_micros(self._runtime.now() - LIFETIME),
         )
-        return Identity(*rows[0]) if rows else None
+        return Principal(*rows[0]) if rows else None
 
     def sign_out(self, secret: str) -> None:
         with self._store.writing(LOCK) as connection:
@@ -72,13 +72,14 @@ class Sessions:
                 connection.execute(sessions.delete().where(sessions.c.secret_hash == digest(secret)))
                 audit.record(self._runtime, "sign_out", {}, actor=holder.name)
 
-    def change_password(self, name: str, current: str, new: str, visitor: Visitor) -> Session:
+    def change_password(self, principal: Principal, current: str, new: str, visitor: Visitor) -> Session:
         """Ends all the user's sessions, and gives the one that takes their place."""
-        user = self._verify(name, current, visitor)
+        user = self._verify(principal.name, current, visitor)
         password_hash = hash_password(new)  # Slow, so before the lock.
         with self._store.writing(LOCK):
             self._check_unchanged(user)
-            return self.begin(self._accounts.set_password_hash(name, password_hash, actor=user.name), visitor)
+            user = self._accounts.set_password_hash(principal.name, password_hash, principal=principal)
+            return self.begin(user, visitor)
 
     def _verify(self, name: str, password: str, visitor: Visitor) -> Account:
         decoy = decoy_hash()  # Made on first use, whichever kind of name that is.

@@ -7,10 +7,10 @@ import msgspec
 from msgspec import Meta
 
 from statedeck import limits
-from statedeck.operations.access.roles import Role
 from statedeck.operations.audit.trail import find_subject, trail_of
 from statedeck.operations.querying.database import sql_store
 from statedeck.operations.querying.dates import read_moment, read_zone
+from statedeck.principal import Principal
 from statedeck.records import AuditEntry
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_name
@@ -43,16 +43,16 @@ class AuditPage(NamedTuple):
     next_cursor: int | None
 
 
-def actions(runtime: Runtime, role: Role = "viewer") -> list[str]:
-    """Those in the log that `role` may see. Each is one step along the index, however frequent."""
+def actions(runtime: Runtime, principal: Principal) -> list[str]:
+    """Those in the log that the principal may see. Each is one step along the index, however frequent."""
     found = [""]
     query = "SELECT min(action) FROM statedeck_audit WHERE action > ?"
     while (action := sql_store(runtime).read(query, found[-1])[0][0]) is not None:
         found.append(action)
-    return [action for action in found[1:] if role == "admin" or action not in _FOR_ADMINS]
+    return [action for action in found[1:] if principal.can("admin") or action not in _FOR_ADMINS]
 
 
-def find_entries(runtime: Runtime, asked: Filter, role: Role = "viewer") -> AuditPage:
+def find_entries(runtime: Runtime, asked: Filter, principal: Principal) -> AuditPage:
     """Newest first. Deletions come by the thousand, so they are left out unless they are asked for."""
     for what, name in (("action", asked.action), ("actor", asked.actor)):
         if name is not None:
@@ -73,7 +73,7 @@ def find_entries(runtime: Runtime, asked: Filter, role: Role = "viewer") -> Audi
     query = f"SELECT id, record FROM statedeck_audit WHERE {conditions} ORDER BY action DESC, id DESC LIMIT ?"
     rows = [
         tuple(row)
-        for each in actions(runtime, role)
+        for each in actions(runtime, principal)
         if each == asked.action or (asked.action is None and each != "delete")
         for row in sql_store(runtime).read(query, each, *given.values(), limit + 1)
     ]

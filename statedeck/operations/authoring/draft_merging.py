@@ -12,6 +12,7 @@ from statedeck.formats import merge_yaml, to_json
 from statedeck.operations.authoring.draft_records import Draft, DraftConflictError
 from statedeck.operations.authoring.draft_steps import read_draft
 from statedeck.operations.authoring.drafts import Drafts, opening_text
+from statedeck.principal import Principal
 from statedeck.records import StoredDefinition
 from statedeck.runtime import Runtime
 from statedeck.text import quote_all
@@ -94,9 +95,14 @@ def merged_with(draft: Draft, newer: NewerVersions, choices: Sequence[Side] = ()
 
 
 def merge_current_version(
-    runtime: Runtime, draft: Draft, actor: str, reviewed: int | None = None, choices: Sequence[Side] = ()
+    runtime: Runtime,
+    draft: Draft,
+    principal: Principal,
+    reviewed: int | None = None,
+    choices: Sequence[Side] = (),
 ) -> Draft:
     """As one step that can be undone. `reviewed` is the version whose conflicts the choices are for."""
+    principal.require("author")
     if (newer := newer_versions(runtime, draft)) is None:
         return draft
     version = newer.current.version
@@ -104,4 +110,4 @@ def merge_current_version(
     if reviewed not in (None, version):
         raise DraftConflictError(f"{cause} Review the changes again.")
     text = _settled(merged_with(draft, newer, choices), choices, cause)
-    return Drafts(runtime).save(draft, text, actor, f"merge v{version}", merged_version=version)
+    return Drafts(runtime).save(draft, text, principal, f"merge v{version}", merged_version=version)

@@ -35,6 +35,7 @@ from statedeck.operations.authoring.draft_records import (
 from statedeck.operations.authoring.draft_steps import Step, Steps, digest_of, is_drawable, read_draft
 from statedeck.operations.authoring.scenario_renames import follow_rename, has_rename
 from statedeck.operations.querying.database import sql_store
+from statedeck.principal import Principal
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_name
 from statedeck.store.rows import to_micros
@@ -181,26 +182,36 @@ class Drafts:
         name = _name_in(text)
         return Draft(draft_id, "example", name, owner=owner, text=text, builds_on=self._current_version(name))
 
-    def create(self, text: str, report: Sequence[Finding], actor: str) -> Draft:
-        draft = Draft(new_draft_id(), "", _name_in(text), report=list(report), owner=actor, text=text)
-        return self.keep(_based_on(draft, self._current_version(draft.name)), actor, "import")
+    def create(self, text: str, report: Sequence[Finding], principal: Principal) -> Draft:
+        principal.require("author")
+        draft = Draft(
+            new_draft_id(), "", _name_in(text), report=list(report), owner=principal.name, text=text
+        )
+        return self.keep(_based_on(draft, self._current_version(draft.name)), principal, "import")
 
-    def copy(self, original: Draft, actor: str) -> Draft:
-        """A new draft of the actor's, with the original's text, comments and scenarios."""
+    def copy(self, original: Draft, principal: Principal) -> Draft:
+        """A new draft of the principal's, with the original's text, comments and scenarios."""
+        principal.require("author")
         name = _name_in(original.text) or original.name
-        draft = Draft(new_draft_id(), "", name, original.base_version, original.base_name, owner=actor)
+        draft = Draft(
+            new_draft_id(), "", name, original.base_version, original.base_name, owner=principal.name
+        )
         draft = replace(draft, builds_on=original.builds_on, text=self.as_yaml(original) or original.text)
         ending, stored = original.ending, self.find(original.id)
         if ending and ending.version and stored and stored.text == original.text:
             draft = _based_on(draft, ending.version)
-        with self._changing(draft, actor) as connection:
-            draft = self.save(self.keep(draft, actor, "copy"), original.text, actor, "switch to JSON")
+        with self._changing(draft, principal.name) as connection:
+            draft = self.save(self.keep(draft, principal, "copy"), original.text, principal, "switch to JSON")
             scenarios = scenario_store.seen_by(self._store, original.id, original.name)
             scenario_store.put(connection, scenario_store.of_draft(draft.id), scenarios)
             return draft
 
-    def keep(self, draft: Draft, actor: str, label: str = "start") -> Draft:
+    def keep(self, draft: Draft, principal: Principal, label: str = "start") -> Draft:
         """Stores a draft that has had no change yet."""
+        principal.require("author")
+        return self._keep(draft, principal.name, label)
+
+    def _keep(self, draft: Draft, actor: str, label: str) -> Draft:
         with self._changing(draft, actor) as connection:
             if draft.updated_at is not None:
                 return draft
@@ -226,7 +237,7 @@ class Drafts:
         self,
         draft: Draft,
         text: str,
-        actor: str,
+        principal: Principal,
         label: str = TYPING,
         continues: bool = False,
         merged_version: int | None = None,
@@ -235,6 +246,7 @@ class Drafts:
 
         `merged_version` is a newer version that the text now builds on. Undo takes that back with the text.
         """
+        principal.require("author")
         if text == draft.text and merged_version is None:
             return draft
         after = replace(draft, text=text, name=_name_in(text) or draft.name)
@@ -245,15 +257,17 @@ class Drafts:
             after = replace(
                 after, builds_on=draft.base_version if is_back else self._current_version(after.name)
             )
-        step = Step(draft.position + 1, label, actor, to_micros(self._runtime.now()), after.builds_on)
-        if continues and (joined := self._step_to_join(draft, text, actor)):
+        step = Step(
+            draft.position + 1, label, principal.name, to_micros(self._runtime.now()), after.builds_on
+        )
+        if continues and (joined := self._step_to_join(draft, text, principal.name)):
             step = joined._replace(base_version=after.builds_on)
-        with self._changing(draft, actor) as connection:
+        with self._changing(draft, principal.name) as connection:
             if draft.updated_at is None:
-                self._put_first_step(connection, draft, actor, "start")
+                self._put_first_step(connection, draft, principal.name, "start")
             self._steps(draft).put(connection, step, text)
             self._steps(draft).prune(connection, step.position, max(len(text), len(draft.text)))
-            return self._move(connection, draft, replace(after, position=step.position), actor)
+            return self._move(connection, draft, replace(after, position=step.position), principal.name)
 
     def _step_to_join(self, draft: Draft, text: str, actor: str) -> Step | None:
         last = draft.last_step
@@ -264,11 +278,13 @@ class Drafts:
             return None
         return last if last.created_at > to_micros(self._runtime.now() - _TYPING_STEP) else None
 
-    def undo(self, draft: Draft, actor: str) -> Draft:
-        return self._go_to(draft, draft.position - 1, actor) if draft.undo else draft
+    def undo(self, draft: Draft, principal: Principal) -> Draft:
+        principal.require("author")
+        return self._go_to(draft, draft.position - 1, principal.name) if draft.undo else draft
 
-    def redo(self, draft: Draft, actor: str) -> Draft:
-        return self._go_to(draft, draft.position + 1, actor) if draft.redo else draft
+    def redo(self, draft: Draft, principal: Principal) -> Draft:
+        principal.require("author")
+        return self._go_to(draft, draft.position + 1, principal.name) if draft.redo else draft
 
     def _go_to(self, draft: Draft, position: int, actor: str) -> Draft:
         with self._changing(draft, actor) as connection:
@@ -290,35 +306,43 @@ class Drafts:
                     )
         return self._write(connection, replace(after, name=name), actor)
 
-    def dismiss_report(self, draft: Draft, actor: str) -> Draft:
-        with self._changing(draft, actor) as connection:
-            return self._write(connection, replace(draft, report=[]), actor) if draft.report else draft
+    def dismiss_report(self, draft: Draft, principal: Principal) -> Draft:
+        principal.require("author")
+        with self._changing(draft, principal.name) as connection:
+            return (
+                self._write(connection, replace(draft, report=[]), principal.name) if draft.report else draft
+            )
 
-    def take_over(self, draft: Draft, actor: str) -> Draft:
+    def take_over(self, draft: Draft, principal: Principal) -> Draft:
+        principal.require("author")
         check_open(draft)
-        if draft.owner == actor:
+        if draft.owner == principal.name:
             return draft
-        takeovers = [each for each in draft.takeovers if each.former_owner != actor]
-        takeovers.append(Takeover(draft.owner, actor, self._runtime.now()))
+        takeovers = [each for each in draft.takeovers if each.former_owner != principal.name]
+        takeovers.append(Takeover(draft.owner, principal.name, self._runtime.now()))
         with self._changing(draft, draft.owner) as connection:
-            return self._write(connection, replace(draft, owner=actor, takeovers=takeovers), actor)
+            return self._write(
+                connection, replace(draft, owner=principal.name, takeovers=takeovers), principal.name
+            )
 
     # Ending
 
-    def discard(self, draft: Draft) -> None:
-        self._end(draft, Ending("discarded", draft.owner, self._runtime.now()))
+    def discard(self, draft: Draft, principal: Principal) -> None:
+        principal.require("author")
+        self._end(draft, Ending("discarded", principal.name, self._runtime.now()))
 
-    def mark_published(self, draft: Draft, version: int) -> None:
+    def mark_published(self, draft: Draft, version: int, principal: Principal) -> None:
         """Its scenarios become the workflow's."""
-        with self._changing(draft, draft.owner) as connection:
+        principal.require("author")
+        with self._changing(draft, principal.name) as connection:
             scenarios = scenario_store.seen_by(self._store, draft.id, draft.name)
             scenario_store.put(connection, scenario_store.of_workflow(draft.name), scenarios)
             scenario_store.clear(connection, scenario_store.of_draft(draft.id))
-            self._end(draft, Ending("published", draft.owner, self._runtime.now(), version))
+            self._end(draft, Ending("published", principal.name, self._runtime.now(), version))
 
     def _end(self, draft: Draft, ending: Ending) -> None:
         with self._changing(draft, ending.by) as connection:
-            self._write(connection, replace(self.keep(draft, ending.by), ending=ending), ending.by)
+            self._write(connection, replace(self._keep(draft, ending.by, "start"), ending=ending), ending.by)
             for old in self._records("ended_at <= ?", to_micros(ending.at - _ENDED_ARE_KEPT)):
                 scenario_store.clear(connection, scenario_store.of_draft(old.id))
                 self._steps(old).clear(connection)

@@ -3,6 +3,7 @@
 import functools
 import re
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from statedeck import diagram
@@ -23,6 +24,7 @@ from statedeck.operations.authoring.draft_merging import merge_current_version
 from statedeck.operations.authoring.draft_steps import read_draft
 from statedeck.operations.authoring.drafts import Draft, Drafts
 from statedeck.operations.authoring.exports import WRITERS
+from statedeck.principal import Principal
 from statedeck.runtime import Published, Runtime
 from statedeck.runtime.catalog import in_same_order, lock_of, numbered
 from statedeck.text import Location
@@ -78,10 +80,13 @@ def edit_text(draft: Draft, edit: Edit) -> EditedText:
     return EditedText(text, label, selects)
 
 
-def edit_draft(runtime: Runtime, draft: Draft, edit: Edit, actor: str) -> tuple[Draft, Location | None]:
+def edit_draft(
+    runtime: Runtime, draft: Draft, edit: Edit, principal: Principal
+) -> tuple[Draft, Location | None]:
     """The saved draft, and the state or event that the edit made or moved."""
+    principal.require("author")
     text, label, selects = edit_text(draft, edit)
-    return Drafts(runtime).save(draft, text, actor, label), selects
+    return Drafts(runtime).save(draft, text, principal, label), selects
 
 
 def text_in(runtime: Runtime, draft: Draft, syntax: str) -> str:
@@ -92,15 +97,19 @@ def text_in(runtime: Runtime, draft: Draft, syntax: str) -> str:
     return to_json(document) if syntax == "json" else Drafts(runtime).as_yaml(draft) or to_yaml(document)
 
 
-def change_syntax(runtime: Runtime, draft: Draft, syntax: Syntax, actor: str) -> Draft:
-    return Drafts(runtime).save(draft, text_in(runtime, draft, syntax), actor, f"switch to {syntax.upper()}")
+def change_syntax(runtime: Runtime, draft: Draft, syntax: Syntax, principal: Principal) -> Draft:
+    principal.require("author")
+    return Drafts(runtime).save(
+        draft, text_in(runtime, draft, syntax), principal, f"switch to {syntax.upper()}"
+    )
 
 
-def import_draft(runtime: Runtime, content: bytes, filename: str | None, actor: str) -> Draft:
+def import_draft(runtime: Runtime, content: bytes, filename: str | None, principal: Principal) -> Draft:
+    principal.require("author")
     imported = import_definition(content, filename)
     # The author's own YAML is kept as it was written, for its comments.
     text = content.decode("utf-8-sig") if imported.format_name == "YAML" else to_json(imported.document)
-    return Drafts(runtime).create(text, imported.report, actor)
+    return Drafts(runtime).create(text, imported.report, principal)
 
 
 class Review(NamedTuple):
@@ -144,23 +153,32 @@ def _is_the_same(current: Definition, definition: Definition) -> bool:
     return re.findall("#.*", old) == re.findall("#.*", new)
 
 
+def publish(
+    runtime: Runtime, definition: Definition | Source | Path, note: str | None, principal: Principal
+) -> Published:
+    """The runtime audits a new version, in the commit that stores it."""
+    principal.require("author")
+    return runtime.publish(definition, actor=principal.name, note=note)
+
+
 def publish_draft(
-    runtime: Runtime, draft: Draft, reviewed: int | None, note: str | None, actor: str
+    runtime: Runtime, draft: Draft, reviewed: int | None, note: str | None, principal: Principal
 ) -> Published:
     """Publishes and ends the draft together, after merging it with any version that it does not build on.
 
     `reviewed` is the version that it was compared with, or 0.
     """
+    principal.require("author")
     runtime.catalog.ensure_initialized()
     name, drafts = draft.name or "", Drafts(runtime)
     with runtime.services.transaction() as transaction:
-        draft = drafts.keep(draft, actor)  # Refuses one that is another's, or that has moved on.
+        draft = drafts.keep(draft, principal)  # Refuses one that is another's, or that has moved on.
         transaction.lock_name(lock_of(name))
         if reviewed not in (None, latest := runtime.store.current_version(name) or 0):
             raise DefinitionConflictError(
                 draft.name, f"Version {latest} was published meanwhile. Review the changes again."
             )
-        draft = merge_current_version(runtime, draft, actor)
+        draft = merge_current_version(runtime, draft, principal)
         review = review_draft(runtime, draft)
         if review.clash:
             raise DefinitionConflictError(
@@ -169,15 +187,18 @@ def publish_draft(
         definition = review.definition
         if review.current and not review.is_unchanged:
             definition = numbered(definition, review.version)
-        published = runtime.publish(definition, actor=actor, note=note)
-        drafts.mark_published(draft, published.definition.version)
+        published = publish(runtime, definition, note, principal)
+        drafts.mark_published(draft, published.definition.version, principal)
         return published
 
 
-def restore_version(runtime: Runtime, name: str, version: int, note: str | None, actor: str) -> Published:
+def restore_version(
+    runtime: Runtime, name: str, version: int, note: str | None, principal: Principal
+) -> Published:
     """Publishes an old version's rules as the next version."""
+    principal.require("author")
     old = runtime.get_definition(name, version)
     document = old.to_dict()
     document.pop("version", None)
     source = Source(document, yaml_text=old.yaml_text)
-    return runtime.publish(source, actor=actor, note=note or f"Restored v{version}")
+    return publish(runtime, source, note or f"Restored v{version}", principal)

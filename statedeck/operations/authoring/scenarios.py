@@ -24,6 +24,7 @@ from statedeck.operations.authoring.simulating import (
     simulated_options,
 )
 from statedeck.operations.querying.database import sql_store
+from statedeck.principal import Principal
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_name
 from statedeck.simulation import simulate
@@ -79,9 +80,16 @@ def get_scenario(runtime: Runtime, draft: Draft, name: str) -> JsonObject:
 
 
 def save_scenario(
-    runtime: Runtime, draft: Draft, name: str, scenario: JsonObject, actor: str, *, may_replace: bool = True
+    runtime: Runtime,
+    draft: Draft,
+    name: str,
+    scenario: JsonObject,
+    principal: Principal,
+    *,
+    may_replace: bool = True,
 ) -> Draft:
     """Returns the draft, which is stored now if the scenario is kept with it."""
+    principal.require("author")
     check_name(name, "The scenario's name")
     scenario = {"name": name} | {key: value for key, value in scenario.items() if key != "name"}
     if len(encode(scenario)) > SCENARIO_BYTES:
@@ -107,7 +115,7 @@ def save_scenario(
             scenario_store.remove(connection, shelf, name)
             shelf = scenario_store.of_workflow(draft.name)
         else:
-            draft = Drafts(runtime).keep(draft, actor)
+            draft = Drafts(runtime).keep(draft, principal)
         scenario_store.put(
             connection, shelf, [scenario_store.Shelved(name, to_micros(runtime.now()), scenario)]
         )
@@ -126,12 +134,13 @@ def _holds_for_published(runtime: Runtime, draft: Draft, scenario: JsonObject, i
     return is_new and _verdict(published, children, scenario, runtime.options.masker).status == "passed"
 
 
-def delete_scenario(runtime: Runtime, draft: Draft, name: str, actor: str) -> JsonObject:
+def delete_scenario(runtime: Runtime, draft: Draft, name: str, principal: Principal) -> JsonObject:
+    principal.require("author")
     store = sql_store(runtime)
     with store.writing(f"Draft {draft.id}") as connection:
         scenario = get_scenario(runtime, draft, name)
         if any(each.name == name for each in scenario_store.on(store, scenario_store.of_draft(draft.id))):
-            check_owner(draft, actor)
+            check_owner(draft, principal.name)
         for shelf in (scenario_store.of_draft(draft.id), scenario_store.of_workflow(draft.name)):
             scenario_store.remove(connection, shelf, name)
     return scenario

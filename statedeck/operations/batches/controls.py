@@ -27,10 +27,12 @@ from statedeck.operations.batches.model import (
     Selection,
     Send,
     Status,
+    role_for,
 )
 from statedeck.operations.batches.reasons import checked_if_quick, note_on
 from statedeck.operations.batches.selection import events_offered, read_chunk
 from statedeck.operations.batches.working import take_turn
+from statedeck.principal import Principal
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_attribution, check_idempotency, check_name
 from statedeck.runtime.events import check_subject
@@ -72,14 +74,21 @@ class Order(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
 
 
 def create_batch(
-    runtime: Runtime, plan: Plan, selection: Selection, *, actor: str, reason: str, key: str | None = None
+    runtime: Runtime,
+    plan: Plan,
+    selection: Selection,
+    *,
+    principal: Principal,
+    reason: str,
+    key: str | None = None,
 ) -> Batch:
     """Freezes and previews, and changes no instance. Repeating a `key` gives the batch that it first made."""
-    check_attribution(actor, reason)
+    principal.require(role_for(plan))
+    check_attribution(principal.name, reason)
     check_idempotency(key, None)
     if not reason.strip():
         raise InvalidArgumentError("Give a reason. It is recorded with everything that the batch does.")
-    batch = _create(runtime, plan, selection, actor, reason.strip(), key)
+    batch = _create(runtime, plan, selection, principal.name, reason.strip(), key)
     if (batch.plan, batch.selection) != (plan, selection):
         raise BatchConflictError(f"This idempotency key made batch {batch.id}, which differs. Use a new key.")
     return _prepared(runtime, batch.id)
@@ -120,10 +129,20 @@ def _prepared(runtime: Runtime, batch_id: int) -> Batch:
     return storage.get_batch(runtime, batch_id)
 
 
-def control_batch(runtime: Runtime, batch_id: int, control: Control, order: Order, *, actor: str) -> Batch:
+def _batch_to_change(runtime: Runtime, batch_id: int, principal: Principal) -> Batch:
+    principal.require("operator")
+    batch = storage.get_batch(runtime, batch_id)
+    principal.require(role_for(batch.plan))
+    return batch
+
+
+def control_batch(
+    runtime: Runtime, batch_id: int, control: Control, order: Order, *, principal: Principal
+) -> Batch:
     """A worker notices within a moment. Commands that are running when it pauses or cancels still finish."""
+    batch, actor = _batch_to_change(runtime, batch_id, principal), principal.name
     check_attribution(actor, order.reason)
-    note = note_on(runtime, batch := storage.get_batch(runtime, batch_id), order.reason)
+    note = note_on(runtime, batch, order.reason)
     with storage.editing(runtime, batch.id) as edit:
         batch = edit.batch
         if batch.status == _ALREADY.get(control) or _is_repeat(batch, control, order, actor):
@@ -176,10 +195,13 @@ def can_retry(runtime: Runtime, batch: Batch) -> bool:
     return batch.plan.event in events_offered(runtime, failures, first)
 
 
-def retry_failures(runtime: Runtime, batch_id: int, *, actor: str, reason: str | None = None) -> Batch:
+def retry_failures(
+    runtime: Runtime, batch_id: int, *, principal: Principal, reason: str | None = None
+) -> Batch:
     """A new batch of those that crashed or took an error route. Asking twice gives the same one."""
+    batch, actor = _batch_to_change(runtime, batch_id, principal), principal.name
     check_attribution(actor, reason)
-    note = note_on(runtime, batch := storage.get_batch(runtime, batch_id), reason)
+    note = note_on(runtime, batch, reason)
     with storage.editing(runtime, batch.id) as edit:
         batch = edit.batch
         if batch.retried_as is None or storage.get_batch(runtime, batch.retried_as).status == "cancelled":

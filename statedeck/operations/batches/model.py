@@ -8,7 +8,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field
 from statedeck import limits
 from statedeck.data import JsonObject
 from statedeck.errors import WorkflowError
-from statedeck.operations.access.roles import Role
+from statedeck.principal import Role
 from statedeck.store import Waiting
 
 Status = Literal[

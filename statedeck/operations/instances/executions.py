@@ -17,6 +17,7 @@ from statedeck.errors import InvalidArgumentError, WorkflowError
 from statedeck.operations.instances.timeline import brief_changes, brief_value
 from statedeck.operations.querying.database import sql_store
 from statedeck.operations.reporting.documents import history_documents
+from statedeck.principal import Principal
 from statedeck.records import ExecutionStatus, Instance, Record, RetryPolicy
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_attribution
@@ -229,10 +230,16 @@ def apply_remedy(
 
 
 def remedy_instance(
-    runtime: Runtime, remedy: Remedy, instance_uuid: str, seen: str | None, actor: str, reason: str | None
+    runtime: Runtime,
+    remedy: Remedy,
+    instance_uuid: str,
+    seen: str | None,
+    principal: Principal,
+    reason: str | None,
 ) -> Summary:
     """Acts on the execution that was `seen` on the instance's page or, with None, on its unfinished one."""
-    check_attribution(actor, reason)
+    principal.require("operator")
+    check_attribution(principal.name, reason)
     runtime.catalog.ensure_initialized()
     if seen is not None:
         uuid = _own_progress(runtime, known_uuid(instance_uuid), seen).execution_uuid
@@ -240,4 +247,4 @@ def remedy_instance(
         uuid = ties.execution
     else:
         raise InvalidArgumentError(f"The instance has no queued event to {remedy}.")
-    return apply_remedy(runtime, remedy, uuid, Trigger({}, actor, reason))
+    return apply_remedy(runtime, remedy, uuid, Trigger({}, principal.name, reason))

@@ -11,6 +11,7 @@ from statedeck.engine.migration import obstacle
 from statedeck.operations import audit
 from statedeck.operations.batches.reasons import without_secrets
 from statedeck.operations.querying.database import sql_store
+from statedeck.principal import Principal
 from statedeck.records import MigrationResult
 from statedeck.runtime import Runtime
 from statedeck.runtime.migration import Migration
@@ -78,11 +79,13 @@ def migrate(
     from_version: int,
     to_version: int,
     *,
-    actor: str,
+    principal: Principal,
     reason: str | None,
     **options: Any,
 ) -> MigrationResult:
     """`Runtime.migrate_instances`, with one entry in the audit log if anything moved."""
+    principal.require("author")
+    actor = principal.name
     result = runtime.migrate_instances(name, from_version, to_version, actor=actor, reason=reason, **options)
     if result.migrated and not result.dry_run:
         detail = {"fromVersion": from_version, "toVersion": to_version, "migrated": len(result.migrated)}

@@ -1,9 +1,9 @@
-"""What an operator does to one instance. Each is audited."""
+"""What an operator does to instances."""
 
 import logging
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from statedeck import limits
 from statedeck.errors import (
@@ -13,7 +13,8 @@ from statedeck.errors import (
     WorkflowInstanceNotFoundError,
 )
 from statedeck.operations import audit
-from statedeck.records import Execution, Instance, TriggerResult
+from statedeck.principal import Principal
+from statedeck.records import Execution, Instance, PollResult, SweepResult, TriggerResult
 from statedeck.runtime import Runtime, failure_of
 from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.services import known_uuid, lock_for_writing
@@ -41,6 +42,24 @@ def _obituary(runtime: Runtime, uuid: str) -> str | None:
     return None
 
 
+def start_instance(
+    runtime: Runtime, workflow_name: str, *data: Any, principal: Principal, **options: Any
+) -> Instance:
+    """As `Runtime.create_instance`. The instance's own trail says who started it."""
+    principal.require("operator")
+    return runtime.create_instance(workflow_name, *data, actor=principal.name, **options)
+
+
+def process_due(
+    runtime: Runtime, work: Literal["timeouts", "executions", "joins"], limit: int, *, principal: Principal
+) -> SweepResult | PollResult:
+    """One pass of what a worker does all the time."""
+    principal.require("operator")
+    if work == "executions":
+        return runtime.process_pending_executions(limit)
+    return runtime.process_joins(limit) if work == "joins" else runtime.process_expired_workflows(limit)
+
+
 class _Sending(NamedTuple):
     """The audit entry follows the event's own commit, so that a slow command holds no other lock."""
 
@@ -49,19 +68,21 @@ class _Sending(NamedTuple):
     event: str
     subject: object
     actor: str
-    reason: str | None
+    options: dict[str, Any]
+    from_program: bool
 
-    def call(self, method: Callable[..., T], options: dict[str, Any]) -> T:
+    def call(self, method: Callable[..., T]) -> T:
         try:
-            return method(
-                self.uuid, self.event, self.subject, actor=self.actor, reason=self.reason, **options
-            )
+            return method(self.uuid, self.event, self.subject, actor=self.actor, **self.options)
         except Exception as error:
             if failure_of(error):  # A handler ran. A refusal before that did nothing.
                 self.note(outcome="rolled-back")
             raise
 
     def note(self, **detail: Any) -> None:
+        # A program's routine events are in history already, and would bury everything else in the log.
+        if self.from_program and not (self.options.get("reason") or self.options.get("override")):
+            return
         try:
             self._write_entry({"event": self.event, **detail})
         except WorkflowError as error:  # The event has run, and its caller must still be told how it went.
@@ -75,7 +96,8 @@ class _Sending(NamedTuple):
             recent = runtime.store.get_audit(known_uuid(self.uuid), audit.PAGE_SIZE)
             is_repeat = detail["outcome"] != "rolled-back" and any(each.detail == detail for each in recent)
             if not is_repeat and (instance := runtime.get_instance(self.uuid)):
-                why = self.reason and runtime.options.masker.secrets_in(self.subject).scrub(self.reason)
+                reason = self.options.get("reason")
+                why = reason and runtime.options.masker.secrets_in(self.subject).scrub(reason)
                 audit.record(runtime, SEND, detail, actor=self.actor, reason=why, instance=instance)
 
 
@@ -85,26 +107,50 @@ def send_event(
     event: str,
     subject: object,
     *,
-    actor: str,
-    reason: str | None = None,
+    principal: Principal,
+    from_program: bool = False,
     **options: Any,
 ) -> TriggerResult:
-    sending = _Sending(runtime, uuid, event, subject, actor, reason)
-    result = sending.call(runtime.trigger_event, options)
+    """Audited, unless it comes `from_program` with no reason and no override."""
+    principal.require("operator")
+    sending = _Sending(runtime, uuid, event, subject, principal.name, options, from_program)
+    result = sending.call(runtime.trigger_event)
     sending.note(outcome=result.outcome, step=result.history_uuid, to=result.to_state)
     return result
 
 
 def queue_event(
-    runtime: Runtime, uuid: str, event: str, subject: object, *, actor: str, **options: Any
+    runtime: Runtime,
+    uuid: str,
+    event: str,
+    subject: object,
+    *,
+    principal: Principal,
+    from_program: bool = False,
+    **options: Any,
 ) -> Execution:
-    """With no idempotency key it makes one up, so each call is a new execution."""
-    sending = _Sending(runtime, uuid, event, subject, actor, options.pop("reason", None))
+    """Audited as a sent one is. With no idempotency key it makes one up, so each call is a new one."""
+    principal.require("operator")
     if options.get("idempotency_key") is None:
         options["idempotency_key"] = f"by-hand:{new_uuid()}"
-    execution = sending.call(runtime.enqueue_event, options)
+    sending = _Sending(runtime, uuid, event, subject, principal.name, options, from_program)
+    execution = sending.call(runtime.enqueue_event)
     sending.note(outcome="guard-rejected" if execution.rejected_by else "queued", execution=execution.uuid)
     return execution
+
+
+def remedy_execution(
+    runtime: Runtime,
+    remedy: Literal["retry", "cancel"],
+    uuid: str,
+    *,
+    principal: Principal,
+    reason: str | None,
+) -> Execution:
+    """By the execution's own UUID. The runtime audits it, in the commit that does it."""
+    principal.require("operator")
+    act = runtime.retry_execution if remedy == "retry" else runtime.cancel_execution
+    return act(uuid, actor=principal.name, reason=reason)
 
 
 def change_timeout(
@@ -112,11 +158,12 @@ def change_timeout(
     uuid: str,
     postpone: datetime | timedelta | None,
     *,
-    actor: str,
+    principal: Principal,
     reason: str | None = None,
     expected_version: int | None = None,
 ) -> Instance:
     """Postpones to a time, or by a span from the deadline or now, whichever is later. None rearms."""
+    principal.require("operator")
     runtime.catalog.ensure_initialized()
     with runtime.services.transaction() as transaction:
         instance = lock_for_writing(transaction, known_uuid(uuid)).instance
@@ -125,11 +172,11 @@ def change_timeout(
                 instance.uuid, instance.current_state, instance.version, expected_version
             )
         if postpone is None:
-            return runtime.rearm_timeout(uuid, actor=actor, reason=reason)
+            return runtime.rearm_timeout(uuid, actor=principal.name, reason=reason)
         if isinstance(postpone, timedelta):
             if not timedelta() < postpone <= limits.DURATION:
                 raise InvalidArgumentError(
                     f"Postpone by more than zero, and at most {limits.DURATION_YEARS} years."
                 )
             postpone += max(runtime.now(), instance.expires_at or runtime.now())
-        return runtime.postpone_timeout(uuid, postpone, actor=actor, reason=reason)
+        return runtime.postpone_timeout(uuid, postpone, actor=principal.name, reason=reason)

@@ -1,6 +1,6 @@
 """Starts one instance for each occurrence of a workflow's schedule, and lets operators pause that."""
 
-from statedeck.operations.schedules.controls import CONTROLS, pause, resume, retry
+from statedeck.operations.schedules.controls import control_schedule, pause, resume, retry
 from statedeck.operations.schedules.running import Scheduler, chores, start_due
 from statedeck.operations.schedules.status import (
     NoScheduleError,
@@ -11,11 +11,11 @@ from statedeck.operations.schedules.status import (
 )
 
 __all__ = [
-    "CONTROLS",
     "NoScheduleError",
     "ScheduleStatus",
     "Scheduler",
     "chores",
+    "control_schedule",
     "list_schedules",
     "pause",
     "resume",

@@ -9,6 +9,7 @@ from statedeck.masking import NO_SECRETS
 from statedeck.operations import audit
 from statedeck.operations.schedules.progress import Pause, Progress, editing
 from statedeck.operations.schedules.status import ScheduleStatus, schedule_in, status_of
+from statedeck.principal import Principal
 from statedeck.runtime import Runtime
 
 
@@ -48,7 +49,15 @@ def retry(
     return _control(runtime, name, "retry_schedule", change, actor, reason)
 
 
-CONTROLS = {"pause": pause, "resume": resume, "retry": retry}
+_CONTROLS = {"pause": pause, "resume": resume, "retry": retry}
+
+
+def control_schedule(
+    runtime: Runtime, control: str, name: str, *, principal: Principal, reason: str | None = None
+) -> ScheduleStatus:
+    """Pauses, resumes or retries. Those three, like the runtime's methods, take an `actor` on trust."""
+    principal.require("operator")
+    return _CONTROLS[control](runtime, name, actor=principal.name, reason=reason)
 
 
 def _control(

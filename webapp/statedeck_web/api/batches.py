@@ -9,8 +9,8 @@ from msgspec import Meta, field, to_builtins
 from statedeck import InvalidArgumentError, limits
 from statedeck.data import JsonObject
 from statedeck.operations import batches
-from statedeck.operations.batches import Batch, Control, Order, Plan, Selection
-from statedeck.operations.batches.model import Forecast, LogEntry, Result, Status, Version, role_for
+from statedeck.operations.batches import Control, Order, Plan, Selection
+from statedeck.operations.batches.model import Forecast, LogEntry, Result, Status, Version
 from statedeck.operations.batches.reports import batch_document, download_items, item_document
 from statedeck.operations.batches.staleness import Staleness, staleness_of
 from statedeck.operations.instances import migrating
@@ -18,7 +18,7 @@ from statedeck.operations.reporting.documents import to_document
 from statedeck.operations.search import PAGE_SIZE, Filters
 from statedeck.operations.search.downloads import Format
 from statedeck.records import MigrationResult
-from statedeck_web.access import actor, require_role
+from statedeck_web.access import caller
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.api.shapes import PageSize, Why
 from statedeck_web.mount import current_runtime
@@ -106,27 +106,15 @@ class MigrationRequest(Shape):
     reason: str | None = None
 
 
-def check_role(plan: Plan) -> None:
-    """A route declares the least role of any batch, and some need more."""
-    require_role(role_for(plan))
-
-
-def batch_to_change(batch_id: str) -> Batch:
-    batch = batches.get_batch(current_runtime(), batch_id)
-    check_role(batch.plan)
-    return batch
-
-
 @route("POST", "/batches", "operator", BatchReport, 201)
 def create_batch(body: NewBatch) -> JsonObject:
     """Freeze and preview a batch; a migration needs the role author"""
     runtime = current_runtime()
-    check_role(body.plan)
     if (body.search is None) == (body.uuids is None):
         raise InvalidArgumentError('Give either "search" or "uuids".')
     selection = batches.matching(body.search) if body.search else batches.chosen(runtime, body.uuids or [])
     batch = batches.create_batch(
-        runtime, body.plan, selection, actor=actor(), reason=body.reason, key=body.idempotency_key
+        runtime, body.plan, selection, principal=caller(), reason=body.reason, key=body.idempotency_key
     )
     return batch_document(runtime, batch)
 
@@ -176,8 +164,11 @@ _SUMMARIES: dict[Control, str] = {
 
 def _add_control(control: Control) -> None:
     def view(batch_id: str, body: Order) -> JsonObject:
-        runtime, batch = current_runtime(), batch_to_change(batch_id)
-        return batch_document(runtime, batches.control_batch(runtime, batch.id, control, body, actor=actor()))
+        runtime = current_runtime()
+        batch = batches.get_batch(runtime, batch_id)
+        return batch_document(
+            runtime, batches.control_batch(runtime, batch.id, control, body, principal=caller())
+        )
 
     view.__name__, view.__doc__ = f"{control}_batch", _SUMMARIES[control]
     route("POST", f"/batches/{{batch_id}}/{control}", "operator", BatchReport)(view)
@@ -190,9 +181,10 @@ for _control in get_args(Control):
 @route("POST", "/batches/{batch_id}/retry", "operator", BatchReport, 201)
 def retry_batch(batch_id: str, body: Why) -> JsonObject:
     """Freeze and preview a new batch of a batch's failures"""
-    runtime, batch = current_runtime(), batch_to_change(batch_id)
+    runtime = current_runtime()
+    batch = batches.get_batch(runtime, batch_id)
     return batch_document(
-        runtime, batches.retry_failures(runtime, batch.id, actor=actor(), reason=body.reason)
+        runtime, batches.retry_failures(runtime, batch.id, principal=caller(), reason=body.reason)
     )
 
 
@@ -201,5 +193,5 @@ def migrate_instances(name: str, body: MigrationRequest) -> JsonObject:
     """Move one page of instances to another version"""
     runtime = current_runtime()
     return to_document(
-        runtime, migrating.migrate(runtime, name, **msgspec.structs.asdict(body), actor=actor())
+        runtime, migrating.migrate(runtime, name, **msgspec.structs.asdict(body), principal=caller())
     )

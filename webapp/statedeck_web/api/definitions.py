@@ -11,6 +11,7 @@ from statedeck.definition import Source, read_text
 from statedeck.diagram import View
 from statedeck.operations.authoring.deployment_checks import validate_here
 from statedeck.operations.authoring.exports import FORMATS, export
+from statedeck.operations.authoring.publishing import publish
 from statedeck.operations.reporting.documents import (
     finding_document,
     published_document,
@@ -19,7 +20,7 @@ from statedeck.operations.reporting.documents import (
 )
 from statedeck.records import DefinitionVersion
 from statedeck.runtime import Published
-from statedeck_web.access import actor
+from statedeck_web.access import caller
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.mount import current_runtime
 from statedeck_web.rendering import download, json_response
@@ -92,7 +93,7 @@ def publish_definition(query: PublishOptions) -> Response:
     source = _posted_definition()
     if not source.readable:
         raise InvalidArgumentError(f"The body: {source.errors[0]}")
-    published = current_runtime().publish(source, actor=actor(), note=query.note)
+    published = publish(current_runtime(), source, query.note, caller())
     return json_response(publication(published, source), 201 if published.created else 200)
 
 

@@ -18,7 +18,7 @@ from statedeck.operations.authoring.draft_records import check_revision
 from statedeck.operations.authoring.drafts import Draft, Drafts
 from statedeck.operations.reporting.documents import finding_document, validation_document
 from statedeck.text import format_path
-from statedeck_web.access import actor
+from statedeck_web.access import caller
 from statedeck_web.api.definitions import Finding, Publication, Validation, publication
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.api.shapes import Number, fields_of
@@ -110,7 +110,7 @@ def _changing(draft_id: str, given: Revision) -> Iterator[Draft]:
     draft = _drafts().get(draft_id)
     check_revision(draft, given.revision)
     with current_runtime().transaction():
-        yield _drafts().take_over(draft, actor())
+        yield _drafts().take_over(draft, caller())
 
 
 def _summary(draft: Draft) -> JsonObject:
@@ -140,7 +140,7 @@ def list_drafts() -> list[JsonObject]:
 @route("POST", "/drafts", "author", DraftDetail, 201, raw_body=AnyFormat)
 def import_draft(query: FileName) -> JsonObject:
     """Import a file as a new draft"""
-    return _detail(publishing.import_draft(current_runtime(), request.get_data(), query.filename, actor()))
+    return _detail(publishing.import_draft(current_runtime(), request.get_data(), query.filename, caller()))
 
 
 @route("GET", "/drafts/{draft}", "author", DraftDetail)
@@ -153,7 +153,7 @@ def get_draft(draft: str) -> JsonObject:
 def save_draft(draft: str, body: NewText) -> JsonObject:
     """Replace a draft's text"""
     with _changing(draft, body) as found:
-        saved = _drafts().save(found, body.text, actor())
+        saved = _drafts().save(found, body.text, caller())
     return _detail(saved)
 
 
@@ -161,7 +161,7 @@ def save_draft(draft: str, body: NewText) -> JsonObject:
 def edit_draft(draft: str, body: NewEdit) -> JsonObject:
     """Make one of the designer's edits"""
     with _changing(draft, body) as found:
-        saved, _ = publishing.edit_draft(current_runtime(), found, parse_edit(body.edit), actor())
+        saved, _ = publishing.edit_draft(current_runtime(), found, parse_edit(body.edit), caller())
     return _detail(saved)
 
 
@@ -169,7 +169,7 @@ def edit_draft(draft: str, body: NewEdit) -> JsonObject:
 def undo_draft(draft: str, body: Revision) -> JsonObject:
     """Undo a draft's last change"""
     with _changing(draft, body) as found:
-        saved = _drafts().undo(found, actor())
+        saved = _drafts().undo(found, caller())
     return _detail(saved)
 
 
@@ -177,14 +177,14 @@ def undo_draft(draft: str, body: Revision) -> JsonObject:
 def redo_draft(draft: str, body: Revision) -> JsonObject:
     """Redo what was undone"""
     with _changing(draft, body) as found:
-        saved = _drafts().redo(found, actor())
+        saved = _drafts().redo(found, caller())
     return _detail(saved)
 
 
 @route("POST", "/drafts/{draft}/copy", "author", DraftDetail, 201)
 def copy_draft(draft: str) -> JsonObject:
     """Copy a draft, or one that was lately published or discarded, as a draft of your own"""
-    return _detail(_drafts().copy(_drafts().get(draft, may_have_ended=True), actor()))
+    return _detail(_drafts().copy(_drafts().get(draft, may_have_ended=True), caller()))
 
 
 @route("POST", "/drafts/{draft}/take-over", "author", DraftDetail)
@@ -212,7 +212,7 @@ def get_pending_merge(draft: str) -> JsonObject:
 def merge_draft(draft: str, body: Merging) -> JsonObject:
     """Merge the current version into a draft"""
     with _changing(draft, body) as found:
-        saved = merge_current_version(current_runtime(), found, actor(), body.version, body.choices)
+        saved = merge_current_version(current_runtime(), found, caller(), body.version, body.choices)
     return _detail(saved)
 
 
@@ -220,7 +220,7 @@ def merge_draft(draft: str, body: Merging) -> JsonObject:
 def publish_draft(draft: str, body: Publishing) -> JsonObject:
     """Publish a draft, merged with any newer version, which removes it"""
     with _changing(draft, body) as found:
-        published = publishing.publish_draft(current_runtime(), found, None, body.note, actor())
+        published = publishing.publish_draft(current_runtime(), found, None, body.note, caller())
     return publication(published, _drafts().get(draft, may_have_ended=True).source)
 
 
@@ -228,7 +228,7 @@ def publish_draft(draft: str, body: Publishing) -> JsonObject:
 def discard_draft(draft: str, query: Revision) -> JsonObject:
     """Discard a draft"""
     with _changing(draft, query) as found:
-        _drafts().discard(found)
+        _drafts().discard(found, caller())
     return _summary(found)
 
 
@@ -245,4 +245,4 @@ def compare_versions(name: str, query: Pair) -> list[Any]:
 @route("POST", "/definitions/{name}/restore", "author", Publication, 201)
 def restore_version(name: str, body: Restoring) -> JsonObject:
     """Publish an old version's rules as the next version"""
-    return publication(publishing.restore_version(current_runtime(), name, body.version, body.note, actor()))
+    return publication(publishing.restore_version(current_runtime(), name, body.version, body.note, caller()))

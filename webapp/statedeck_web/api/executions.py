@@ -1,7 +1,5 @@
 """Routes about queued events, children and joins."""
 
-import functools
-
 import msgspec
 from msgspec import UNSET
 
@@ -9,11 +7,16 @@ from statedeck import InvalidArgumentError, WorkflowInstanceNotFoundError
 from statedeck.data import JsonObject
 from statedeck.operations.instances.children import ChildProgress, child_progress
 from statedeck.operations.instances.executions import Summary, UnknownExecutionError, list_executions
-from statedeck.operations.instances.operator_actions import existing, queue_event
+from statedeck.operations.instances.operator_actions import (
+    existing,
+    process_due,
+    queue_event,
+    remedy_execution,
+)
 from statedeck.operations.reporting.documents import page_document, to_document
 from statedeck.operations.search import PAGE_SIZE, Search, find_instances
 from statedeck.records import Execution, Instance, PollResult, SweepResult
-from statedeck_web.access import actor
+from statedeck_web.access import caller
 from statedeck_web.api.instances import Event, ShownInstance, send_with, shown_instance
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.api.shapes import Number, PageSize, Revealing, SweepLimit, Why
@@ -59,13 +62,9 @@ class ChildPage(Shape):
 @has_receipts
 def enqueue_event(uuid: str, event: str, body: Event) -> JsonObject:
     """Queue an event under an idempotency key, to run in the background with retries"""
-    runtime = current_runtime()
     if body.idempotency_key is UNSET and header_key() is None:
         raise InvalidArgumentError("A queued event needs idempotencyKey, or the header Idempotency-Key.")
-    is_audited = body.reason or body.override  # As for an event that is sent.
-    return send_with(
-        functools.partial(queue_event, runtime) if is_audited else runtime.enqueue_event, uuid, event, body
-    )
+    return send_with(queue_event, uuid, event, body)
 
 
 @route("GET", "/workflows/executions/{execution}", "viewer", ExecutionReport)
@@ -82,21 +81,23 @@ def get_execution(execution: str, query: Revealing) -> JsonObject:
 def process_executions(query: SweepLimit, body: Shape) -> JsonObject:
     """Run the next command of each execution that is due"""
     runtime = current_runtime()
-    return to_document(runtime, runtime.process_pending_executions(query.limit))
+    return to_document(runtime, process_due(runtime, "executions", query.limit, principal=caller()))
 
 
 @route("POST", "/workflows/executions/{execution}/retry", "operator", ExecutionReport, 201)
 def retry_execution(execution: str, body: Why) -> JsonObject:
     """Give a parked execution its attempts again"""
     runtime = current_runtime()
-    return to_document(runtime, runtime.retry_execution(execution, actor=actor(), reason=body.reason))
+    changed = remedy_execution(runtime, "retry", execution, principal=caller(), reason=body.reason)
+    return to_document(runtime, changed)
 
 
 @route("POST", "/workflows/executions/{execution}/cancel", "operator", ExecutionReport, 201)
 def cancel_execution(execution: str, body: Why) -> JsonObject:
     """Free an instance, unchanged, from an unfinished execution"""
     runtime = current_runtime()
-    return to_document(runtime, runtime.cancel_execution(execution, actor=actor(), reason=body.reason))
+    changed = remedy_execution(runtime, "cancel", execution, principal=caller(), reason=body.reason)
+    return to_document(runtime, changed)
 
 
 @route("GET", "/workflows/{uuid}/executions", "viewer", ExecutionPage)
@@ -132,4 +133,4 @@ def get_children(uuid: str, query: ChildPaging) -> JsonObject:
 def process_joins(query: SweepLimit, body: Shape) -> JsonObject:
     """Fire the joins whose children have ended"""
     runtime = current_runtime()
-    return to_document(runtime, runtime.process_joins(query.limit))
+    return to_document(runtime, process_due(runtime, "joins", query.limit, principal=caller()))

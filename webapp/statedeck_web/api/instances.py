@@ -12,13 +12,13 @@ from werkzeug.exceptions import UnprocessableEntity
 from statedeck import IdempotencyConflictError, WorkflowInstanceNotFoundError
 from statedeck.data import JsonObject
 from statedeck.operations.instances.incidents import Incident, incident_of
-from statedeck.operations.instances.operator_actions import existing, send_event
+from statedeck.operations.instances.operator_actions import existing, process_due, send_event, start_instance
 from statedeck.operations.reporting.documents import history_documents, to_document
 from statedeck.operations.reporting.failures import is_refusal
 from statedeck.records import AvailableEvent, HistoryRecord, Instance, Record, SweepResult, TriggerResult
 from statedeck.runtime.ids import uuid_from
 from statedeck.text import quote
-from statedeck_web.access import actor
+from statedeck_web.access import caller
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.api.shapes import Count, PageSize, Revealing, SweepLimit
 from statedeck_web.idempotency import has_receipts, header_key
@@ -62,9 +62,11 @@ def create_instance(body: NewInstance) -> JsonObject:
     """Start an instance"""
     runtime = current_runtime()
     # The stored answer to a key comes after the commit. The runtime's own key covers a crash in between.
-    key = (given := header_key()) and uuid_from(actor(), given)
+    key = (given := header_key()) and uuid_from(caller().name, given)
     with _keyed_by_header():
-        started = runtime.create_instance(**msgspec.structs.asdict(body), actor=actor(), idempotency_key=key)
+        started = start_instance(
+            runtime, **msgspec.structs.asdict(body), principal=caller(), idempotency_key=key
+        )
     return to_document(runtime, started)
 
 
@@ -92,22 +94,17 @@ def _keyed_by_header() -> Iterator[None]:
         ) from None
 
 
-def send_with(send: Callable[..., Record], uuid: str, event: str, body: Event) -> JsonObject:
+def send_with(operation: Callable[..., Record], uuid: str, event: str, body: Event) -> JsonObject:
     runtime, fields = current_runtime(), msgspec.structs.asdict(body)
     options = {name: value for name, value in fields.items() if value is not UNSET}
+    send = functools.partial(operation, runtime, uuid, event, principal=caller(), from_program=True)
     if "idempotency_key" in options or (key := header_key()) is None:
-        answer = send(uuid, event, **options, actor=actor())
+        answer = send(**options)
     else:
         # Masked, since an execution shows its fingerprint, and a short secret could be guessed from it.
         fingerprint = uuid_from(runtime.options.masker.mask([body.subject, body.trigger_metadata]))
         with _keyed_by_header():
-            answer = send(
-                uuid,
-                event,
-                **{"idempotency_fingerprint": fingerprint} | options,
-                idempotency_key=key,
-                actor=actor(),
-            )
+            answer = send(**{"idempotency_fingerprint": fingerprint} | options, idempotency_key=key)
     return history_documents(runtime, uuid, [answer])[0]
 
 
@@ -115,12 +112,7 @@ def send_with(send: Callable[..., Record], uuid: str, event: str, body: Event) -
 @has_receipts
 def trigger_event(uuid: str, event: str, body: Event) -> JsonObject:
     """Send an event"""
-    runtime = current_runtime()
-    # A program's routine events are in history already, and would bury everything else in the audit log.
-    is_audited = body.reason or body.override
-    return send_with(
-        functools.partial(send_event, runtime) if is_audited else runtime.trigger_event, uuid, event, body
-    )
+    return send_with(send_event, uuid, event, body)
 
 
 @route("GET", "/workflows/{uuid}/events", "viewer", list[AvailableEvent])
@@ -145,7 +137,7 @@ def get_history(uuid: str, query: HistoryPage) -> list[JsonObject]:
 def process_timeouts(query: SweepLimit, body: Shape) -> JsonObject:
     """Fire the timeouts that are due"""
     runtime = current_runtime()
-    return to_document(runtime, runtime.process_expired_workflows(query.limit))
+    return to_document(runtime, process_due(runtime, "timeouts", query.limit, principal=caller()))
 
 
 @route("GET", "/instances/by-key/{workflow}/{key}", "viewer", ShownInstance)

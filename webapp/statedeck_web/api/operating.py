@@ -12,7 +12,7 @@ from statedeck.operations.instances.operator_actions import change_timeout, exis
 from statedeck.operations.reporting.documents import history_documents, to_document
 from statedeck.records import AuditEntry, FailedAttempt, Instance
 from statedeck.runtime.preview import guard_verdict
-from statedeck_web.access import actor, caller
+from statedeck_web.access import caller
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.api.shapes import Count, Revealing
 from statedeck_web.mount import current_runtime
@@ -65,7 +65,7 @@ def postpone_timeout(uuid: str, body: Postponing) -> JsonObject:
 def _changed(uuid: str, until: datetime | None, body: Rearming) -> JsonObject:
     runtime = current_runtime()
     instance = change_timeout(
-        runtime, uuid, until, actor=actor(), reason=body.reason, expected_version=body.expected_version
+        runtime, uuid, until, principal=caller(), reason=body.reason, expected_version=body.expected_version
     )
     return to_document(runtime, instance)
 
@@ -102,5 +102,5 @@ def get_verdicts(uuid: str) -> list[JsonObject]:
 def get_audit_log(query: audit.Filter) -> JsonObject:
     """Read the audit log, newest first"""
     runtime = current_runtime()
-    entries, next_cursor = audit.find_entries(runtime, query, caller().role)
+    entries, next_cursor = audit.find_entries(runtime, query, caller())
     return {"items": [to_document(runtime, entry) for entry in entries], "nextCursor": next_cursor}

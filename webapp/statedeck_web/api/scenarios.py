@@ -14,7 +14,7 @@ from statedeck.operations.authoring.draft_records import DraftOwnedError
 from statedeck.operations.authoring.drafts import Draft, Drafts
 from statedeck.operations.reporting.documents import to_document
 from statedeck.records import Outcome
-from statedeck_web.access import actor
+from statedeck_web.access import caller
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.api.shapes import fields_of
 from statedeck_web.mount import current_runtime
@@ -95,7 +95,7 @@ def _taking_over(draft: Draft, change: Callable[[Draft], T]) -> T:
     try:
         return change(draft)
     except DraftOwnedError:
-        return change(Drafts(current_runtime()).take_over(draft, actor()))
+        return change(Drafts(current_runtime()).take_over(draft, caller()))
 
 
 def _move_document(move: Move) -> JsonObject:
@@ -152,7 +152,7 @@ def save_scenario(draft: str, name: str, body: SavingScenario) -> JsonObject:
     scenario = simulating.with_expectations(runtime, found, body.scenario) if body.accept else body.scenario
     _taking_over(
         found,
-        lambda own: scenarios.save_scenario(runtime, own, name, scenario, actor(), may_replace=body.replace),
+        lambda own: scenarios.save_scenario(runtime, own, name, scenario, caller(), may_replace=body.replace),
     )
     return scenarios.get_scenario(runtime, found, name)
 
@@ -161,7 +161,7 @@ def save_scenario(draft: str, name: str, body: SavingScenario) -> JsonObject:
 def delete_scenario(draft: str, name: str) -> JsonObject:
     """Delete a saved scenario"""
     return _taking_over(
-        _draft(draft), lambda own: scenarios.delete_scenario(current_runtime(), own, name, actor())
+        _draft(draft), lambda own: scenarios.delete_scenario(current_runtime(), own, name, caller())
     )
 
 

@@ -2,8 +2,8 @@
 
 from statedeck.data import JsonObject
 from statedeck.operations import schedules
-from statedeck.operations.schedules import ScheduleStatus
-from statedeck_web.access import actor
+from statedeck.operations.schedules import ScheduleStatus, control_schedule
+from statedeck_web.access import caller
 from statedeck_web.api.routing import route
 from statedeck_web.api.shapes import Why
 from statedeck_web.mount import current_runtime
@@ -21,19 +21,24 @@ def get_schedule(name: str) -> JsonObject:
     return schedules.status_of(current_runtime(), name).to_document()
 
 
+def _control(control: str, name: str, why: Why) -> JsonObject:
+    status = control_schedule(current_runtime(), control, name, principal=caller(), reason=why.reason)
+    return status.to_document()
+
+
 @route("POST", "/schedules/{name}/pause", "operator", ScheduleStatus)
 def pause_schedule(name: str, body: Why) -> JsonObject:
     """Start no instances until the schedule is resumed"""
-    return schedules.pause(current_runtime(), name, actor=actor(), reason=body.reason).to_document()
+    return _control("pause", name, body)
 
 
 @route("POST", "/schedules/{name}/resume", "operator", ScheduleStatus)
 def resume_schedule(name: str, body: Why) -> JsonObject:
     """Go on from the next occurrence"""
-    return schedules.resume(current_runtime(), name, actor=actor(), reason=body.reason).to_document()
+    return _control("resume", name, body)
 
 
 @route("POST", "/schedules/{name}/retry", "operator", ScheduleStatus)
 def retry_schedule(name: str, body: Why) -> JsonObject:
     """Make a start that failed due now"""
-    return schedules.retry(current_runtime(), name, actor=actor(), reason=body.reason).to_document()
+    return _control("retry", name, body)

@@ -11,7 +11,7 @@ from statedeck.errors import WorkflowError
 from statedeck.operations.authoring.draft_records import check_owner
 from statedeck.operations.authoring.drafts import Draft, Drafts
 from statedeck.text import Location
-from statedeck_web.access import actor
+from statedeck_web.access import caller
 from statedeck_web.mount import current_runtime, link
 from statedeck_web.parsing import read_query
 
@@ -32,9 +32,9 @@ def open_draft(draft_id: str) -> Draft:
     """To read. It may be anyone's, and may have been published or discarded."""
     drafts, query = Drafts(current_runtime()), read_query(_Query, known_only=True)
     if query.of is not None:
-        return drafts.find(draft_id) or drafts.of_workflow(query.of, actor())
+        return drafts.find(draft_id) or drafts.of_workflow(query.of, caller().name)
     if query.example:
-        return drafts.find(draft_id) or drafts.from_example(draft_id, actor())
+        return drafts.find(draft_id) or drafts.from_example(draft_id, caller().name)
     return drafts.get(draft_id, may_have_ended=True)
 
 
@@ -42,7 +42,7 @@ def open_own_draft(draft_id: str) -> Draft:
     """To change. If it is refused, the page is told what it can offer instead."""
     draft = open_draft(draft_id)
     try:
-        check_owner(draft, actor())
+        check_owner(draft, caller().name)
     except WorkflowError as error:
         offers = "copy" if draft.ending else "copy take-over"
         abort(Response(str(error), 409, {"X-Draft-Offers": offers}, mimetype="text/plain"))

@@ -7,7 +7,7 @@ from statedeck.design.matching import moves_between
 from statedeck.operations.authoring.draft_steps import read_draft
 from statedeck.operations.authoring.drafts import TYPING, Draft, Drafts
 from statedeck.text import Location
-from statedeck_web.access import actor
+from statedeck_web.access import caller
 from statedeck_web.mount import current_runtime
 
 
@@ -42,5 +42,5 @@ def catch_up(seen: Draft | None, found: Draft, expected: str | None, shown: Draf
     authors = [step.author for step in steps]
     if seen is None or seen.position > found.position:
         changes, authors = [f"undo {change}" for change in reversed(changes)], [found.updated_by]
-    others = [author for author in dict.fromkeys(authors) if author and author != actor()]
+    others = [author for author in dict.fromkeys(authors) if author and author != caller().name]
     return CatchUp(others, list(dict.fromkeys(changes)), moves)

@@ -17,12 +17,12 @@ pages = Blueprint("audit", __name__)
 @pages.get("/audit")
 @requires("viewer")
 def log() -> tuple[str, int]:
-    runtime, role = current_runtime(), caller().role
+    runtime = current_runtime()
     page, error, status = audit.AuditPage([], None), None, 200
     instance = published = None
     try:
         asked = read_query(audit.Filter)
-        page = audit.find_entries(runtime, asked, role)
+        page = audit.find_entries(runtime, asked, caller())
         if asked.instance and (instance := find_subject(runtime, asked.instance, asked.workflow).instance):
             published = runtime.store.get_definition(instance.workflow_name, instance.definition_version)
     except WorkflowError as refusal:
@@ -33,6 +33,6 @@ def log() -> tuple[str, int]:
         error=error,
         instance=instance,
         published=published,
-        actions=sorted({*audit.actions(runtime, role), *(ACTIONS if instance else ())}),
+        actions=sorted({*audit.actions(runtime, caller()), *(ACTIONS if instance else ())}),
         workflows=list(runtime.store.list_versions()),
     ), status

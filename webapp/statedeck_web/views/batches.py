@@ -37,8 +37,7 @@ from statedeck.operations.batches.selection import events_offered, read_chunk
 from statedeck.operations.batches.staleness import staleness_of
 from statedeck.operations.search import Search, count_matching
 from statedeck.text import quote
-from statedeck_web.access import actor, requires
-from statedeck_web.api.batches import batch_to_change
+from statedeck_web.access import caller, requires
 from statedeck_web.batch_forms import create_from_form, filter_words
 from statedeck_web.errors import form_refusal
 from statedeck_web.input_form import input_fields, subject_from
@@ -170,11 +169,12 @@ def detail(batch_id: str, **answer: Any) -> str:
 @requires("operator")
 def control(batch_id: str) -> ResponseReturnValue:
     """The form's revision makes a double click one action, and a stale tab's none."""
-    runtime, batch, wanted = current_runtime(), batch_to_change(batch_id), request.form["control"]
+    runtime, wanted = current_runtime(), request.form["control"]
+    batch = batches.get_batch(runtime, batch_id)
     try:
         if wanted == "retry":
             retry = batches.retry_failures(
-                runtime, batch.id, actor=actor(), reason=request.form.get("reason")
+                runtime, batch.id, principal=caller(), reason=request.form.get("reason")
             )
             return go_to(link("batches.detail", batch_id=retry.id))
         if (control := next((each for each in get_args(Control) if each == wanted), None)) is None:
@@ -183,7 +183,7 @@ def control(batch_id: str) -> ResponseReturnValue:
         if is_start and isinstance(batch.plan, Delete) and "confirm" not in request.form:
             raise InvalidArgumentError("Tick the box to confirm that these instances are deleted for good.")
         order = _order_to_start(control) if is_start else Order(reason=request.form.get("reason"))
-        batches.control_batch(runtime, batch.id, control, order, actor=actor())
+        batches.control_batch(runtime, batch.id, control, order, principal=caller())
     except WorkflowError as error:
         message, status = form_refusal(error)
         return detail(

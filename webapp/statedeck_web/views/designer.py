@@ -9,7 +9,7 @@ from statedeck.design import handler_skeleton
 from statedeck.operations.authoring.drafts import Drafts, new_draft_id
 from statedeck.operations.authoring.exports import FORMATS, WRITERS
 from statedeck.operations.authoring.publishing import exportable_formats, inspect_draft, text_in
-from statedeck_web.access import actor, requires
+from statedeck_web.access import caller, requires
 from statedeck_web.designer.address import open_draft
 from statedeck_web.designer.workspace import render_workspace
 from statedeck_web.diagrams import download_export
@@ -31,7 +31,7 @@ def new() -> ResponseReturnValue:
 @pages.get("/workflows/<statedeck_name:name>/design")
 @requires("author")
 def of_workflow(name: str) -> str:
-    return render_workspace(Drafts(current_runtime()).of_workflow(name, actor()))
+    return render_workspace(Drafts(current_runtime()).of_workflow(name, caller().name))
 
 
 @pages.get("/drafts/<draft_id>")

@@ -20,8 +20,9 @@ from statedeck.operations.authoring.draft_merging import MergeConflictError, car
 from statedeck.operations.authoring.draft_records import check_owner, check_revision
 from statedeck.operations.authoring.drafts import TYPING, Draft, Drafts
 from statedeck.operations.authoring.publishing import EditedText, change_syntax, edit_text, publish_draft
+from statedeck.principal import Principal
 from statedeck.text import quote
-from statedeck_web.access import actor, requires
+from statedeck_web.access import caller, requires
 from statedeck_web.designer.address import Address, open_draft, open_own_draft
 from statedeck_web.designer.catching_up import catch_up
 from statedeck_web.designer.conflicts import posted_choices, shown_conflicts
@@ -61,7 +62,7 @@ def _save(
         dialog = render_template("statedeck/designer/_choose.html", draft=draft, conflicts=conflicts)
         return Response(dialog, 409, {"X-Draft-Offers": "choose"})
     continues = request.form.get("continues") == "true" and seen is draft
-    saved = _drafts().save(draft, text, actor(), change.label, continues)
+    saved = _drafts().save(draft, text, caller(), change.label, continues)
     news = catch_up(seen, draft, change.text, saved)
     return render_workspace(
         saved,
@@ -94,7 +95,7 @@ def text(draft_id: str) -> ResponseReturnValue:
 @requires("author")
 def syntax(draft_id: str, name: Syntax) -> str:
     draft = open_own_draft(draft_id)
-    saved = change_syntax(current_runtime(), draft, name, actor())
+    saved = change_syntax(current_runtime(), draft, name, caller())
     news = catch_up(_seen(draft), draft, None, saved)
     return render_workspace(saved, news=news, made_step=saved is not draft)
 
@@ -111,11 +112,11 @@ def redo(draft_id: str) -> str:
     return _step(open_own_draft(draft_id), _drafts().redo, "Nothing was redone.")
 
 
-def _step(before: Draft, go: Callable[[Draft, str], Draft], left_undone: str) -> str:
+def _step(before: Draft, go: Callable[[Draft, Principal], Draft], left_undone: str) -> str:
     """What was selected stays so, even if the step renames it."""
     if before.revision != request.form["revision"]:
         return render_workspace(before, left_undone=left_undone)
-    after = go(before, actor())
+    after = go(before, caller())
     selection = counterpart(before.source.data, after.source.data, Address.of(after).selection)
     return render_workspace(after, selection, news=None)
 
@@ -123,7 +124,7 @@ def _step(before: Draft, go: Callable[[Draft, str], Draft], left_undone: str) ->
 @pages.post("/dismiss-report")
 @requires("author")
 def dismiss_report(draft_id: str) -> str:
-    return render_workspace(_drafts().dismiss_report(open_own_draft(draft_id), actor()))
+    return render_workspace(_drafts().dismiss_report(open_own_draft(draft_id), caller()))
 
 
 @pages.post("/copy")
@@ -132,7 +133,7 @@ def copy(draft_id: str) -> str:
     """Of the draft as the page saw it, which is what any input that it still holds was typed for."""
     draft = open_draft(draft_id)
     notice = Notice("success", "This is your own copy now.")
-    return render_workspace(_drafts().copy(_seen(draft) or draft, actor()), notice=notice, news=None)
+    return render_workspace(_drafts().copy(_seen(draft) or draft, caller()), notice=notice, news=None)
 
 
 @pages.post("/take-over")
@@ -140,7 +141,7 @@ def copy(draft_id: str) -> str:
 def take_over(draft_id: str) -> str:
     """A page that holds input stays as it is, until that input has been merged with what it has not seen."""
     draft = open_draft(draft_id)
-    draft = draft if draft.ending else _drafts().take_over(draft, actor())
+    draft = draft if draft.ending else _drafts().take_over(draft, caller())
     if request.form.get("holdsInput") == "true" and (seen := _seen(draft)):
         return render_workspace(replace(seen, revision=request.form["revision"]), news=None)
     return render_workspace(draft)
@@ -152,7 +153,7 @@ def discard(draft_id: str) -> ResponseReturnValue:
     draft = open_own_draft(draft_id)
     if not _is_as_seen(draft):
         return render_workspace(draft, left_undone="Nothing was discarded.")
-    _drafts().discard(draft)
+    _drafts().discard(draft, caller())
     url = link("designer.of_draft", draft_id=draft.id)
     way_back = Markup('<a href="{}">You can still open it, and continue in a copy.</a>').format(url)
     return go_to(link("home.overview"), Notice("success", "The draft is discarded.", way_back))
@@ -160,7 +161,7 @@ def discard(draft_id: str) -> ResponseReturnValue:
 
 def _as_reviewed(draft_id: str) -> Draft:
     draft = open_draft(draft_id)
-    check_owner(draft, actor())
+    check_owner(draft, caller().name)
     if not _is_as_seen(draft):
         check_revision(draft, request.form["revision"])
     return draft
@@ -177,7 +178,7 @@ def merge(draft_id: str) -> ResponseReturnValue:
     reviewed = request.form.get("reviewed", type=int)
     try:
         draft = _as_reviewed(draft_id)
-        merged = merge_current_version(current_runtime(), draft, actor(), reviewed, posted_choices())
+        merged = merge_current_version(current_runtime(), draft, caller(), reviewed, posted_choices())
     except WorkflowError as error:
         return _review_again(draft_id, error)
     notice = Notice("success", f"Version {merged.builds_on} is merged into this draft.", "Undo takes it out.")
@@ -191,7 +192,7 @@ def publish(draft_id: str) -> ResponseReturnValue:
     try:
         draft, note = _as_reviewed(draft_id), form.get("note", "").strip() or None
         definition, created = publish_draft(
-            current_runtime(), draft, form.get("reviewed", type=int), note, actor()
+            current_runtime(), draft, form.get("reviewed", type=int), note, caller()
         )
     except WorkflowError as error:
         return _review_again(draft_id, error)

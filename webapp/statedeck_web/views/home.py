@@ -7,12 +7,13 @@ from statedeck import Runtime, load_definition
 from statedeck.errors import DefinitionConflictError
 from statedeck.examples import EXAMPLES
 from statedeck.operations.authoring.drafts import Drafts
+from statedeck.operations.authoring.publishing import publish
 from statedeck.operations.monitor.activity import added_up, last_hour
 from statedeck.operations.monitor.backlog import find_backlog
 from statedeck.operations.monitor.counts import Census
 from statedeck.operations.schedules import list_schedules, troubled_schedules
 from statedeck.runtime.catalog import lacking_handlers
-from statedeck_web.access import actor, requires
+from statedeck_web.access import caller, requires
 from statedeck_web.figures import summary
 from statedeck_web.mount import current_mount, current_runtime, link
 from statedeck_web.rendering import Notice, go_to, render_page
@@ -33,7 +34,7 @@ def overview() -> str:
     runnable = [example for example in examples if not runtime.handlers.missing_for(example)]
     return render_page(
         "home.html",
-        drafts=Drafts(runtime).listed_for(actor()),
+        drafts=Drafts(runtime).listed_for(caller().name),
         workflows=workflows,
         examples=runnable,
         schedules=troubled_schedules(runtime),
@@ -74,5 +75,5 @@ def add_example(name: str) -> ResponseReturnValue:
     page = link("workflow.detail", name=name)
     if name in runtime.store.list_versions():  # Perhaps someone's own, which the example must not replace.
         return go_to(page)
-    runtime.publish(EXAMPLES[name], actor=actor(), note="Example")
+    publish(runtime, EXAMPLES[name], "Example", caller())
     return go_to(page, Notice("success", "The example is published.", "Start an instance to try it."))

@@ -9,7 +9,7 @@ from statedeck.operations.authoring.simulating import runnable
 from statedeck.operations.instances.operator_actions import existing
 from statedeck.operations.reporting.documents import to_json
 from statedeck.replay.records import export_record
-from statedeck_web.access import actor, requires
+from statedeck_web.access import caller, requires
 from statedeck_web.designer.address import Address, open_draft
 from statedeck_web.mount import current_mount, current_runtime
 from statedeck_web.rendering import download, render_template, streamed_download
@@ -24,7 +24,7 @@ def report(draft_id: str) -> str:
     runtime, draft, template = current_runtime(), open_draft(draft_id), "statedeck/designer/_impact.html"
     if request.args.get("revision", draft.revision) != draft.revision:
         return render_template(template, impact=None)
-    review, is_mine = review_draft(runtime, draft), draft.owner == actor() and not draft.ending
+    review, is_mine = review_draft(runtime, draft), draft.owner == caller().name and not draft.ending
     return render_template(
         template,
         address=Address.of(draft),

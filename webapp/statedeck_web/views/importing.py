@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from statedeck import InvalidArgumentError, WorkflowError, limits
 from statedeck.operations.authoring.publishing import import_draft
 from statedeck.text import quote
-from statedeck_web.access import actor, requires
+from statedeck_web.access import caller, requires
 from statedeck_web.errors import form_refusal
 from statedeck_web.mount import current_runtime, link
 from statedeck_web.rendering import Notice, go_to, render_page
@@ -26,7 +26,7 @@ def form() -> ResponseReturnValue:
         if bool(upload) == bool(pasted.strip()):
             raise InvalidArgumentError("Choose a file or paste its text: one of the two.")
         content = upload.read(limits.DEFINITION_BYTES + 1) if upload else pasted.encode()
-        draft = import_draft(current_runtime(), content, upload.filename if upload else None, actor())
+        draft = import_draft(current_runtime(), content, upload.filename if upload else None, caller())
     except WorkflowError as error:
         message, status = form_refusal(error)
         if upload:  # It is no longer chosen, so the page would not say which it was.

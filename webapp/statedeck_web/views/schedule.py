@@ -3,8 +3,8 @@
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
-from statedeck.operations.schedules import CONTROLS
-from statedeck_web.access import actor, requires
+from statedeck.operations.schedules import control_schedule
+from statedeck_web.access import caller, requires
 from statedeck_web.mount import current_runtime, link
 from statedeck_web.rendering import Notice, go_to
 
@@ -21,5 +21,5 @@ _ANSWERS = {
 @requires("operator")
 def control(name: str, action: str) -> ResponseReturnValue:
     reason = request.form.get("reason", "").strip() or None
-    CONTROLS[action](current_runtime(), name, actor=actor(), reason=reason)
+    control_schedule(current_runtime(), action, name, principal=caller(), reason=reason)
     return go_to(link("workflow.detail", name=name), _ANSWERS[action])

@@ -13,11 +13,11 @@ from werkzeug.exceptions import Forbidden
 
 from statedeck import InvalidArgumentError
 from statedeck.operations.access.credentials import SHORTEST_PASSWORD, fold
-from statedeck.operations.access.roles import Identity
 from statedeck.operations.access.sessions import Session, Sessions, Visitor, WrongPasswordError
 from statedeck.operations.access.sign_in_throttle import TooManyGuessesError
+from statedeck.principal import Principal
 from statedeck.text import printable, shorten
-from statedeck_web.access import StaleFormError, actor, requires
+from statedeck_web.access import StaleFormError, caller, requires
 from statedeck_web.errors import respond
 from statedeck_web.idempotency import replaces_session
 from statedeck_web.mount import current_mount, current_runtime, link
@@ -30,7 +30,7 @@ _LOCAL_PATH = re.compile(r"/(?![/\\])[^\x00-\x1f]*")
 _MARK_LIFETIME = timedelta(days=365)
 
 
-def signed_in() -> Identity | None:
+def signed_in() -> Principal | None:
     secret = session.get("statedeck_session")
     return _sessions().holder(secret) if secret else None
 
@@ -97,7 +97,7 @@ def _carry_on(error: StaleFormError) -> ResponseReturnValue:
     """A sign-in form from before another tab's sign-in still leads to the page that was wanted."""
     if request.endpoint != "statedeck.sign_in.form":
         return respond(error)
-    if (identity := signed_in()) and fold(identity.name) == fold(request.form.get("name", "")):
+    if (principal := signed_in()) and fold(principal.name) == fold(request.form.get("name", "")):
         return redirect(_wanted(), 303)
     return _render_form("This page is from an earlier session. Enter your password again."), 403
 
@@ -114,7 +114,7 @@ def setup() -> ResponseReturnValue:
     if request.method == "POST":
         name, password = request.form.get("name", ""), request.form.get("password", "")
         try:
-            admin = accounts.add_user(name, password, "admin", actor=name.strip(), only_if_first=True)
+            admin = accounts.add_first_admin(name, password)
             return _enter(name, _sessions().begin(admin, _visitor()))
         except InvalidArgumentError as refusal:
             error = str(refusal)
@@ -133,9 +133,9 @@ def password() -> ResponseReturnValue:
         try:
             if new != request.form["again"]:
                 raise InvalidArgumentError("The two new passwords differ.")
-            begun = _sessions().change_password(actor(), current, new, _visitor())
+            begun = _sessions().change_password(caller(), current, new, _visitor())
             return _enter(
-                actor(),
+                caller().name,
                 begun,
                 Notice("success", "Password changed.", "Your other sessions and tokens have ended."),
             )
@@ -143,7 +143,7 @@ def password() -> ResponseReturnValue:
             error, status = "That is not your current password.", 400
         except (InvalidArgumentError, TooManyGuessesError) as refusal:
             error, status = str(refusal), refusal.http_status
-    owned = [token.name for token in current_mount().accounts.tokens() if token.owner == actor()]
+    owned = [token.name for token in current_mount().accounts.own_tokens(caller())]
     return render_page("password.html", error=error, shortest=SHORTEST_PASSWORD, owned=owned), status
 
 

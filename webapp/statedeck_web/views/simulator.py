@@ -7,7 +7,7 @@ from statedeck.data import JsonObject
 from statedeck.operations.authoring import scenarios
 from statedeck.operations.authoring.drafts import Draft
 from statedeck.operations.authoring.simulating import run_on, with_expectations, with_mocks_moved
-from statedeck_web.access import actor, requires
+from statedeck_web.access import caller, requires
 from statedeck_web.designer.address import open_draft, open_own_draft
 from statedeck_web.designer.outcomes import mock_moves_from
 from statedeck_web.designer.runs import Run, after_action, read_run
@@ -57,7 +57,7 @@ def save(draft_id: str) -> str:
         # The answer names the scenario that was asked about, since another name may have been typed since.
         may_replace = request.form.get("replace") == name
         draft = scenarios.save_scenario(
-            current_runtime(), draft, name, scenario, actor(), may_replace=may_replace
+            current_runtime(), draft, name, scenario, caller(), may_replace=may_replace
         )
     except scenarios.ScenarioExistsError:
         return render_workspace(draft, run=run, taken_name=name)
@@ -70,7 +70,7 @@ def accept(draft_id: str) -> str:
     runtime, draft, name = current_runtime(), open_own_draft(draft_id), request.form["name"]
     run = _sent_run(draft)
     scenario = _accepted(draft, scenarios.get_scenario(runtime, draft, name))
-    draft = scenarios.save_scenario(runtime, draft, name, scenario, actor())
+    draft = scenarios.save_scenario(runtime, draft, name, scenario, caller())
     return render_workspace(draft, run=Run.of(scenario) if run.name == name else run)
 
 
@@ -79,7 +79,7 @@ def accept(draft_id: str) -> str:
 def delete(draft_id: str) -> str:
     draft = open_own_draft(draft_id)
     run = _sent_run(draft)
-    scenarios.delete_scenario(current_runtime(), draft, request.form["name"], actor())
+    scenarios.delete_scenario(current_runtime(), draft, request.form["name"], caller())
     return render_workspace(draft, run=run)
 
 

@@ -8,7 +8,8 @@ from flask.typing import ResponseReturnValue
 
 from statedeck import DuplicateKeyError
 from statedeck.design.values import parse_json
-from statedeck_web.access import actor, requires
+from statedeck.operations.instances.operator_actions import start_instance
+from statedeck_web.access import caller, requires
 from statedeck_web.errors import form_refusal
 from statedeck_web.mount import current_runtime, link
 from statedeck_web.rendering import go_to, render_page
@@ -24,12 +25,13 @@ def form(name: str) -> ResponseReturnValue:
     if request.method != "POST":
         return render_page("start.html", definition=definition)
     try:
-        instance = runtime.create_instance(
+        instance = start_instance(
+            runtime,
             name,
             parse_json(request.form.get("context", ""), "Context"),
             parse_json(request.form.get("metadata", ""), "Metadata"),
             key=request.form.get("key", "").strip() or None,
-            actor=actor(),
+            principal=caller(),
             idempotency_key=_idempotency_key(),
         )
     except Exception as error:

@@ -4,8 +4,8 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from statedeck import InvalidArgumentError
-from statedeck.operations.access.roles import ROLE_SUMMARIES, read_role
-from statedeck_web.access import actor, anyone, requires
+from statedeck.principal import ROLE_SUMMARIES, read_role
+from statedeck_web.access import anyone, caller, requires
 from statedeck_web.errors import form_refusal
 from statedeck_web.mount import current_mount, link
 from statedeck_web.rendering import Notice, go_to, render_page
@@ -22,14 +22,14 @@ def index() -> ResponseReturnValue:
         try:
             # Shown in this answer, since a redirect would have to carry it in a cookie.
             created = accounts.create_token(
-                form["name"], read_role(form["role"]), owner=form.get("owner") or None, actor=actor()
+                form["name"], read_role(form["role"]), owner=form.get("owner") or None, principal=caller()
             )
         except InvalidArgumentError as refusal:
             error, status = form_refusal(refusal)
     return render_page(
         "access/tokens.html",
-        tokens=accounts.tokens(),
-        users=accounts.users(),
+        tokens=accounts.tokens(caller()),
+        users=accounts.users(caller()),
         roles=ROLE_SUMMARIES,
         is_open=current_mount().identify is anyone,
         created=created,
@@ -40,5 +40,5 @@ def index() -> ResponseReturnValue:
 @pages.post("/tokens/<statedeck_name:name>/revoke")
 @requires("admin")
 def revoke(name: str) -> ResponseReturnValue:
-    current_mount().accounts.revoke_token(name, actor=actor())
+    current_mount().accounts.revoke_token(name, principal=caller())
     return go_to(link("tokens.index"), Notice("success", f"Revoked {name}."))

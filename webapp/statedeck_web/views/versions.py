@@ -10,7 +10,7 @@ from statedeck import limits
 from statedeck.design import compare
 from statedeck.diagram import Marks
 from statedeck.operations.authoring.publishing import restore_version
-from statedeck_web.access import actor, requires
+from statedeck_web.access import caller, requires
 from statedeck_web.diagrams import pane_of, pane_of_changes
 from statedeck_web.mount import current_mount, current_runtime, link
 from statedeck_web.parsing import read_query
@@ -49,7 +49,7 @@ def history(name: str) -> str:
 @pages.post("/<int:version>/restore")
 @requires("author")
 def restore(name: str, version: int) -> ResponseReturnValue:
-    definition, created = restore_version(current_runtime(), name, version, None, actor())
+    definition, created = restore_version(current_runtime(), name, version, None, caller())
     done = f"v{version}'s rules are published as v{definition.version}."
     title = done if created else f"The current version already has v{version}'s rules."
     return go_to(link("versions.history", name=name), Notice("success", title))

@@ -21,7 +21,7 @@ from statedeck.operations.monitor.rollups import WINDOWS, WindowName
 from statedeck.operations.schedules import status_of
 from statedeck.operations.search import find_expiring
 from statedeck.records import Instance, due_at
-from statedeck_web.access import actor, requires
+from statedeck_web.access import caller, requires
 from statedeck_web.diagrams import download_export, pane_of, read_choices
 from statedeck_web.figures import age, summary
 from statedeck_web.mount import current_mount, current_runtime, link
@@ -77,7 +77,7 @@ def detail(name: str) -> str:
         backlog=find_backlog(runtime, name),
         schedule=runtime.get_definition(name).schedule and status_of(runtime, name),
         formats=FORMATS,
-        has_draft=any(draft.owner == actor() for draft in drafts),
+        has_draft=any(draft.owner == caller().name for draft in drafts),
         drafts=drafts,
         **summary(counts, minutes.points, window, activity.points),
     )
