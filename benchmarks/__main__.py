@@ -14,8 +14,9 @@ def main() -> None:
     databases = ["--databases", *options.databases]
     with large_databases.temporary_folder() as folder:
         benchmarks = {
-            **dict.fromkeys(("events", "queued", "api", "serving", "sweep", "children"), databases),
-            **dict.fromkeys(("editing", "replay", "wide"), ()),
+            **dict.fromkeys(("events", "queued", "promptness", "api", "serving", "sweep"), databases),
+            "children": databases,
+            **dict.fromkeys(("retries", "editing", "replay", "wide"), ()),
             **dict.fromkeys(("growth", "monitor"), (*databases, "--keep", options.keep or folder)),
         }
         failed = []
