@@ -22,7 +22,9 @@ from statedeck.store.blocks import block
 from statedeck.store.driver_errors import DriverErrors, is_deadlock, postgres_state
 from statedeck.store.lent_connection import LentConnection, transaction_lost
 from statedeck.store.locks import ThreadLocks, lock_number
+from statedeck.store.notifications import Notifier
 from statedeck.store.postgres_connections import Connections, Taken
+from statedeck.store.postgres_notifications import PostgresChannel
 from statedeck.store.postgres_session import (
     ACTIVE,
     IN_FAILED_TRANSACTION,
@@ -69,6 +71,8 @@ class PostgresStore(SqlStore):
         )
         self.errors = DriverErrors(engine, on_read_only=lambda: self.connections.replace_all())
         self._identity_since_failover: Hashable = None
+        self._channel = PostgresChannel(self)
+        self.notifier = Notifier(self._channel)
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -76,6 +80,7 @@ class PostgresStore(SqlStore):
         self.first_waiters = ThreadLocks()
 
     def after_fork_in_child(self) -> None:
+        self._channel.leave_to_parent()
         if self.owns_engine:
             self.connections.leave_to_parent()
         super().after_fork_in_child()

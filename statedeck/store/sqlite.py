@@ -23,6 +23,7 @@ from statedeck.store.forking import ForkGate, never_close, refuse_if_inherited
 from statedeck.store.group_commit import GroupCommit
 from statedeck.store.lent_connection import LentConnection
 from statedeck.store.locks import ProcessLocks, locks_for
+from statedeck.store.notifications import Notifier
 from statedeck.store.rows import SELECT_TO_LOCK, Row
 from statedeck.store.sql import SqlStore
 from statedeck.store.sql_transaction import SqlTransaction
@@ -34,6 +35,7 @@ from statedeck.store.sqlite_connections import (
     retry_while_busy,
     short_busy_waits,
 )
+from statedeck.store.sqlite_notifications import FileChannel
 from statedeck.store.transaction import Transaction, busy
 from statedeck.store.types import Locked
 
@@ -62,6 +64,7 @@ class SqliteStore(SqlStore):
     def __init__(self, engine: Engine, owns_engine: bool) -> None:
         super().__init__(engine, owns_engine)
         self.gate = ForkGate()
+        self.notifier = Notifier(FileChannel(self))
         self._connections = BareConnections(engine, self.gate)
         # SQLite carries on after a failed statement. Noting it gives an event PostgreSQL's outcome.
         if not event.contains(engine, "handle_error", _note_failure):
