@@ -1,7 +1,7 @@
-"""The column `troubles` becomes `incidents`. What it holds stays as it is, so no row is rewritten.
+"""Instances keep their incidents under that name, and a process of release 0.1.0 can no longer write them.
 
-Release 0.1.0 names that column whenever it locks or inserts an instance. So a process of it that is still
-running fails from here on, and cannot start or change an instance behind this release's back.
+That release names the old column whenever it locks or inserts an instance, so it fails rather than write what
+this one would miss. What the column holds stays as it is, and no row is rewritten.
 """
 
 from alembic import op
