@@ -18,8 +18,8 @@ from statedeck.cli.options import (
     with_runtime_to_read,
 )
 from statedeck.data import JsonObject
-from statedeck.design.values import parse_value
 from statedeck.errors import IncompatibleDefinitionError, InvalidArgumentError
+from statedeck.json_text import parse_value
 from statedeck.operations.reporting.documents import (
     cause_in,
     format_time,

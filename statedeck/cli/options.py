@@ -57,7 +57,7 @@ with_runtime_to_read = functools.partial(with_runtime, only_reads=True)
 
 
 def open_runtime(db: str | None, app: str | None, only_reads: bool = False) -> Runtime:
-    from statedeck.operations.querying.database import sql_store
+    from statedeck.operations.querying.opening import allow_upgrade, database_url
 
     context = click.get_current_context()
     if app is None:
@@ -65,14 +65,14 @@ def open_runtime(db: str | None, app: str | None, only_reads: bool = False) -> R
         register_handlers(runtime)
     else:
         runtime = load_app(app)
-        url = sql_store(runtime).engine.url  # Refuses a memory store, which would forget all at exit.
+        url = database_url(runtime)
         # The variable may be there for the application to read; the option can only be meant for us.
         is_given = context.get_parameter_source("db") is ParameterSource.COMMANDLINE
-        if db and is_given and url != sql_store(Runtime(_as_url(db))).engine.url:
+        if db and is_given and url != database_url(Runtime(_as_url(db))):
             raise click.UsageError(
                 "--app brings its own database, which is not the one in --db. Give only one."
             )
-    sql_store(runtime).may_upgrade = not only_reads
+    allow_upgrade(runtime, not only_reads)
     context.call_on_close(runtime.close)
     return runtime
 

@@ -5,8 +5,8 @@ import re
 from typing import Any, Literal
 
 from statedeck.data import snapshot
-from statedeck.definition import read_json
 from statedeck.errors import InvalidArgumentError
+from statedeck.json_text import parse_value
 from statedeck.text import quote
 
 # "any" is JSON where the text reads as JSON, and otherwise the text itself. "choices" is a list of those,
@@ -17,21 +17,6 @@ _ITEM_KINDS: dict[Kind, Kind] = {"choices": "any", "lines": "text"}
 _TEXT_OR_PLACEHOLDER = re.compile(
     r""""(?:[^"\\]|\\.)*+"?|(\$\{(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[^{}"'\\])*+\})"""
 )
-
-
-def parse_json(text: str | bytes, what: str) -> Any:
-    """The value, or None for blank text. A refusal starts with `what`."""
-    if not text.strip():
-        return None
-    source = read_json(text)
-    if source.errors:
-        raise InvalidArgumentError(f"{what}: {source.errors[0]}")
-    return source.data
-
-
-def parse_value(text: str | bytes, what: str) -> Any:
-    """As `parse_json`, and also refuses what Python reads but JSON lacks, such as NaN."""
-    return snapshot(parse_json(text, what), what)[1]
 
 
 def read_typed(text: str, kind: Kind) -> Any:

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple, cast, get_args
 
 from statedeck import InvalidArgumentError
 from statedeck.data import JsonObject, decode, encode
-from statedeck.design.values import Kind, as_typed, parse_value, read_typed
+from statedeck.design.values import Kind, as_typed, read_typed
+from statedeck.json_text import parse_value
 from statedeck.text import quote
 
 FIELD_PREFIX = "input."

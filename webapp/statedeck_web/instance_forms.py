@@ -29,7 +29,7 @@ from statedeck_web.rendering import Notice
 _DOING = {"rearm": "Rearming", "postpone": "Postponing", "retry": "Retrying", "cancel": "Cancelling"}
 
 
-class Answer(NamedTuple):
+class FormResult(NamedTuple):
     """`typed` is the user's own text, for a page that can no longer show its form."""
 
     notice: Notice
@@ -37,7 +37,7 @@ class Answer(NamedTuple):
     typed: list[str]
 
 
-def carry_out(uuid: str) -> Answer:
+def carry_out(uuid: str) -> FormResult:
     runtime, form = current_runtime(), request.form
     action, reason = form.get("action", "send"), form.get("reason", "").strip() or None
     what = _DOING.get(action) or quote(form["event"])
@@ -68,8 +68,8 @@ def carry_out(uuid: str) -> Answer:
         if isinstance(error, StaleInstanceError) and (instance := runtime.get_instance(uuid)):
             message = f"The instance changed after this form was opened. {last_change(runtime, instance)}"
         title = f"{what} {_fate(error, status)}."
-        return Answer(Notice("danger", title, message), status, list(filter(None, typed)))
-    return Answer(notice, 200, [])
+        return FormResult(Notice("danger", title, message), status, list(filter(None, typed)))
+    return FormResult(notice, 200, [])
 
 
 def _fate(error: Exception, status: int) -> str:

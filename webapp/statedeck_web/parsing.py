@@ -8,7 +8,7 @@ from flask import request
 
 from statedeck import InvalidArgumentError
 from statedeck.data import snapshot
-from statedeck.design.values import parse_json
+from statedeck.json_text import parse_json
 from statedeck.text import describe_type, did_you_mean, quote, quote_all
 
 S = TypeVar("S", bound=msgspec.Struct)

@@ -12,6 +12,7 @@ from statedeck.diagram import View
 from statedeck.operations.authoring.deployment_checks import validate_here
 from statedeck.operations.authoring.exports import FORMATS, export
 from statedeck.operations.authoring.publishing import publish
+from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.reporting.documents import (
     finding_document,
     published_document,
@@ -84,7 +85,7 @@ def list_definitions() -> list[JsonObject]:
     """List the workflows, each with its current version"""
     runtime = current_runtime()
     runtime.catalog.ensure_initialized()
-    return [{"name": name, "version": numbers[-1]} for name, numbers in runtime.store.list_versions().items()]
+    return [{"name": name, "version": numbers[-1]} for name, numbers in version_numbers(runtime).items()]
 
 
 @route("POST", "/definitions", "author", Publication, 201, 200, raw_body=DefinitionDocument)

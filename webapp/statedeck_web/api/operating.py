@@ -8,10 +8,10 @@ from msgspec import Meta
 from statedeck.data import JsonObject
 from statedeck.operations import audit
 from statedeck.operations.instances.context_view import step_document
+from statedeck.operations.instances.guards import preview_guard
 from statedeck.operations.instances.operator_actions import change_timeout, existing
 from statedeck.operations.reporting.documents import history_documents, to_document
 from statedeck.records import AuditEntry, FailedAttempt, Instance
-from statedeck.runtime.preview import guard_verdict
 from statedeck_web.access import caller
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.api.shapes import Count, Revealing
@@ -93,7 +93,7 @@ def get_verdicts(uuid: str) -> list[JsonObject]:
     definition = runtime.governing_definition(instance := existing(runtime, uuid))
     return [
         {"eventName": event.name, "guard": event.guard and event.guard.name}
-        | guard_verdict(runtime.services, definition, instance, event)._asdict()
+        | preview_guard(runtime, definition, instance, event)._asdict()
         for event in definition.states[instance.current_state].events.values()
     ]
 

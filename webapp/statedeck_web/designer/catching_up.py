@@ -6,6 +6,7 @@ from statedeck.data import JsonObject
 from statedeck.design.matching import moves_between
 from statedeck.operations.authoring.draft_steps import read_draft
 from statedeck.operations.authoring.drafts import TYPING, Draft, Drafts
+from statedeck.operations.authoring.versions import stored_version
 from statedeck.text import Location
 from statedeck_web.access import caller
 from statedeck_web.mount import current_runtime
@@ -35,7 +36,7 @@ def catch_up(seen: Draft | None, found: Draft, expected: str | None, shown: Draf
         return None
     moves = [] if expected is None else moves_between(read_draft(expected).data, shown.source.data)
     if found.updated_at is None:
-        stored = current_runtime().store.get_definition(found.name or "", found.base_version or 0)
+        stored = stored_version(current_runtime(), found.name or "", found.base_version or 0)
         return CatchUp([stored.registered_by], [f"publish v{stored.version}"], moves) if stored else None
     steps = Drafts(current_runtime()).steps_since(seen, found) if seen else []
     changes = ["edit the source" if step.label == TYPING else step.label for step in steps]

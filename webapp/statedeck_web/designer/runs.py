@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from statedeck import InvalidArgumentError, Runtime, limits
 from statedeck.data import JsonObject
-from statedeck.design.values import parse_value, read_number
+from statedeck.design.values import read_number
+from statedeck.json_text import parse_value
 from statedeck.operations.authoring.drafts import Draft, Drafts
 from statedeck.operations.authoring.scenario_renames import follow_rename
 from statedeck.operations.authoring.scenarios import get_scenario

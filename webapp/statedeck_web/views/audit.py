@@ -5,6 +5,7 @@ from flask import Blueprint
 from statedeck import WorkflowError
 from statedeck.operations import audit
 from statedeck.operations.audit.trail import ACTIONS, find_subject
+from statedeck.operations.authoring.versions import stored_version, version_numbers
 from statedeck_web.access import caller, requires
 from statedeck_web.errors import form_refusal
 from statedeck_web.mount import current_runtime
@@ -24,7 +25,7 @@ def log() -> tuple[str, int]:
         asked = read_query(audit.Filter)
         page = audit.find_entries(runtime, asked, caller())
         if asked.instance and (instance := find_subject(runtime, asked.instance, asked.workflow).instance):
-            published = runtime.store.get_definition(instance.workflow_name, instance.definition_version)
+            published = stored_version(runtime, instance.workflow_name, instance.definition_version)
     except WorkflowError as refusal:
         error, status = form_refusal(refusal)
     return render_page(
@@ -34,5 +35,5 @@ def log() -> tuple[str, int]:
         instance=instance,
         published=published,
         actions=sorted({*audit.actions(runtime, caller()), *(ACTIONS if instance else ())}),
-        workflows=list(runtime.store.list_versions()),
+        workflows=list(version_numbers(runtime)),
     ), status

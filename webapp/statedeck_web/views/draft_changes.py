@@ -15,7 +15,7 @@ from statedeck import Definition, WorkflowError
 from statedeck.definition.source import Syntax
 from statedeck.design import parse_edit
 from statedeck.design.document import counterpart
-from statedeck.design.values import parse_value
+from statedeck.json_text import parse_value
 from statedeck.operations.authoring.draft_merging import MergeConflictError, carry_over, merge_current_version
 from statedeck.operations.authoring.draft_records import check_owner, check_revision
 from statedeck.operations.authoring.drafts import TYPING, Draft, Drafts

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from msgspec import Struct
 
 from statedeck.definition import Transition
+from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.instances.children import holds_of
 from statedeck.operations.monitor.attention import Group, groups_of
 from statedeck.operations.monitor.backlog import held_timeouts
@@ -49,7 +50,7 @@ class _Row(NamedTuple):
 @requires("viewer")
 def upcoming(**answer: Any) -> str:
     runtime, query = current_runtime(), read_query(_Query)
-    counts, versions = counts_in(Scope(query.workflow)), runtime.store.list_versions()
+    counts, versions = counts_in(Scope(query.workflow)), version_numbers(runtime)
 
     def rows(instances: list[Instance]) -> list[_Row]:
         holds = holds_of(runtime, instances)

@@ -3,16 +3,15 @@
 from flask import Blueprint, abort
 from flask.typing import ResponseReturnValue
 
-from statedeck import Runtime, load_definition
-from statedeck.errors import DefinitionConflictError
+from statedeck import load_definition
 from statedeck.examples import EXAMPLES
 from statedeck.operations.authoring.drafts import Drafts
 from statedeck.operations.authoring.publishing import publish
+from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.monitor.activity import added_up, last_hour
 from statedeck.operations.monitor.backlog import find_backlog
-from statedeck.operations.monitor.counts import Census
+from statedeck.operations.monitor.problems import find_problems
 from statedeck.operations.schedules import list_schedules, troubled_schedules
-from statedeck.runtime.catalog import lacking_handlers
 from statedeck_web.access import caller, requires
 from statedeck_web.figures import summary
 from statedeck_web.mount import current_mount, current_runtime, link
@@ -26,7 +25,7 @@ pages = Blueprint("home", __name__)
 def overview() -> str:
     runtime = current_runtime()
     runtime.catalog.ensure_initialized()
-    names = sorted(runtime.store.list_versions(), key=str.casefold)
+    names = sorted(version_numbers(runtime), key=str.casefold)
     census, minutes = current_mount().counts.census(), last_hour(runtime, names)
     workflows = [(runtime.get_definition(name), census.of(name), minutes[name]) for name in names]
     # An application's own runtime lacks the examples' handlers, and could not run them.
@@ -40,30 +39,9 @@ def overview() -> str:
         schedules=troubled_schedules(runtime),
         paused={each.workflow_name: each.pause for each in list_schedules(runtime) if each.pause},
         backlog=find_backlog(runtime),
-        problems=_problems(runtime, census),
+        problems=find_problems(runtime, census),
         **summary(census.of(None), added_up(list(minutes.values()))) if names else {},
     )
-
-
-def _problems(runtime: Runtime, census: Census) -> list[str]:
-    """As `catalog.problems`, but told from the census, since that may have to read every instance."""
-    problems = []
-    for name, versions in runtime.store.list_versions().items():
-        try:
-            runtime.catalog.raise_clash(name)
-        except DefinitionConflictError as clash:
-            problems.append(str(clash))
-        definitions = [runtime.catalog.version(name, version) for version in versions]
-        lacking = [(each, names) for each in definitions if (names := runtime.handlers.missing_for(each))]
-        if lacking:
-            active = {tally.version for tally in census.of(name).tallies if tally.is_active}
-            in_use = {runtime.catalog.rules_for(name, version, versions[-1]).version for version in active}
-            # A queued run keeps its own version, and its instance may be in a terminal state.
-            in_use |= {queued_under for queued_under, _ in runtime.store.count_busy(name)}
-            problems += [
-                lacking_handlers(each, names).message for each, names in lacking if each.version in in_use
-            ]
-    return problems
 
 
 @pages.post("/examples/<name>")
@@ -73,7 +51,7 @@ def add_example(name: str) -> ResponseReturnValue:
     if name not in EXAMPLES:
         abort(404)
     page = link("workflow.detail", name=name)
-    if name in runtime.store.list_versions():  # Perhaps someone's own, which the example must not replace.
+    if name in version_numbers(runtime):  # Perhaps someone's own, which the example must not replace.
         return go_to(page)
     publish(runtime, EXAMPLES[name], "Example", caller())
     return go_to(page, Notice("success", "The example is published.", "Start an instance to try it."))

@@ -8,15 +8,16 @@ from msgspec import Meta, Struct
 
 from statedeck import limits
 from statedeck.diagram import Marks
+from statedeck.operations.authoring.versions import rules_of
 from statedeck.operations.instances.children import child_progress, first_children, parent_of, ties_of_one
 from statedeck.operations.instances.context_view import step_document, view_of_now, view_of_step
 from statedeck.operations.instances.executions import journal_of, list_executions
+from statedeck.operations.instances.guards import preview_guard
 from statedeck.operations.instances.operator_actions import existing
 from statedeck.operations.instances.timeline import LARGE_VALUE, MOST_CHANGES, timeline_of
 from statedeck.operations.monitor.attention import FINAL_ERRORS, cause_of
 from statedeck.operations.reporting.documents import history_documents, to_document, to_json
 from statedeck.records import Instance, due_at
-from statedeck.runtime.preview import guard_verdict
 from statedeck_web.access import requires
 from statedeck_web.diagrams import pane_of
 from statedeck_web.input_form import input_fields
@@ -45,7 +46,7 @@ class _Query(Struct, rename="camel"):
 def detail(uuid: str, **answer: Any) -> str:
     runtime, instance = current_runtime(), existing(current_runtime(), uuid)
     name = instance.workflow_name
-    rules = runtime.catalog.rules_of(instance, runtime.store.current_version(name) or 0)
+    rules = rules_of(runtime, instance)
     # Under the policy "latest", the current version may have dropped the instance's state.
     is_stranded = instance.current_state not in rules.states
     definition = runtime.get_definition(name, instance.definition_version) if is_stranded else rules
@@ -72,7 +73,7 @@ def detail(uuid: str, **answer: Any) -> str:
         state=state,
         is_stranded=is_stranded,
         events=[
-            (event, None if ties.execution else guard_verdict(runtime.services, definition, instance, event))
+            (event, None if ties.execution else preview_guard(runtime, definition, instance, event))
             for event in events
         ],
         cause=cause_of(runtime, instance),

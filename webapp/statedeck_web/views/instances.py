@@ -10,6 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from statedeck import InvalidArgumentError, Runtime, WorkflowError
 from statedeck.definition import State
+from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.instances.children import Hold, holds_of
 from statedeck.operations.monitor.attention import describe_cause
 from statedeck.operations.querying.dates import has_offset, read_moment, read_zone
@@ -57,7 +58,7 @@ def search() -> ResponseReturnValue:
         results = _results(runtime, read_query(Search))
     except WorkflowError as refusal:
         error, status = form_refusal(refusal)
-    versions = runtime.store.list_versions()
+    versions = version_numbers(runtime)
     chosen = request.args.get("workflow", "")
     definitions = [runtime.get_definition(chosen, number) for number in reversed(versions.get(chosen, []))]
     return render_page(

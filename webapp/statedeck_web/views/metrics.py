@@ -11,6 +11,7 @@ from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from prometheus_client.registry import Collector
 
 from statedeck import Runtime
+from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.monitor.activity import activity_of, all_time, traffic_in
 from statedeck.operations.monitor.backlog import count_unfinished, find_backlog
 from statedeck.operations.monitor.counts import Census
@@ -34,7 +35,7 @@ def scrape() -> Response:
 class _Figures(Collector):
     def collect(self) -> Iterable[Metric]:
         runtime = current_runtime()
-        names = list(runtime.store.list_versions())
+        names = list(version_numbers(runtime))
         yield from _counts(runtime, names, current_mount().counts.census())
         yield from _activity(runtime, names)
         yield from _health(runtime)

@@ -11,6 +11,7 @@ from statedeck import Definition, WorkflowError
 from statedeck.design import compare
 from statedeck.engine.migration import obstacle
 from statedeck.operations import batches
+from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.batches import Migrate, Selection
 from statedeck.operations.batches.model import Version
 from statedeck.operations.instances.migrating import destinations, suggested_mapping
@@ -51,7 +52,7 @@ def _scope(name: str) -> _Scope:
     runtime, query = current_runtime(), read_query(_Query)
     target = runtime.get_definition(name, query.target)
     counts = current_mount().counts.of(name)
-    others = [each for each in runtime.store.list_versions()[name] if each != target.version]
+    others = [each for each in version_numbers(runtime)[name] if each != target.version]
     busiest = max(others, key=lambda each: (counts.total(active=True, version=each) > 0, each), default=None)
     source = runtime.get_definition(name, query.source or query.version or busiest)
     if query.uuids:
@@ -98,7 +99,7 @@ def _render(name: str, scope: _Scope, **answer: Any) -> str:
         "migration.html",
         name=name,
         scope=scope,
-        numbers=runtime.store.list_versions()[name][::-1],
+        numbers=version_numbers(runtime)[name][::-1],
         states=[each for each in source.states.values() if scope.has_finished or not each.is_terminal],
         positions={state: position for position, state in enumerate(source.states)},
         suggested=suggested_mapping(source, target),

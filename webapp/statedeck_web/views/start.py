@@ -7,7 +7,7 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from statedeck import DuplicateKeyError
-from statedeck.design.values import parse_json
+from statedeck.json_text import parse_json
 from statedeck.operations.instances.operator_actions import start_instance
 from statedeck_web.access import caller, requires
 from statedeck_web.errors import form_refusal

@@ -10,6 +10,7 @@ from statedeck import limits
 from statedeck.design import compare
 from statedeck.diagram import Marks
 from statedeck.operations.authoring.publishing import restore_version
+from statedeck.operations.authoring.versions import stored_version, version_numbers
 from statedeck_web.access import caller, requires
 from statedeck_web.diagrams import pane_of, pane_of_changes
 from statedeck_web.mount import current_mount, current_runtime, link
@@ -31,7 +32,7 @@ class _Pair(Struct, rename={"older": "from", "newer": "to"}):
 def history(name: str) -> str:
     runtime, pair = current_runtime(), read_query(_Pair, known_only=True)
     new = runtime.get_definition(name, pair.newer)
-    numbers = runtime.store.list_versions()[name][::-1]
+    numbers = version_numbers(runtime)[name][::-1]
     older = pair.older or next((number for number in numbers if number < new.version), None)
     comparison = None if older is None else compare(runtime.get_definition(name, older), new)
     return render_page(
@@ -40,7 +41,7 @@ def history(name: str) -> str:
         older=older,
         comparison=comparison,
         pane=pane_of_changes(new, comparison) if comparison else pane_of(new, Marks()),
-        versions=[runtime.store.get_definition(name, number) for number in numbers],
+        versions=[stored_version(runtime, name, number) for number in numbers],
         counts=current_mount().counts.of(name),
         follows_latest=runtime.get_definition(name).version_policy == "latest",
     )

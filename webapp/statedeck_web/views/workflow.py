@@ -13,13 +13,14 @@ from statedeck.definition.moves import moves_of
 from statedeck.diagram import Badge, Marks
 from statedeck.operations.authoring.drafts import Drafts
 from statedeck.operations.authoring.exports import FORMATS
+from statedeck.operations.authoring.versions import stored_version, version_numbers
 from statedeck.operations.monitor.activity import Activity, Stay, activity_of
-from statedeck.operations.monitor.attention import ANY
 from statedeck.operations.monitor.backlog import find_backlog
 from statedeck.operations.monitor.counts import Counts
 from statedeck.operations.monitor.rollups import WINDOWS, WindowName
 from statedeck.operations.schedules import status_of
 from statedeck.operations.search import find_expiring
+from statedeck.operations.search.causes import ANY
 from statedeck.records import Instance, due_at
 from statedeck_web.access import caller, requires
 from statedeck_web.diagrams import download_export, pane_of, read_choices
@@ -62,7 +63,7 @@ def detail(name: str) -> str:
     activity = activity_of(runtime, name, WINDOWS[window], chosen)
     minutes = activity if window == "1h" else activity_of(runtime, name, WINDOWS["1h"], chosen)
     states = _state_rows(definition, chosen, counts, activity)
-    numbers, drafts = runtime.store.list_versions()[name], Drafts(runtime).named(name)
+    numbers, drafts = version_numbers(runtime)[name], Drafts(runtime).named(name)
     return render_page(
         "workflow.html",
         definition=definition,
@@ -72,7 +73,7 @@ def detail(name: str) -> str:
         states=states,
         expiring=_next_to_expire(name, numbers[-1], all_counts),
         numbers=numbers[::-1],
-        versions=[runtime.store.get_definition(name, number) for number in numbers[:-6:-1]],
+        versions=[stored_version(runtime, name, number) for number in numbers[:-6:-1]],
         missing=runtime.handlers.missing_for(definition),
         backlog=find_backlog(runtime, name),
         schedule=runtime.get_definition(name).schedule and status_of(runtime, name),
