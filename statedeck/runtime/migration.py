@@ -17,10 +17,11 @@ from statedeck.runtime.deadlines import timer_of
 from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.failures import describe_failure
 from statedeck.runtime.handlers import check_plain_function
+from statedeck.runtime.kept_values import KeptValue, holds, needed_from
 from statedeck.runtime.saving import save
 from statedeck.runtime.services import Services, known_uuid, lock_for_writing, refuse_if_busy
 from statedeck.store import Locked, Transaction
-from statedeck.text import did_you_mean, name_fault, quote, quote_all
+from statedeck.text import did_you_mean, format_path, name_fault, quote, quote_all
 
 Transform = Callable[[JsonObject, Instance], JsonObject]
 
@@ -38,6 +39,7 @@ class Migration:
     states: Collection[str] | None
     exclude_states: Collection[str]
     transform: Transform | None
+    _needs: dict[str, list[KeptValue]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def exclusion(self, instance: Instance) -> str | None:
         """Why the instance is none of this migration's business."""
@@ -56,6 +58,28 @@ class Migration:
     def obstacle(self, instance: Instance) -> str | None:
         """Why the instance has nowhere to go."""
         return rule.obstacle(self.target, self.destination(instance))
+
+    def new_needs(self, instance: Instance) -> list[KeptValue]:
+        """The kept values that only the target counts on. It reads no context, and there is no obstacle."""
+        state = instance.current_state
+        if state not in self._needs:
+            source = self.services.catalog.version(self.target.name, self.from_version)
+            old = set(needed_from(source, state) if state in source.states else ())
+            needed = needed_from(self.target, self.destination(instance))
+            self._needs[state] = [each for each in needed if each not in old]
+        return self._needs[state]
+
+    def lack(self, instance: Instance) -> str | None:
+        """Why one with no obstacle could not go on after the move. A transform is trusted to mend that."""
+        for value in [] if self.transform else self.new_needs(instance):
+            if not holds(instance.context, value):
+                path = format_path(("context", *value))
+                return (
+                    f"Version {self.target.version} reads {path}, which it does not have, since it is past "
+                    "the form that asks for it. Let it finish on its version, or give it the value with "
+                    "transform_context."
+                )
+        return None
 
     def plan(self, transaction: Transaction, instance: Instance, cause: Trigger) -> Run:
         """The move of an instance that has neither an exclusion nor an obstacle. Nothing is written."""
@@ -193,7 +217,11 @@ def _examine(migration: Migration, uuid: str, cause: Trigger, result: MigrationR
         with services.transaction() as transaction:
             locked = _read(services, transaction, known_uuid(uuid), result.dry_run)
             instance = locked.instance
-            if reason := migration.exclusion(instance) or migration.obstacle(instance):
+            if (
+                reason := migration.exclusion(instance)
+                or migration.obstacle(instance)
+                or migration.lack(instance)
+            ):
                 result.skipped.append(SkippedMigration(uuid, reason))
                 return
             if result.dry_run:
