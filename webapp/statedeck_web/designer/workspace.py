@@ -28,7 +28,7 @@ from statedeck.operations.authoring.draft_merging import NewerVersions, merged_w
 from statedeck.operations.authoring.drafts import Draft, Drafts
 from statedeck.operations.authoring.exports import FORMATS
 from statedeck.operations.authoring.publishing import can_run, exportable_formats, inspect_draft, review_draft
-from statedeck.operations.schedules.progress import progress_of
+from statedeck.operations.schedules import progress_of
 from statedeck.text import Location
 from statedeck_web.access import actor
 from statedeck_web.designer.address import Address
