@@ -11,19 +11,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from msgspec.structs import replace
-
-from statedeck import engine, limits
+from statedeck import limits
 from statedeck.data import JsonObject, encode
-from statedeck.definition import Definition, DefinitionInput, Finding
-from statedeck.engine import Context, Trigger
+from statedeck.definition import DefinitionInput, Finding
+from statedeck.engine import Context
 from statedeck.errors import WorkflowError
-from statedeck.records import CommandResult, HistoryRecord, Instance, Outcome, due_at
+from statedeck.records import CommandResult, HistoryRecord, Outcome, due_at
 from statedeck.runtime import describe_failure, failure_of
-from statedeck.runtime.arguments import json_object
-from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.options import Options
-from statedeck.runtime.services import lock_for_writing
 from statedeck.simulation.agenda import ALL_WORK, FOLLOW_UPS, Agenda, Work
 from statedeck.simulation.clock import START, FakeClock
 from statedeck.simulation.coverage import covered_by
@@ -36,9 +31,9 @@ from statedeck.simulation.sandbox import Sandbox, as_definition
 from statedeck.simulation.scenario import ACTIONS, MOCK_KINDS, ScenarioError, read_scenario
 from statedeck.simulation.simulated import SimulatedChild, SimulatedStep, Simulation
 from statedeck.simulation.stand_ins import StandIns, end_child
+from statedeck.simulation.starting import begin
 from statedeck.simulation.trace import calls_in, executions, in_times
-from statedeck.store import NewInstance
-from statedeck.text import Location, did_you_mean, quote
+from statedeck.text import Location, quote
 
 MOST_TIMEOUTS = 1_000
 MOST_CHILDREN = 1_000
@@ -107,7 +102,6 @@ class _Player:
         self.give_up_at = time.monotonic() + MOST_SECONDS
 
     def play(self) -> Simulation:
-        self._check_start()
         mocks = self._mocks(self.scenario, ())
         steps: list[tuple[Location, JsonObject]] = [(("start",), self.start)]
         steps += [(("steps", index), step) for index, step in enumerate(self.scenario.get("steps", ()))]
@@ -132,12 +126,6 @@ class _Player:
         return dataclasses.replace(
             self.result, unmocked=sorted(self.sandbox.mocks.unmocked), covered=covered, run=self.run
         )
-
-    def _check_start(self) -> None:
-        states = self.definition.states
-        if (name := self.start.get("state")) is not None and name not in states:
-            message = f"{quote(name)} is not a state.{did_you_mean(name, states)}"
-            raise ScenarioError([Finding(("start", "state"), message)])
 
     def _fail(self, title: str, findings: list[Finding]) -> None:
         self.result.findings += findings
@@ -182,7 +170,7 @@ class _Player:
         has_acted, traced = False, len(self.sandbox.trace)
         try:
             if self.run is None:
-                self.run = self._begin()
+                self.run = SandboxRun(self.sandbox, begin(self.sandbox, self.definition, self.start))
             else:
                 self._act(self.run, step, at)
             has_acted = True
@@ -200,52 +188,20 @@ class _Player:
             played = SimulatedStep(None, self.start.get("context", {}), now, None, [], None, self.error)
         else:
             instance, history = run.instance, self._new_history(run.uuid)
+            if not self.result.steps and run.unfinished is None and self.outcome is None:
+                self.outcome = "failure" if any(each.outcome == "failure" for each in history) else "success"
             state, context = instance.current_state, instance.context
             played = SimulatedStep(state, context, now, run.due_at, history, self.outcome, self.error)
             played.error_in, played.children = self.error_in, self._children_of(run)
             played.is_join_retried = played.due_at not in (None, due_at(instance))
             if run.unfinished is not None and (execution := run.execution) is not None:
-                played.queued = execution.event_name
+                played.queued, played.queued_error = execution.event_name, execution.last_error
+                played.answered = [entry.name for entry in execution.journal]
         self._check_limits(at, played.context)
         played.requests = [{"command": each.command, **each.masked} for each in self.requests]
         played.waited, played.called = self.waited, calls_in(self.sandbox.trace[traced:])
         self.result.steps.append(played)
         return played
-
-    def _begin(self) -> SandboxRun:
-        given: dict[str, Any] = {key: self.start.get(key) for key in ("key", "context", "metadata")}
-        if "state" in self.start:
-            run = self._begin_midway(**given)
-        else:
-            run = SandboxRun(self.sandbox, self.sandbox.create_instance(self.definition.name, **given).uuid)
-            if "expiresAt" in self.start:
-                with self.sandbox.store.transaction() as transaction:
-                    locked = lock_for_writing(transaction, run.uuid)
-                    transaction.write(locked.updated(self._with_given_deadline(locked.instance)))
-        self.outcome = "failure" if any(step.outcome == "failure" for step in run.history()) else "success"
-        return run
-
-    def _begin_midway(self, key: Any, context: Any, metadata: Any) -> SandboxRun:
-        """Creates the instance under a definition that begins in that state, and has no onEnter there."""
-        state = dataclasses.replace(self.definition.states[self.start["state"]], on_enter=None)
-        states = {**self.definition.states, state.name: state}
-        rules: Definition = dataclasses.replace(self.definition, initial_state=state.name, states=states)
-        services, now, cause = self.sandbox.services, self.clock.now(), Trigger({})
-        data = json_object(context, "context"), json_object(metadata, "metadata")
-        instance, creation = engine.new_instance(rules, new_uuid(), key, *data, cause, now)
-        services.catalog.ensure_initialized()
-        with services.transaction() as transaction:
-            if "expiresAt" in self.start:
-                instance = self._with_given_deadline(instance)
-            else:
-                calls = services.calls(services, transaction, instance, cause)
-                instance = engine.create(rules, instance, cause, calls).instance
-            transaction.write(NewInstance(instance, creation))
-        return SandboxRun(self.sandbox, instance.uuid)
-
-    def _with_given_deadline(self, instance: Instance) -> Instance:
-        has_timeout = self.definition.states[instance.current_state].timeout_event is not None
-        return replace(instance, expires_at=self.start["expiresAt"] if has_timeout else None)
 
     def _act(self, parent: SandboxRun, step: JsonObject, at: Location) -> None:
         run, runtime = self._child(parent, step["child"]) if "child" in step else parent, self.sandbox

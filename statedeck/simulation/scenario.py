@@ -1,6 +1,6 @@
 """The scenario format: what may stand where, and what the values mean."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime, timedelta
 from typing import Any, get_args
 
@@ -97,17 +97,68 @@ class ScenarioCheck(Checker):
             self._list(definitions, at, self._definition)
 
     def _start(self, start: Any, at: Location) -> JsonObject | None:
-        checks: dict[str, Check] = {
+        checks = self._standing() | {"at": self._time, "mocks": self._mocks, "expect": self._expect}
+        sound = self._with_nulls(start, at, checks, "key", "expiresAt")
+        for key in ("queued", "children", "joined") if sound is not None and "state" not in start else ():
+            if key in start:
+                self._report((*at, key), 'This is for a start midway, which needs a "state".')
+        return sound
+
+    def _standing(self) -> dict[str, Check]:
+        """What a start says of its instance, and of each child."""
+        return {
             "key": self._name,
             "context": self._free_form,
             "metadata": self._free_form,
-            "at": self._time,
             "state": self._name,
             "expiresAt": self._time,
-            "mocks": self._mocks,
-            "expect": self._expect,
+            "queued": self._queued,
+            "children": lambda children, at: self._list(children, at, self._child),
+            "joined": self._boolean,
         }
-        return self._with_nulls(start, at, checks, "key", "expiresAt")
+
+    def _child(self, child: Any, at: Location) -> JsonObject | None:
+        checks = self._standing() | {"workflow": self._name, "ended": self._boolean, "awaited": self._boolean}
+        return self._with_nulls(child, at, checks, "key", "expiresAt", required=["workflow", "state"])
+
+    def _queued(self, queued: Any, at: Location) -> JsonObject | None:
+        checks: dict[str, Check] = {
+            "event": self._name,
+            "subject": lambda subject, _: subject,
+            "triggerMetadata": self._free_form,
+            "since": self._time,
+            "guards": lambda verdicts, at: self._list(verdicts, at, self._boolean),
+            "done": lambda commands, at: self._list(commands, at, self._done),
+            "attempts": self._count,
+            "error": self._text,
+            "retryAt": self._time,
+            "parked": self._boolean,
+        }
+        return self._object(queued, at, checks)
+
+    def _done(self, command: Any, at: Location) -> JsonObject | None:
+        checks = self._result() | {
+            "name": self._name,
+            "context": self._free_form,
+            "started": lambda started, at: self._list(started, at, self._started),
+        }
+        return self._object(command, at, checks, required=["name"])
+
+    def _started(self, children: Any, at: Location) -> JsonObject | None:
+        checks: dict[str, Check] = {
+            "workflow": self._name,
+            "contexts": lambda contexts, at: self._list(contexts, at, self._free_form),
+        }
+        return self._object(children, at, checks, required=checks)
+
+    def _result(self) -> dict[str, Check]:
+        return {
+            "ok": self._boolean,
+            "code": self._text,
+            "message": self._text,
+            "metadata": self._free_form,
+            "bestEffort": self._boolean,
+        }
 
     def _steps(self, steps: Any, at: Location) -> list[JsonObject] | None:
         if isinstance(steps, list) and len(steps) > MOST_STEPS:
@@ -213,14 +264,9 @@ class ScenarioCheck(Checker):
         return self._list(body, at, check) if isinstance(body, list) else [check(body, at)]
 
     def _command_answer(self, answer: Any, at: Location) -> JsonObject | None:
-        checks: dict[str, Check] = {
-            "ok": self._boolean,
-            "code": self._text,
-            "message": self._text,
-            "metadata": self._free_form,
+        checks = self._result() | {
             "set": self._free_form,
             "raises": self._text,
-            "bestEffort": self._boolean,
             "status": self._status,
             "body": lambda body, _: body,
             "standIns": self._boolean,
@@ -289,11 +335,16 @@ class ScenarioCheck(Checker):
         return str(outcome)
 
     def _with_nulls(
-        self, body: Any, at: Location, checks: dict[str, Check], *nullable: str
+        self,
+        body: Any,
+        at: Location,
+        checks: dict[str, Check],
+        *nullable: str,
+        required: Collection[str] = (),
     ) -> JsonObject | None:
         """An object in which those keys may be null."""
         if not isinstance(body, dict):
             return self._object(body, at, checks)
         nulls = {key: None for key in nullable if key in body and body[key] is None}
         rest = {key: value for key, value in body.items() if key not in nulls}
-        return nulls | (self._object(rest, at, checks) or {})
+        return nulls | (self._object(rest, at, checks, required) or {})

@@ -41,8 +41,11 @@ class SimulatedStep:
     # What raised `error`, if not the step's own action.
     error_in: Work | Literal["child"] | None = None
     children: list[SimulatedChild] = field(default_factory=list)
-    # The queued event that it is still busy with.
+    # The queued event that it is still busy with, or "onEnter" for its initial chain, and why that fails.
     queued: str | None = None
+    queued_error: str | None = None
+    # The commands of that run which have answered, and so will not be called again.
+    answered: list[str] = field(default_factory=list)
     # Whether `due_at` is the time of its join's next try.
     is_join_retried: bool = False
     # How often each command was called in this step, the children's too.

@@ -52,17 +52,22 @@ def _follow_events(scenario: JsonObject, before: Any, after: Any) -> None:
     # Several states may have an event of one name, so each step is looked up in the state it was sent in.
     start = doc.members(scenario, ("start",))
     state = _expected_state(start) or start.get("state") or doc.value_at(before, ("initialState",))
+    _follow_event(doc.members(start, ("queued",)), "event", start.get("state"), before, after)
     for step in doc.items(scenario, ("steps",)):
         for action in ("send", "queue"):
-            name = doc.value_at(step, (action,))
-            if isinstance(name, str) and "child" not in step and (at := _events_with(name, state, before)):
-                if (renamed := _renamed_key(before, after, at)) and renamed[0] == name:
-                    step[action] = renamed[1]
-                elif renamed := _renamed_key(before, after, (*at, name, *_FIELDS)):
-                    _rename(doc.members(step, ("subject",)), *renamed)
-                    if isinstance(kept_as := doc.value_at(after, (*at, name, "saveAs")), str):
-                        _rename(doc.members(step, ("expect", "context", kept_as)), *renamed)
+            _follow_event(step, action, state, before, after)
         state = _expected_state(step)
+
+
+def _follow_event(step: Any, key: str, state: Any, before: Any, after: Any) -> None:
+    name = doc.value_at(step, (key,))
+    if isinstance(name, str) and "child" not in step and (at := _events_with(name, state, before)):
+        if (renamed := _renamed_key(before, after, at)) and renamed[0] == name:
+            step[key] = renamed[1]
+        elif renamed := _renamed_key(before, after, (*at, name, *_FIELDS)):
+            _rename(doc.members(step, ("subject",)), *renamed)
+            if isinstance(kept_as := doc.value_at(after, (*at, name, "saveAs")), str):
+                _rename(doc.members(step, ("expect", "context", kept_as)), *renamed)
 
 
 def _expected_state(step: JsonObject) -> Any:
@@ -124,6 +129,9 @@ def _follow_handler(scenario: JsonObject, key: str, old: str, new: str, after: A
     elif key == "commands":
         for expect in _expectations(scenario):
             _move_count(doc.members(expect, ("executed",)), old, new)
+        for done in doc.items(scenario, ("start", "queued", "done")):
+            if doc.value_at(done, ("name",)) == old:
+                done["name"] = new
 
 
 def _divide(scenario: JsonObject, old: str, new: str, document: Any) -> None:

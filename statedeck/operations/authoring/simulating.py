@@ -13,7 +13,8 @@ from statedeck.definition.occurrences import first_after
 from statedeck.errors import InvalidArgumentError, WorkflowDefinitionError
 from statedeck.masking import Masker
 from statedeck.operations.authoring.drafts import Draft, read_draft
-from statedeck.operations.reporting.documents import format_time, to_document
+from statedeck.operations.authoring.live_start import live_start
+from statedeck.operations.reporting.documents import format_time
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import as_uuid
 from statedeck.runtime.options import Options
@@ -86,7 +87,7 @@ def fresh_start(runtime: Runtime, draft: Draft) -> JsonObject:
 
 
 def start_from_instance(runtime: Runtime, draft: Draft, reference: str) -> JsonObject:
-    """A scenario's `start` with the state, deadline and masked data of the instance with this key or UUID."""
+    """A scenario's `start` that is a masked copy of the instance with this key or UUID."""
     workflow = draft.base_name or draft.name or ""
     instance = None if name_fault(reference) or not workflow else runtime.find_by_key(workflow, reference)
     if instance is None and as_uuid(reference):
@@ -97,20 +98,7 @@ def start_from_instance(runtime: Runtime, draft: Draft, reference: str) -> JsonO
         raise InvalidArgumentError(
             f"That instance is in {quote(instance.current_state)}, and the draft has no such state."
         )
-    masked = to_document(runtime, instance)
-    start = {
-        "key": instance.key,
-        "state": instance.current_state,
-        "context": masked["context"],
-        "metadata": masked["metadata"],
-        "at": format_time(runtime.now()),
-    }
-    start = {key: value for key, value in start.items() if value}
-    rules = runtime.get_definition(instance.workflow_name, instance.definition_version)
-    # A disarmed timeout stays so. One that only the draft has starts now.
-    if rules.states[instance.current_state].timeout_event:
-        start["expiresAt"] = instance.expires_at and format_time(instance.expires_at)
-    return start
+    return live_start(runtime, instance)
 
 
 def unmocked_names(runtime: Runtime, draft: Draft, scenario: JsonObject, kind: Kind) -> list[str]:

@@ -1,7 +1,7 @@
 """What the Simulate tab shows of a run."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from statedeck import Definition, InvalidArgumentError
+from statedeck.definition import ON_ENTER, Transition
 from statedeck.definition.moves import Move, moves_from
 from statedeck.diagram import Marks, label_key
 from statedeck.operations.authoring.drafts import Draft
@@ -18,7 +19,7 @@ from statedeck.operations.instances.context_view import view_of_simulated
 from statedeck.operations.reporting.documents import to_json
 from statedeck.simulation.simulated import SimulatedStep, Simulation
 from statedeck.text import format_duration
-from statedeck_web.designer.outcomes import choices_leading_along, fields_from, handlers_met
+from statedeck_web.designer.outcomes import Handler, choices_leading_along, fields_from, handlers_met
 from statedeck_web.designer.runs import Run, read_run
 from statedeck_web.designer.simulated_children import brood_of
 from statedeck_web.diagrams import pane_of
@@ -57,11 +58,32 @@ def simulation_values(draft: Draft, run: Run | None, results: Simulation | None 
         and view_of_simulated(runtime, contexts[-2], contexts[-1], run.start.get("metadata", {}), state.name),
         "pane": pane_of(definition, _marks(definition, so_far, standing.uncovered), here.state),
         "handlers_met": partial(handlers_met, children=children),
+        "handlers_left": partial(_handlers_left, definition, children, here),
         "brood": here.children and brood_of(definition, children, here),
         "fields_from": fields_from,
         "input_fields": input_fields,
         "duration": format_duration,
     }
+
+
+def _handlers_left(
+    definition: Definition, children: Mapping[str, Definition], here: SimulatedStep, transition: Transition
+) -> list[Handler]:
+    """A queued run asks neither its guard again, nor the commands that have answered."""
+    met = handlers_met(definition, transition, children)
+    if not here.queued:
+        return met
+    # A name that comes twice in the run still needs its choice.
+    steps = [
+        each for _, each in definition.declared_transitions() if each is transition or each.name == ON_ENTER
+    ]
+    left = Counter(ref.name for step in steps for ref in step.commands) - Counter(here.answered)
+    spent = set(here.answered) - set(left)
+    return [
+        each
+        for each in met
+        if each.ref is not transition.guard and not (each.where is None and each.ref.name in spent)
+    ]
 
 
 def _marks(definition: Definition, so_far: Sequence[SimulatedStep], uncovered: list[Move]) -> Marks:

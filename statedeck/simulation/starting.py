@@ -1,0 +1,171 @@
+"""Puts a scenario's instance where its `start` says: new, scheduled, or midway with all that it waits for."""
+
+import dataclasses
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from statedeck import engine
+from statedeck.data import JsonObject
+from statedeck.definition import Definition, Finding, Transition
+from statedeck.engine import Run, Trigger
+from statedeck.records import Children, CommandResult, Instance
+from statedeck.runtime.arguments import json_object
+from statedeck.runtime.catalog import REGISTERED_IN_CODE
+from statedeck.runtime.ids import new_uuid
+from statedeck.runtime.queueing import new_execution
+from statedeck.runtime.saving import save
+from statedeck.runtime.scheduled import key_and_metadata, start_scheduled
+from statedeck.runtime.services import lock_for_writing
+from statedeck.simulation.sandbox import Sandbox
+from statedeck.simulation.scenario import ScenarioError
+from statedeck.simulation.stand_ins import end_child, stand_in_for
+from statedeck.store import NewInstance, Write
+from statedeck.store.durable import NO_TIES, Checkpoint, StoredExecution, Ties
+from statedeck.text import Location, did_you_mean, quote
+
+# The children that a join has yet to wait for are of this round, and the others of the one before.
+_ROUND = 1
+
+
+def begin(sandbox: Sandbox, definition: Definition, start: JsonObject) -> str:
+    """Returns the instance's UUID."""
+    sandbox.catalog.ensure_initialized()
+    if "state" in start:
+        with sandbox.services.transaction():
+            return _begin_midway(sandbox, definition, start, NO_TIES, ("start",))
+    key, context, metadata = map(start.get, ("key", "context", "metadata"))
+    if definition.schedule is not None and metadata and "scheduledFor" in metadata and not context:
+        uuid = start_scheduled(sandbox, definition, key or key_and_metadata(sandbox.now())[0], metadata).uuid
+    else:
+        uuid = sandbox.create_instance(definition.name, context, metadata, key=key).uuid
+    if "expiresAt" in start:
+        with sandbox.store.transaction() as transaction:
+            locked = lock_for_writing(transaction, uuid)
+            transaction.write(locked.updated(_with_deadline(definition, locked.instance, start["expiresAt"])))
+    return uuid
+
+
+def _with_deadline(definition: Definition, instance: Instance, deadline: datetime | None) -> Instance:
+    has_timeout = definition.states[instance.current_state].timeout_event is not None
+    return replace(instance, expires_at=deadline if has_timeout else None)
+
+
+def _begin_midway(
+    sandbox: Sandbox, definition: Definition, start: JsonObject, ties: Ties, at: Location
+) -> str:
+    """Creates the instance under a definition that begins in that state, and has no onEnter there."""
+    if (name := start["state"]) not in definition.states:
+        raise _misfit((*at, "state"), f"{quote(name)} is not a state.{did_you_mean(name, definition.states)}")
+    states = {**definition.states, name: dataclasses.replace(definition.states[name], on_enter=None)}
+    rules = dataclasses.replace(definition, initial_state=name, states=states)
+    services, cause = sandbox.services, Trigger({})
+    data = json_object(start.get("context"), "context"), json_object(start.get("metadata"), "metadata")
+    instance, creation = engine.new_instance(rules, new_uuid(), start.get("key"), *data, cause, sandbox.now())
+    with services.transaction() as transaction:
+        if "expiresAt" in start:
+            instance = _with_deadline(definition, instance, start["expiresAt"])
+        else:
+            effects = services.calls(services, transaction, instance, cause)
+            instance = engine.create(rules, instance, cause, effects).instance
+        ties = replace(ties, round=_ROUND, is_join_spent=start.get("joined", False))
+        unfinished: list[Write] = []
+        if "queued" in start:
+            execution, done = _queued(sandbox, definition, instance, start["queued"], (*at, "queued"))
+            ties, unfinished = replace(ties, execution=execution.queued.uuid), [execution, *done]
+        if ties.parent is not None or "children" in start:
+            save(services, transaction, creation, definition, Run(instance), ties=ties)
+        else:  # Its join is not looked at, so that a step can send it with made-up children.
+            transaction.write(NewInstance(instance, creation, ties))
+        transaction.write(*unfinished)
+    for index, child in enumerate(start.get("children", ())):
+        round_ = _ROUND if child.get("awaited", True) else _ROUND - 1
+        link = Ties(parent=instance.uuid, parent_round=round_, generation=ties.generation + 1)
+        _begin_child(sandbox, child, link, (*at, "children", index))
+    return instance.uuid
+
+
+def _begin_child(sandbox: Sandbox, child: JsonObject, link: Ties, at: Location) -> None:
+    sandbox.mocks.room_for_children -= 1
+    if sandbox.mocks.room_for_children < 0:
+        return  # The simulation ends at its next look at the limits.
+    definition = _definition_of(sandbox, child["workflow"])
+    if definition.name == child["workflow"]:
+        _begin_midway(sandbox, definition, child, link, at)
+        return
+    data = {key: child[key] for key in ("key", "context", "metadata") if key in child}
+    uuid = _begin_midway(sandbox, definition, data | {"state": definition.initial_state}, link, at)
+    if child.get("ended"):
+        end_child(sandbox, uuid, child["state"], {})
+
+
+def _definition_of(sandbox: Sandbox, workflow: str) -> Definition:
+    """A stand-in, if the simulation was not given that workflow."""
+    if sandbox.store.current_version(workflow) is not None:
+        return sandbox.catalog.current(workflow)
+    return sandbox.catalog.publish(stand_in_for(workflow), REGISTERED_IN_CODE, note=None).definition
+
+
+def _queued(
+    sandbox: Sandbox, definition: Definition, instance: Instance, given: JsonObject, at: Location
+) -> tuple[StoredExecution, list[Checkpoint]]:
+    transition, now = _queued_transition(definition, instance, given.get("event"), at), sandbox.now()
+    done = given.get("done", [])
+    for index, (command, ref) in enumerate(zip(done, transition.commands, strict=False)):
+        if command["name"] != ref.name:
+            message = (
+                f"The run has got past {quote(command['name'])}, but it now runs {quote(ref.name)} here."
+            )
+            raise _misfit((*at, "done", index), message)
+        if not command.get("ok", True):
+            break  # The next may be of the error state.
+    cause, since = Trigger(given.get("triggerMetadata", {})), given.get("since", now)
+    queued, progress = new_execution(sandbox.services, definition, instance, given.get("event"), cause, since)
+    progress = replace(
+        progress,
+        status="parked" if given.get("parked") else "pending",
+        available_at=given.get("retryAt", now),
+        attempts=given.get("attempts", 0),
+        last_error=given.get("error"),
+        checkpoints=len(done),
+        verdicts=tuple(given.get("guards", [True] if transition.guard else [])),
+    )
+    checkpoints = [
+        Checkpoint(
+            execution_uuid=queued.uuid,
+            workflow_instance_uuid=instance.uuid,
+            name=command["name"],
+            result=CommandResult(command.get("ok", True), *map(command.get, ("code", "message", "metadata"))),
+            duration_ms=0.0,
+            attempts=1,
+            completed_at=now,
+            changes=[],
+            context=command.get("context"),
+            children=tuple(
+                Children(_definition_of(sandbox, each["workflow"]).name, each["contexts"])
+                for each in command.get("started", ())
+            ),
+            best_effort=command.get("bestEffort", False),
+        )
+        for command in done
+    ]
+    sandbox.mocks.room_for_children -= sum(len(each.contexts) for c in checkpoints for each in c.children)
+    return StoredExecution(replace(queued, subject=given.get("subject")), progress), checkpoints
+
+
+def _queued_transition(
+    definition: Definition, instance: Instance, event: str | None, at: Location
+) -> Transition:
+    state = definition.states[instance.current_state]
+    if event is None:
+        if state.on_enter is None:
+            raise _misfit(at, f'{quote(state.name)} has no onEnter, so give the "event" that is queued.')
+        return state.on_enter
+    if event not in state.events:
+        message = f"{quote(state.name)} has no event {quote(event)}.{did_you_mean(event, state.events)}"
+        raise _misfit((*at, "event"), message)
+    return state.events[event]
+
+
+def _misfit(at: Location, message: str) -> ScenarioError:
+    return ScenarioError([Finding(at, message)])
