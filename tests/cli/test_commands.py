@@ -12,6 +12,7 @@ from statedeck.examples import EXAMPLES
 from statedeck.masking import MASK
 from statedeck.operations.access.accounts import Accounts
 from statedeck.operations.access.sessions import Sessions, Visitor
+from statedeck.principal import Principal
 from tests.support.postgres import free_port
 from tests.support.principals import ADMIN
 from tests.support.vault import SECRET, nested
@@ -306,7 +307,7 @@ def test_a_token_is_printed_once_and_can_be_revoked(statedeck, open_runtime):
     accounts = Accounts(open_runtime("sqlite:///statedeck.db"))
 
     token = statedeck("token", "create", "ci", "--role", "operator").stdout.strip()
-    assert accounts.token_holder(token) == ("token:ci", "operator")
+    assert accounts.token_holder(token) == Principal("token:ci", "operator")
     assert statedeck("token", "list").stdout.split() == ["NAME", "ROLE", "OWNER", "ci", "operator"]
     assert "already a token" in statedeck("token", "create", "ci", "--role", "admin", exits=1).stderr
 
