@@ -9,7 +9,7 @@ from flask_wtf.csrf import generate_csrf
 
 from statedeck import InvalidArgumentError, WorkflowError, limits
 from statedeck.operations.access.accounts import Accounts
-from statedeck.principal import ROLES, read_role
+from statedeck.principal import ROLES, NotAllowedError, read_role
 from statedeck_web import Statedeck, access
 from tests.support.principals import ADMIN
 
@@ -29,14 +29,15 @@ def visit(open_runtime, sqlite_url):
         app.config.update(SECRET_KEY="key", TESTING=True)
         WithoutPages(app, open_runtime(sqlite_url), "/in", identify=identify)
         app.before_request(access.check_request)
+        app.register_error_handler(NotAllowedError, lambda error: (str(error), error.http_status))
 
         def add(path, role, view):
             app.add_url_rule(f"/in/{path}", path, access.requires(role)(view), methods=["GET", "POST"])
 
         for role in ROLES:
-            add(role, role, lambda: access.actor())
-            add(f"api/{role}", role, lambda: access.actor())
-        add("metrics", "viewer", lambda: access.actor())
+            add(role, role, lambda: access.caller().name)
+            add(f"api/{role}", role, lambda: access.caller().name)
+        add("metrics", "viewer", lambda: access.caller().name)
         add("api/size", "viewer", lambda: str(len(request.form.get("text") or request.data)))
         add("form", "public", lambda: generate_csrf())
         return app.test_client()

@@ -8,6 +8,7 @@ import pytest
 
 from statedeck.operations.access.accounts import Accounts
 from statedeck.operations.access.answers import LEASE, KeyedRequest, StillRunningError
+from statedeck.principal import Principal
 from statedeck_web import create_app
 from tests.support.principals import ADMIN
 from tests.support.server import eventually
@@ -60,7 +61,7 @@ def test_a_token_whose_answer_was_lost_is_shown_by_another_process_and_never_sto
 
     first, second = (Page(answer).text("new-token") for answer in answers)
     assert (first, audited(runtime, "create_token")) == (second, 1)
-    assert Accounts(runtime).token_holder(first) == ("token:ci", "viewer")
+    assert Accounts(runtime).token_holder(first) == Principal("token:ci", "viewer")
     stored = repr(stored_answers(runtime))
     assert [
         text for text in (first, PASSWORD, page.form("Create token")[1]["form_key"]) if text in stored

@@ -6,45 +6,26 @@ batch's page and in a new entry of the audit log.
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from statedeck.masking import NO_SECRETS, Secrets
+from statedeck.masking import NO_SECRETS
 from statedeck.operations.batches.model import Batch, Plan, Reason, Send
-from statedeck.operations.batches.selection import read_chunk, whole_instances
+from statedeck.operations.batches.selection import read_chunk
 from statedeck.operations.batches.storage import CHUNK, Edit, editing, find_items
+from statedeck.operations.instances.quoted_secrets import quoted_by_each
 from statedeck.runtime import Runtime
 
 # How long a request searches. Large contexts still notice a pause, or the end of a turn, this often.
 _SEARCH_SECONDS = 0.5
 
 
-def _quoted_by_each(runtime: Runtime, text: str, uuids: Sequence[str]) -> Iterator[Secrets]:
-    for start in range(0, len(uuids), CHUNK):
-        some = list(uuids[start : start + CHUNK])
-        kept = runtime.store.get_fingerprints(some)
-        for uuid, instance in zip(some, whole_instances(runtime, some), strict=True):
-            held = (
-                runtime.options.masker.secrets_in(instance.context, instance.metadata)
-                if instance
-                else NO_SECRETS
-            )
-            yield (held | Secrets(kept.get(uuid, ()))).distinctive().quoted_in(text)
-
-
-def without_secrets(runtime: Runtime, reason: str, uuids: Sequence[str]) -> str:
-    found = NO_SECRETS
-    for quoted in _quoted_by_each(runtime, reason, uuids):
-        found |= quoted
-    return found.scrub(reason)
-
-
 def checked_if_quick(runtime: Runtime, text: str, plan: Plan, uuids: Sequence[str] | None) -> Reason:
     """`uuids` is None if there are more instances than a request should search."""
     found = runtime.options.masker.secrets_in(plan.subject if isinstance(plan, Send) else None)
     deadline = time.monotonic() + _SEARCH_SECONDS
-    for quoted in _quoted_by_each(runtime, text, uuids or ()):
+    for quoted in quoted_by_each(runtime, text, uuids or ()):
         found |= quoted
         if time.monotonic() > deadline:
             return Reason(found.scrub(text), is_checked=False)
@@ -70,7 +51,7 @@ def search_chunk(runtime: Runtime, batch: Batch, is_over: Callable[[], bool]) ->
     reasons = "\n".join(batch.withheld.values())
     found, position, deadline = NO_SECRETS, batch.searched_up_to, time.monotonic() + _SEARCH_SECONDS
     for item, quoted in zip(
-        items, _quoted_by_each(runtime, reasons, [each.uuid for each in items]), strict=True
+        items, quoted_by_each(runtime, reasons, [each.uuid for each in items]), strict=True
     ):
         found, position = found | quoted, item.position
         if time.monotonic() > deadline or is_over():
@@ -79,7 +60,7 @@ def search_chunk(runtime: Runtime, batch: Batch, is_over: Callable[[], bool]) ->
     cursor = batch.freeze_cursor
     if is_done and batch.is_partly_frozen:  # It was cancelled, and its reason is still about the rest too.
         members, cursor = read_chunk(runtime, batch.selection, cursor)
-        for quoted in _quoted_by_each(runtime, reasons, [each.uuid for each, _ in members]):
+        for quoted in quoted_by_each(runtime, reasons, [each.uuid for each, _ in members]):
             found |= quoted
         is_done = cursor is None
     with editing(runtime, batch.id) as edit:

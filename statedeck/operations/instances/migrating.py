@@ -9,7 +9,7 @@ from statedeck.design import compare
 from statedeck.engine import Trigger
 from statedeck.engine.migration import obstacle
 from statedeck.operations import audit
-from statedeck.operations.batches.reasons import without_secrets
+from statedeck.operations.instances.quoted_secrets import without_secrets
 from statedeck.operations.querying.database import sql_store
 from statedeck.principal import Principal
 from statedeck.records import MigrationResult

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from statedeck.data import decode
 from statedeck.errors import InvalidArgumentError, WorkflowInstanceNotFoundError
 from statedeck.masking import Secrets
-from statedeck.operations.querying.database import sql_store
+from statedeck.operations.querying.database import one_of, sql_store
 from statedeck.operations.search.index_scans import (
     BY_DEADLINE,
     BY_KEY,
@@ -107,6 +107,14 @@ def resolve(runtime: Runtime, uuid_or_key: str, workflow: str | None = None) -> 
     if not instances:
         raise WorkflowInstanceNotFoundError("", f"No instance has the UUID or key {quote(uuid_or_key)}.")
     return instances[0]
+
+
+def whole_instances(runtime: Runtime, uuids: Sequence[str]) -> Iterator[Instance | None]:
+    """In the order given. The small ones come in one query, and any that may hold megabytes one at a time."""
+    query = f"SELECT {COLUMNS_IF_SMALL} FROM statedeck_instances WHERE {one_of('uuid', uuids)}"
+    rows = sql_store(runtime).read(query, *uuids) if uuids else []
+    small = {row[0]: row for row in rows if has_its_data(row)}
+    return (to_instance(small[uuid]) if uuid in small else runtime.get_instance(uuid) for uuid in uuids)
 
 
 def _parts(runtime: Runtime, filters: Filters) -> list[_Part]:
