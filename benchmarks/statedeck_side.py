@@ -4,9 +4,8 @@ import threading
 
 from benchmarks import workload
 from statedeck import Runtime
+from statedeck.jobs.worker import DEFAULT_CONCURRENCY, Worker
 from statedeck.records import ObserverEvent
-from statedeck.runtime import Worker
-from statedeck.runtime.worker import DEFAULT_CONCURRENCY
 
 _PATIENCE_SECONDS = 120
 

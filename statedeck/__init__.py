@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         WorkflowInstanceBusyError,
         WorkflowInstanceNotFoundError,
     )
+    from statedeck.jobs.worker import Worker
     from statedeck.masking import SECRET_WORDS
     from statedeck.records import (
         AvailableEvent,
@@ -47,12 +48,12 @@ if TYPE_CHECKING:
         TimeoutRetry,
         TriggerResult,
     )
-    from statedeck.runtime import Clock, Handle, Observer, Runtime, Worker
+    from statedeck.runtime import Clock, Handle, HandlerCall, Interceptor, Observer, Runtime
     from statedeck.store import MemoryStore, Store
 else:
     # On first use, because every pytest run on the machine imports this package for its plugin.
     def __getattr__(name):
-        homes = ("errors", "records", "masking", "definition", "engine", "store", "runtime")
+        homes = ("errors", "records", "masking", "definition", "engine", "store", "runtime", "jobs.worker")
         for home in homes if name in __all__ else ():
             if name in (found := vars(import_module(f"{__name__}.{home}"))):
                 return globals().setdefault(name, found[name])
@@ -82,12 +83,14 @@ __all__ = [
     "FailedAttempt",
     "Finding",
     "Handle",
+    "HandlerCall",
     "HistoryRecord",
     "HttpCallError",
     "IdempotencyConflictError",
     "IdempotencyInProgressError",
     "IncompatibleDefinitionError",
     "Instance",
+    "Interceptor",
     "InvalidArgumentError",
     "InvalidEventError",
     "InvalidInputError",

@@ -23,8 +23,8 @@ from statedeck.cli.options import (
     with_runtime_to_read,
 )
 from statedeck.cli.processes import Children, Parent
+from statedeck.jobs.worker import DEFAULT_CONCURRENCY
 from statedeck.runtime import Runtime
-from statedeck.runtime.worker import DEFAULT_CONCURRENCY
 
 if TYPE_CHECKING:
     from statedeck_web import Https

@@ -1,18 +1,21 @@
-"""The runtime's methods for queued events and child workflows."""
+"""The runtime's methods for queued events, child workflows and running jobs without a Worker.
+
+The kinds of job are built on the runtime's modules, so each is imported only when it is called for.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from statedeck import limits
-from statedeck.engine import Trigger
 from statedeck.errors import InvalidArgumentError
 from statedeck.records import Execution, Instance, PollResult, SweepResult
-from statedeck.runtime import executions, joins
-from statedeck.runtime.arguments import as_uuid, check_attribution, json_value, positive_integer
+from statedeck.runtime import executions
+from statedeck.runtime.arguments import as_uuid, json_value, positive_integer
 from statedeck.runtime.events import check_cause, check_sending
 from statedeck.runtime.queueing import as_execution
 from statedeck.runtime.services import Services, known_uuid
+from statedeck.store.jobs import QUEUED
 from statedeck.text import quote
 
 
@@ -25,6 +28,14 @@ class DurableMethods(ABC):
         services = self.services
         services.catalog.ensure_initialized()
         return services
+
+    def process_expired_workflows(self, limit: int = 100) -> SweepResult:
+        """Fires up to `limit` due timeouts, earliest first. One that fails backs off and stops no other."""
+        from statedeck.jobs.kinds.timer import process_timers
+
+        limit = positive_integer(limit, "limit")
+        self._initialized()
+        return process_timers(self, limit)
 
     def enqueue_event(
         self,
@@ -49,22 +60,34 @@ class DurableMethods(ABC):
 
     def process_pending_executions(self, limit: int = 100) -> PollResult:
         """Runs the next command of up to `limit` executions. A `Worker` instead runs each to its end."""
+        from statedeck.jobs.kinds.queued import process_executions
+
         limit = positive_integer(limit, "limit")
-        return executions.poll(self._initialized(), limit)
+        self._initialized()
+        return process_executions(self, limit)
 
     def retry_execution(self, uuid: str, *, actor: str | None = None, reason: str | None = None) -> Execution:
         """Gives a parked execution its attempts again. No checkpointed command is repeated."""
-        check_attribution(actor, reason)
-        services, cause = self._initialized(), Trigger({}, actor, reason)
-        return as_execution(services, executions.retry_execution(services, _known(uuid), cause))
+        from statedeck.jobs.control import retry_job
+
+        return self._control(retry_job, uuid, actor, reason)
 
     def cancel_execution(
         self, uuid: str, *, actor: str | None = None, reason: str | None = None
     ) -> Execution:
-        """Frees the instance, unchanged, unless a worker is running a command. Nothing is undone."""
-        check_attribution(actor, reason)
-        services, cause = self._initialized(), Trigger({}, actor, reason)
-        return as_execution(services, executions.cancel_execution(services, _known(uuid), cause))
+        """Frees the instance, unchanged, and saves no result of a command that is running. Undoes nothing."""
+        from statedeck.jobs.control import cancel_job
+
+        return self._control(cancel_job, uuid, actor, reason)
+
+    def _control(
+        self, act: Callable[..., None], uuid: str, actor: str | None, reason: str | None
+    ) -> Execution:
+        self._initialized()
+        act(self, QUEUED, known := _known(uuid), actor, reason)
+        execution = self.get_execution(known)
+        assert execution is not None
+        return execution
 
     def get_execution(self, uuid: str) -> Execution | None:
         services, known = self.services, as_uuid(uuid)
@@ -80,8 +103,11 @@ class DurableMethods(ABC):
 
     def process_joins(self, limit: int = 100) -> SweepResult:
         """Fires up to `limit` joins whose children have ended. One that fails backs off as a timeout does."""
+        from statedeck.jobs.kinds.join import process_joins
+
         limit = positive_integer(limit, "limit")
-        return joins.process_joins(self._initialized(), limit)
+        self._initialized()
+        return process_joins(self, limit)
 
     def get_parent(self, uuid: str) -> Instance | None:
         store, known = self.services.store, as_uuid(uuid)

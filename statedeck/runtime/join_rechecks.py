@@ -14,7 +14,7 @@ from statedeck.definition import Definition
 from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.options import Options
 from statedeck.store import Store
-from statedeck.store.durable import Wakeup
+from statedeck.store.jobs import Job, join_job
 
 # One that was woken may yet be moved by a call that had read the old rules and was waiting for its lock.
 _WAKE_AGAIN_AFTER = timedelta(hours=1)
@@ -43,7 +43,7 @@ class JoinRechecks:
         # When this process woke an instance, by its UUID and the version that was current.
         self._woken: dict[tuple[str, int], datetime] = {}
 
-    def wakeups_for(self, new: Definition, now: datetime) -> Iterator[Wakeup]:
+    def wakeups_for(self, new: Definition, now: datetime) -> Iterator[Job]:
         """To be read before `new` is stored."""
         current_version = self._store.current_version(new.name)
         if current_version is None or current_version > new.version:
@@ -55,7 +55,7 @@ class JoinRechecks:
             own = self._version_of(new.name, version)
             before, after = (each if each.version_policy == "latest" else own for each in (current, new))
             for uuid in self._affected(own, _Waits.of(before), _Waits.of(after)):
-                yield Wakeup(new_uuid(), uuid, now)
+                yield join_job(new_uuid(), uuid, now)
 
     def recheck_joins(self) -> None:
         """Nothing stored tells them from others on their version, for whom a wake-up is harmless."""
@@ -70,7 +70,7 @@ class JoinRechecks:
         self._woken = recent
         if new:
             with self._store.transaction(self._options.lock_seconds) as transaction:
-                transaction.write(*(Wakeup(new_uuid(), uuid, now) for uuid, _ in new))
+                transaction.write(*(join_job(new_uuid(), uuid, now) for uuid, _ in new))
                 transaction.after_commit(lambda: setattr(self, "_woken", recent | new))
 
     def _under_changed_rules(self, name: str, versions: list[int]) -> Iterator[str]:

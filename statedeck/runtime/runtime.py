@@ -18,7 +18,6 @@ from statedeck.records import (
     HistoryRecord,
     Instance,
     MigrationResult,
-    SweepResult,
     TriggerResult,
 )
 from statedeck.runtime import events, migration
@@ -52,7 +51,6 @@ from statedeck.runtime.interceptors import InterceptedEffects, Interceptor, chec
 from statedeck.runtime.observers import ErrorHandler, ObserverFunction, ObserverList, Observers
 from statedeck.runtime.options import Clock, Options, SystemClock, masker_for, retry_policy
 from statedeck.runtime.services import Services, known_uuid
-from statedeck.runtime.sweep import sweep
 from statedeck.store import Store, open_store
 from statedeck.store.blocks import block
 from statedeck.text import name_fault
@@ -254,12 +252,6 @@ class Runtime(DurableMethods):
         )
         self.catalog.ensure_initialized()
         return events.trigger_event(self.services, known_uuid(uuid), sending)
-
-    def process_expired_workflows(self, limit: int = 100) -> SweepResult:
-        """Fires up to `limit` due timeouts, earliest first. One that fails backs off and stops no other."""
-        limit = positive_integer(limit, "limit")
-        self.catalog.ensure_initialized()
-        return sweep(self.services, limit)
 
     def rearm_timeout(self, uuid: str, *, actor: str | None = None, reason: str | None = None) -> Instance:
         """Makes a retrying, parked or rejected timeout or join due again. Any other is left as it is."""

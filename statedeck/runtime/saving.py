@@ -22,7 +22,8 @@ from statedeck.runtime.ids import new_instance_uuid, new_uuid
 from statedeck.runtime.queueing import new_execution
 from statedeck.runtime.secrets import data_of_steps, fingerprints
 from statedeck.store import InstanceUpdate, Locked, NewInstance, Transaction, Write
-from statedeck.store.durable import NO_TIES, Ties, Wakeup
+from statedeck.store.durable import NO_TIES, Ties
+from statedeck.store.jobs import Job, join_job
 
 if TYPE_CHECKING:
     from statedeck.runtime.services import Services
@@ -44,7 +45,7 @@ def save(
         ties = before.ties if isinstance(before, Locked) else NO_TIES
     if isinstance(before, Locked) and (closed := _events_done_with(ties, run, calls)):
         ties = with_calls_closed(ties, closed)
-    wakeups: Sequence[Wakeup] = ()
+    wakeups: Sequence[Job] = ()
     state = definition.states.get(after.current_state)
     can_join = state is not None and state.join_event is not None
     if run.children or ties is not NO_TIES or can_join or _has_joined(run):
@@ -58,6 +59,8 @@ def save(
         else NewInstance(after, before, ties)
     )
     transaction.write(written, *run.history, *wakeups, *fingerprints(after.uuid, secrets))
+    if wakeups:
+        transaction.after_commit(services.store.notifier.notify)
     services.observers.tell_after_commit(transaction, run, lambda: services.secrets_of(after))
 
 
@@ -82,7 +85,7 @@ def _secrets_to_keep(services: "Services", before: Locked | Creation, run: Run) 
     return secrets
 
 
-def _retied(services: "Services", ties: Ties, definition: Definition, run: Run) -> tuple[Ties, list[Wakeup]]:
+def _retied(services: "Services", ties: Ties, definition: Definition, run: Run) -> tuple[Ties, list[Job]]:
     state = definition.states.get(run.instance.current_state)
     can_join = state is not None and state.join_event is not None
     has_moved = bool(run.children or run.entered)
@@ -101,7 +104,7 @@ def _retied(services: "Services", ties: Ties, definition: Definition, run: Run) 
         woken += [ties.parent] if has_ended and not ties.has_ended else []
         ties = replace(ties, has_ended=has_ended)
     now = services.options.now()
-    return ties, [Wakeup(new_uuid(), uuid, now) for uuid in woken]
+    return ties, [join_job(new_uuid(), uuid, now) for uuid in woken]
 
 
 def with_join_reset(ties: Ties) -> Ties:
@@ -151,3 +154,4 @@ def save_unstarted(
         execution = new_execution(services, definition, instance, None, cause, instance.created_at)
         held = replace(ties, execution=execution.queued.uuid)
         transaction.write(NewInstance(instance, creation, held), execution)
+        transaction.after_commit(services.store.notifier.notify)

@@ -9,18 +9,13 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from statedeck import limits
 from statedeck.definition.occurrences import first_after
 from statedeck.errors import InvalidArgumentError, WorkflowError
+from statedeck.jobs.stepping import DueJob, due_jobs, run_job
 from statedeck.records import Outcome
-from statedeck.runtime.executions import take_turn
-from statedeck.runtime.firing import Fired
-from statedeck.runtime.joins import JoinFiring
 from statedeck.runtime.scheduled import key_and_metadata, start_scheduled
-from statedeck.runtime.sweep import fire
 from statedeck.simulation.clock import FakeClock
 from statedeck.simulation.sandbox import Sandbox
-from statedeck.store import NOWHERE, Due
 from statedeck.text import quote
 
 Work = Literal["queued", "join", "timeout", "schedule"]
@@ -69,11 +64,11 @@ class Agenda:
             if (earliest := found[0].due_at) > now:
                 self._clock.set(earliest)
                 at_once.clear()
-            together = [due.uuid for due in found if due.due_at == earliest]
+            together = [due for due in found if due.due_at == earliest]
             if work == "schedule":
-                yield from (self._start(workflow, earliest) for workflow in together)
+                yield from (self._start(due.key, earliest) for due in together)
                 continue
-            owners = {self._owner(work, uuid): uuid for uuid in together}
+            owners = {due.instance_uuid or due.key: due for due in together}
             order = self._sandbox.birth_order() if len(owners) > 1 else {}
             for owner in sorted(owners, key=lambda uuid: order.get(uuid, 0)):
                 at_once[work, owner] += 1
@@ -82,28 +77,19 @@ class Agenda:
                 yield from self._do(work, owners[owner])
         self._clock.set(max(moment, self._clock.now()))
 
-    def _find(self, work: Work, moment: datetime) -> list[Due]:
-        store = self._sandbox.store
+    def _find(self, work: Work, moment: datetime) -> list[DueJob]:
         if work == "schedule":
-            return sorted(Due(at, name, NOWHERE, 0) for name, at in self._occurrences.items() if at <= moment)
-        find = {"queued": store.find_queued, "join": store.find_woken, "timeout": store.find_due}[work]
-        return find(moment, limits.INTEGER)
+            return sorted(
+                DueJob(at, work, name, None) for name, at in self._occurrences.items() if at <= moment
+            )
+        return sorted(due_jobs(self._sandbox, moment, ["timer" if work == "timeout" else work]))
 
-    def _owner(self, work: Work, uuid: str) -> str:
-        stored = self._sandbox.store.get_execution(uuid) if work == "queued" else None
-        return uuid if stored is None else stored.queued.workflow_instance_uuid
-
-    def _do(self, work: Work, uuid: str) -> list[Done]:
-        services = self._sandbox.services
-        if work != "queued":
-            fired = fire(services, uuid) if work == "timeout" else JoinFiring(services, uuid).fire()
-            return [Done(work, uuid, _outcome(each), each.error) for each in fired]
-        turn = take_turn(services, uuid, may_go_on=lambda: True)
-        stored = services.store.get_execution(uuid)
-        assert stored is not None
-        owner, progress = stored.queued.workflow_instance_uuid, stored.progress
-        outcome = progress.result.outcome if progress.result else None
-        return [Done(work, owner, outcome, turn.error or progress.last_error)]
+    def _do(self, work: Work, job: DueJob) -> list[Done]:
+        result = run_job(self._sandbox, job)
+        if work != "queued" and not (result.run or result.error):
+            return []
+        outcome = result.run.outcome if result.run and result.run.history else None
+        return [Done(work, job.instance_uuid or job.key, outcome, result.error)]
 
     def _start(self, workflow: str, occurrence: datetime) -> Done:
         self._plan(workflow, occurrence)
@@ -125,7 +111,3 @@ class Agenda:
             f"An instance's {what} {_MOST_AT_ONCE} times with no time passing, "
             f"and it is due again in state {quote(instance.current_state)}. {advice}"
         )
-
-
-def _outcome(fired: Fired) -> Outcome | None:
-    return fired.run.result().outcome if fired.run and fired.run.history else None

@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING
 from statedeck.store.base import Store
 from statedeck.store.memory import MemoryStore
 from statedeck.store.transaction import Transaction
-from statedeck.store.types import NOWHERE, Due, InstanceUpdate, Locked, NewInstance, Waiting, Write
+from statedeck.store.types import Due, InstanceUpdate, Locked, NewInstance, Waiting, Write
 
 if TYPE_CHECKING:
     from sqlalchemy import URL, Engine
 
 __all__ = [
-    "NOWHERE",
     "Due",
     "InstanceUpdate",
     "Locked",

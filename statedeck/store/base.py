@@ -7,6 +7,7 @@ from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from datetime import datetime
+from functools import cached_property
 from types import MappingProxyType
 
 from statedeck.errors import DatabaseUnavailableError
@@ -22,6 +23,8 @@ from statedeck.records import (
 )
 from statedeck.store.blocks import block
 from statedeck.store.durable import Checkpoint, Queued, StoredExecution, Ties
+from statedeck.store.jobs import Job
+from statedeck.store.notifications import Notifier
 from statedeck.store.transaction import Callback, Transaction
 from statedeck.store.types import Due, Waiting
 
@@ -51,8 +54,12 @@ def run_callbacks(callbacks: list[Callback]) -> None:
 class Store(ABC):
     """Reads take no lock, return independent copies, and see the caller's open transaction."""
 
-    # Whether any transaction that writes holds up all others. Such a store should be able to vouch.
+    # Whether any transaction that writes holds up all others. Such a store overrides `renewing`.
     has_one_writer = False
+
+    @cached_property
+    def notifier(self) -> Notifier:
+        return Notifier()
 
     @block
     def transaction(self, lock_seconds: float = DEFAULT_LOCK_SECONDS) -> Iterator[Transaction]:
@@ -71,6 +78,10 @@ class Store(ABC):
             _open_transactions.reset(token)
             run_callbacks(transaction.end())
 
+    def brief_transaction(self, lock_seconds: float) -> AbstractContextManager[Transaction]:
+        """One in which no command runs, and which therefore never waits for those that hang."""
+        return self.transaction(lock_seconds)
+
     @block
     def using(self, transaction: Transaction | None) -> Iterator[None]:
         """Has the block's calls join a transaction that someone else ends or, with None, join none."""
@@ -88,11 +99,11 @@ class Store(ABC):
         # A task started inside a transaction inherits the variable, and may outlive it.
         return None if transaction is None or transaction.ended else transaction
 
-    def vouching(self, execution_uuid: str) -> AbstractContextManager[bool]:
-        """Tells other processes, without a write, that its worker is alive. Gives whether this block does."""
+    def renewing(self, lease_token: str) -> AbstractContextManager[bool]:
+        """Tells other processes, without a write, that a renewal waits. Gives whether this block does."""
         return nullcontext(False)
 
-    def is_vouched_for(self, execution_uuid: str) -> bool:
+    def is_being_renewed(self, lease_token: str) -> bool:
         return False
 
     def check_schema(self) -> None:  # noqa: B027
@@ -145,20 +156,24 @@ class Store(ABC):
         """Timeouts due at or before `now`, by time and then UUID, continuing from `after`."""
 
     @abstractmethod
-    def find_queued(
-        self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
+    def find_jobs(
+        self, kind: str, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
     ) -> list[Due]:
-        """As `find_due`, for executions that can be claimed. Each `current_version` is its own version."""
+        """As `find_due`, for the jobs of one kind. One with rules of its own has those as current."""
 
     @abstractmethod
-    def find_woken(
-        self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
-    ) -> list[Due]:
-        """As `find_due`, for instances with a wake-up. One that was deleted waits at `NOWHERE`."""
+    def next_due(self, kinds: Sequence[str]) -> dict[str, datetime]:
+        """The earliest due time of each kind that has one, counting the timers that instances keep."""
 
     @abstractmethod
-    def get_wakeups(self, uuid: str, now: datetime) -> list[str]:
-        """The UUIDs of an instance's wake-ups that are due."""
+    def get_job(self, kind: str, key: str) -> Job | None: ...
+
+    @abstractmethod
+    def get_jobs(self, instance_uuid: str) -> list[Job]: ...
+
+    @abstractmethod
+    def find_running_jobs(self, started_before: datetime, limit: int) -> list[Job]:
+        """Oldest first. They include those whose workers have died, until another finds that out."""
 
     @abstractmethod
     def get_ties(self, uuid: str) -> Ties | None: ...

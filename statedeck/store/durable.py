@@ -94,7 +94,10 @@ class Queued(Record, frozen=True):
 
 
 class Progress(Record, frozen=True):
-    """The part of an execution that changes. `checkpoints` counts them; `verdicts` are its guards' so far."""
+    """The part of an execution that changes. `checkpoints` counts them; `verdicts` are its guards' so far.
+
+    Until it has finished, a store reads its status, attempts, error and lease from its job.
+    """
 
     execution_uuid: str
     workflow_instance_uuid: str
@@ -121,9 +124,6 @@ class Progress(Record, frozen=True):
     def is_leased(self, now: datetime) -> bool:
         return self.lease_until is not None and now < self.lease_until
 
-    def is_claimable(self, now: datetime) -> bool:
-        return self.is_runnable and self.available_at <= now and not self.is_leased(now)
-
 
 class StoredExecution(NamedTuple):
     """Written once for each idempotency key, and only while the instance has no other unfinished one."""
@@ -133,7 +133,7 @@ class StoredExecution(NamedTuple):
 
 
 class ProgressUpdate(NamedTuple):
-    """Applies only if the stored revision is still `read_revision`, which is what fences a stale worker."""
+    """Applies only if the stored revision is still `read_revision`."""
 
     progress: Progress
     read_revision: int
@@ -161,17 +161,3 @@ class Fingerprints(Record, frozen=True):
 
     workflow_instance_uuid: str
     fingerprints: list[str]
-
-
-class Wakeup(Record, frozen=True):
-    """A note to look at an instance's join. It is only appended, so a child needs no lock on its parent."""
-
-    uuid: str
-    workflow_instance_uuid: str
-    due_at: datetime
-
-
-class WakeupTaken(NamedTuple):
-    """Deletes a wake-up, which must still be there."""
-
-    uuid: str

@@ -31,12 +31,11 @@ from statedeck.store.durable import (
     Queued,
     StoredExecution,
     Ties,
-    Wakeup,
-    WakeupTaken,
 )
+from statedeck.store.jobs import QUEUED, TIMER, Job, JobDeletion, JobUpdate, LeaseRenewal, job_of, with_job
 from statedeck.store.locks import ThreadLocks
 from statedeck.store.transaction import Transaction, busy, stale_write
-from statedeck.store.types import NOWHERE, Due, InstanceUpdate, Locked, NewInstance, Waiting, Write, swept_at
+from statedeck.store.types import Due, InstanceUpdate, Locked, NewInstance, Waiting, Write, swept_at
 
 R = TypeVar("R", bound=Record)
 
@@ -57,7 +56,7 @@ def _copy_write(record: Write) -> Write:
 
 def _apply(rows: Rows, record: Write) -> None:
     def insert(key: tuple[Any, ...], value: object) -> None:
-        if key in rows:
+        if rows.get(key) is not None:
             raise WorkflowError(f"This {type(record).__name__} is already stored.")
         rows[key] = value
 
@@ -103,6 +102,8 @@ def _apply(rows: Rows, record: Write) -> None:
                 rows["holder", owner] = queued.uuid
             rows[Progress, queued.uuid] = progress
             append(("executions", owner), queued.uuid)
+            if (job := job_of(record)) is not None:
+                _apply(rows, job)
         case ProgressUpdate(progress, read_revision):
             stored = rows.get((Progress, progress.execution_uuid))
             if stored is None or stored.revision != read_revision:
@@ -110,14 +111,23 @@ def _apply(rows: Rows, record: Write) -> None:
             rows[Progress, progress.execution_uuid] = progress
         case Checkpoint():
             append((Checkpoint, record.execution_uuid), record)
-        case Wakeup():
-            insert((Wakeup, record.uuid), record)
-        case WakeupTaken(uuid):
-            if rows.get((Wakeup, uuid)) is None:
-                raise stale_write()
-            rows[Wakeup, uuid] = None  # A layer cannot delete from the one below.
+        case Job():
+            insert((Job, record.kind, record.key), record)
+        case JobUpdate() | JobDeletion() | LeaseRenewal():
+            _change_job(rows, record)
         case _:
             append((type(record), record.workflow_instance_uuid), record)
+
+
+def _change_job(rows: Rows, record: JobUpdate | JobDeletion | LeaseRenewal) -> None:
+    read = record.read
+    stored = rows.get(key := (Job, read.kind, read.key))
+    if stored is None or (read.is_running and stored.lease_token != read.lease_token):
+        raise stale_write()
+    if isinstance(record, LeaseRenewal):
+        rows[key] = replace(stored, due_at=record.until)
+    else:  # A layer cannot delete from the one below.
+        rows[key] = record.job if isinstance(record, JobUpdate) else None
 
 
 class MemoryStore(Store):
@@ -187,39 +197,43 @@ class MemoryStore(Store):
     def find_due(
         self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
     ) -> list[Due]:
+        return _page([due for due in self._timers() if due.due_at <= now], limit, after, skip)
+
+    def _timers(self) -> Iterator[Due]:
         rows = self._visible()
-        found = [
-            self._due(at, instance.uuid, _waiting(instance))
-            for instance in self._all(Instance)
-            if (at := swept_at(instance, rows[Ties, instance.uuid])) is not None and at <= now
-        ]
-        return _page(found, limit, after, skip)
+        for instance in self._all(Instance):
+            if (at := swept_at(instance, rows[Ties, instance.uuid])) is not None:
+                current_version = self.current_version(instance.workflow_name) or 0
+                yield Due(at, instance.uuid, _waiting(instance), current_version, instance.uuid)
 
-    def _due(self, at: datetime, uuid: str, waiting: Waiting) -> Due:
-        return Due(at, uuid, waiting, self.current_version(waiting.workflow_name) or 0)
-
-    def find_queued(
-        self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
+    def find_jobs(
+        self, kind: str, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
     ) -> list[Due]:
-        found = []
-        for progress in (each for each in self._all(Progress) if each.is_claimable(now)):
-            queued = self._visible()[Queued, progress.execution_uuid]
-            waiting = Waiting(queued.workflow_name, queued.definition_version, queued.from_state)
-            found.append(Due(progress.available_at, queued.uuid, waiting, queued.definition_version))
+        found = [self._due(job) for job in self._all(Job) if job.kind == kind and job.is_due(now)]
         return _page(found, limit, after, skip)
 
-    def find_woken(
-        self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
-    ) -> list[Due]:
-        found = []
-        for wakeup in (each for each in self._all(Wakeup) if each.due_at <= now):
-            instance = self._visible().get((Instance, wakeup.workflow_instance_uuid))
-            waiting = NOWHERE if instance is None else _waiting(instance)
-            found.append(self._due(wakeup.due_at, wakeup.workflow_instance_uuid, waiting))
-        return _page(found, limit, after, skip)
+    def _due(self, job: Job) -> Due:
+        assert job.due_at is not None
+        instance = self._visible().get((Instance, job.instance_uuid))
+        name, version, state = _waiting(instance) if instance else ("", 0, job.instance_uuid or job.key)
+        waiting = Waiting(job.workflow_name or name, job.definition_version or version, state)
+        current_version = job.definition_version or self.current_version(name) or 0
+        return Due(job.due_at, job.key, waiting, current_version, job.instance_uuid)
 
-    def get_wakeups(self, uuid: str, now: datetime) -> list[str]:
-        return [w.uuid for w in self._all(Wakeup) if w.workflow_instance_uuid == uuid and w.due_at <= now]
+    def next_due(self, kinds: Sequence[str]) -> dict[str, datetime]:
+        found = [(job.due_at, job.kind) for job in self._all(Job) if job.due_at is not None]
+        found += [(due.due_at, TIMER) for due in self._timers()]
+        return {kind: at for at, kind in sorted(found, reverse=True) if kind in kinds}
+
+    def get_job(self, kind: str, key: str) -> Job | None:
+        return self._get(Job, kind, key)
+
+    def get_jobs(self, instance_uuid: str) -> list[Job]:
+        return [job for job in self._all(Job) if job.instance_uuid == instance_uuid]
+
+    def find_running_jobs(self, started_before: datetime, limit: int) -> list[Job]:
+        running = [job for job in self._all(Job) if job.started_at and job.started_at <= started_before]
+        return sorted(running, key=lambda job: (job.started_at, job.key))[:limit]
 
     def get_ties(self, uuid: str) -> Ties | None:
         return self._get(Ties, uuid)
@@ -237,8 +251,13 @@ class MemoryStore(Store):
         return [_copy(self._visible()[Instance, child]) for child in self._listed("children", uuid)[:limit]]
 
     def get_execution(self, uuid: str) -> StoredExecution | None:
-        queued, progress = self._get(Queued, uuid), self._get(Progress, uuid)
-        return StoredExecution(queued, progress) if queued and progress else None
+        with self._mutex:  # So that all three are of one commit.
+            queued, progress, job = (
+                self._get(Queued, uuid),
+                self._get(Progress, uuid),
+                self.get_job(QUEUED, uuid),
+            )
+        return StoredExecution(queued, with_job(progress, job)) if queued and progress else None
 
     def find_execution(self, instance_uuid: str, key: str) -> StoredExecution | None:
         return self.get_execution(self._visible().get(("execution key", instance_uuid, key), ""))

@@ -29,10 +29,9 @@ from statedeck.store.durable import (
     ProgressUpdate,
     StoredExecution,
     Ties,
-    Wakeup,
-    WakeupTaken,
 )
 from statedeck.store.incidents import Incident
+from statedeck.store.jobs import Job, JobDeletion, JobUpdate, LeaseRenewal, job_of, with_job
 from statedeck.store.statements import Statement, delete, insert, update
 from statedeck.store.transaction import stale_write
 from statedeck.store.types import Insert, InstanceUpdate, Locked, NewInstance, Write, swept_at
@@ -95,6 +94,40 @@ def to_ties(text: str | None, incidents: str | None) -> Ties:
     return ties if incidents is None else replace(ties, incidents=to_incidents(incidents))
 
 
+_CHANGING_JOB_COLUMNS = (
+    "due_at, attempts, last_error, parked_at, started_at, lease_token, is_cancelled, is_wanted_again"
+)
+JOB_COLUMNS = f"kind, key, instance_uuid, workflow_name, definition_version, {_CHANGING_JOB_COLUMNS}"
+# An execution's progress, which `to_progress` reads, and where to select it from.
+PROGRESS_WITH_JOB = "e.progress, " + ", ".join(f"j.{name}" for name in JOB_COLUMNS.split(", "))
+EXECUTIONS_WITH_JOBS = (
+    "statedeck_executions e LEFT JOIN statedeck_jobs j ON j.kind = 'queued' AND j.key = e.uuid"
+)
+
+
+def to_job(row: Sequence[Any]) -> Job:
+    kind, key, instance, workflow, version, due, attempts, error, parked, started, token, *flags = row
+    due, parked, started = (None if each is None else from_micros(each) for each in (due, parked, started))
+    return Job(
+        kind,
+        key,
+        due,
+        instance,
+        workflow,
+        version,
+        attempts,
+        error,
+        parked,
+        started,
+        token,
+        *map(bool, flags),
+    )
+
+
+def to_progress(row: Sequence[Any]) -> Progress:
+    return with_job(msgspec.json.decode(row[0], type=Progress), None if row[1] is None else to_job(row[1:]))
+
+
 class Read(NamedTuple):
     """An instance's row as it was locked, with its context as text too."""
 
@@ -108,14 +141,14 @@ def to_read(row: Sequence[Any], read_context: ContextReader) -> Read:
 
 
 _FIXED_COLUMNS = "uuid, business_key, workflow_name, created_at, metadata, parent_uuid, parent_round"
-_PROGRESS_COLUMNS = "revision, holds, available_at, lease_until, progress"
+_PROGRESS_COLUMNS = "revision, holds, progress"
 _UPDATE_PROGRESS = update("statedeck_executions", _PROGRESS_COLUMNS, "uuid, revision")
 _INTO_EXECUTIONS = insert(
     "statedeck_executions",
     f"{_PROGRESS_COLUMNS}, uuid, instance_uuid, idempotency_key, workflow_name, definition_version, "
     "from_state, record",
 )
-_DELETE_WAKEUP = delete("statedeck_wakeups", "uuid")
+_INTO_JOBS = insert("statedeck_jobs", JOB_COLUMNS)
 _INTO_LOG = {
     HistoryRecord: insert("statedeck_history", "instance_uuid, created_at, record"),
     FailedAttempt: insert("statedeck_failed_attempts", "instance_uuid, created_at, record"),
@@ -162,10 +195,25 @@ def _progress_values(progress: Progress) -> Row:
     return (
         progress.revision,
         None if progress.is_finished else progress.workflow_instance_uuid,
-        to_micros(progress.available_at) if progress.is_runnable else None,
-        None if progress.lease_until is None else to_micros(progress.lease_until),
         _json(progress),
     )
+
+
+def _job_values(job: Job) -> Row:
+    due, parked, started = (each and to_micros(each) for each in (job.due_at, job.parked_at, job.started_at))
+    flags = int(job.is_cancelled), int(job.is_wanted_again)
+    return due, job.attempts, job.last_error, parked, started, job.lease_token, *flags
+
+
+def _job_change(record: JobUpdate | JobDeletion | LeaseRenewal) -> tuple[Statement, Row]:
+    read = record.read
+    keys = "kind, key, lease_token" if read.is_running else "kind, key"
+    where: Row = (read.kind, read.key, read.lease_token) if read.is_running else (read.kind, read.key)
+    if isinstance(record, JobUpdate):
+        return update("statedeck_jobs", _CHANGING_JOB_COLUMNS, keys), _job_values(record.job) + where
+    if isinstance(record, LeaseRenewal):
+        return update("statedeck_jobs", "due_at", keys), (to_micros(record.until), *where)
+    return delete("statedeck_jobs", keys), where
 
 
 def _incident_values(incidents: Sequence[Incident]) -> Row:
@@ -204,8 +252,9 @@ class Batch:
                 self.changes.setdefault(_UPDATE_PROGRESS, []).append(
                     _progress_values(record.progress) + where
                 )
-            elif isinstance(record, WakeupTaken):
-                self.changes.setdefault(_DELETE_WAKEUP, []).append((record.uuid,))
+            elif isinstance(record, JobUpdate | JobDeletion | LeaseRenewal):
+                statement, row = _job_change(record)
+                self.changes.setdefault(statement, []).append(row)
             else:
                 for into, row in _inserts(record):
                     self.inserts.setdefault(into, []).append(row)
@@ -253,13 +302,20 @@ def _inserts(record: Insert) -> list[tuple[Statement, Row]]:
         case StoredExecution(queued, progress):
             ids = queued.uuid, queued.workflow_instance_uuid, queued.idempotency_key
             place = queued.workflow_name, queued.definition_version, queued.from_state
-            return [(_INTO_EXECUTIONS, (*_progress_values(progress), *ids, *place, _json(queued)))]
+            row, job = (*_progress_values(progress), *ids, *place, _json(queued)), job_of(record)
+            return [(_INTO_EXECUTIONS, row), *(_inserts(job) if job else ())]
         case Checkpoint():
             row = (record.workflow_instance_uuid, record.execution_uuid, _json(record))
             return [(insert("statedeck_checkpoints", "instance_uuid, execution_uuid, record"), row)]
         case Fingerprints():
             row = (record.workflow_instance_uuid, _json(record.fingerprints))
             return [(insert("statedeck_fingerprints", "instance_uuid, fingerprints"), row)]
-        case Wakeup():
-            row = (record.uuid, record.workflow_instance_uuid, to_micros(record.due_at))
-            return [(insert("statedeck_wakeups", "uuid, instance_uuid, due_at"), row)]
+        case Job():
+            row = (
+                record.kind,
+                record.key,
+                record.instance_uuid,
+                record.workflow_name,
+                record.definition_version,
+            )
+            return [(_INTO_JOBS, row + _job_values(record))]

@@ -21,60 +21,67 @@ from statedeck.records import (
     StoredDefinition,
 )
 from statedeck.store import migrations, schema
-from statedeck.store.base import SchemaChangedError, Store
+from statedeck.store.base import DEFAULT_LOCK_SECONDS, SchemaChangedError, Store
 from statedeck.store.blocks import block
 from statedeck.store.driver_errors import DriverErrors
-from statedeck.store.durable import Checkpoint, Progress, Queued, StoredExecution, Ties
+from statedeck.store.durable import Checkpoint, Queued, StoredExecution, Ties
 from statedeck.store.forking import ForkSafeLock, never_close
+from statedeck.store.jobs import TIMER, Job
 from statedeck.store.rows import (
     CURRENT_VERSION,
+    EXECUTIONS_WITH_JOBS,
     INSTANCE_COLUMNS,
+    JOB_COLUMNS,
+    PROGRESS_WITH_JOB,
     TIES_COLUMNS,
     Row,
     from_micros,
     to_instance,
+    to_job,
     to_micros,
+    to_progress,
     to_ties,
 )
 from statedeck.store.sql_transaction import SqlTransaction
+from statedeck.store.transaction import Transaction
 from statedeck.store.types import Due, Waiting
 from statedeck.text import quote
 
 R = TypeVar("R", bound=Record)
 
 _SELECT_INSTANCES = f"SELECT {INSTANCE_COLUMNS} FROM statedeck_instances"
+_SELECT_JOBS = f"SELECT {JOB_COLUMNS} FROM statedeck_jobs"
 
 
 class _Scan(NamedTuple):
-    """The parts of a query for due work. Each `?` of `is_due` is the time."""
+    """The parts of a query for due work. `is_due` takes the values that the caller gives."""
 
     source: str
     is_due: str
     order: str
+    instance_uuid: str
     waiting: str
     current_version: str
 
 
-_TIMEOUTS = _Scan(
+_TIMERS = _Scan(
     "statedeck_instances",
     "due_at <= ?",
     "due_at, uuid",
+    "uuid",
     "workflow_name, definition_version, current_state",
     CURRENT_VERSION,
 )
-_EXECUTIONS = _Scan(
-    "statedeck_executions",
-    "available_at <= ? AND (lease_until IS NULL OR lease_until <= ?)",
-    "available_at, uuid",
-    "workflow_name, definition_version, from_state",
-    "definition_version",
-)
-_WAKEUPS = _Scan(
-    "statedeck_wakeups w LEFT JOIN statedeck_instances i ON i.uuid = w.instance_uuid",
-    "w.due_at <= ?",
-    "w.due_at, w.instance_uuid",
-    "coalesce(workflow_name, ''), coalesce(definition_version, 0), coalesce(current_state, '')",
-    CURRENT_VERSION,
+_JOBS = _Scan(
+    "statedeck_jobs j LEFT JOIN statedeck_instances i ON i.uuid = j.instance_uuid",
+    "j.kind = ? AND j.due_at <= ?",
+    "j.due_at, j.key",
+    "j.instance_uuid",
+    "coalesce(j.workflow_name, i.workflow_name, ''), "
+    "coalesce(j.definition_version, i.definition_version, 0), "
+    "coalesce(i.current_state, j.instance_uuid, j.key)",
+    "coalesce(j.definition_version, "
+    "(SELECT max(d.version) FROM statedeck_definitions d WHERE d.name = i.workflow_name))",
 )
 
 
@@ -159,15 +166,21 @@ class SqlStore(Store):
                     yield connection
 
     @block
+    def brief_transaction(self, lock_seconds: float) -> Iterator[Transaction]:
+        is_outermost = self.current_transaction() is None
+        with self.transaction(lock_seconds) as transaction:
+            if is_outermost:
+                assert isinstance(transaction, SqlTransaction)
+                transaction.purpose = "brief"
+            yield transaction
+
+    @block
     def writing(self, lock: str | None = None) -> Iterator[Connection]:
         """A connection in a transaction; writers that name the same `lock` take turns."""
-        is_outermost = self.current_transaction() is None
-        with self.transaction() as transaction, self.errors:
-            assert isinstance(transaction, SqlTransaction)
-            if is_outermost:
-                transaction.purpose = "brief"
+        with self.brief_transaction(DEFAULT_LOCK_SECONDS) as transaction, self.errors:
             if lock is not None:
                 transaction.lock_name(lock)
+            assert isinstance(transaction, SqlTransaction)
             yield transaction.connection()
 
     @block
@@ -233,23 +246,17 @@ class SqlStore(Store):
     def find_due(
         self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
     ) -> list[Due]:
-        return self._scan(_TIMEOUTS, now, limit, after, skip)
+        return self._scan(_TIMERS, [to_micros(now)], limit, after, skip)
 
-    def find_queued(
-        self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
+    def find_jobs(
+        self, kind: str, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
     ) -> list[Due]:
-        return self._scan(_EXECUTIONS, now, limit, after, skip)
-
-    def find_woken(
-        self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
-    ) -> list[Due]:
-        return self._scan(_WAKEUPS, now, limit, after, skip)
+        return self._scan(_JOBS, [kind, to_micros(now)], limit, after, skip)
 
     def _scan(
-        self, scan: _Scan, now: datetime, limit: int, after: Due | None, skip: Collection[Waiting]
+        self, scan: _Scan, values: list[object], limit: int, after: Due | None, skip: Collection[Waiting]
     ) -> list[Due]:
         conditions = scan.is_due
-        values: list[object] = [to_micros(now)] * conditions.count("?")
         if after is not None:
             conditions += f" AND ({scan.order}) > (?, ?)"
             values += [to_micros(after.due_at), after.uuid]
@@ -257,17 +264,36 @@ class SqlStore(Store):
             conditions += f" AND ({scan.waiting}) NOT IN (VALUES {', '.join(['(?, ?, ?)'] * len(skip))})"
             values += [part for waiting in skip for part in waiting]
         rows = self.read(
-            f"SELECT {scan.order}, {scan.current_version}, {scan.waiting} "
+            f"SELECT {scan.order}, {scan.instance_uuid}, {scan.current_version}, {scan.waiting} "
             f"FROM {scan.source} WHERE {conditions} ORDER BY {scan.order} LIMIT ?",
             *values,
             limit,
         )
-        return [Due(from_micros(at), uuid, Waiting(*rest), current or 0) for at, uuid, current, *rest in rows]
+        return [
+            Due(from_micros(at), key, Waiting(*waiting), current or 0, instance_uuid)
+            for at, key, instance_uuid, current, *waiting in rows
+        ]
 
-    def get_wakeups(self, uuid: str, now: datetime) -> list[str]:
-        # Adding zero keeps the planner on the index by instance.
-        query = "SELECT uuid FROM statedeck_wakeups WHERE instance_uuid = ? AND due_at + 0 <= ?"
-        return [each for (each,) in self.read(query, uuid, to_micros(now))]
+    def next_due(self, kinds: Sequence[str]) -> dict[str, datetime]:
+        of_kind = "(SELECT min(due_at) FROM statedeck_jobs WHERE kind = ? AND due_at IS NOT NULL)"
+        of_instances = "(SELECT min(due_at) FROM statedeck_instances WHERE due_at IS NOT NULL)"
+        row = self.read(f"SELECT {', '.join([*[of_kind] * len(kinds), of_instances])}", *kinds)[0]
+        found = [(at, kind) for kind, at in zip((*kinds, TIMER), row, strict=True) if at is not None]
+        return {kind: from_micros(at) for at, kind in sorted(found, reverse=True) if kind in kinds}
+
+    def _jobs(self, condition: str, *values: object) -> list[Job]:
+        return [to_job(row) for row in self.read(f"{_SELECT_JOBS} WHERE {condition}", *values)]
+
+    def get_job(self, kind: str, key: str) -> Job | None:
+        return next(iter(self._jobs("kind = ? AND key = ?", kind, key)), None)
+
+    def get_jobs(self, instance_uuid: str) -> list[Job]:
+        return self._jobs("instance_uuid = ?", instance_uuid)
+
+    def find_running_jobs(self, started_before: datetime, limit: int) -> list[Job]:
+        return self._jobs(
+            "started_at <= ? ORDER BY started_at, key LIMIT ?", to_micros(started_before), limit
+        )
 
     def get_ties(self, uuid: str) -> Ties | None:
         rows = self.read(f"SELECT {TIES_COLUMNS} FROM statedeck_instances WHERE uuid = ?", uuid)
@@ -282,10 +308,10 @@ class SqlStore(Store):
         return self._instances(f"id IN ({first}) ORDER BY id", uuid, limit)
 
     def _executions(self, condition: str, *values: object) -> list[StoredExecution]:
-        rows = self.read(f"SELECT record, progress FROM statedeck_executions WHERE {condition}", *values)
+        query = f"SELECT record, {PROGRESS_WITH_JOB} FROM {EXECUTIONS_WITH_JOBS} WHERE {condition}"
         return [
-            StoredExecution(msgspec.json.decode(queued, type=Queued), msgspec.json.decode(now, type=Progress))
-            for queued, now in rows
+            StoredExecution(msgspec.json.decode(queued, type=Queued), to_progress(rest))
+            for queued, *rest in self.read(query, *values)
         ]
 
     def get_execution(self, uuid: str) -> StoredExecution | None:
@@ -293,11 +319,11 @@ class SqlStore(Store):
 
     def find_execution(self, instance_uuid: str, key: str) -> StoredExecution | None:
         return next(
-            iter(self._executions("instance_uuid = ? AND idempotency_key = ?", instance_uuid, key)), None
+            iter(self._executions("e.instance_uuid = ? AND idempotency_key = ?", instance_uuid, key)), None
         )
 
     def list_executions(self, instance_uuid: str, limit: int) -> list[StoredExecution]:
-        return self._executions("instance_uuid = ? ORDER BY id + 0 DESC LIMIT ?", instance_uuid, limit)
+        return self._executions("e.instance_uuid = ? ORDER BY id + 0 DESC LIMIT ?", instance_uuid, limit)
 
     def get_checkpoints(self, execution: Queued) -> list[Checkpoint]:
         source = "statedeck_checkpoints WHERE instance_uuid = ? AND execution_uuid = ? ORDER BY id"

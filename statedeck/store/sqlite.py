@@ -41,7 +41,7 @@ from statedeck.store.types import Locked
 
 # The holder of the write transaction gives way after this: whoever has the instance is waiting to commit.
 _WRITER_PATIENCE_SECONDS = 0.25
-# Whoever asks whether a lease is vouched for holds its lock for a moment.
+# Whoever asks whether a lease is being renewed holds its lock for a moment.
 _LONGEST_GLANCE_SECONDS = 1.0
 _SELECT_ONE = f"{SELECT_TO_LOCK} WHERE uuid = ?"
 
@@ -120,17 +120,17 @@ class SqliteStore(SqlStore):
     def begin(self, lock_seconds: float) -> Transaction:
         return SqliteTransaction(self, lock_seconds)
 
-    def vouching(self, execution_uuid: str) -> AbstractContextManager[bool]:
-        return self._lease_lock(execution_uuid, _LONGEST_GLANCE_SECONDS)
+    def renewing(self, lease_token: str) -> AbstractContextManager[bool]:
+        return self._lease_lock(lease_token, _LONGEST_GLANCE_SECONDS)
 
-    def is_vouched_for(self, execution_uuid: str) -> bool:
-        with self._lease_lock(execution_uuid, 0) as was_free:
+    def is_being_renewed(self, lease_token: str) -> bool:
+        with self._lease_lock(lease_token, 0) as was_free:
             return not was_free
 
     @block
-    def _lease_lock(self, execution_uuid: str, seconds: float) -> Iterator[bool]:
+    def _lease_lock(self, lease_token: str, seconds: float) -> Iterator[bool]:
         self.identity()
-        name = f"Lease {execution_uuid}"
+        name = f"Lease {lease_token}"
         is_held = self.locks.acquire(name, seconds)
         try:
             yield is_held

@@ -22,9 +22,8 @@ from statedeck.store.durable import (
     ProgressUpdate,
     StoredExecution,
     Ties,
-    Wakeup,
-    WakeupTaken,
 )
+from statedeck.store.jobs import Job, JobDeletion, JobUpdate, LeaseRenewal
 
 
 class NewInstance(NamedTuple):
@@ -51,9 +50,9 @@ Insert = (
     | StoredExecution
     | Checkpoint
     | Fingerprints
-    | Wakeup
+    | Job
 )
-Write = Insert | InstanceUpdate | ProgressUpdate | WakeupTaken
+Write = Insert | InstanceUpdate | ProgressUpdate | JobUpdate | JobDeletion | LeaseRenewal
 
 
 def swept_at(instance: Instance, ties: Ties) -> datetime | None:
@@ -76,20 +75,21 @@ class Locked(NamedTuple):
 
 
 class Waiting(NamedTuple):
-    """Where instances wait. Those that share it run the same timeout."""
+    """Where instances wait. Those that share it run the same timeout.
+
+    For a job with no instance, the version is 0 and its key stands for the state.
+    """
 
     workflow_name: str
     definition_version: int
     state: str
 
 
-NOWHERE = Waiting("", 0, "")
-
-
 class Due(NamedTuple):
-    """A timeout, execution or join that a scan found. It must be checked again under the instance's lock."""
+    """A job that a scan found, with its key as `uuid`. It must be checked again under its lock."""
 
     due_at: datetime
     uuid: str
     waiting: Waiting
     current_version: int
+    instance_uuid: str | None = None

@@ -126,13 +126,13 @@ def test_deleting_a_parent_takes_its_wake_ups_and_frees_its_children(shop, depot
     parent = runtime.create_instance("brief").uuid
     first, second = (child.uuid for child in runtime.get_children(parent))
     runtime.trigger_event(first, "Ship")
-    assert runtime.store.get_wakeups(parent, runtime.now())
+    assert runtime.store.get_jobs(parent)
 
     shop.run(shop.freeze(Delete(), [parent]))
 
-    assert runtime.store.get_wakeups(parent, runtime.now()) == []
+    assert runtime.store.get_jobs(parent) == []
     runtime.trigger_event(second, "Ship"), depot.join()
-    assert runtime.store.get_wakeups(parent, runtime.now()) == []
+    assert runtime.store.get_jobs(parent) == []
     assert nonzero(shop.run(shop.freeze(Delete(), parent=parent)).results) == {"success": 2}
 
 

@@ -64,7 +64,7 @@ def test_a_version_that_changes_no_join_wakes_nobody(runtime, family):
     runtime.publish(workflow(parent("any")))
     publish_latest(runtime, parent("all", "log"))
 
-    assert runtime.store.find_woken(runtime.now(), 1) == []
+    assert runtime.store.find_jobs("join", runtime.now(), 1) == []
 
 
 def test_renaming_the_state_of_a_join_that_has_fired_does_not_fire_it_again(runtime, family, subjects):
@@ -122,7 +122,7 @@ def test_an_event_that_outlasts_the_publishing_of_a_join_still_reaches_it(runtim
 def test_a_worker_finds_an_instance_that_was_being_created_as_its_join_was_published(
     runtime, overtaken, run_worker, monkeypatch
 ):
-    monkeypatch.setattr("statedeck.runtime.worker._REWAKE_SECONDS", 0)
+    monkeypatch.setattr("statedeck.jobs.kinds.join.Join.prepare_seconds", 0)
     begins = {"new": {"onEnter": step("wait", to="waiting")}}
     runtime.publish(workflow(ARRIVES | begins))
     run_worker(runtime)
@@ -147,12 +147,12 @@ def test_a_wakeup_is_not_judged_by_rules_older_than_itself(runtime, family, back
     while runtime.process_pending_executions().processed:
         pass
 
-    def publish_first(uuid, now):
+    def publish_first(uuid):
         monkeypatch.undo()
         background(publish_latest, runtime, parent()).result(PATIENCE_SECONDS)
-        return runtime.store.get_wakeups(uuid, now)
+        return runtime.store.get_jobs(uuid)
 
-    monkeypatch.setattr(runtime.store, "get_wakeups", publish_first)
+    monkeypatch.setattr(runtime.store, "get_jobs", publish_first)
     runtime.process_joins()
 
     assert state_of(order) == "done"
@@ -165,7 +165,7 @@ def test_a_parent_that_waits_under_a_new_join_is_woken_again_only_once_an_hour(r
 
     def woken():
         runtime.catalog.join_rechecks.recheck_joins()
-        return [due.uuid for due in runtime.store.find_woken(runtime.now(), 5)]
+        return [due.instance_uuid for due in runtime.store.find_jobs("join", runtime.now(), 5)]
 
     assert woken() == []
     clock.advance(hours=1)
@@ -178,7 +178,7 @@ def test_an_instance_with_no_parent_is_not_woken_when_its_state_becomes_terminal
     publish_latest(runtime, {"open": {}})
     runtime.catalog.join_rechecks.recheck_joins()
 
-    assert runtime.store.find_woken(runtime.now(), 1) == []
+    assert runtime.store.find_jobs("join", runtime.now(), 1) == []
 
 
 def test_a_join_that_a_pinned_version_gives_back_is_found_though_publishing_missed_it(

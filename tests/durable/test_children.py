@@ -258,7 +258,7 @@ def test_the_worker_runs_three_generations_to_the_end(runtime, start, run_worker
 
     wait_until(lambda: state_of(order) == "done")
     assert {at.state: count for at, count in runtime.store.count_instances("leaf").items()} == {"done": 9}
-    wait_until(lambda: not runtime.store.find_woken(runtime.now(), 1))
+    wait_until(lambda: not runtime.store.find_jobs("join", runtime.now(), 1))
 
 
 def test_a_workflow_that_starts_itself_stops_at_the_limit_of_generations(runtime, start):
@@ -295,7 +295,7 @@ def test_a_start_that_cannot_be_done_names_the_cause(runtime, family, command, d
 
 
 def test_a_loop_of_joins_that_have_no_children_backs_off(runtime, family, monkeypatch):
-    monkeypatch.setattr("statedeck.runtime.joins.MOST_IDLE_JOINS", 3)
+    monkeypatch.setattr("statedeck.jobs.kinds.join.MOST_IDLE_JOINS", 3)
     order, _ = family(parent(to="new"), RUNS, items=[])
 
     for joins in (3, 6):
@@ -309,7 +309,7 @@ def test_a_loop_of_joins_that_have_no_children_backs_off(runtime, family, monkey
 
 
 def test_joins_with_no_children_are_not_a_loop_if_something_comes_between(runtime, family, monkeypatch):
-    monkeypatch.setattr("statedeck.runtime.joins.MOST_IDLE_JOINS", 1)
+    monkeypatch.setattr("statedeck.jobs.kinds.join.MOST_IDLE_JOINS", 1)
     order, _ = family(parent(to="resting") | {"resting": accepts(Again=step(to="new"))}, RUNS, items=[])
 
     for _ in range(3):

@@ -40,7 +40,7 @@ def test_a_worker_takes_no_work_while_the_schema_is_another_releases(
     steps = []
     counting = Chore("counting", lambda stopping: steps.append(1), 0.01)
     monkeypatch.setattr("statedeck.operations.search.metadata_index.chores", lambda runtime: [counting])
-    monkeypatch.setattr("statedeck.runtime.worker.HEARTBEAT_SECONDS", 0.01)
+    monkeypatch.setattr("statedeck.jobs.worker.HEARTBEAT_SECONDS", 0.01)
     order = start({"new": accepts(Go=step("wait", "log", to="done"))})
     uuid = queue(order).uuid
     work = Background(runtime)

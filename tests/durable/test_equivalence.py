@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from statedeck import CommandFailureError, OnEnterDepthExceededError
 from statedeck.data import encode
-from statedeck.runtime.executions import take_turn
+from statedeck.jobs.kinds.queued import QueuedEvent
+from statedeck.jobs.queue import work
 from tests.runtime.support import add_stock_handlers
 
 STATES = ["a", "b", "c", "d"]
@@ -86,7 +87,7 @@ def test_queued_and_immediate_runs_give_the_same_states_context_and_history(runt
                 now.trigger_event(event, {"by": number})
             execution = later.enqueue_event(event, {"by": number}, idempotency_key=str(number))
             while (status := runtime.get_execution(execution.uuid).status) == "pending":
-                take_turn(runtime.services, execution.uuid, may_go_on=lambda: random.random() < 0.6)
+                work(runtime, QueuedEvent, execution.uuid, may_go_on=lambda: random.random() < 0.6)
                 clock.advance(seconds=2)
             if status == "parked":
                 runtime.cancel_execution(execution.uuid)

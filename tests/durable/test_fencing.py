@@ -1,16 +1,17 @@
-"""Each change to an execution moves its revision on, so that whoever read it earlier can write nothing."""
+"""Each claim of a job has a lease of its own, so that whoever had an earlier one can write nothing."""
 
 from datetime import timedelta
 
 import pytest
 from msgspec.structs import replace
 
-from statedeck import ExecutionLeaseLostError, InvalidArgumentError
-from statedeck.engine import Trigger
+from statedeck import ExecutionLeaseLostError
+from statedeck.jobs import control
+from statedeck.jobs import queue as job_queue
+from statedeck.jobs.kinds.queued import QueuedEvent
+from statedeck.jobs.outcomes import Snooze
 from statedeck.records import AuditEntry
-from statedeck.runtime import executions
-from statedeck.runtime.executions.turns import Turn, _claim
-from statedeck.store.incidents import Incident, IncidentKey
+from statedeck.store.transaction import StaleWriteError
 from tests.durable.support import queue
 from tests.runtime.support import NO_SUCH_UUID, accepts, step
 
@@ -30,7 +31,7 @@ def uuid(order):
 
 @pytest.fixture
 def claim(runtime, uuid):
-    return lambda: _claim(runtime.services, uuid)
+    return lambda: job_queue.claim(QueuedEvent(runtime, uuid))
 
 
 @pytest.fixture
@@ -38,113 +39,90 @@ def stored(runtime, uuid):
     return lambda: runtime.store.get_execution(uuid).progress
 
 
-def write(runtime, lease, **changes):
-    with runtime.services.transaction() as transaction:
-        lease.write(transaction, **changes)
+def write(lease):
+    with lease.transaction() as transaction:
+        lease.write(transaction)
 
 
-def test_a_claim_counts_an_attempt_and_takes_a_lease_of_its_own(order, claim, stored, clock):
-    queued = stored()
-    claim()
-    first = stored()
+def test_a_claim_counts_an_attempt_and_takes_a_lease_of_its_own(claim, stored, clock):
+    queued, first = stored(), claim()
     clock.advance(seconds=30)
 
     second, now = claim(), clock.now()
 
-    moved_on = {
-        "status": "running",
-        "revision": 2,
-        "attempts": 2,
-        "updated_at": now,
-        "lease_until": now + LEASE,
-    }
-    assert stored() == second.lease.progress == replace(queued, lease_token=stored().lease_token, **moved_on)
-    assert len({None, first.lease_token, stored().lease_token}) == 3
-    assert (second.locked.instance, queued.verdicts) == (order.get_instance(), (True,))
-
-
-def test_a_claim_brings_the_checkpoints_so_far_and_no_verdict_that_nobody_gave(runtime, start):
-    uuid = queue(start({"new": accepts(Go=step("charge", "log"))})).uuid
-    runtime.process_pending_executions()
-
-    claimed = _claim(runtime.services, uuid)
-
-    assert ([each.name for each in claimed.checkpoints], claimed.lease.progress.verdicts) == (["charge"], ())
+    moved_on = {"status": "running", "attempts": 2, "updated_at": now, "available_at": now}
+    assert stored() == replace(
+        queued, lease_token=second.job.lease_token, lease_until=now + LEASE, **moved_on
+    )
+    assert (first.was_cut_short, second.was_cut_short, queued.verdicts) == (False, True, (True,))
+    with pytest.raises(StaleWriteError):
+        write(first)
 
 
 def test_nothing_is_claimed_that_is_unknown_locked_leased_or_not_yet_due(
     runtime, order, uuid, claim, clock, background
 ):
-    skipped = Turn(uuid, "skipped", was_claimed=False)
-    assert _claim(runtime.services, NO_SUCH_UUID) == skipped._replace(uuid=NO_SUCH_UUID)
+    assert job_queue.claim(QueuedEvent(runtime, NO_SUCH_UUID)).ending == "idle"
     with runtime.services.transaction() as transaction:
         transaction.lock_instance(order.uuid)
-        assert background(claim).result() == skipped
+        assert background(claim).result().ending == "skipped"
 
-    lease = claim().lease
-    assert claim() == skipped
-    write(runtime, lease, status="pending", available_at=clock.now() + LEASE)
-    assert claim() == skipped
+    lease = claim()
+    assert claim().ending == "skipped"
+    lease.end(Snooze(clock.now() + LEASE))
+    assert claim().ending == "idle"
 
 
 def test_a_worker_that_is_overtaken_between_reading_and_locking_claims_nothing(
-    uuid, claim, stored, monkeypatch
+    runtime, claim, stored, background, monkeypatch
 ):
-    def let_a_rival_claim(services, execution):
+    def read_and_let_a_rival_claim(kind, key):
         monkeypatch.undo()
+        job = runtime.store.get_job(kind, key)
+        background(claim).result()
+        return job
+
+    monkeypatch.setattr(runtime.store, "get_job", read_and_let_a_rival_claim)
+
+    assert (claim().ending, stored().attempts) == ("skipped", 1)
+
+
+def test_an_execution_out_of_attempts_is_parked_with_the_reason(runtime, order, claim, stored, clock):
+    for _ in range(10):
         claim()
-        return []
+        clock.advance(seconds=30)
 
-    monkeypatch.setattr(executions.turns, "read_checkpoints", let_a_rival_claim)
+    assert claim().ending == "parked"
 
-    assert (claim(), stored().attempts) == (Turn(uuid, "skipped", was_claimed=False), 1)
-
-
-def test_an_execution_out_of_attempts_is_parked_with_the_reason(runtime, order, uuid, claim, stored, clock):
-    write(runtime, claim().lease, attempts=10)
-    clock.advance(seconds=30)
-
-    assert claim() == Turn(uuid, "parked")
-
-    parked = stored()
-    assert (parked.status, parked.revision, parked.lease_token, parked.lease_until) == (
-        "parked",
-        3,
-        None,
-        None,
-    )
-    instance = order.get_instance()
-    assert runtime.store.get_ties(order.uuid).incident_of("queued") == Incident(
-        IncidentKey("parked_execution", instance.workflow_name, instance.current_state, "Go"),
-        clock.now(),
-        parked.last_error,
-    )
+    parked, incident = stored(), runtime.store.get_ties(order.uuid).incident_of("queued")
+    assert (parked.status, parked.lease_token, parked.lease_until) == ("parked", None, None)
+    assert (incident.cause.event, incident.since, incident.message) == ("Go", clock.now(), parked.last_error)
     assert "attempt 10" in parked.last_error
 
 
-def test_a_write_renews_the_lease_while_running_and_otherwise_gives_it_up(runtime, claim, stored, clock):
-    lease = claim().lease
-    for revision in (2, 3):
+def test_a_write_renews_the_lease_and_the_end_of_the_attempt_gives_it_up(uuid, claim, stored, clock):
+    lease = claim()
+    for _ in range(2):
         clock.advance(seconds=20)
-        write(runtime, lease)
-        assert (stored().revision, stored().lease_until) == (revision, clock.now() + LEASE)
+        write(lease)
+        assert stored().lease_until == clock.now() + LEASE
 
-    write(runtime, lease, status="pending")
+    lease.end(Snooze(clock.now()))
 
-    assert (stored().lease_token, stored().lease_until, stored().updated_at) == (None, None, clock.now())
-    with pytest.raises(ExecutionLeaseLostError, match=stored().execution_uuid):
+    assert (stored().status, stored().lease_token, stored().lease_until) == ("pending", None, None)
+    with pytest.raises(ExecutionLeaseLostError, match=uuid):
         lease.renew()
 
 
-def test_a_renewal_keeps_the_revision_and_is_not_stored_while_the_instance_is_held(claim, stored, clock):
-    lease = claim().lease
+def test_a_renewal_is_not_stored_while_the_instance_is_held(claim, stored, clock):
+    lease = claim()
     clock.advance(seconds=9)
     assert not lease.needs_renewal
     clock.advance(seconds=1)
     assert lease.needs_renewal
     lease.renew()
     renewed = stored()
-    assert (renewed.revision, renewed.lease_until) == (1, clock.now() + LEASE)
+    assert renewed.lease_until == clock.now() + LEASE
 
     lease.holds_instance = True
     clock.advance(seconds=20)
@@ -158,18 +136,17 @@ def test_a_renewal_keeps_the_revision_and_is_not_stored_while_the_instance_is_he
         lease.check()
 
 
-def test_cancelling_waits_for_the_lease_to_end_and_then_clears_it(runtime, uuid, claim, stored, clock):
-    claim()
-    with pytest.raises(InvalidArgumentError, match="while a worker is running"):
-        runtime.cancel_execution(uuid)
-    before = stored()
-    clock.advance(seconds=30)
+def test_cancelling_clears_the_lease(runtime, uuid, claim, stored, clock):
+    lease, before = claim(), stored()
+    clock.advance(seconds=1)
 
     runtime.cancel_execution(uuid)
 
     assert stored() == replace(
-        before, status="cancelled", revision=2, updated_at=clock.now(), lease_token=None, lease_until=None
+        before, status="cancelled", revision=1, updated_at=clock.now(), lease_token=None, lease_until=None
     )
+    with pytest.raises(StaleWriteError):
+        write(lease)
 
 
 @pytest.mark.parametrize("action", ["retry", "cancel"])
@@ -178,9 +155,9 @@ def test_acting_on_a_parked_execution_resolves_its_incident_and_is_audited_witho
 ):
     runtime.process_pending_executions()
     clock.advance(hours=1)
-    cause, now = Trigger({}, "ada", "Saw first-secret, second-secret, third-secret"), clock.now()
+    said, now = "Saw first-secret, second-secret, third-secret", clock.now()
 
-    getattr(executions, f"{action}_execution")(runtime.services, uuid, cause, "batch-1")
+    getattr(control, f"{action}_job")(runtime, "queued", uuid, "ada", said, "batch-1")
 
     reason, detail = "Saw ••••, ••••, ••••", {"execution": uuid, "event": "Go"}
     assert runtime.store.get_audit(order.uuid, 5) == [

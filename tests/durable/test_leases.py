@@ -7,15 +7,16 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import text
 
-from statedeck import CommandResult, ExecutionLeaseLostError, InvalidArgumentError
-from statedeck.runtime.executions import take_turn
+from statedeck import CommandResult, ExecutionLeaseLostError
+from statedeck.jobs.kinds.queued import QueuedEvent
+from statedeck.jobs.queue import work
 from tests.durable.support import queue, settle
 from tests.runtime.support import PATIENCE_SECONDS, accepts, add_stock_handlers, step, wait_until, workflow
 
 SLOW = {"new": accepts(Go=step("wait", "log", to="done"))}
 
 
-def test_a_live_lease_keeps_others_out_and_cannot_be_cancelled(runtime, start, gate, background, clock):
+def test_a_live_lease_keeps_others_out(runtime, start, gate, background, clock):
     uuid = queue(start(SLOW)).uuid
     first = background(runtime.process_pending_executions)
     gate.wait_for()
@@ -24,8 +25,6 @@ def test_a_live_lease_keeps_others_out_and_cannot_be_cancelled(runtime, start, g
     running = runtime.get_execution(uuid)
     assert (running.status, running.attempts) == ("running", 1)
     assert runtime.process_pending_executions().processed == 0
-    with pytest.raises(InvalidArgumentError, match="while a worker is running"):
-        runtime.cancel_execution(uuid)
     gate.open()
     assert first.result(PATIENCE_SECONDS).progressed == [uuid]
 
@@ -181,7 +180,7 @@ class TestTransactional:
         uuid = book(lambda ctx: 1 / (ctx.durable.attempt - 1) and None, "crash")
 
         for _ in range(3):
-            take_turn(runtime.services, uuid, may_go_on=lambda: True)
+            work(runtime, QueuedEvent, uuid, may_go_on=lambda: True)
             clock.advance(minutes=1)
 
         execution = runtime.get_execution(uuid)

@@ -5,9 +5,11 @@ import time
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import replace
 
-from statedeck import ExecutionLeaseLostError, InvalidArgumentError
-from statedeck.runtime.executions.turns import _claim
+from statedeck import ExecutionLeaseLostError
+from statedeck.jobs.kinds.queued import QueuedEvent
+from statedeck.jobs.queue import claim
 from tests.durable.support import queue
 from tests.runtime.support import PATIENCE_SECONDS, accepts, add_stock_handlers, step, wait_until
 
@@ -40,7 +42,7 @@ def test_a_live_workers_commands_run_once_beside_a_long_transactional_one(
 
     def is_alive(uuid):
         stored = runtime.store.get_execution(uuid).progress
-        return stored.lease_until == clock.now() + LEASE or runtime.store.is_vouched_for(uuid)
+        return stored.lease_until == clock.now() + LEASE or runtime.store.is_being_renewed(stored.lease_token)
 
     @runtime.command("book")
     def outlast_their_leases(subject, ctx):
@@ -62,8 +64,6 @@ def test_a_live_workers_commands_run_once_beside_a_long_transactional_one(
         assert (polled.processed, polled.failed) == (0, [])
         if runtime.store.has_one_writer:  # Where the stored leases have run out.
             assert set(others) <= set(polled.skipped)
-        with pytest.raises(InvalidArgumentError, match="while a worker is running"):
-            rival.cancel_execution(others[0])
         if ends_meanwhile:
             gate.open()
             time.sleep(0.1)  # For their checkpoints to wait longer than the lock's timeout.
@@ -83,33 +83,34 @@ def test_a_live_workers_commands_run_once_beside_a_long_transactional_one(
 @pytest.fixture
 def lease(rival, start):
     order = start({"new": accepts(Go=step("log"))})
-    return _claim(rival.services, queue(order).uuid).lease
+    return claim(QueuedEvent(rival, queue(order).uuid))
 
 
-def test_a_renewal_that_is_over_vouches_for_nothing(rival, lease, clock):
+def test_a_renewal_that_is_over_keeps_no_lease(rival, lease, clock):
     lease.renew()
     clock.advance(seconds=30)
 
-    assert not rival.store.is_vouched_for(lease.progress.execution_uuid)
+    assert not rival.store.is_being_renewed(lease.job.lease_token)
     with pytest.raises(ExecutionLeaseLostError):
         lease.check()
 
 
 def test_a_renewal_that_a_checkpoint_overtakes_undoes_none_of_it(rival, lease, clock, monkeypatch):
-    def read_and_be_overtaken(uuid):
+    def read_and_be_overtaken(kind, key):
         monkeypatch.undo()
-        stored = rival.store.get_execution(uuid)
+        stored = rival.store.get_job(kind, key)
         with lease.transaction() as transaction:
-            lease.write(transaction, checkpoints=1)
+            lease.write(transaction, has_progressed=True)
         return stored
 
     clock.advance(seconds=20)
-    monkeypatch.setattr(rival.store, "get_execution", read_and_be_overtaken)
+    lease.job = replace(lease.job, attempts=3)
+    monkeypatch.setattr(rival.store, "get_job", read_and_be_overtaken)
 
     lease.renew()
 
-    stored = rival.store.get_execution(lease.progress.execution_uuid).progress
-    assert (stored.checkpoints, stored.lease_until) == (1, clock.now() + timedelta(seconds=30))
+    stored = rival.store.get_job("queued", lease.job.key)
+    assert (stored.attempts, stored.due_at) == (1, clock.now() + timedelta(seconds=30))
 
 
 def test_only_behind_one_writer_does_a_run_wait_longer_than_the_lock_timeout(rival, lease):

@@ -17,7 +17,7 @@ def unfinished_work(connection):
         text(
             "SELECT (SELECT count(*) FROM statedeck_instances WHERE expires_at IS NOT NULL)"
             " + (SELECT count(*) FROM statedeck_executions WHERE holds IS NOT NULL)"
-            " + (SELECT count(*) FROM statedeck_wakeups)"
+            " + (SELECT count(*) FROM statedeck_jobs WHERE instance_uuid IS NOT NULL)"
         )
     )
 

@@ -50,7 +50,7 @@ def test_an_idle_worker_fires_a_timeout_within_a_second_of_its_deadline(runtime,
 
     def pause(timeout):
         orders[:] = orders or [runtime.create_instance("order")]  # Just after a scan, the worst moment.
-        if not worker._jobs:
+        if not worker._tasks:
             clock.advance(seconds=timeout)
 
     worker._wake.wait = pause

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from statedeck import MemoryStore, WorkflowError
 from statedeck.records import Instance, Receipt, StoredDefinition
 from statedeck.store import InstanceUpdate, open_store
-from statedeck.store.durable import Progress, ProgressUpdate, Wakeup, WakeupTaken
+from statedeck.store.durable import Progress, ProgressUpdate
+from statedeck.store.jobs import Job, JobDeletion, JobUpdate
 from statedeck.store.memory import _MemoryTransaction
 from statedeck.testing import STORE_CHECKS, check_store
 
@@ -137,12 +138,19 @@ class AllowsTwoExecutions(_MemoryTransaction):
             super().write(*records)
 
 
-class TakesAWakeupTwice(_MemoryTransaction):
+class DeletesAJobTwice(_MemoryTransaction):
     def write(self, *records):
-        gone = [
-            each for each in records if isinstance(each, WakeupTaken) and not self.rows[Wakeup, each.uuid]
-        ]
+        deletions = [each for each in records if isinstance(each, JobDeletion)]
+        gone = [each for each in deletions if not self.rows[Job, each.read.kind, each.read.key]]
         super().write(*(each for each in records if each not in gone))
+
+
+class IgnoresLeases(_MemoryTransaction):
+    def write(self, *records):
+        for record in records:
+            if isinstance(record, JobUpdate):
+                record = record._replace(read=self.rows[Job, record.read.kind, record.read.key])
+            super().write(record)
 
 
 class ForgetsTiesOnUpdate(_MemoryTransaction):
@@ -153,13 +161,6 @@ class ForgetsTiesOnUpdate(_MemoryTransaction):
 class FoldsExecutionKeys(MemoryStore):
     def find_execution(self, instance_uuid, key):
         return super().find_execution(instance_uuid, key.lower())
-
-
-class OffersLeasedExecutions(MemoryStore):
-    def find_queued(self, now, *arguments, **options):
-        return [
-            due for due in super().find_queued(now + timedelta(1), *arguments, **options) if due[0] <= now
-        ]
 
 
 class OrdersCheckpointsByTime(MemoryStore):
@@ -178,9 +179,9 @@ class MixesRounds(MemoryStore):
         return [each for each in children if self.get_ties(each.uuid).has_ended == has_ended][:limit]
 
 
-class WakesEarly(MemoryStore):
-    def get_wakeups(self, uuid, now):
-        return super().get_wakeups(uuid, now + timedelta(1))
+class OffersJobsEarly(MemoryStore):
+    def find_jobs(self, kind, now, *arguments, **options):
+        return super().find_jobs(kind, now + timedelta(1), *arguments, **options)
 
 
 BROKEN = [
@@ -188,16 +189,17 @@ BROKEN = [
     (AllowsTwoExecutions, "an_instance_has_one_unfinished_execution_at_most"),
     (AllowsTwoExecutions, "an_execution_key_is_exact_and_used_once_for_each_instance"),
     (FoldsExecutionKeys, "an_execution_key_is_exact_and_used_once_for_each_instance"),
-    (OffersLeasedExecutions, "an_execution_can_be_claimed_once_it_is_due_and_its_lease_is_dead"),
+    (IgnoresLeases, "a_running_job_changes_only_under_its_lease"),
     (OrdersCheckpointsByTime, "checkpoints_come_in_the_order_written"),
     (ForgetsTiesOnUpdate, "ties_are_written_with_the_instance_and_read_under_its_lock"),
     (ForgetsTiesOnUpdate, "the_timeout_of_a_busy_instance_waits"),
     (OrdersChildrenByUuid, "children_come_in_the_order_started_by_round_and_ending"),
     (MixesRounds, "children_come_in_the_order_started_by_round_and_ending"),
-    (WakesEarly, "a_wakeup_is_due_from_its_exact_instant"),
-    (TakesAWakeupTwice, "a_wakeup_is_taken_once_and_leaves_the_others"),
+    (OffersJobsEarly, "a_job_is_due_from_its_exact_instant"),
+    (DeletesAJobTwice, "a_job_is_deleted_once_and_leaves_the_others"),
     (CommitsOnRollback, "a_rollback_undoes_executions_and_checkpoints"),
-    (CommitsOnRollback, "a_rollback_undoes_children_and_wakeups"),
+    (CommitsOnRollback, "a_rollback_undoes_children"),
+    (CommitsOnRollback, "a_rollback_undoes_jobs"),
     (SharesItsInstances, "a_store_keeps_and_returns_copies"),
     (SortsJsonKeys, "json_comes_back_exactly"),
     (OrdersHistoryByTime, "history_is_the_reverse_of_the_order_written"),

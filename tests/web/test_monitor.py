@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from statedeck.examples import EXAMPLES, register_handlers
-from statedeck.runtime import Worker
+from statedeck.jobs.worker import Worker
 from statedeck_web import create_app
 from tests.support.server import eventually
 from tests.web.support import SHOP, Page, browser_on, on_both_databases, open_shop, signed_in, words

@@ -2,10 +2,10 @@
 
 from contextlib import ExitStack
 
+from statedeck.jobs.worker import DEFAULT_CONCURRENCY, Worker
 from statedeck.operations import batches, monitor, schedules
 from statedeck.operations.search import metadata_index
-from statedeck.runtime import Runtime, Worker
-from statedeck.runtime.worker import DEFAULT_CONCURRENCY
+from statedeck.runtime import Runtime
 
 
 class Background:

@@ -14,6 +14,7 @@ from statedeck.data import JsonObject
 from statedeck.definition import ON_ENTER
 from statedeck.engine import Trigger
 from statedeck.errors import InvalidArgumentError, WorkflowError
+from statedeck.jobs.control import cancel_job, retry_job
 from statedeck.operations.instances.timeline import brief_changes, brief_value
 from statedeck.operations.querying.database import sql_store
 from statedeck.operations.reporting.documents import history_documents
@@ -21,9 +22,10 @@ from statedeck.principal import Principal
 from statedeck.records import ExecutionStatus, Instance, Record, RetryPolicy
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_attribution
-from statedeck.runtime.executions import cancel_execution, retry_execution
 from statedeck.runtime.services import known_uuid
 from statedeck.store.durable import Checkpoint, Progress, Queued
+from statedeck.store.jobs import QUEUED
+from statedeck.store.rows import EXECUTIONS_WITH_JOBS, PROGRESS_WITH_JOB, to_progress
 from statedeck.text import quote
 
 MOST_COMMANDS_SHOWN = 50
@@ -103,9 +105,9 @@ def _make_room(remembered: dict[Any, Any]) -> None:
 
 def _progress(runtime: Runtime, condition: str, *values: object) -> list[tuple[int, Progress]]:
     rows = sql_store(runtime).read(
-        f"SELECT id, progress FROM statedeck_executions WHERE {condition}", *values
+        f"SELECT id, {PROGRESS_WITH_JOB} FROM {EXECUTIONS_WITH_JOBS} WHERE {condition}", *values
     )
-    return [(row_id, msgspec.json.decode(text, type=Progress)) for row_id, text in rows]
+    return [(row_id, to_progress(rest)) for row_id, *rest in rows]
 
 
 def _summary(runtime: Runtime, progress: Progress) -> Summary:
@@ -137,14 +139,16 @@ def list_executions(
 ) -> tuple[list[Summary], int | None]:
     """Newest first, with the cursor of the next page."""
     # Adding zero keeps the planner on the index by instance.
-    condition = "instance_uuid = ? AND id + 0 < ? ORDER BY id + 0 DESC LIMIT ?"
+    condition = "e.instance_uuid = ? AND id + 0 < ? ORDER BY id + 0 DESC LIMIT ?"
     rows = _progress(runtime, condition, instance_uuid, cursor or 2**62, limit + 1)
     summaries = [_summary(runtime, progress) for _, progress in rows[:limit]]
     return summaries, rows[limit - 1][0] if len(rows) > limit else None
 
 
 def _own_progress(runtime: Runtime, instance_uuid: str, uuid: str) -> Progress:
-    for _, progress in _progress(runtime, "uuid = ? AND instance_uuid = ?", known_uuid(uuid), instance_uuid):
+    for _, progress in _progress(
+        runtime, "uuid = ? AND e.instance_uuid = ?", known_uuid(uuid), instance_uuid
+    ):
         return progress
     raise UnknownExecutionError(uuid)
 
@@ -225,8 +229,9 @@ def _is_large(checkpoint: Checkpoint) -> bool:
 def apply_remedy(
     runtime: Runtime, remedy: Remedy, uuid: str, cause: Trigger, batch_id: str | None = None
 ) -> Summary:
-    act = retry_execution if remedy == "retry" else cancel_execution
-    return _summary(runtime, act(runtime.services, uuid, cause, batch_id).progress)
+    act = retry_job if remedy == "retry" else cancel_job
+    act(runtime, QUEUED, uuid, cause.actor, cause.reason, batch_id)
+    return _summary(runtime, _progress(runtime, "uuid = ?", uuid)[0][1])
 
 
 def remedy_instance(

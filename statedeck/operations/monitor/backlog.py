@@ -18,13 +18,13 @@ Work = Literal["queued event", "join"]
 # Each gives an instance, its workflow and version, and since when it has waited. Each `?` is the time.
 _WAITING: dict[Work, str] = {
     "queued event": (
-        "SELECT instance_uuid, workflow_name, definition_version, "
-        "coalesce(lease_until, available_at) AS since FROM statedeck_executions "
-        "WHERE available_at <= ? AND coalesce(lease_until, 0) <= ?"
+        "SELECT instance_uuid, workflow_name, definition_version, due_at AS since FROM statedeck_jobs "
+        "WHERE kind = 'queued' AND due_at <= ?"
     ),
     "join": (
-        "SELECT instance_uuid, workflow_name, definition_version, w.due_at AS since FROM statedeck_wakeups w "
-        "JOIN statedeck_instances i ON i.uuid = w.instance_uuid WHERE w.due_at <= ?"
+        "SELECT instance_uuid, workflow_name, definition_version, since FROM "
+        "(SELECT instance_uuid, due_at AS since FROM statedeck_jobs WHERE kind = 'join') AS j "
+        "JOIN statedeck_instances i ON i.uuid = j.instance_uuid WHERE since <= ?"
     ),
 }
 
@@ -83,9 +83,9 @@ def _together(versions: list[Backlog]) -> Backlog:
 def count_unfinished(runtime: Runtime) -> dict[tuple[str, str], int]:
     """Executions by workflow and status. One whose worker died counts as pending once its lease ends."""
     rows = sql_store(runtime).read(
-        "SELECT workflow_name, CASE WHEN available_at IS NULL THEN 'parked' WHEN lease_until > ? "
-        "THEN 'running' ELSE 'pending' END, count(*) FROM statedeck_executions WHERE holds IS NOT NULL "
-        "GROUP BY 1, 2",
+        "SELECT workflow_name, CASE WHEN due_at IS NULL THEN 'parked' "
+        "WHEN started_at IS NOT NULL AND due_at > ? THEN 'running' ELSE 'pending' END, count(*) "
+        "FROM statedeck_jobs WHERE kind = 'queued' GROUP BY 1, 2",
         to_micros(runtime.now()),
     )
     return {(name, status): number for name, status, number in rows}

@@ -4,10 +4,10 @@ import socket
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
+from statedeck.jobs.worker import HEARTBEAT_SECONDS
 from statedeck.operations.querying.database import sql_store
 from statedeck.operations.search.causes import OVERDUE_AFTER
 from statedeck.runtime import Runtime
-from statedeck.runtime.worker import HEARTBEAT_SECONDS
 from statedeck.store.rows import to_micros
 
 _SILENT_AFTER = timedelta(seconds=HEARTBEAT_SECONDS * 5)

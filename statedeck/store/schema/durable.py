@@ -1,4 +1,4 @@
-"""Queued executions, their checkpoints, and the wake-ups of joins."""
+"""Jobs, queued executions and their checkpoints."""
 
 from sqlalchemy import BigInteger, Column, Index, Table, Text
 
@@ -17,15 +17,11 @@ executions = Table(
     Column("revision", BigInteger, nullable=False),
     # The instance's UUID again, until the execution has finished.
     Column("holds", Name),
-    # Set only while it is pending or running.
-    Column("available_at", BigInteger),
-    Column("lease_until", BigInteger),
     Column("progress", Text, nullable=False),
     Column("record", Text, nullable=False),
     Index("statedeck_executions_by_uuid", "uuid", unique=True),
     Index("statedeck_executions_by_key", "instance_uuid", "idempotency_key", unique=True),
     index_of_set("statedeck_executions_unfinished", "holds", unique=True),
-    index_of_set("statedeck_executions_by_due", "available_at", "uuid"),
 )
 
 checkpoints = Table(
@@ -38,12 +34,24 @@ checkpoints = Table(
     Index("statedeck_checkpoints_by_execution", "instance_uuid", "execution_uuid", "id"),
 )
 
-wakeups = Table(
-    "statedeck_wakeups",
+# Its columns are the fields of `Job`. The last two are 0 or 1.
+jobs = Table(
+    "statedeck_jobs",
     metadata,
-    Column("uuid", Name, primary_key=True),
-    Column("instance_uuid", Name, nullable=False),
-    Column("due_at", BigInteger, nullable=False),
-    Index("statedeck_wakeups_by_instance", "instance_uuid"),
-    Index("statedeck_wakeups_by_due", "due_at", "instance_uuid"),
+    Column("kind", Name, primary_key=True),
+    Column("key", Name, primary_key=True),
+    Column("due_at", BigInteger),
+    Column("instance_uuid", Name),
+    Column("workflow_name", Name),
+    Column("definition_version", BigInteger),
+    Column("attempts", BigInteger, nullable=False),
+    Column("last_error", Text),
+    Column("parked_at", BigInteger),
+    Column("started_at", BigInteger),
+    Column("lease_token", Name),
+    Column("is_cancelled", BigInteger, nullable=False),
+    Column("is_wanted_again", BigInteger, nullable=False),
+    index_of_set("statedeck_jobs_by_due", "kind", "due_at", "key", where="due_at"),
+    index_of_set("statedeck_jobs_by_instance", "instance_uuid"),
+    index_of_set("statedeck_jobs_running", "started_at"),
 )

@@ -9,6 +9,7 @@ from statedeck.testing.conformance import (
     children,
     executions,
     instances,
+    jobs,
     locking,
     logs,
     queries,
@@ -19,7 +20,7 @@ StoreCheck = Callable[[Store], None]
 
 STORE_CHECKS: tuple[StoreCheck, ...] = tuple(
     function
-    for module in (instances, logs, queries, transactions, locking, executions, children)
+    for module in (instances, logs, queries, transactions, locking, executions, children, jobs)
     for name, function in vars(module).items()
     if getattr(function, "__module__", None) == module.__name__ and not name.startswith("_")
 )

@@ -3,12 +3,11 @@
 from typing import Any
 
 from statedeck.records import TimeoutRetry
-from statedeck.store import NOWHERE, Due, InstanceUpdate, NewInstance, Store, Waiting
-from statedeck.store.durable import NO_TIES, Ties, Wakeup, WakeupTaken
+from statedeck.store import InstanceUpdate, NewInstance, Store
+from statedeck.store.durable import NO_TIES, Ties
 from statedeck.store.incidents import Incident, IncidentKey
-from statedeck.store.transaction import StaleWriteError
-from statedeck.testing.conformance.expectations import elsewhere, expect, refused, rolled_back
-from statedeck.testing.conformance.samples import NOW, at, create, definition, instance, new, save, uuid
+from statedeck.testing.conformance.expectations import expect, rolled_back
+from statedeck.testing.conformance.samples import NOW, at, create, instance, new, save, uuid
 
 
 def _ties(parent: int = 1, **fields: Any) -> Ties:
@@ -17,10 +16,6 @@ def _ties(parent: int = 1, **fields: Any) -> Ties:
 
 def _child(number: int, **fields: Any) -> NewInstance:
     return new(instance(number))._replace(ties=_ties(**fields))
-
-
-def _wakeup(number: int, owner: int = 1, minutes: float = 0) -> Wakeup:
-    return Wakeup(uuid(200 + number), uuid(owner), at(minutes))
 
 
 def ties_are_written_with_the_instance_and_read_under_its_lock(store: Store) -> None:
@@ -75,62 +70,11 @@ def children_come_in_the_order_started_by_round_and_ending(store: Store) -> None
     expect("The running children of any parent", running, [uuid(number) for number in (3, 4, 5, 9)])
 
 
-def a_wakeup_is_due_from_its_exact_instant(store: Store) -> None:
-    save(store, definition(1), definition(2))
-    create(store, instance(1), instance(2))
-
-    save(store, _wakeup(1), _wakeup(2, minutes=1), _wakeup(3, owner=2, minutes=1))
-
-    expect("What is woken", store.find_woken(NOW, 10), [Due(NOW, uuid(1), Waiting("order", 1, "new"), 2)])
-    expect("Its wake-ups", store.get_wakeups(uuid(1), NOW), [uuid(201)])
-    expect("A moment before", store.find_woken(NOW - NOW.resolution, 10), [])
-
-
-def a_scan_of_wakeups_continues_skips_and_outlives_an_instance(store: Store) -> None:
-    create(store, instance(1), instance(2), instance(3, current_state="paid"))
-    save(store, _wakeup(1, 3), _wakeup(2, 2, minutes=-1), _wakeup(3, 1), _wakeup(4, owner=4))
-
-    first = store.find_woken(NOW, 2)
-    rest = store.find_woken(NOW, 2, after=first[-1])
-    unskipped = store.find_woken(NOW, 1, skip=[Waiting("order", 1, "new")])
-
-    expect("The two pages", [due.uuid for due in first + rest], [uuid(2), uuid(1), uuid(3), uuid(4)])
-    expect("Where one with no instance waits", rest[-1].waiting, NOWHERE)
-    expect("What is not skipped", [due.uuid for due in unskipped], [uuid(3)])
-
-
-def a_wakeup_is_taken_once_and_leaves_the_others(store: Store) -> None:
+def a_rollback_undoes_children(store: Store) -> None:
     create(store, instance())
-    save(store, _wakeup(1), _wakeup(2))
-
-    save(store, WakeupTaken(uuid(201)))
-    with refused("Taking it again", StaleWriteError):
-        save(store, WakeupTaken(uuid(202)), WakeupTaken(uuid(201)))
-
-    expect("What is left", store.get_wakeups(uuid(1), NOW), [uuid(202)])
-
-
-def a_wakeup_is_left_without_its_instances_lock(store: Store) -> None:
-    """A child ends while its parent's join is looking, and must neither wait for it nor be lost."""
-    create(store, instance())
-    save(store, _wakeup(1))
-
-    with store.transaction() as transaction:
-        transaction.lock_instance(uuid(1))
-        seen = store.get_wakeups(uuid(1), NOW)
-        elsewhere(lambda: save(store, _wakeup(2)))
-        transaction.write(*map(WakeupTaken, seen))
-
-    expect("What is left", store.get_wakeups(uuid(1), NOW), [uuid(202)])
-
-
-def a_rollback_undoes_children_and_wakeups(store: Store) -> None:
-    create(store, instance())
-    save(store, _wakeup(1))
 
     with rolled_back(store) as transaction:
-        transaction.write(_child(2), _wakeup(2), WakeupTaken(uuid(201)))
+        transaction.write(_child(2))
         expect("Before the end, its writer sees", store.list_children(uuid(1), 10), [instance(2)])
 
     expect("The children", store.list_children(uuid(1), 10), [])
-    expect("The wake-ups", store.get_wakeups(uuid(1), NOW), [uuid(201)])

@@ -10,6 +10,7 @@ from statedeck.errors import WorkflowError
 from statedeck.records import Children, CommandResult, RetryPolicy, TriggerResult
 from statedeck.store import Due, Store, Waiting
 from statedeck.store.durable import Checkpoint, Progress, ProgressUpdate, Queued, StoredExecution
+from statedeck.store.jobs import QUEUED, Job, JobDeletion, JobUpdate
 from statedeck.store.transaction import StaleWriteError
 from statedeck.testing.conformance.expectations import elsewhere, expect, refused, rolled_back
 from statedeck.testing.conformance.samples import NOW, at, create, definition, instance, save, update, uuid
@@ -47,15 +48,11 @@ def _checkpoint(execution: StoredExecution, name: str, minutes: float = 0, **fie
     return replace(Checkpoint(*ids, name, CommandResult(ok=True), 1.5, 1, at(minutes), []), **fields)
 
 
-def _expect_claimable(what: str, found: list[Due], *numbers: int) -> None:
-    expect(what, [due.uuid for due in found], [uuid(100 + number) for number in numbers])
-
-
 def an_execution_comes_back_as_it_was_written_and_updated(store: Store) -> None:
     event, chain = _execution(1), _execution(2, owner=2, key=None)
     result = TriggerResult("success", "new", "paid", [CommandResult(ok=True)], uuid(0))
-    claim = _moved(event.progress, status="running", attempts=1, lease_token="t", lease_until=at(1))
-    end = _moved(claim.progress, status="completed", verdicts=(True, False), lease_until=None, result=result)
+    claim = _moved(event.progress, checkpoints=1)
+    end = _moved(claim.progress, status="completed", verdicts=(True, False), result=result)
     create(store, instance(1), instance(2))
 
     save(store, event, chain)
@@ -63,9 +60,10 @@ def an_execution_comes_back_as_it_was_written_and_updated(store: Store) -> None:
     expect("The execution", store.get_execution(uuid(101)), event)
     expect("A child's, which has no event or key", store.get_execution(uuid(102)), chain)
     expect("An unknown one", store.get_execution(uuid(103)), None)
-    for change in (claim, end):
-        save(store, change)
-        expect("After an update", store.get_execution(uuid(101)), (event.queued, change.progress))
+    save(store, claim)
+    expect("After an update", store.get_execution(uuid(101)), (event.queued, claim.progress))
+    save(store, end, JobDeletion(Job(QUEUED, uuid(101), NOW)))
+    expect("At its end", store.get_execution(uuid(101)), (event.queued, end.progress))
 
 
 def an_execution_is_kept_and_returned_as_a_copy(store: Store) -> None:
@@ -114,7 +112,7 @@ def an_instance_has_one_unfinished_execution_at_most(store: Store) -> None:
 def a_stale_revision_is_refused_with_everything_beside_it(store: Store) -> None:
     create(store, instance())
     save(store, execution := _execution(1))
-    save(store, claim := _moved(execution.progress, status="running"))
+    save(store, claim := _moved(execution.progress, checkpoints=1))
 
     with refused("An update from the revision before", StaleWriteError):
         stale = _moved(execution.progress, status="completed")
@@ -125,39 +123,17 @@ def a_stale_revision_is_refused_with_everything_beside_it(store: Store) -> None:
     expect("The instance", store.get_instance(uuid(1)), instance())
 
 
-def an_execution_can_be_claimed_once_it_is_due_and_its_lease_is_dead(store: Store) -> None:
-    soon = NOW + NOW.resolution
-    progresses: list[dict[str, Any]] = [
-        {},
-        {"available_at": soon},
-        {"status": "running", "available_at": at(-1), "lease_token": "t", "lease_until": NOW},
-        {"status": "running", "available_at": at(-1), "lease_token": "t", "lease_until": soon},
-        *({"status": status} for status in ("parked", "completed", "cancelled")),
-    ]
+def an_unfinished_execution_has_a_job_which_holds_its_status(store: Store) -> None:
     save(store, definition(1), definition(2))
-    for number, progress in enumerate(progresses, 1):
-        create(store, instance(number))
-        save(store, _execution(number, owner=number, **progress))
+    create(store, instance(1), instance(2))
+    save(store, execution := _execution(1), _execution(2, owner=2, status="completed"))
+    job = Job(QUEUED, uuid(101), NOW, uuid(1), "order", 1)
 
-    found = store.find_queued(NOW, 10)
-
-    _expect_claimable("What can be claimed", found, 3, 1)
-    expect("One of them", found[1], Due(NOW, uuid(101), Waiting("order", 1, "new"), 1))
-    _expect_claimable("And a moment later", store.find_queued(soon, 10), 3, 4, 1, 2)
-
-
-def a_scan_of_executions_continues_and_skips(store: Store) -> None:
-    for number in (3, 1, 2):
-        create(store, instance(number))
-        save(store, _execution(number, owner=number))
-    queued, progress = _execution(4, owner=4)
-    create(store, instance(4, current_state="paid"))
-    save(store, StoredExecution(replace(queued, from_state="paid"), progress))
-
-    first = store.find_queued(NOW, 2)
-    _expect_claimable("The first page", first, 1, 2)
-    _expect_claimable("The next page", store.find_queued(NOW, 2, after=first[-1]), 3, 4)
-    _expect_claimable("What is not skipped", store.find_queued(NOW, 2, skip=[Waiting("order", 1, "new")]), 4)
+    due = Due(NOW, job.key, Waiting("order", 1, "new"), 1, uuid(1))
+    expect("What is due, under its own version", store.find_jobs(QUEUED, NOW, 10), [due])
+    save(store, JobUpdate(replace(job, due_at=at(1), attempts=1, started_at=NOW, lease_token="t"), job))
+    running = replace(execution.progress, status="running", attempts=1, lease_token="t", lease_until=at(1))
+    expect("Once it is claimed", store.get_execution(job.key), (execution.queued, running))
 
 
 def unfinished_executions_are_counted(store: Store) -> None:

@@ -25,7 +25,9 @@ def a_timeout_is_due_from_its_exact_instant(store: Store) -> None:
     save(store, definition(1), definition(2))
     create(store, instance(1, expires_at=NOW), instance(2, expires_at=NOW + NOW.resolution), instance(3))
 
-    expect("What is due", store.find_due(NOW, 10), [Due(NOW, uuid(1), Waiting("order", 1, "new"), 2)])
+    expect(
+        "What is due", store.find_due(NOW, 10), [Due(NOW, uuid(1), Waiting("order", 1, "new"), 2, uuid(1))]
+    )
 
 
 def due_timeouts_come_earliest_first_and_wait_for_their_retry(store: Store) -> None:

@@ -1,14 +1,14 @@
 """Answers the engine for a queued run: from the journal as far as that goes, and then for real.
 
-Each turn starts the engine again from the instance as it was queued. The recorded commands, verdicts and ids
-bring it to where the last turn stopped, so the rules of a queued run are those of an immediate one.
+Each attempt starts the engine again from the instance as it was queued. The recorded commands, verdicts and
+ids bring it to where the last one stopped, so the rules of a queued run are those of an immediate one.
 
 A checkpoint is saved just before the next command runs, or with the end of the run. That makes one commit a
 command. A transactional command's transaction stays open until then.
 """
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -19,36 +19,30 @@ from statedeck import engine
 from statedeck.data import apply_changes, changes_between, decode, encode
 from statedeck.definition import HandlerRef
 from statedeck.engine import BuiltIns, Command, Context, Durable, Performed
+from statedeck.jobs.lease import Lease
+from statedeck.jobs.outcomes import Outcome
 from statedeck.runtime.effects import LiveEffects
-from statedeck.runtime.executions.lease import Lease
 from statedeck.runtime.ids import format_uuid
-from statedeck.runtime.queueing import contexts_after
+from statedeck.runtime.queueing import contexts_after, read_checkpoints
 from statedeck.runtime.secrets import data_of_changes, fingerprints
 from statedeck.runtime.services import Services, lock_for_writing
 from statedeck.store import Transaction
 from statedeck.store.blocks import block
-from statedeck.store.durable import Checkpoint, Queued
+from statedeck.store.durable import Checkpoint, ProgressUpdate, StoredExecution
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
 
 class Paused(Exception):
-    """The turn ends before the next command."""
+    """The attempt ends before the next command."""
 
 
-class Journal:
-    """`may_go_on` is asked before each command but the turn's first."""
+class CheckpointJournal:
+    """The lease's `may_go_on` is asked before each command but the attempt's first."""
 
-    def __init__(
-        self,
-        services: Services,
-        queued: Queued,
-        recorded: list[Checkpoint],
-        lease: Lease,
-        calls: LiveEffects,
-        may_go_on: Callable[[], bool],
-    ) -> None:
+    def __init__(self, services: Services, stored: StoredExecution, lease: Lease, calls: LiveEffects) -> None:
+        queued, recorded = stored.queued, read_checkpoints(services, stored)
         self.started_at = queued.first_tried_at or queued.created_at
         self.max_on_enter_depth = queued.max_on_enter_depth
         self.stopwatch = calls.stopwatch
@@ -56,14 +50,14 @@ class Journal:
         self._queued = queued
         self._lease = lease
         self._calls = calls
-        self._may_go_on = may_go_on
+        self._progress = replace(stored.progress, lease_token=None, lease_until=None)
         self._recorded = zip(recorded, contexts_after(queued, recorded), strict=True)
-        self._verdicts = list(lease.progress.verdicts)
+        self._verdicts = list(stored.progress.verdicts)
         self._last_context = encode(queued.initial_context)
         self._commands = self._guards = self._ids = 0
         self._has_run = False
         # Set if the last worker died, perhaps in the middle of the next command.
-        self.was_cut_short = False
+        self._was_cut_short = lease.was_cut_short
         self._unsaved: list[Checkpoint] = []
         # Holds the transaction of a transactional command until its checkpoint is written.
         self.open = ExitStack()
@@ -71,7 +65,7 @@ class Journal:
     @property
     def attempt(self) -> int:
         """Which try this is for the command that comes next."""
-        return 1 if self._unsaved else self._lease.progress.attempts
+        return 1 if self._unsaved else self._lease.job.attempts
 
     @property
     def built_ins(self) -> BuiltIns:
@@ -131,14 +125,14 @@ class Journal:
         )
 
     def _run(self, ref: HandlerRef, ctx: Context) -> Performed:
-        if self._has_run and not self._may_go_on():
+        if self._has_run and not self._lease.may_go_on():
             raise Paused
-        if self.was_cut_short and not ref.is_pure:
-            self.was_cut_short = False
+        if self._was_cut_short and not ref.is_pure:
+            self._was_cut_short = False
             self._calls.scope.in_doubt.add(ref.name)
         self._has_run = True
         # Repeating a pure command harms nobody, so what came before it can wait for the next commit.
-        if not ref.is_pure and (self._unsaved or len(self._verdicts) > len(self._lease.progress.verdicts)):
+        if not ref.is_pure and (self._unsaved or len(self._verdicts) > len(self._progress.verdicts)):
             self.save_so_far()
         if self._lease.needs_renewal:  # The claim or the checkpoint had to wait.
             self._lease.renew()
@@ -166,7 +160,7 @@ class Journal:
         return performed
 
     def _keep_secrets_of(self, checkpoint: Checkpoint) -> None:
-        """The journal is shown before the run ends, and a later turn may not load the same subject."""
+        """The journal is shown before the run ends, and a later attempt may not load the same subject."""
         result, calls, masker = checkpoint.result, self._calls, self._services.options.masker
         changed = data_of_changes(masker, checkpoint.changes, {})
         calls.secrets_to_keep |= masker.secrets_in(result.metadata, result.error, *changed)
@@ -187,9 +181,7 @@ class Journal:
         with self.open:
             transaction = self._begin()
             lock_for_writing(transaction, ctx.instance_uuid)
-            stored = self._services.store.get_execution(self._queued.uuid)
-            if stored is None or stored.progress.revision != self._lease.progress.revision:
-                raise self._lease.lost()
+            self._lease.confirm()
             self._lease.check()
             self._lease.holds_instance = True
             transaction.running_events[ctx.instance_uuid] = None
@@ -210,24 +202,31 @@ class Journal:
         self._lease.holds_instance = False
 
     def save_so_far(self) -> None:
-        with self.saving(attempts=self.attempt):
+        with self.saving(None):
             pass
 
     @block
-    def saving(self, **changes: Any) -> Iterator[Transaction]:
-        """Commits the unsaved checkpoints, these changes to the progress, and whatever the block writes."""
-        progress, was_open = self._lease.progress, self._calls.transaction is not None
-        if self._unsaved:
-            changes = {"attempts": 0, "last_error": None, **changes}
-        changes |= {
-            "checkpoints": progress.checkpoints + len(self._unsaved),
-            "verdicts": tuple(self._verdicts),
-        }
+    def saving(self, outcome: Outcome | None, **changes: Any) -> Iterator[Transaction]:
+        """Commits the unsaved checkpoints and whatever the block writes. An `outcome` ends the attempt."""
+        progress, was_open = self._progress, self._calls.transaction is not None
+        after = replace(
+            progress,
+            revision=progress.revision + 1,
+            updated_at=self.now(),
+            checkpoints=progress.checkpoints + len(self._unsaved),
+            verdicts=tuple(self._verdicts),
+            **changes,
+        )
         try:
             with self.open:
                 transaction = self._calls.transaction or self._begin()
                 yield transaction
-                self._lease.write(transaction, **changes)
+                self._lease.check()
+                if outcome is None:
+                    self._lease.write(transaction, has_progressed=bool(self._unsaved))
+                else:
+                    self._lease.finish(transaction, outcome, has_progressed=bool(self._unsaved))
+                transaction.write(ProgressUpdate(after, progress.revision))
                 if self._unsaved:
                     kept = fingerprints(self._queued.workflow_instance_uuid, self._calls.secrets_to_keep)
                     transaction.write(*self._unsaved, *kept)
@@ -235,4 +234,4 @@ class Journal:
             if was_open:  # The command's own writes are gone, so it has not run.
                 self._unsaved, self._verdicts = [], list(progress.verdicts)
             raise
-        self._unsaved = []
+        self._progress, self._unsaved = after, []

@@ -1,0 +1,141 @@
+"""A queued event, or a child's initial chain. Its key is its execution's UUID.
+
+A checkpoint follows each command, so a crash resumes at the first unfinished one.
+"""
+
+from itertools import islice
+from typing import Literal
+
+from msgspec.structs import replace
+
+from statedeck.data import JsonObject
+from statedeck.definition.model import ON_ENTER
+from statedeck.engine import Run
+from statedeck.errors import InvalidArgumentError, WorkflowError
+from statedeck.jobs.kind import Host, Kind
+from statedeck.jobs.kinds.queued.attempt import Attempt
+from statedeck.jobs.lease import Lease
+from statedeck.jobs.outcomes import Ending, Outcome
+from statedeck.jobs.queue import work
+from statedeck.records import PollFailure, PollResult, RetryPolicy
+from statedeck.runtime import incidents
+from statedeck.runtime.saving import save
+from statedeck.runtime.services import lock_for_writing
+from statedeck.store import InstanceUpdate, Locked, Transaction
+from statedeck.store.durable import ProgressUpdate, StoredExecution
+from statedeck.store.jobs import QUEUED, Job, JobDeletion
+from statedeck.text import quote
+
+
+class QueuedEvent(Kind):
+    name = QUEUED
+    what = "queued event"
+    log_field = "execution_uuid"
+
+    _locked: Locked | None = None
+    _attempt: Attempt | None = None
+
+    def _stored(self) -> StoredExecution:
+        stored = self.services.store.get_execution(self.key)
+        if stored is None:
+            raise InvalidArgumentError(f"There is no execution {quote(self.key)}.")
+        return stored
+
+    def policy(self) -> RetryPolicy:
+        return (self._attempt.queued if self._attempt else self._stored().queued).policy
+
+    def lock(self, transaction: Transaction, wait: bool) -> bool:
+        if (job := self.read(transaction)) is None or job.instance_uuid is None:
+            return True
+        if wait:
+            self._locked = lock_for_writing(transaction, job.instance_uuid)
+        elif job.instance_uuid not in transaction.running_events:
+            self._locked = transaction.lock_instance(job.instance_uuid, wait=False)
+        return self._locked is not None
+
+    def is_wanted_again(self, transaction: Transaction) -> bool:
+        return False
+
+    def run(self, lease: Lease) -> Outcome:
+        assert self._locked is not None
+        if (stored := self.services.store.get_execution(self.key)) is None or stored.progress.is_finished:
+            raise lease.lost()
+        self._attempt = Attempt(self, lease, stored, self._locked)
+        return self._attempt.run()
+
+    def save(self, transaction: Transaction, before: Job, after: Job | None) -> None:
+        """Parking opens an incident, and a retry resolves it."""
+        failed = self._attempt and self._attempt.failed
+        has_open_calls = failed and self._attempt and self._attempt.scope.has_calls
+        # First, since on SQLite a read after a write takes the write lock early.
+        if after is not None and (before.parked_at or after.parked_at or has_open_calls):
+            self._note_on_instance(transaction, after)
+        super().save(transaction, before, after)
+        transaction.write(*([failed] if failed else []))
+
+    def _note_on_instance(self, transaction: Transaction, job: Job) -> None:
+        assert job.instance_uuid is not None
+        (instance, _, ties), attempt = lock_for_writing(transaction, job.instance_uuid), self._attempt
+        ties = incidents.resolve(attempt.scope.left_open(ties) if attempt else ties, QUEUED)
+        if job.parked_at is not None:
+            event_name, failed = (
+                self._stored().queued.event_name or ON_ENTER,
+                attempt.failed if attempt else None,
+            )
+            ties = incidents.job_failed(
+                ties,
+                instance,
+                QUEUED,
+                event_name,
+                job.last_error or "",
+                failed,
+                job.parked_at,
+                is_parked=True,
+            )
+        transaction.write(InstanceUpdate(instance, instance.version, ties))
+
+    def cancel(self, transaction: Transaction, job: Job) -> None:
+        """Frees the instance, unchanged. What its commands did elsewhere is not undone."""
+        assert self._locked is not None
+        (instance, current_version, ties), before = self._locked, self._stored().progress
+        rules = self.services.catalog.rules_of(instance, current_version)
+        after = replace(before, status="cancelled", lease_token=None, lease_until=None)
+        after = replace(after, revision=before.revision + 1, updated_at=self.services.options.now())
+        transaction.write(JobDeletion(job), ProgressUpdate(after, before.revision))
+        freed = replace(ties, execution=None)
+        save(self.services, transaction, self._locked, rules, Run(instance, [], []), ties=freed)
+
+    def describe(self) -> JsonObject:
+        return {"execution": self.key, "event": self._stored().queued.event_name}
+
+    def why_not(self, action: Literal["retried", "cancelled"]) -> str:
+        status = self._stored().progress.status
+        if action == "retried":
+            return f"Only a parked execution can be retried. This one is {status}."
+        return f"This execution cannot be cancelled: it is already {status}."
+
+
+KIND = QueuedEvent
+
+
+def process_executions(runtime: Host, limit: int) -> PollResult:
+    """Runs at most one command of each due execution."""
+    if runtime.services.store.current_transaction() is not None:
+        raise WorkflowError(
+            "process_pending_executions cannot run inside a transaction, since each checkpoint must commit."
+        )
+    found = list(islice(QueuedEvent.find(runtime.services, runtime.services.options.now(), set()), limit))
+    results = [work(runtime, QueuedEvent, each.key, may_go_on=lambda: False) for each in found]
+
+    def ended(*endings: Ending) -> list[str]:
+        return [each.key for each in results if each.ending in endings]
+
+    return PollResult(
+        processed=sum(each.was_claimed for each in results),
+        progressed=ended("snoozed"),
+        completed=ended("done"),
+        retrying=ended("retrying"),
+        parked=ended("parked"),
+        skipped=ended("skipped", "idle", "cancelled"),
+        failed=[PollFailure(each.key, each.error or "") for each in results if each.ending == "failed"],
+    )

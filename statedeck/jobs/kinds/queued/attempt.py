@@ -1,0 +1,98 @@
+"""Runs an execution until it ends, fails or is told to pause.
+
+The instance and its history do not change until the end. Then they commit together with the last checkpoint
+and the completed execution. A command with a checkpoint never runs again; one without may.
+"""
+
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from statedeck import engine
+from statedeck.data import freeze
+from statedeck.definition.model import ON_ENTER
+from statedeck.engine import Run, Trigger
+from statedeck.errors import ExecutionLeaseLostError, WorkflowError
+from statedeck.jobs.kind import Kind
+from statedeck.jobs.kinds.queued.journal import CheckpointJournal, Paused
+from statedeck.jobs.lease import Lease
+from statedeck.jobs.outcomes import Done, Outcome, Retry, Snooze
+from statedeck.records import FailedAttempt
+from statedeck.runtime.idempotency import IdempotencyScope
+from statedeck.runtime.ids import new_uuid
+from statedeck.runtime.retries import cannot_heal
+from statedeck.runtime.saving import save
+from statedeck.runtime.services import lock_for_writing
+from statedeck.store import Locked
+from statedeck.store.durable import StoredExecution
+from statedeck.store.jobs import join_job
+from statedeck.store.transaction import StaleWriteError
+
+
+class Attempt:
+    def __init__(self, kind: Kind, lease: Lease, stored: StoredExecution, locked: Locked) -> None:
+        services, queued = kind.services, stored.queued
+        self.queued = queued
+        self.failed: FailedAttempt | None = None
+        self._kind, self._lease, self._services, self._instance = kind, lease, services, locked.instance
+        self._definition = services.catalog.version(queued.workflow_name, queued.definition_version)
+        self._cause = Trigger(queued.trigger_metadata, queued.actor, queued.reason)
+        self._calls = services.calls(services, None, self._instance, self._cause, freeze(queued.subject))
+        self._journal = CheckpointJournal(services, stored, lease, self._calls)
+        if queued.event_name is None:
+            self._calls.scope = IdempotencyScope([self._instance.uuid], locked.ties, ON_ENTER)
+        else:
+            event = engine.find_event(self._definition, self._instance, queued.event_name)
+            self._calls.scope = IdempotencyScope.of_event(
+                self._definition, self._instance, locked.ties, event, queued.subject
+            )
+        self._calls.scope.has_uuid_keys = queued.has_uuid_keys
+        self.scope = self._calls.scope
+
+    def run(self) -> Outcome:
+        with self._journal.open:  # Rolls back a transactional command that nothing below gets to save.
+            try:
+                return self._go_on()
+            except Exception as error:
+                # Its own commands may meet these too, in a nested call, and then the lease tells.
+                if isinstance(error, ExecutionLeaseLostError | StaleWriteError):
+                    self._lease.renew()
+                return self._fail(error)
+
+    def _go_on(self) -> Outcome:
+        try:
+            run = self._calls.completed(self._run_engine())
+        except Paused:
+            with self._journal.saving(snooze := Snooze(self._services.options.now())):
+                return snooze
+        result = run.result() if run.history else None
+        self._kind.saved_run = run
+        completed = {"status": "completed", "attempts": 0, "last_error": None, "result": result}
+        with self._journal.saving(Done(), **completed) as transaction:
+            locked = lock_for_writing(transaction, self._instance.uuid)
+            if locked.ties.execution != self.queued.uuid:
+                raise self._lease.lost()
+            freed = replace(locked.ties, execution=None)
+            save(self._services, transaction, locked, self._definition, run, self._calls, freed)
+            name, version = self._definition.name, self._definition.version
+            # Under the policy "latest", rules that came meanwhile may have a join here, or end it here.
+            if self._services.catalog.rules_for(name, version, locked.current_version).version != version:
+                transaction.write(join_job(new_uuid(), self._instance.uuid, self._services.options.now()))
+        return Done()
+
+    def _run_engine(self) -> Run:
+        definition, instance, journal = self._definition, self._instance, self._journal
+        if self.queued.event_name is None:
+            return engine.create(definition, instance, self._cause, journal, journal)
+        event = engine.find_event(definition, instance, self.queued.event_name)
+        return engine.trigger(definition, instance, event, self._cause, journal, journal)
+
+    def _fail(self, error: Exception) -> Outcome:
+        event_name = self.queued.event_name or ON_ENTER
+        attempt = self._calls.failed(error, event_name, self._definition.version)
+        self.failed = replace(attempt, execution_uuid=self.queued.uuid)
+        if self._calls.transaction is not None:  # What failed came after a transactional command.
+            with suppress(WorkflowError):
+                self._journal.save_so_far()
+        with self._journal.saving(retry := Retry(error, is_final=cannot_heal(error))):
+            return retry
