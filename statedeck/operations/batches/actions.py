@@ -243,7 +243,13 @@ class Change(Action):
             return item.ended("skipped", changed_since(instance.current_state))
         if (seen := self.quick_preview(item, instance, locked.ties)).forecast in ("cannot", "skipped"):
             return item.ended("skipped", seen.detail)
+        if why := self.refusal(instance):
+            return item.ended("skipped", why)
         return item.ended("success", self.change(transaction, locked))
+
+    def refusal(self, instance: Instance) -> str | None:
+        """What in a whole instance's data rules it out."""
+        return None
 
     @abstractmethod
     def change(self, transaction: Transaction, locked: Locked) -> str:
@@ -284,9 +290,15 @@ class Migrating(Change):
         return item.previewed("cannot", why) if (why := self._migration.obstacle(instance)) else None
 
     def needs_data(self, instance: Instance) -> bool:
-        return self._migration.target.states[self._migration.destination(instance)].timeout_event is not None
+        state = self._migration.target.states[self._migration.destination(instance)]
+        return state.timeout_event is not None or bool(self._migration.new_needs(instance))
+
+    def refusal(self, instance: Instance) -> str | None:
+        return self._migration.lack(instance)
 
     def preview(self, item: Item, instance: Instance) -> Item:
+        if why := self.refusal(instance):
+            return item.previewed("cannot", why)
         try:
             with self.runtime.services.transaction() as transaction:
                 moved = self._migration.plan(transaction, instance, self.cause).instance
