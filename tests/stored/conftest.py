@@ -1,10 +1,12 @@
 import json
 import sqlite3
 from contextlib import closing
+from datetime import datetime
 
 import psycopg
 import pytest
 
+from tests.stored import shop
 from tests.stored.write import RELEASES
 
 
@@ -25,3 +27,10 @@ def known(release, database_url):
         with psycopg.connect(database_url) as connection:
             connection.execute(dump)
     return json.loads((RELEASES / release / f"{kind}.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture
+def runtime(known, database_url, clock):
+    clock.set(datetime.fromisoformat(known["now"]))
+    with closing(shop.open_shop(database_url, clock, is_mended=True)) as runtime:
+        yield runtime

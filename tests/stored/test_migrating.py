@@ -3,10 +3,9 @@
 import json
 
 from tests.stored import shop
-from tests.stored.test_releases import known, release, runtime  # noqa: F401
 
 
-def test_a_rename_leaves_every_stored_deadline_where_it_was(runtime):  # noqa: F811
+def test_a_rename_leaves_every_stored_deadline_where_it_was(runtime):
     runtime.publish(json.loads(json.dumps(shop.order(3)).replace('"new"', '"open"')))
     postponed = runtime.find_by_key("order", "waiting")
     waiting = runtime.store.find_instance_uuids("order", 1, 100, states=["new"])

@@ -1,8 +1,6 @@
 """What a release stored opens whole, and its unfinished work goes on."""
 
 import json
-from contextlib import closing
-from datetime import datetime
 
 import pytest
 from click.testing import CliRunner
@@ -17,13 +15,6 @@ from statedeck_web import create_app
 from tests.durable.support import settle
 from tests.stored import shop
 from tests.stored.readings import read_everything, what_is_lost
-
-
-@pytest.fixture
-def runtime(known, database_url, clock):
-    clock.set(datetime.fromisoformat(known["now"]))
-    with closing(shop.open_shop(database_url, clock, is_mended=True)) as runtime:
-        yield runtime
 
 
 def test_everything_reads_as_it_did(runtime, known):
