@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from msgspec import Struct, to_builtins
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam, select
 
 from statedeck.data import JsonObject
 from statedeck.errors import InvalidArgumentError
@@ -14,6 +14,7 @@ from statedeck.operations import audit
 from statedeck.operations.access import sign_in_throttle
 from statedeck.operations.access.credentials import digest, fold, hash_password
 from statedeck.operations.querying.database import sql_store
+from statedeck.operations.querying.selecting import fetch
 from statedeck.operations.reporting.documents import format_time
 from statedeck.principal import Principal, Role
 from statedeck.runtime import Runtime
@@ -25,6 +26,13 @@ from statedeck.text import name_fault, quote
 LOCK = "The accounts"
 # Leaves room for the prefix that marks a token in history.
 _NAME_LENGTH = 100
+
+_SESSION_KEY = select(settings.c.value).where(settings.c.name == "session_key")
+_ANY_USER = select(users.c.name).limit(1)
+_USERS = select(users.c["name", "role"]).order_by(users.c.folded_name)
+_USER = select(users.c["name", "role", "password_hash"]).where(users.c.folded_name == bindparam("folded"))
+_TOKENS = select(tokens.c["name", "role", "owner", "created_by", "created_at"]).order_by(tokens.c.name)
+_TOKEN = select(tokens.c["name", "role"]).where(tokens.c.token_hash == bindparam("hash"))
 
 
 class NoSuchAccountError(InvalidArgumentError):
@@ -67,14 +75,14 @@ class Accounts:
     def session_key(self) -> str:
         """Made once and kept in the database, so that cookies work across restarts and processes."""
         with self._store.writing(LOCK) as connection:
-            if rows := self._store.read("SELECT value FROM statedeck_settings WHERE name = 'session_key'"):
+            if rows := fetch(self._store, _SESSION_KEY):
                 return str(rows[0][0])
             key = secrets.token_urlsafe(32)
             connection.execute(settings.insert(), {"name": "session_key", "value": key})
             return key
 
     def has_users(self) -> bool:
-        return bool(self._store.read("SELECT 1 FROM statedeck_users LIMIT 1"))
+        return bool(fetch(self._store, _ANY_USER))
 
     def setup_code(self) -> str | None:
         """The secret in the link that creates the first admin. There is none once an account exists."""
@@ -87,14 +95,12 @@ class Accounts:
         return self._users()
 
     def _users(self) -> list[User]:
-        rows = self._store.read("SELECT name, role FROM statedeck_users ORDER BY folded_name")
-        return [User(*row) for row in rows]
+        return [User(*row) for row in fetch(self._store, _USERS)]
 
     def find_user(self, name: str) -> Account | None:
         if name_fault(name):
             return None
-        query = "SELECT name, role, password_hash FROM statedeck_users WHERE folded_name = ?"
-        rows = self._store.read(query, fold(name))
+        rows = fetch(self._store, _USER, folded=fold(name))
         return Account(*rows[0]) if rows else None
 
     def add_user(self, name: str, password: str, role: Role, *, principal: Principal) -> Account:
@@ -190,9 +196,7 @@ class Accounts:
         return [token for token in self._tokens() if token.owner == principal.name]
 
     def _tokens(self) -> list[Token]:
-        rows = self._store.read(
-            "SELECT name, role, owner, created_by, created_at FROM statedeck_tokens ORDER BY name"
-        )
+        rows = fetch(self._store, _TOKENS)
         return [Token(name, role, owner, by, from_micros(at)) for name, role, owner, by, at in rows]
 
     def create_token(self, name: str, role: Role, *, owner: str | None = None, principal: Principal) -> str:
@@ -228,7 +232,7 @@ class Accounts:
             audit.record(self._runtime, "revoke_token", {"name": name}, actor=principal.name, reason=reason)
 
     def token_holder(self, token: str) -> Principal | None:
-        rows = self._store.read("SELECT name, role FROM statedeck_tokens WHERE token_hash = ?", digest(token))
+        rows = fetch(self._store, _TOKEN, hash=digest(token))
         return Principal(f"token:{rows[0][0]}", rows[0][1]) if rows else None
 
 

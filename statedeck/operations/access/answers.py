@@ -15,10 +15,11 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from cryptography.fernet import Fernet
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from statedeck.errors import InvalidArgumentError
 from statedeck.operations.querying.database import sql_store
+from statedeck.operations.querying.selecting import fetch
 from statedeck.runtime import Runtime
 from statedeck.store.rows import to_micros
 from statedeck.store.schema.answers import answers
@@ -26,6 +27,10 @@ from statedeck.store.schema.answers import answers
 LEASE = timedelta(seconds=30)
 # Each claim adds one row and drops up to this many, so the table shrinks back and no claim is slow.
 _MOST_DROPPED = 20
+
+_KEPT = select(answers.c["fingerprint", "has_failed", "answer"]).where(
+    answers.c.key_hash == bindparam("hash"), answers.c.expires_at > bindparam("now")
+)
 
 
 class KeyReusedError(InvalidArgumentError):
@@ -59,12 +64,7 @@ class KeyedRequest:
 
         A failure is given only to a try that met it while it ran, as the second half of a double click does.
         """
-        rows = self._store.read(
-            "SELECT fingerprint, has_failed, answer FROM statedeck_answers "
-            "WHERE key_hash = ? AND expires_at > ?",
-            self._key_hash,
-            self._after(timedelta()),
-        )
+        rows = fetch(self._store, _KEPT, hash=self._key_hash, now=self._after(timedelta()))
         if not rows or ((row := _Row(*rows[0])).has_failed and not self._has_met_another):
             return None
         if row.fingerprint != self._fingerprint:

@@ -5,18 +5,27 @@ import secrets
 from datetime import timedelta
 from typing import NamedTuple
 
+from sqlalchemy import bindparam, select
+
 from statedeck.errors import InvalidArgumentError
 from statedeck.operations import audit
 from statedeck.operations.access import sign_in_throttle
 from statedeck.operations.access.accounts import LOCK, Account, Accounts
 from statedeck.operations.access.credentials import decoy_hash, digest, fold, hash_password, password_matches
 from statedeck.operations.querying.database import sql_store
+from statedeck.operations.querying.selecting import fetch
 from statedeck.principal import Principal
 from statedeck.runtime import Runtime
 from statedeck.store.rows import to_micros
-from statedeck.store.schema.people import sessions
+from statedeck.store.schema.people import sessions, users
 
 LIFETIME = timedelta(days=14)
+
+_HOLDER = (
+    select(users.c["name", "role"])
+    .join(sessions, sessions.c.folded_name == users.c.folded_name)
+    .where(sessions.c.secret_hash == bindparam("hash"), sessions.c.created_at > bindparam("oldest"))
+)
 
 
 class WrongPasswordError(InvalidArgumentError):
@@ -58,11 +67,8 @@ class Sessions:
         return Session(secret, _mark(user.password_hash, secrets.token_hex(16)))
 
     def holder(self, secret: str) -> Principal | None:
-        rows = self._store.read(
-            "SELECT name, role FROM statedeck_sessions AS s JOIN statedeck_users USING (folded_name) "
-            "WHERE secret_hash = ? AND s.created_at > ?",
-            digest(secret),
-            to_micros(self._runtime.now() - LIFETIME),
+        rows = fetch(
+            self._store, _HOLDER, hash=digest(secret), oldest=to_micros(self._runtime.now() - LIFETIME)
         )
         return Principal(*rows[0]) if rows else None
 

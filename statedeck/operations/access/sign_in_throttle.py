@@ -10,11 +10,12 @@ import math
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, and_
+from sqlalchemy import ColumnElement, and_, bindparam, select
 
 from statedeck.errors import WorkflowError
 from statedeck.operations.access.credentials import digest, fold
 from statedeck.operations.querying.database import sql_store
+from statedeck.operations.querying.selecting import fetch
 from statedeck.runtime import Runtime
 from statedeck.store.rows import to_micros
 from statedeck.store.schema.people import guesses
@@ -22,6 +23,10 @@ from statedeck.store.schema.people import guesses
 _LOCK = "Password guesses"
 _MEMORY = timedelta(hours=1)
 _ANY = ""
+
+_GUESSES = select(guesses.c["failures", "last_at"]).where(
+    guesses.c.name_hash == bindparam("name_hash"), guesses.c.source == bindparam("source")
+)
 
 
 class TooManyGuessesError(WorkflowError):
@@ -93,10 +98,9 @@ def forget_name(runtime: Runtime, name: str) -> None:
 
 
 def _failures_unless_waiting(runtime: Runtime, counters: list[Counter]) -> list[int]:
-    query = "SELECT failures, last_at FROM statedeck_guesses WHERE name_hash = ? AND source = ?"
     counts, longest = [], 0.0
     for counter in counters:
-        rows = sql_store(runtime).read(query, counter.name_hash, counter.source)
+        rows = fetch(sql_store(runtime), _GUESSES, name_hash=counter.name_hash, source=counter.source)
         failures, last_at = rows[0] if rows else (0, 0)
         # Never negative, though another machine's clock may be ahead.
         waited = max(0, to_micros(runtime.now()) - last_at) / 1e6

@@ -1,20 +1,24 @@
 """Reads the audit log."""
 
+import functools
 from itertools import islice
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec import Meta
+from sqlalchemy import Select, bindparam, func, select
 
 from statedeck import limits
 from statedeck.operations.audit.trail import find_subject, trail_of
 from statedeck.operations.querying.database import sql_store
 from statedeck.operations.querying.dates import read_moment, read_zone
+from statedeck.operations.querying.selecting import fetch
 from statedeck.principal import Principal
 from statedeck.records import AuditEntry
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_name
 from statedeck.store.rows import to_micros
+from statedeck.store.schema import audit
 
 PAGE_SIZE = 50
 # They tell who has an account and where they sign in from.
@@ -22,6 +26,15 @@ _FOR_ADMINS = (
     *("add_user", "remove_user", "set_role", "change_password", "reset_password", "end_sessions"),
     *("sign_in", "sign_out", "slow_sign_in", "create_token", "revoke_token"),
 )
+
+_NEXT_ACTION = select(func.min(audit.c.action)).where(audit.c.action > bindparam("after"))
+_FILTERS = {
+    "actor": audit.c.actor == bindparam("actor"),
+    "workflow": audit.c.workflow_name == bindparam("workflow"),
+    "since": audit.c.created_at >= bindparam("since"),
+    "until": audit.c.created_at < bindparam("until"),
+    "cursor": audit.c.id < bindparam("cursor"),
+}
 
 
 class Filter(msgspec.Struct, forbid_unknown_fields=True, rename={"since": "from"}):
@@ -46,8 +59,7 @@ class AuditPage(NamedTuple):
 def actions(runtime: Runtime, principal: Principal) -> list[str]:
     """Those in the log that the principal may see. Each is one step along the index, however frequent."""
     found = [""]
-    query = "SELECT min(action) FROM statedeck_audit WHERE action > ?"
-    while (action := sql_store(runtime).read(query, found[-1])[0][0]) is not None:
+    while (action := fetch(sql_store(runtime), _NEXT_ACTION, after=found[-1])[0][0]) is not None:
         found.append(action)
     return [action for action in found[1:] if principal.can("admin") or action not in _FOR_ADMINS]
 
@@ -61,25 +73,34 @@ def find_entries(runtime: Runtime, asked: Filter, principal: Principal) -> Audit
         return _of_instance(runtime, asked, asked.instance)
     zone, limit = read_zone(asked.zone), asked.limit
     wanted = {
-        "actor = ?": asked.actor and asked.actor.strip(),
-        "workflow_name = ?": asked.workflow and runtime.get_definition(asked.workflow).name,
-        "created_at >= ?": asked.since and to_micros(read_moment(asked.since, zone, "from")),
-        "created_at < ?": asked.until and to_micros(read_moment(asked.until, zone, "until", end_of_day=True)),
-        "id < ?": asked.cursor,
+        "actor": asked.actor and asked.actor.strip(),
+        "workflow": asked.workflow and runtime.get_definition(asked.workflow).name,
+        "since": asked.since and to_micros(read_moment(asked.since, zone, "from")),
+        "until": asked.until and to_micros(read_moment(asked.until, zone, "until", end_of_day=True)),
+        "cursor": asked.cursor,
     }
-    given = {condition: value for condition, value in wanted.items() if value is not None}
+    given = {name: value for name, value in wanted.items() if value is not None}
     # Action by action, so that the index passes over the items of large batches.
-    conditions = " AND ".join(["action = ?", *given])
-    query = f"SELECT id, record FROM statedeck_audit WHERE {conditions} ORDER BY action DESC, id DESC LIMIT ?"
+    query = _of_one_action(*given)
     rows = [
         tuple(row)
         for each in actions(runtime, principal)
         if each == asked.action or (asked.action is None and each != "delete")
-        for row in sql_store(runtime).read(query, each, *given.values(), limit + 1)
+        for row in fetch(sql_store(runtime), query, action=each, limit=limit + 1, **given)
     ]
     rows.sort(reverse=True)
     entries = [msgspec.json.decode(text, type=AuditEntry) for _, text in rows[:limit]]
     return AuditPage(entries, rows[limit - 1][0] if len(rows) > limit else None)
+
+
+@functools.cache
+def _of_one_action(*filters: str) -> "Select[Any, Any]":
+    return (
+        select(audit.c.id, audit.c.record)
+        .where(audit.c.action == bindparam("action"), *(_FILTERS[name] for name in filters))
+        .order_by(audit.c.action.desc(), audit.c.id.desc())
+        .limit(bindparam("limit"))
+    )
 
 
 def _of_instance(runtime: Runtime, asked: Filter, uuid_or_key: str) -> AuditPage:

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
+from sqlalchemy import Table, bindparam, select
 
 from statedeck.definition import ON_ENTER
 from statedeck.errors import WorkflowInstanceNotFoundError
 from statedeck.operations.querying.database import sql_store
+from statedeck.operations.querying.selecting import fetch
 from statedeck.operations.reporting.documents import history_documents
 from statedeck.operations.search import resolve
 from statedeck.records import (
@@ -28,6 +30,7 @@ from statedeck.records import (
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import as_uuid
 from statedeck.store.rows import to_micros
+from statedeck.store.schema.core import audit, failed_attempts, history
 
 # Those that a trail can have, though the log has none.
 ACTIONS = ("publish", "start", "send", "migrate")
@@ -46,11 +49,23 @@ class _Source(IntEnum):
     LOG = 5
 
 
-_TABLES: dict[int, tuple[str, type[Record]]] = {
-    _Source.STEP: ("statedeck_history", HistoryRecord),
-    _Source.ATTEMPT: ("statedeck_failed_attempts", FailedAttempt),
-    _Source.LOG: ("statedeck_audit", AuditEntry),
+class _Log:
+    """One of the tables that have a record for each thing that happened to an instance."""
+
+    def __init__(self, table: Table, kind: type[Record]) -> None:
+        self.kind = kind
+        self.places = select(table.c.created_at, table.c.id).where(table.c.instance_uuid == bindparam("uuid"))
+        self.records = select(table.c.id, table.c.record).where(table.c.id.in_(bindparam("ids")))
+
+
+_LOGS = {
+    _Source.STEP: _Log(history, HistoryRecord),
+    _Source.ATTEMPT: _Log(failed_attempts, FailedAttempt),
+    _Source.LOG: _Log(audit, AuditEntry),
 }
+_MIGRATIONS = select(history.c.record).where(
+    history.c.instance_uuid == bindparam("uuid"), history.c.record.like(f'%"{MIGRATED}"%')
+)
 
 
 class _Place(NamedTuple):
@@ -87,10 +102,8 @@ def trail_of(runtime: Runtime, subject: Subject, after: int | None) -> Iterator[
     queued = {each.detail.get("execution") for each in entries.values()}
     rows = [
         (micros, source, row_id)
-        for source, (table, _) in _TABLES.items()
-        for micros, row_id in sql_store(runtime).read(
-            f"SELECT created_at, id FROM {table} WHERE instance_uuid = ?", subject.uuid
-        )
+        for source, log in _LOGS.items()
+        for micros, row_id in fetch(sql_store(runtime), log.places, uuid=subject.uuid)
     ]
     places = sorted([*entries, *map(_Place._make, rows)], reverse=True)
     if after is not None:
@@ -109,11 +122,10 @@ def trail_of(runtime: Runtime, subject: Subject, after: int | None) -> Iterator[
 
 
 def _records(runtime: Runtime, places: list[_Place]) -> Iterator[tuple[_Place, Record]]:
-    for source, (table, kind) in _TABLES.items():
+    for source, log in _LOGS.items():
         if by_id := {each.row_id: each for each in places if each.source == source}:
-            query = f"SELECT id, record FROM {table} WHERE id IN ({', '.join('?' * len(by_id))})"
-            for row_id, text in sql_store(runtime).read(query, *by_id):
-                yield by_id[row_id], msgspec.json.decode(text, type=kind)
+            for row_id, text in fetch(sql_store(runtime), log.records, ids=list(by_id)):
+                yield by_id[row_id], msgspec.json.decode(text, type=log.kind)
 
 
 def _is_told_elsewhere(record: Record, queued: set[str | None]) -> bool:
@@ -190,8 +202,7 @@ def _outside_the_logs(runtime: Runtime, instance: Instance) -> Iterator[tuple[_P
 def _versions_followed(runtime: Runtime, instance: Instance, first: int) -> set[int]:
     """The one it started on, those it was migrated to, and those it took up under the policy "latest"."""
     name, last = instance.workflow_name, instance.definition_version
-    query = "SELECT record FROM statedeck_history WHERE instance_uuid = ? AND record LIKE ?"
-    rows = sql_store(runtime).read(query, instance.uuid, f'%"{MIGRATED}"%')
+    rows = fetch(sql_store(runtime), _MIGRATIONS, uuid=instance.uuid)
     steps = (msgspec.json.decode(text, type=HistoryRecord) for (text,) in rows)
     between = (number for number in runtime.store.list_versions()[name] if first < number < last)
     return {

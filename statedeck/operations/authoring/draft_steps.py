@@ -3,15 +3,17 @@
 import functools
 import hashlib
 import json
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Select, bindparam, func, select
 
 from statedeck import limits
 from statedeck.definition import read_text
 from statedeck.definition.source import TOO_LARGE, syntax_of
 from statedeck.design.document import members
 from statedeck.errors import InvalidArgumentError
+from statedeck.operations.querying.selecting import fetch
 from statedeck.store.schema import draft_steps
 from statedeck.store.sql import SqlStore
 
@@ -34,6 +36,26 @@ class Step(NamedTuple):
     base_version: int | None
 
 
+_STEP = draft_steps.c
+_OF_DRAFT = select().where(_STEP.draft_id == bindparam("draft"))
+_STEPS, _TEXTS = _OF_DRAFT.add_columns(*_STEP[Step._fields]), _OF_DRAFT.add_columns(_STEP.text)
+_IS_BETWEEN = _STEP.position.between(bindparam("first"), bindparam("last"))
+_DISTANCE = func.abs(_STEP.position - bindparam("near"))
+_STEPS_BETWEEN = _STEPS.where(_IS_BETWEEN).order_by(_STEP.position)
+_WITH_DIGEST = _STEPS.where(_STEP.digest == bindparam("digest")).order_by(_DISTANCE).limit(1)
+_TEXT_AT = _TEXTS.where(_STEP.position == bindparam("position"))
+_NEAREST_DRAWABLE = (
+    _TEXTS.where(_IS_BETWEEN, _STEP.is_drawable).order_by(_DISTANCE).limit(_MOST_STEPS_RETRACED)
+)
+_LATEST = (
+    _OF_DRAFT.where(_STEP.position < bindparam("before"), _STEP.is_drawable)
+    .order_by(_STEP.position.desc())
+    .limit(1)
+)
+_LAST_DRAWABLE = _LATEST.add_columns(_STEP.text)
+_LAST_YAML = _LATEST.add_columns(_STEP.position).where(_STEP.is_yaml)
+
+
 def digest_of(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
 
@@ -47,38 +69,29 @@ class Steps:
         self._store = store
         self._draft_id = draft_id
 
-    def _read(self, columns: str, condition: str, *values: object) -> list[Any]:
-        query = f"SELECT {columns} FROM statedeck_draft_steps WHERE draft_id = ? AND {condition}"
-        return list(self._store.read(query, self._draft_id, *values))
-
-    def _steps(self, condition: str, *values: object) -> list[Step]:
-        return [Step(*row) for row in self._read(", ".join(Step._fields), condition, *values)]
-
-    def _texts(self, condition: str, *values: object) -> list[str]:
-        return [json.loads(text) for (text,) in self._read("text", condition, *values)]
+    def _read(self, query: "Select[*tuple[Any, ...]]", **values: object) -> Sequence[Sequence[Any]]:
+        return fetch(self._store, query, draft=self._draft_id, **values)
 
     def between(self, first: int, last: int) -> list[Step]:
-        return self._steps("position BETWEEN ? AND ? ORDER BY position", first, last)
+        return [Step(*row) for row in self._read(_STEPS_BETWEEN, first=first, last=last)]
 
     def text_at(self, position: int) -> str | None:
-        return next(iter(self._texts("position = ?", position)), None)
+        return next((json.loads(text) for (text,) in self._read(_TEXT_AT, position=position)), None)
 
     def with_digest(self, digest: str, near: int) -> Step | None:
-        return next(iter(self._steps("digest = ? ORDER BY abs(position - ?) LIMIT 1", digest, near)), None)
+        return next((Step(*row) for row in self._read(_WITH_DIGEST, digest=digest, near=near)), None)
 
     def last_drawable(self, before: int) -> str | None:
-        condition = "position < ? AND is_drawable ORDER BY position DESC LIMIT 1"
-        return next(iter(self._texts(condition, before)), None)
+        return next((json.loads(text) for (text,) in self._read(_LAST_DRAWABLE, before=before)), None)
 
     def last_yaml(self, before: int) -> int | None:
         """The position of the last YAML that could be drawn."""
-        condition = "position < ? AND is_drawable AND is_yaml ORDER BY position DESC LIMIT 1"
-        return next((position for (position,) in self._read("position", condition, before)), None)
+        return next((position for (position,) in self._read(_LAST_YAML, before=before)), None)
 
     def drawable_between(self, start: int, end: int) -> list[str]:
         """The last few texts that could be drawn, on the way from `start` to `end`."""
-        condition = "position BETWEEN ? AND ? AND is_drawable ORDER BY abs(position - ?) LIMIT ?"
-        return self._texts(condition, *sorted((start, end)), end, _MOST_STEPS_RETRACED)[::-1]
+        rows = self._read(_NEAREST_DRAWABLE, first=min(start, end), last=max(start, end), near=end)
+        return [json.loads(text) for (text,) in reversed(rows)]
 
     def put(self, connection: Connection, step: Step, text: str) -> None:
         """In place of the steps from its position on."""

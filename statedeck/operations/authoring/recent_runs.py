@@ -4,16 +4,20 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
+from sqlalchemy import bindparam, func, select
+
 from statedeck import limits
 from statedeck.data import JsonObject
 from statedeck.definition import Definition
 from statedeck.errors import WorkflowInstanceNotFoundError
 from statedeck.operations.querying.database import sql_store
+from statedeck.operations.querying.selecting import fetch
 from statedeck.operations.search.downloads import Format, csv_pieces, json_pieces
 from statedeck.records import Record
 from statedeck.replay import Discrepancy, Replay, Verdict, overall_verdict, replay
 from statedeck.replay.records import export_record
 from statedeck.runtime import Runtime
+from statedeck.store.schema import core
 
 RECENT_RUNS = 1_000
 # A run past either of these is left out, so that one history cannot take the server's memory.
@@ -22,6 +26,21 @@ REPLAY_SECONDS, DOWNLOAD_SECONDS, SECONDS_PER_RUN = 10.0, 60.0, 2.0
 TOO_LONG, NO_TIME = "Its history is too long.", "There was no time to replay it."
 _EXAMPLES = 3
 _COLUMNS = ("uuid", "key", "verdict", "step", "state", "event", "message")
+
+
+_LATEST = (
+    select(core.instances.c["uuid", "business_key"])
+    .where(core.instances.c.workflow_name == bindparam("workflow"))
+    .order_by(core.instances.c.id.desc())
+    .limit(bindparam("limit"))
+)
+_STEP_SIZES = (
+    select(func.length(core.history.c.record).label("size"))
+    .where(core.history.c.instance_uuid == bindparam("uuid"))
+    .limit(bindparam("limit"))
+    .subquery()
+)
+_HISTORY_SIZE = select(func.count(), func.sum(_STEP_SIZES.c.size))
 
 
 class Example(Record, frozen=True):
@@ -69,10 +88,8 @@ class RecentRun(NamedTuple):
 
 def recent_instances(runtime: Runtime, workflow_name: str, limit: int) -> list[Example]:
     """Last started first."""
-    query = (
-        "SELECT uuid, business_key FROM statedeck_instances WHERE workflow_name = ? ORDER BY id DESC LIMIT ?"
-    )
-    return [Example(uuid, key) for uuid, key in sql_store(runtime).read(query, workflow_name, limit)]
+    rows = fetch(sql_store(runtime), _LATEST, workflow=workflow_name, limit=limit)
+    return [Example(uuid, key) for uuid, key in rows]
 
 
 def replay_each(
@@ -80,11 +97,7 @@ def replay_each(
 ) -> Iterator[RecentRun]:
     """Holds one record at a time. `options` are those of `replay`."""
     for instance in instances:
-        ((steps, size),) = sql_store(runtime).read(
-            "SELECT count(*), sum(size) FROM "
-            "(SELECT length(record) AS size FROM statedeck_history WHERE instance_uuid = ? LIMIT ?) AS steps",
-            *(instance.uuid, MOST_STEPS + 1),
-        )
+        ((steps, size),) = fetch(sql_store(runtime), _HISTORY_SIZE, uuid=instance.uuid, limit=MOST_STEPS + 1)
         if steps > MOST_STEPS or (size or 0) > MOST_BYTES:
             yield RecentRun(instance, None, TOO_LONG)
             continue

@@ -9,11 +9,18 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam, select
 
 from statedeck.data import JsonObject
+from statedeck.operations.querying.selecting import fetch
 from statedeck.store.schema import scenarios
 from statedeck.store.sql import SqlStore
+
+_ON_SHELVES = (
+    select(scenarios.c["name", "saved_at", "scenario"])
+    .where(scenarios.c.shelf.in_(bindparam("shelves")))
+    .order_by(scenarios.c.name, scenarios.c.saved_at, scenarios.c.shelf.desc())
+)
 
 
 class Shelved(NamedTuple):
@@ -32,16 +39,12 @@ def of_draft(draft_id: str) -> str:
 
 def seen_by(store: SqlStore, draft_id: str, workflow_name: str | None) -> list[Shelved]:
     """By name. Of two with one name the later counts, and of two as late, the draft's."""
-    rows = store.read(
-        "SELECT name, saved_at, scenario FROM statedeck_scenarios WHERE shelf IN (?, ?) "
-        "ORDER BY name, saved_at, shelf DESC",
-        *(of_draft(draft_id), of_workflow(workflow_name)),
-    )
+    rows = fetch(store, _ON_SHELVES, shelves=[of_draft(draft_id), of_workflow(workflow_name)])
     return list({name: Shelved(name, at, json.loads(text)) for name, at, text in rows}.values())
 
 
 def on(store: SqlStore, shelf: str) -> list[Shelved]:
-    rows = store.read("SELECT name, saved_at, scenario FROM statedeck_scenarios WHERE shelf = ?", shelf)
+    rows = fetch(store, _ON_SHELVES, shelves=[shelf])
     return [Shelved(name, at, json.loads(text)) for name, at, text in rows]
 
 

@@ -6,18 +6,27 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
+from sqlalchemy import bindparam, select
 
 from statedeck import engine
 from statedeck.data import Change, JsonObject, apply_changes, decode, encode
 from statedeck.errors import WorkflowInstanceNotFoundError
 from statedeck.operations.querying.database import sql_store
+from statedeck.operations.querying.selecting import fetch
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
+from statedeck.store.schema.core import history
 from statedeck.text import quote
 
 # Stands for the moment of creation, which has no history record.
 START = "start"
 _ROWS_AT_ONCE = 500
+_NEXT_STEPS = (
+    select(history.c.id, history.c.record)
+    .where(history.c.instance_uuid == bindparam("uuid"), history.c.id > bindparam("after"))
+    .order_by(history.c.id)
+    .limit(bindparam("limit"))
+)
 
 
 class _Command(Struct):
@@ -68,8 +77,7 @@ def context_as_of(runtime: Runtime, instance: Instance, step_uuid: str) -> PastC
 
 
 def _steps(runtime: Runtime, uuid: str) -> Iterator[_Step]:
-    query = "SELECT id, record FROM statedeck_history WHERE instance_uuid = ? AND id > ? ORDER BY id LIMIT ?"
     read_step, last_id = msgspec.json.Decoder(_Step).decode, 0
-    while rows := sql_store(runtime).read(query, uuid, last_id, _ROWS_AT_ONCE):
+    while rows := fetch(sql_store(runtime), _NEXT_STEPS, uuid=uuid, after=last_id, limit=_ROWS_AT_ONCE):
         yield from (read_step(record) for _, record in rows)
         last_id = rows[-1][0]
