@@ -162,7 +162,7 @@ def result_of(kind: Holder, job: Job, after: Job | None) -> Result:
     ending: Ending = "done"
     if after is not None:
         ending = "parked" if after.parked_at else "retrying" if after.attempts else "snoozed"
-    error = after and after.last_error
+    error = after.last_error if after else None
     return Result(
         job.kind, job.key, ending, job.instance_uuid, error, after, None if error else kind.saved_run
     )

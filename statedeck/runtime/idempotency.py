@@ -23,6 +23,8 @@ from statedeck.runtime.ids import uuid_from
 from statedeck.store.durable import OpenCall, Ties
 
 _MOST_OPEN_CALLS = 100
+# The command of an open call that stands for all those of a run which left no record of them.
+_ANY_COMMAND = ""
 
 
 class IdempotencyScope:
@@ -75,7 +77,8 @@ class IdempotencyScope:
         elif not same and any(each.key == key for each in earlier):
             key = uuid_from(key, request)  # It was refused, and has been put right.
         call = OpenCall(self._event, command, self._count, key, self._subject_digest, request, ctx.now)
-        return call, command in self.in_doubt or bool(same and not same[0].is_refused)
+        is_unknown = not same and any(each.command == _ANY_COMMAND for each in self._earlier)
+        return call, is_unknown or command in self.in_doubt or bool(same and not same[0].is_refused)
 
     def has_changed(self, call: OpenCall) -> bool:
         """Whether the service may have acted on another request under this call's key."""
@@ -128,6 +131,15 @@ def _digest(subject: object) -> str:
     except NotJsonError:
         return type(subject).__name__
     return "" if data == {} else uuid_from(data)
+
+
+def with_unknown_calls(ties: Ties, event: str, tried_at: datetime) -> Ties:
+    """After a run whose process died, or that was cancelled. It may have made any of its calls."""
+    if any((each.event, each.command) == (event, _ANY_COMMAND) for each in ties.open_calls):
+        return ties
+    return replace(
+        ties, open_calls=(*ties.open_calls, OpenCall(event, _ANY_COMMAND, 0, "", "", "", tried_at))
+    )
 
 
 def with_calls_closed(ties: Ties, events: Collection[str]) -> Ties:

@@ -192,8 +192,8 @@ class CheckpointJournal:
         self.open.push(kept)
         return performed
 
-    def _begin(self) -> Transaction:
-        transaction = self._calls.transaction = self.open.enter_context(self._lease.transaction())
+    def _begin(self, is_brief: bool = False) -> Transaction:
+        transaction = self._calls.transaction = self.open.enter_context(self._lease.transaction(is_brief))
         self.open.callback(self._forget_transaction)
         return transaction
 
@@ -219,7 +219,7 @@ class CheckpointJournal:
         )
         try:
             with self.open:
-                transaction = self._calls.transaction or self._begin()
+                transaction = self._calls.transaction or self._begin(is_brief=True)
                 yield transaction
                 self._lease.check()
                 if outcome is None:
