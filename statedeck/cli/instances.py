@@ -208,6 +208,8 @@ def _durable_work(runtime: Runtime, instance: Instance) -> tuple[JsonObject, dic
     lines |= {
         "Parent": ties.parent,
         "Children": states and f"{children.ended:,} of {children.started:,} ended; {states}",
-        "Join": join and f"{join.cause.kind.removesuffix('_join')}: {join.message or join.cause.handler}",
+        "Join": f"{join.cause.kind.removesuffix('_join')}: {join.message or join.cause.handler}"
+        if join
+        else None,
     }
     return {"execution": execution, "parent": ties.parent, "children": to_document(runtime, children)}, lines

@@ -28,7 +28,7 @@ _TYPES = {kind: psycopg.postgres.types[name].oid for kind, name in ((int, "int8"
 _SYNC, _FAILED = ExecStatus.PIPELINE_SYNC.value, ExecStatus.FATAL_ERROR.value
 
 
-class Answer(NamedTuple):
+class PipelineResult(NamedTuple):
     """As much of a cursor as the store uses."""
 
     rows: list[Any]
@@ -58,7 +58,7 @@ class Pipeline:
         """A server writes to an idle connection as it closes it. Looking sends nothing, unlike a ping."""
         return bool(self._socket.poll(0))
 
-    def run(self, statements: Sequence[Statement], wanted: int = 0) -> Answer:
+    def run(self, statements: Sequence[Statement], wanted: int = 0) -> PipelineResult:
         """Gives the answer to statement number `wanted`. One that fails cancels those after it."""
         # Values are converted first, so that one which is refused leaves the connection as it was.
         calls = [
@@ -92,7 +92,7 @@ class Pipeline:
                     self._transformer.set_pgresult(result)
                     rows = self._transformer.load_rows(0, result.ntuples, tuple)
                     self._transformer.set_pgresult(None)
-        return Answer(rows, count)
+        return PipelineResult(rows, count)
 
     def _dump(self, row: Row) -> tuple[Sequence[Any], tuple[int, ...] | None]:
         if not row:

@@ -6,7 +6,7 @@ An event's also has a key, so a double click sends it once and shows its result 
 
 import hashlib
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flask import request
 
@@ -53,7 +53,7 @@ def carry_out(uuid: str) -> FormResult:
         elif action in ("retry", "cancel"):
             notice = _remedy(uuid, "retry" if action == "retry" else "cancel", reason)
         else:
-            options = {
+            options: dict[str, Any] = {
                 "idempotency_key": f"form:{digest}",
                 "expected_version": version,
                 "override": bool(form.get("override")),

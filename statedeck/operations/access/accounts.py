@@ -29,10 +29,10 @@ _NAME_LENGTH = 100
 
 _SESSION_KEY = select(settings.c.value).where(settings.c.name == "session_key")
 _ANY_USER = select(users.c.name).limit(1)
-_USERS = select(users.c["name", "role"]).order_by(users.c.folded_name)
-_USER = select(users.c["name", "role", "password_hash"]).where(users.c.folded_name == bindparam("folded"))
-_TOKENS = select(tokens.c["name", "role", "owner", "created_by", "created_at"]).order_by(tokens.c.name)
-_TOKEN = select(tokens.c["name", "role"]).where(tokens.c.token_hash == bindparam("hash"))
+_USERS = select(*users.c["name", "role"]).order_by(users.c.folded_name)
+_USER = select(*users.c["name", "role", "password_hash"]).where(users.c.folded_name == bindparam("folded"))
+_TOKENS = select(*tokens.c["name", "role", "owner", "created_by", "created_at"]).order_by(tokens.c.name)
+_TOKEN = select(*tokens.c["name", "role"]).where(tokens.c.token_hash == bindparam("hash"))
 
 
 class NoSuchAccountError(InvalidArgumentError):

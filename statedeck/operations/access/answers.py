@@ -28,7 +28,7 @@ LEASE = timedelta(seconds=30)
 # Each claim adds one row and drops up to this many, so the table shrinks back and no claim is slow.
 _MOST_DROPPED = 20
 
-_KEPT = select(answers.c["fingerprint", "has_failed", "answer"]).where(
+_KEPT = select(*answers.c["fingerprint", "has_failed", "answer"]).where(
     answers.c.key_hash == bindparam("hash"), answers.c.expires_at > bindparam("now")
 )
 

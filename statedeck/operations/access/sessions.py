@@ -22,7 +22,7 @@ from statedeck.store.schema.people import sessions, users
 LIFETIME = timedelta(days=14)
 
 _HOLDER = (
-    select(users.c["name", "role"])
+    select(*users.c["name", "role"])
     .join(sessions, sessions.c.folded_name == users.c.folded_name)
     .where(sessions.c.secret_hash == bindparam("hash"), sessions.c.created_at > bindparam("oldest"))
 )

@@ -24,7 +24,7 @@ _LOCK = "Password guesses"
 _MEMORY = timedelta(hours=1)
 _ANY = ""
 
-_GUESSES = select(guesses.c["failures", "last_at"]).where(
+_GUESSES = select(*guesses.c["failures", "last_at"]).where(
     guesses.c.name_hash == bindparam("name_hash"), guesses.c.source == bindparam("source")
 )
 

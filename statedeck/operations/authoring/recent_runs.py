@@ -29,7 +29,7 @@ _COLUMNS = ("uuid", "key", "verdict", "step", "state", "event", "message")
 
 
 _LATEST = (
-    select(core.instances.c["uuid", "business_key"])
+    select(*core.instances.c["uuid", "business_key"])
     .where(core.instances.c.workflow_name == bindparam("workflow"))
     .order_by(core.instances.c.id.desc())
     .limit(bindparam("limit"))

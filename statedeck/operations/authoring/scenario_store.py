@@ -17,7 +17,7 @@ from statedeck.store.schema import scenarios
 from statedeck.store.sql import SqlStore
 
 _ON_SHELVES = (
-    select(scenarios.c["name", "saved_at", "scenario"])
+    select(*scenarios.c["name", "saved_at", "scenario"])
     .where(scenarios.c.shelf.in_(bindparam("shelves")))
     .order_by(scenarios.c.name, scenarios.c.saved_at, scenarios.c.shelf.desc())
 )
