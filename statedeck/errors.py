@@ -1,13 +1,11 @@
 """Everything Statedeck raises. Each class carries the HTTP status that reports it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from datetime import timedelta
+from typing import Any, Protocol
 
+from statedeck.findings import Finding
 from statedeck.text import Location, did_you_mean, format_path, printable, quote, quote_all, shorten
-
-if TYPE_CHECKING:
-    from statedeck.definition import Finding
-    from statedeck.records import CommandResult
 
 
 class WorkflowError(Exception):
@@ -137,13 +135,32 @@ class IncompatibleDefinitionError(InstanceError):
         self.version = version
 
 
+class FailedResult(Protocol):
+    """A `CommandResult`, whose module raises errors of this one."""
+
+    @property
+    def ok(self) -> bool: ...
+
+    @property
+    def code(self) -> str | None: ...
+
+    @property
+    def message(self) -> str | None: ...
+
+    @property
+    def metadata(self) -> dict[str, Any] | None: ...
+
+    @property
+    def error(self) -> Any: ...
+
+
 class CommandFailureError(InstanceError):
     """A mandatory command answered "not ok" where there is no error state to go to."""
 
     http_status = 422
 
     def __init__(
-        self, workflow_instance_uuid: str, event_name: str, command_name: str, result: "CommandResult"
+        self, workflow_instance_uuid: str, event_name: str, command_name: str, result: FailedResult
     ) -> None:
         detail = "".join(f": {part}" for part in (result.code, result.message) if part)
         super().__init__(
@@ -172,10 +189,19 @@ class HttpCallError(InstanceError):
 
     http_status = 502
 
-    def __init__(self, workflow_instance_uuid: str, command_name: str, what: str, status: int | None) -> None:
+    def __init__(
+        self,
+        workflow_instance_uuid: str,
+        command_name: str,
+        what: str,
+        status: int | None,
+        retry_after: timedelta | None = None,
+    ) -> None:
         super().__init__(workflow_instance_uuid, f"Command {quote(command_name)} {what}")
         self.command_name = command_name
         self.status = status
+        # How long the server asked to be left alone.
+        self.retry_after = retry_after
 
 
 class OnEnterDepthExceededError(InstanceError):

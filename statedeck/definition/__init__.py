@@ -1,8 +1,8 @@
 """The definition format: reading it, checking it and the model that the engine runs."""
 
+from statedeck.definition.command_config import CommandConfig
 from statedeck.definition.data_flow import Known, known_at
 from statedeck.definition.editor_schema import format_schema
-from statedeck.definition.findings import Finding, ValidationResult
 from statedeck.definition.hashing import content_hash
 from statedeck.definition.loading import (
     DefinitionInput,
@@ -17,30 +17,29 @@ from statedeck.definition.model import (
     Branch,
     Definition,
     HandlerRef,
-    HttpCall,
-    Start,
     State,
     Timeout,
     Transition,
 )
+from statedeck.definition.reading import read_file, read_text
 from statedeck.definition.schedule import Schedule
-from statedeck.definition.source import Source, read_file, read_json, read_text
+from statedeck.definition.source import Source, read_json
 from statedeck.definition.templates import Secret, Template, parse_template
+from statedeck.findings import Finding, ValidationResult
 
 __all__ = [
     "ON_ENTER",
     "Branch",
+    "CommandConfig",
     "Definition",
     "DefinitionInput",
     "Finding",
     "HandlerRef",
-    "HttpCall",
     "Inspection",
     "Known",
     "Schedule",
     "Secret",
     "Source",
-    "Start",
     "State",
     "Template",
     "Timeout",

@@ -1,25 +1,22 @@
-"""Checks the keys that stand in for Python: expressions, `set`, `http` and `start`."""
+"""Checks what stands in for Python: expressions, and a command type's config, by its fields."""
 
 import math
-import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
+
+from msgspec.structs import replace
 
 from statedeck import limits
-from statedeck.data import JsonObject
+from statedeck.data import JsonObject, as_integer
 from statedeck.definition.checker import Check, Checker, CheckStopped, quoted_number_code
+from statedeck.definition.command_config import CommandConfig
+from statedeck.definition.command_fields import Field
 from statedeck.definition.expressions import ITEM, Expression, Fault, Scope, UnknownName, parse, without_data
-from statedeck.definition.model import HTTP_BODY_KEYS, HTTP_METHODS
-from statedeck.definition.templates import Template, parse_template
-from statedeck.text import Location, describe_type, quote, quote_all
+from statedeck.definition.templates import parse_template
+from statedeck.text import Location, describe_type, quote, quote_all, storable
 
 Use = Callable[[Expression, Scope], object]
-
-_HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
-_HEADER_TEXT = re.compile(r"[\t -~]*")
-_HEADERS_SET_FOR_YOU = ("host", "content-length", "transfer-encoding", "connection", "idempotency-key")
-_ORIGIN = re.compile(r"https?://([^/?#]*)([/?#]?)", re.IGNORECASE)
 
 
 class BuiltInCheck(Checker):
@@ -51,58 +48,98 @@ class BuiltInCheck(Checker):
     def _report_fault(self, at: Location, fault: Fault) -> None:
         self._report(at, str(fault), "unknown-name" if isinstance(fault, UnknownName) else "")
 
-    def _assignments(self, assignments: Any, at: Location, has_item: bool = False) -> JsonObject | None:
-        return self._named(
-            assignments, at, lambda text, at: self._expression(text, at, Expression.value, has_item)
+    def _config(self, command_type: type[CommandConfig], written: Any, at: Location) -> Any:
+        fields = command_type.config_fields()
+        if fields and fields[0].is_whole:
+            return self._field(fields[0], False, written, at)
+        has_items = isinstance(written, dict) and any(
+            each.gives_items and each.key in written for each in fields
         )
-
-    def _start(self, start: Any, at: Location) -> JsonObject | None:
-        checks: dict[str, Check] = {
-            "workflow": self._name,
-            "context": lambda context, at: self._assignments(context, at, has_item="forEach" in start),
-            "forEach": lambda text, at: self._expression(text, at, _children),
-        }
-        sound = self._object(start, at, checks, required=("workflow",))
-        return None if sound is None else {"workflow": "?", **sound}
-
-    def _http(self, call: Any, at: Location) -> JsonObject | None:
-        checks: dict[str, Check] = {
-            "method": self._method,
-            "url": self._url,
-            "headers": self._headers,
-            "json": self._body,
-            "form": self._form,
-            "text": self._text_body,
-            "timeoutSeconds": self._http_timeout,
-            "saveAs": self._name,
-        }
-        sound = self._object(call, at, checks, required=("url",))
+        checks: dict[str, Check] = {each.key: partial(self._field, each, has_items) for each in fields}
+        required = {each.key: each.stand_in for each in fields if each.is_required}
+        sound = self._object(written, at, checks, required)
         if sound is None:
             return None
-        bodies = [key for key in HTTP_BODY_KEYS if key in call]
-        if len(bodies) > 1:
-            self._report(at, f"A call has one body, but this has {quote_all(bodies)}. Keep one.")
-        elif bodies and sound.get("method") in ("GET", "HEAD"):
-            message = f"A {sound['method']} has no body. Remove {quote(bodies[0])}, or use POST."
-            self._report((*at, bodies[0]), message)
-        return {"url": "?", **sound}
+        if len(bodies := [each.key for each in fields if each.body and each.key in written]) > 1:
+            noun = _with_article(command_type.about.noun).capitalize()
+            self._report(at, f"{noun} has one body, but this has {quote_all(bodies)}. Keep one.")
+        for error in command_type.shape_errors(written):
+            self._add(replace(error, location=(*at, *error.location)))
+        return required | sound
 
-    def _method(self, method: Any, at: Location) -> str | None:
-        if not self._is(str, "text", method, at):
-            return None
-        if (plain := str(method).strip().upper()) not in HTTP_METHODS:
-            message, otherwise = f"{quote(method)} is not a method.", f" Use {quote_all(HTTP_METHODS)}."
-            self._unknown(at, "unknown-value", message, plain, HTTP_METHODS, otherwise)
-            return None
-        return plain
+    def _field(self, field: Field, has_items: bool, written: Any, at: Location) -> Any:
+        def one(value: Any, at: Location) -> Any:
+            sound = self._value(field, has_items and field.reads_item, value, at)
+            if sound is not None and field.check and (fault := field.check(field.read_one(sound))):
+                self._report(at, fault)
+                return None
+            return sound
 
-    def _template(self, text: Any, at: Location, takes_secrets: bool = False) -> Template | None:
+        if field.many == "map":
+            return self._named(written, at, one)
+        return self._list(written, at, one) if field.many else one(written, at)
+
+    def _value(self, field: Field, has_item: bool, value: Any, at: Location) -> Any:
+        value = value.strip() if field.trimmed and isinstance(value, str) else value
+        match field.kind:
+            case "text":
+                return self._text(value, at)
+            case "connection" | "context key" | "workflow":
+                return self._name(value, at)
+            case "choice":
+                return self._choice(field, value, at)
+            case "boolean":
+                return self._boolean(value, at)
+            case "integer" | "number" | "seconds":
+                return self._number(field, value, at)
+            case "expression":
+                return self._expression(
+                    value, at, _items if field.gives_items else Expression.value, has_item
+                )
+            case "template":
+                return self._template(value, at, field.takes_secrets, has_item)
+            case "json":
+                return self._body(value, at)
+            case "form":
+                return self._form(value, at)
+
+    def _choice(self, field: Field, text: Any, at: Location) -> str | None:
+        if not self._is(str, "text", text, at):
+            return None
+        if (choice := field.choice_meant_by(text)) is None:
+            message = f"{quote(text)} is not {_with_article(field.noun)}."
+            self._unknown(
+                at, "unknown-value", message, text, field.choices, f" Use {quote_all(field.choices)}."
+            )
+        return choice
+
+    def _number(self, field: Field, amount: Any, at: Location) -> float | None:
+        is_number = isinstance(amount, int | float) and not isinstance(amount, bool)
+        if field.kind == "seconds":
+            if self._above_zero(amount, at) is None:
+                return None
+        elif not is_number or (field.kind == "integer" and as_integer(amount) is None):
+            wanted = "a whole number" if field.kind == "integer" else "a number"
+            given = amount if is_number else describe_type(amount)
+            self._report(at, f"This must be {wanted}, not {given}.", quoted_number_code(amount))
+            return None
+        if field.most is not None and amount > field.most:
+            over = (
+                "longer than the limit of {} seconds" if field.kind == "seconds" else "over the limit of {:,}"
+            )
+            self._report(at, f"This is {over.format(field.most)}.")
+            return None
+        return amount if self._is_json or field.kind == "seconds" else None
+
+    def _template(
+        self, text: Any, at: Location, takes_secrets: bool = False, has_item: bool = False
+    ) -> str | None:
         if not self._is(str, "text", text, at):
             return None
         try:
             template = parse_template(text, self._parse)
             for expression in template.expressions:
-                _try_out(expression, Expression.value)
+                _try_out(expression, Expression.value, has_item)
         except Fault as fault:
             self._report_fault(at, fault)
             return None
@@ -110,37 +147,7 @@ class BuiltInCheck(Checker):
             message = "A secret is allowed only in a header, since URLs and bodies end up in logs."
             self._report(at, f'{message} Move it to "headers".')
             return None
-        return template
-
-    def _url(self, url: Any, at: Location) -> str | None:
-        template = self._template(url.strip() if isinstance(url, str) else url, at)
-        if template is None:
-            return None
-        if fault := _url_fault(template):
-            self._report(at, fault)
-            return None
-        return template.text
-
-    def _headers(self, headers: Any, at: Location) -> JsonObject | None:
-        seen: set[str] = set()
-
-        def header(value: Any, at: Location) -> str | None:
-            name = str(at[-1])
-            if not _HEADER_NAME.fullmatch(name):
-                self._report(at, 'A header is named with letters, digits and "-", with no space or colon.')
-            elif name.lower() in _HEADERS_SET_FOR_YOU:
-                self._report(at, f"Statedeck sets {quote(name)} itself. Remove it.")
-            elif name.lower() in seen:
-                self._report(at, "This header is given twice, since letter case does not count. Remove one.")
-            seen.add(name.lower())
-            template = self._template(value, at, takes_secrets=True)
-            if template is None:
-                return None
-            if not all(_HEADER_TEXT.fullmatch(part) for part in template.parts if isinstance(part, str)):
-                self._report(at, "A header is one line of ASCII. Remove line breaks and other characters.")
-            return template.text
-
-        return self._named(headers, at, header)
+        return template.text if storable(text) == text else None
 
     def _body(self, body: Any, at: Location) -> Any:
         """Nothing of it is sound if any of it is not."""
@@ -183,17 +190,6 @@ class BuiltInCheck(Checker):
         elif isinstance(value, str):
             self._template(value, at)
 
-    def _text_body(self, text: Any, at: Location) -> str | None:
-        return text if self._template(text, at) and self._is_json else None
-
-    def _http_timeout(self, seconds: Any, at: Location) -> float | None:
-        if self._above_zero(seconds, at) is None:
-            return None
-        if seconds > limits.HTTP_SECONDS:
-            self._report(at, f"This is longer than the limit of {limits.HTTP_SECONDS} seconds.")
-            return None
-        return float(seconds)
-
     def _above_zero(self, amount: Any, at: Location) -> float | None:
         if isinstance(amount, bool) or not isinstance(amount, int | float):
             message = f"This must be a number above zero, not {describe_type(amount)}."
@@ -215,27 +211,10 @@ def _try_out(expression: Expression, use: Use, has_item: bool = False) -> None:
         use(expression, without_data())
 
 
-def _children(expression: Expression, scope: Scope) -> None:
+def _items(expression: Expression, scope: Scope) -> None:
     if not isinstance(items := expression.value(scope), list):
         raise Fault(f"The result must be a list, with an item for each child, not {describe_type(items)}.")
 
 
-def _url_fault(url: Template) -> str | None:
-    """The host must be written out, or whoever supplies an instance's data would choose whom to call."""
-    head = url.parts[0] if url.parts and isinstance(url.parts[0], str) else ""
-    origin = _ORIGIN.match(head)
-    if origin is None:
-        return 'A URL starts with "https://" or "http://" and its host, written out.'
-    if url.expressions and not origin[2]:
-        return 'The host and port cannot come from an expression. Write them out, and end them with "/".'
-    if "@" in origin[1]:
-        return 'A URL cannot hold a user or password. Send "${secret.NAME}" in an "Authorization" header.'
-    if any(re.search(r"[\x00-\x20\x7f\\]", part) for part in url.parts if isinstance(part, str)):
-        return "A URL cannot hold a space, line break or backslash. Write %20 for a space."
-    try:
-        address = urlsplit(origin[0])
-        if address.hostname and address.port != 0:
-            return None
-    except ValueError:
-        pass
-    return f'{quote(origin[1])} is not a host. Write it as in "api.example.com" or "localhost:8080".'
+def _with_article(noun: str) -> str:
+    return f"{'an' if noun[:1].lower() in 'aeiou' else 'a'} {noun}"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from statedeck.data import JsonObject
-from statedeck.definition.findings import Finding
+from statedeck.findings import Finding
 from statedeck.text import Location, describe_type, name_fault, nearest, quote, quote_all, storable
 
 Check = Callable[[Any, Location], Any]

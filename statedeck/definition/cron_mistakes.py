@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from statedeck.definition.cron import DAY, FIELDS, WEEKDAY, either_day_will_do
 from statedeck.definition.cron_words import in_words
-from statedeck.definition.findings import Finding
 from statedeck.definition.schedule import Schedule
+from statedeck.findings import Finding
 from statedeck.text import quote
 
 _WEEKS_OF_A_MONTH = [list(range(first, first + 7)) for first in (1, 8, 15, 22)]

@@ -1,17 +1,20 @@
-"""Warnings about HTTP calls, children and schedules. Each says nothing where it cannot be sure."""
+"""Warnings about built-in commands, children and schedules. Each says nothing where it cannot be sure."""
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from msgspec.structs import replace
+
+from statedeck.definition.command_config import CommandConfig
+from statedeck.definition.command_types import MissingType
 from statedeck.definition.cron_mistakes import cron_warnings
 from statedeck.definition.expressions import Expression
-from statedeck.definition.findings import Finding
 from statedeck.definition.graph import reachable
-from statedeck.definition.model import Definition, HandlerRef, HttpCall, State, Transition
+from statedeck.definition.model import Definition, HandlerRef, State, Transition
+from statedeck.findings import Finding
 from statedeck.text import Location, quote
 
-_CREDENTIAL_HEADER = re.compile(r"authorization|(^|[-_])(api[-_]?key|token|secret|password)$", re.IGNORECASE)
 _WITHOUT_DOLLAR = re.compile(r"(?<!\$)(?:\{\{?\s*|\$)((?:context|metadata|subject|trigger|secret)\.\w+)")
 
 
@@ -19,16 +22,25 @@ def durable_warnings(definition: Definition, errors: Sequence[Finding]) -> list[
     warnings = list(_joins(definition))
     if definition.schedule is not None:
         warnings += cron_warnings(definition.schedule)
-    for at, command in placed_commands(definition, errors):
-        if command.http is not None:
-            warnings += _call(command.http, (*at, "http"))
+    warnings += config_findings(definition, errors, _of_config)
     # What an error took out of the sound part may be just what fills the context.
     if all(error.code == "unknown-handler" for error in errors):
         warnings += _opening(definition)
     return warnings
 
 
-def placed_commands(
+def config_findings(
+    definition: Definition, errors: Sequence[Finding], ask: Callable[[CommandConfig], Iterable[Finding]]
+) -> Iterator[Finding]:
+    """What `ask` finds in each built-in command, but not in a value that stands in for a faulty one."""
+    faulty = {error.location for error in errors}
+    for at, command in _placed_commands(definition, errors):
+        if (config := command.config) is not None:
+            found = (replace(each, location=(*at, config.about.key, *each.location)) for each in ask(config))
+            yield from (each for each in found if each.location not in faulty)
+
+
+def _placed_commands(
     definition: Definition, errors: Sequence[Finding]
 ) -> Iterator[tuple[Location, HandlerRef]]:
     """Each command with its place, except in a list that may have lost one to an error."""
@@ -72,7 +84,7 @@ def _states_after_a_start(definition: Definition) -> list[str]:
         name
         for state in states.values()
         for transition in state.transitions
-        if any(command.start for command in transition.commands)
+        if any(command.child_workflow for command in transition.commands)
         for name in (*transition.destinations, *([state.name] if _may_stay(state, transition) else ()))
     ]
     return reachable(
@@ -84,19 +96,13 @@ def _may_stay(state: State, transition: Transition) -> bool:
     return transition is state.on_enter or transition.target_state is None
 
 
-def _call(call: HttpCall, at: Location) -> Iterator[Finding]:
-    for name, value in call.headers:
-        if _CREDENTIAL_HEADER.search(name) and value.parts == (value.text,):
-            message = (
-                "Everyone who can see this workflow can read this value. "
-                "Write ${secret.NAME}, and give the server STATEDECK_HTTP_SECRET_NAME."
-            )
-            yield Finding((*at, "headers", name), message, code="written-credential")
-    for place, template in call.placed_templates:
+def _of_config(config: CommandConfig) -> Iterator[Finding]:
+    yield from config.warnings()
+    for place, template in config.placed_templates:
         literals = (part for part in template.parts if isinstance(part, str))
         if slip := next(filter(None, map(_WITHOUT_DOLLAR.search, literals)), None):
             message = f"{quote(slip[1])} is sent just as it is written. For its value, write ${{{slip[1]}}}."
-            yield Finding((*at, *place), message, code="plain-placeholder")
+            yield Finding(place, message, code="plain-placeholder")
 
 
 def _opening(definition: Definition) -> Iterator[Finding]:
@@ -113,17 +119,16 @@ def _opening(definition: Definition) -> Iterator[Finding]:
         written.update(state.context)
         step = state.on_enter
         for index, command in enumerate(step.commands if step else ()):
-            if not command.is_built_in:
+            if (config := command.config) is None or isinstance(config, MissingType):
                 break
-            start = command.start
-            if start and start.workflow == definition.name and start.for_each is None:
-                at = ("states", state.name, "onEnter", "commands", index, "start", "workflow")
+            if config.child_workflow == definition.name and config.item_source is None:
+                naming = next(each for each in config.config_fields() if each.kind == "workflow")
+                at = ("states", state.name, "onEnter", "commands", index, config.about.key, *naming.path)
                 message = "Every instance would start another, without end. Put a branch or an event before."
                 yield Finding(at, message, code="endless-start")
-            # With an empty list, a child's context is never worked out.
-            read(command.name, [start.for_each] if start and start.for_each else command.expressions)
-            written.update(command.assignments or ())
-            written.update([command.http.save_as] if command.http and command.http.save_as else ())
+            # With an empty list, nothing else is worked out.
+            read(command.name, [config.item_source] if config.item_source else config.expressions)
+            written.update(config.writes)
         else:
             if step and step.branches:
                 read(step.branches[0].guard.name, step.branches[0].guard.expressions)

@@ -4,14 +4,10 @@ from itertools import combinations
 
 from statedeck import limits
 from statedeck.data import JsonObject, decode, encode
-from statedeck.definition.model import (
-    BUILT_IN_COMMAND_KEYS,
-    DEFAULT_HTTP_SECONDS,
-    HTTP_BODY_KEYS,
-    HTTP_METHODS,
-    JOIN_WORDS,
-    SECONDS_PER_TIMEOUT_FIELD,
-)
+from statedeck.definition.command_config import CommandConfig
+from statedeck.definition.command_fields import NAME_KINDS, NUMBER_KINDS, Field
+from statedeck.definition.command_types import command_types
+from statedeck.definition.model import JOIN_WORDS, SECONDS_PER_TIMEOUT_FIELD
 
 _NAME = {
     "type": "string",
@@ -20,6 +16,7 @@ _NAME = {
     "not": {"type": "string", "pattern": r"[\u0000-\u001f\u007f-\u009f]"},
 }
 _EXPRESSION = {"type": "string", "maxLength": limits.EXPRESSION_LENGTH, "pattern": r"\S"}
+_SPECIAL = r"\^$.*+?()[]{}|"
 _DESCRIPTION = {"type": "string", "description": "Text shown to operators."}
 _METADATA = {"type": "object", "description": "Any JSON of your own."}
 
@@ -119,78 +116,74 @@ def _handlers() -> JsonObject:
         "metadata": _METADATA,
     }
     when = {**_EXPRESSION, "description": "An expression that gives true or false, in place of Python."}
+    types = command_types()
     command = {
         **shared,
-        "set": _assignments("Context keys and an expression for each, in place of Python."),
-        "http": _ref("http", "LiveEffects a service, in place of Python."),
-        "start": _ref("start", "Starts child instances, in place of Python."),
+        **{key: _config(each) for key, each in types.items()},
         "transactional": {
             "type": "boolean",
             "description": "In a queued event, its database writes commit together with its checkpoint.",
         },
     }
     clashes = [
-        *({"required": list(pair)} for pair in combinations(BUILT_IN_COMMAND_KEYS, 2)),
-        {"required": ["http", "transactional"], "properties": {"transactional": {"const": True}}},
+        *({"required": list(pair)} for pair in combinations(types, 2)),
+        *(
+            {"required": [key, "transactional"], "properties": {"transactional": {"const": True}}}
+            for key, each in types.items()
+            if each.about.calls_out and not each.is_pure
+        ),
     ]
     return {
         "guard": _object("A yes-or-no question.", {**shared, "when": when}, required=["name"]),
         "command": _object("A piece of work.", command, required=["name"], **{"not": {"anyOf": clashes}}),
-        "http": _http(),
-        "start": _start(),
     }
 
 
-def _http() -> JsonObject:
-    plain = ["string", "number", "boolean", "null"]
-    keys = {
-        "method": {
-            "description": "Left out, it is POST if there is a body, and otherwise GET.",
-            "type": "string",
-            "pattern": rf"^\s*({'|'.join(map(_in_any_case, HTTP_METHODS))})\s*$",
-            "examples": list(HTTP_METHODS),
-        },
-        "url": {
-            "description": "After the host, it may hold ${expression}.",
-            "type": "string",
-            "pattern": rf"^\s*{_in_any_case('https')}?://",
-        },
-        "headers": {
-            "description": "Values may hold ${expression} and ${secret.NAME}.",
-            "type": "object",
-            "additionalProperties": {"type": "string"},
-        },
-        "json": {"description": "A body that is sent as JSON. Its texts may hold ${expression}."},
-        "form": {
-            "description": "A URL-encoded body. Its texts may hold ${expression}, and a list repeats a name.",
-            "type": "object",
-            "propertyNames": _ref("name"),
-            "additionalProperties": {"type": [*plain, "array"], "items": {"type": plain}},
-        },
-        "text": {"description": "A body that is sent as it is. It may hold ${expression}.", "type": "string"},
-        "timeoutSeconds": {
-            "description": "How long the call may take.",
-            "type": "number",
-            "exclusiveMinimum": 0,
-            "maximum": limits.HTTP_SECONDS,
-            "default": DEFAULT_HTTP_SECONDS,
-        },
-        "saveAs": _ref("name", "The context key that gets the response."),
-    }
-    two_bodies = [{"required": list(pair)} for pair in combinations(HTTP_BODY_KEYS, 2)]
-    return _object("An HTTP call.", keys, required=["url"], **{"not": {"anyOf": two_bodies}})
+def _config(command_type: type[CommandConfig]) -> JsonObject:
+    fields, description = command_type.config_fields(), command_type.about.description
+    if fields and fields[0].is_whole:
+        return _field(fields[0]) | {"description": description}
+    two_bodies = [{"required": list(pair)} for pair in combinations((f.key for f in fields if f.body), 2)]
+    return _object(
+        description,
+        {each.key: _field(each) for each in fields},
+        required=[each.key for each in fields if each.is_required],
+        **({"not": {"anyOf": two_bodies}} if two_bodies else {}),
+    )
 
 
-def _start() -> JsonObject:
-    keys = {
-        "workflow": _ref("name", "The children's workflow."),
-        "forEach": {
-            **_EXPRESSION,
-            "description": "An expression that gives a list: one child for each item.",
-        },
-        "context": _assignments('A child\'s context: keys, and expressions that can read "item".'),
-    }
-    return _object("One child, or one for each item of a list.", keys, required=["workflow"])
+def _field(field: Field) -> JsonObject:
+    schema = _value(field)
+    if field.many == "map":
+        schema = {"type": "object", "propertyNames": _ref("name"), "additionalProperties": schema}
+    elif field.many == "list":
+        schema = {"type": "array", "items": schema}
+    default = {"default": field.default} if isinstance(field.default, str | int | float) else {}
+    return {"description": field.description or field.label, **schema, **default}
+
+
+def _value(field: Field) -> JsonObject:
+    if field.kind in NAME_KINDS:
+        return _ref("name")
+    if field.kind in NUMBER_KINDS:
+        least = {"exclusiveMinimum": 0} if field.kind == "seconds" else {}
+        most = {} if field.most is None else {"maximum": field.most}
+        return {"type": "integer" if field.kind == "integer" else "number", **least, **most}
+    match field.kind:
+        case "boolean":
+            return {"type": "boolean"}
+        case "choice":
+            pattern = rf"^\s*({'|'.join(map(_in_any_case, field.choices))})\s*$"
+            return {"type": "string", "pattern": pattern, "examples": list(field.choices)}
+        case "expression":
+            return _EXPRESSION
+        case "json":
+            return {}
+        case "form":
+            plain = ["string", "number", "boolean", "null"]
+            values = {"type": [*plain, "array"], "items": {"type": plain}}
+            return {"type": "object", "propertyNames": _ref("name"), "additionalProperties": values}
+    return {"type": "string", **({"pattern": field.pattern} if field.pattern else {})}
 
 
 def _schedule() -> JsonObject:
@@ -202,18 +195,12 @@ def _schedule() -> JsonObject:
     return _object("Starts one instance at each occurrence.", keys, required=["cron"])
 
 
-def _assignments(description: str) -> JsonObject:
-    return {
-        "description": description,
-        "type": "object",
-        "propertyNames": _ref("name"),
-        "additionalProperties": _EXPRESSION,
-    }
-
-
 def _in_any_case(word: str) -> str:
     """A schema's patterns have no flags."""
-    return "".join(f"[{letter.upper()}{letter.lower()}]" for letter in word)
+    return "".join(
+        f"[{each.upper()}{each.lower()}]" if each.isalpha() else f"\\{each}" if each in _SPECIAL else each
+        for each in word
+    )
 
 
 def _timeout() -> JsonObject:

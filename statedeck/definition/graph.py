@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from statedeck.definition.dead_branches import dead_branches
-from statedeck.definition.findings import Finding
 from statedeck.definition.model import Definition
 from statedeck.definition.moves import is_end
+from statedeck.findings import Finding
 from statedeck.text import quote
 
 

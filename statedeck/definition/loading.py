@@ -9,13 +9,14 @@ from statedeck import limits
 from statedeck.data import NotJsonError, encode, json_faults, snapshot
 from statedeck.definition.data_flow import with_better_advice
 from statedeck.definition.durable_warnings import durable_warnings
-from statedeck.definition.findings import Finding, ValidationResult
 from statedeck.definition.graph import graph_errors, graph_warnings
 from statedeck.definition.model import Definition
 from statedeck.definition.publishing import publishing_findings
+from statedeck.definition.reading import read_file
 from statedeck.definition.shape import ShapeCheck
-from statedeck.definition.source import TOO_LARGE, Source, read_file
+from statedeck.definition.source import TOO_LARGE, Source
 from statedeck.errors import WorkflowDefinitionError
+from statedeck.findings import Finding, ValidationResult
 from statedeck.text import quote
 
 DefinitionInput = Mapping[str, Any] | Definition | Source | str | os.PathLike[str]

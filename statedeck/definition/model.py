@@ -1,119 +1,62 @@
 """A definition in the form that the engine runs and diagrams draw. Nothing in it can be changed."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from statedeck.data import EMPTY, JsonObject, decode, encode, freeze
+from statedeck.definition.command_config import CommandConfig
+from statedeck.definition.command_types import MissingType, config_from
 from statedeck.definition.expressions import Expression, parse
 from statedeck.definition.hashing import content_hash
 from statedeck.definition.schedule import Schedule
-from statedeck.definition.templates import Template, parse_template, templated, templates_in
 from statedeck.text import Location, format_duration
 
 ON_ENTER = "onEnter"
 SECONDS_PER_TIMEOUT_FIELD = {"afterSeconds": 1, "afterMinutes": 60, "afterHours": 3_600, "afterDays": 86_400}
-BUILT_IN_COMMAND_KEYS = ("set", "http", "start")
-HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD")
-HTTP_BODY_KEYS = ("json", "form", "text")
-FORM_MEDIA_TYPE = "application/x-www-form-urlencoded"
-DEFAULT_HTTP_SECONDS = 30
 JOIN_WORDS = {"all": "when all children end", "any": "when any child ends"}
 
 
 @dataclass(frozen=True, slots=True)
-class HttpCall:
-    """It has at most one body: `json`, `form` or `text`.
-
-    `json` is dicts and lists whose texts are Templates, and `has_json` tells no body from `null`. In `form`,
-    a name may repeat.
-    """
-
-    method: str
-    url: Template
-    headers: tuple[tuple[str, Template], ...] = ()
-    json: Any = None
-    has_json: bool = False
-    timeout_seconds: float = DEFAULT_HTTP_SECONDS
-    save_as: str | None = None
-    form: tuple[tuple[str, Template], ...] | None = None
-    text: Template | None = None
-
-    @property
-    def host(self) -> str:
-        """With its port, if the URL gives one. Validation sees to it that this is written out."""
-        return re.split("[/?#]", self.url.text.partition("://")[2], maxsplit=1)[0]
-
-    @property
-    def templates(self) -> list[Template]:
-        return [template for _, template in self.placed_templates]
-
-    @property
-    def placed_templates(self) -> list[tuple[Location, Template]]:
-        """Each with its place under "http". Those of a `json` body all have the place of the body."""
-        return [
-            (("url",), self.url),
-            *((("headers", name), value) for name, value in self.headers),
-            *((("json",), value) for value in templates_in(self.json)),
-            *((("form", name), value) for name, value in self.form or ()),
-            *([(("text",), self.text)] if self.text else []),
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.method} {self.host}".rstrip()
-
-
-@dataclass(frozen=True, slots=True)
-class Start:
-    """One child, or with `for_each` one for each item of a list, which `context` reads as `item`."""
-
-    workflow: str
-    context: tuple[tuple[str, Expression], ...] = ()
-    for_each: Expression | None = None
-
-    def __str__(self) -> str:
-        return f"starts one {self.workflow} per item" if self.for_each else f"starts {self.workflow}"
-
-
-@dataclass(frozen=True, slots=True)
 class HandlerRef:
-    """A definition's mention of a command or guard. At most one key makes it built in."""
+    """A definition's mention of a guard or command. It is built in if it has `when` or a type's `config`."""
 
     name: str
     metadata: JsonObject
     when: Expression | None = None
-    assignments: Mapping[str, Expression] | None = None
-    http: HttpCall | None = None
-    start: Start | None = None
+    config: CommandConfig | None = None
     transactional: bool = False
 
     @property
     def is_pure(self) -> bool:
         """Whether it needs no Python and has no effect outside the context."""
-        return self.when is not None or self.assignments is not None
+        return self.when is not None or (self.config is not None and self.config.is_pure)
 
     @property
     def is_built_in(self) -> bool:
-        """Whether it needs no Python."""
-        return self.is_pure or self.http is not None or self.start is not None
+        """Whether it needs none of the application's Python."""
+        return self.when is not None or self.config is not None
 
     @property
-    def effect(self) -> HttpCall | Start | None:
-        """What a built-in command does outside its instance."""
-        return self.http or self.start
+    def effect(self) -> CommandConfig | None:
+        """The config of a built-in command that acts outside its instance."""
+        return None if self.is_pure else self.config
+
+    @property
+    def calls_out(self) -> bool:
+        """Whether it is a built-in command that does what no rollback can undo."""
+        return self.effect is not None and self.effect.about.calls_out
+
+    @property
+    def child_workflow(self) -> str | None:
+        return None if self.config is None else self.config.child_workflow
 
     @property
     def expressions(self) -> list[Expression]:
-        found = [self.when, *(self.assignments or {}).values()]
-        if self.http is not None:
-            found += [each for template in self.http.templates for each in template.expressions]
-        if self.start is not None:
-            found += [self.start.for_each, *(each for _, each in self.start.context)]
-        return [each for each in found if each is not None]
+        return self.config.expressions if self.config else [self.when] if self.when else []
 
 
 @dataclass(frozen=True, slots=True)
@@ -249,7 +192,13 @@ class Definition:
 
     @cached_property
     def makes_calls(self) -> bool:
-        return any(ref.http for _, each in self.declared_transitions() for ref in each.commands)
+        return any(ref.calls_out for _, each in self.declared_transitions() for ref in each.commands)
+
+    @cached_property
+    def missing_types(self) -> frozenset[str]:
+        """The keys of the command types that it uses and that this process lacks."""
+        configs = (ref.config for _, each in self.declared_transitions() for ref in each.commands)
+        return frozenset(each.key for each in configs if isinstance(each, MissingType))
 
     @cached_property
     def guard_names(self) -> frozenset[str]:
@@ -301,14 +250,14 @@ def _state(name: str, state: JsonObject, shared: Mapping[str, Transition]) -> St
 def _transition(name: str, body: JsonObject, is_shared: bool = False) -> Transition:
     return Transition(
         name=name,
-        guard=handler_from(body["guard"]) if "guard" in body else None,
-        commands=tuple(handler_from(command) for command in body.get("commands", ())),
+        guard=_guard(body["guard"]) if "guard" in body else None,
+        commands=tuple(_command(command) for command in body.get("commands", ())),
         target_state=body.get("targetState"),
         error_state=body.get("errorState"),
         timeout=_timeout(body["timeout"]) if "timeout" in body else None,
         metadata=freeze(body.get("metadata")),
         branches=tuple(
-            Branch(handler_from(each["guard"]), each["targetState"]) for each in body.get("branches", ())
+            Branch(_guard(each["guard"]), each["targetState"]) for each in body.get("branches", ())
         ),
         input=freeze(body.get("input")),
         description=body.get("description"),
@@ -318,48 +267,14 @@ def _transition(name: str, body: JsonObject, is_shared: bool = False) -> Transit
     )
 
 
-def handler_from(body: JsonObject) -> HandlerRef:
-    assignments = {key: parse(text) for key, text in body.get("set", EMPTY).items()}
-    return HandlerRef(
-        name=body["name"],
-        metadata=freeze(body.get("metadata", EMPTY)),
-        when=parse(body["when"]) if "when" in body else None,
-        assignments=MappingProxyType(assignments) if "set" in body else None,
-        http=_http_call(body["http"]) if "http" in body else None,
-        start=_start(body["start"]) if "start" in body else None,
-        transactional=body.get("transactional", False),
-    )
+def _guard(body: JsonObject) -> HandlerRef:
+    when = parse(body["when"]) if "when" in body else None
+    return HandlerRef(body["name"], freeze(body.get("metadata", EMPTY)), when)
 
 
-def _http_call(body: JsonObject) -> HttpCall:
-    return HttpCall(
-        method=body.get("method", "GET" if body.keys().isdisjoint(HTTP_BODY_KEYS) else "POST")
-        .strip()
-        .upper(),
-        url=parse_template(body["url"].strip()),
-        headers=tuple((name, parse_template(text)) for name, text in body.get("headers", EMPTY).items()),
-        json=templated(body.get("json")),
-        has_json="json" in body,
-        timeout_seconds=float(body.get("timeoutSeconds", DEFAULT_HTTP_SECONDS)),
-        save_as=body.get("saveAs"),
-        form=tuple(_form_fields(body["form"])) if "form" in body else None,
-        text=parse_template(body["text"]) if "text" in body else None,
-    )
-
-
-def _form_fields(form: JsonObject) -> Iterator[tuple[str, Template]]:
-    for name, values in form.items():
-        for value in values if isinstance(values, list) else [values]:
-            text = value if isinstance(value, str) else "" if value is None else encode(value).decode()
-            yield name, parse_template(text)
-
-
-def _start(body: JsonObject) -> Start:
-    return Start(
-        workflow=body["workflow"],
-        context=tuple((key, parse(text)) for key, text in body.get("context", EMPTY).items()),
-        for_each=parse(body["forEach"]) if "forEach" in body else None,
-    )
+def _command(body: JsonObject) -> HandlerRef:
+    metadata = freeze(body.get("metadata", EMPTY))
+    return HandlerRef(body["name"], metadata, None, config_from(body), body.get("transactional", False))
 
 
 def _timeout(body: JsonObject) -> Timeout:

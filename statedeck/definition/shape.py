@@ -5,23 +5,30 @@ the editor's diagram can work on a definition that still has errors.
 """
 
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any, cast
 
 from statedeck import limits
 from statedeck.data import JsonObject, as_integer, encode
 from statedeck.definition.built_in_shape import BuiltInCheck
 from statedeck.definition.checker import Check, CheckStopped, quoted_number_code
+from statedeck.definition.command_types import (
+    COMMAND_KEYS,
+    command_type,
+    command_types,
+    is_declared,
+    why_missing,
+)
 from statedeck.definition.expressions import Expression
-from statedeck.definition.findings import Finding
 from statedeck.definition.model import (
-    BUILT_IN_COMMAND_KEYS,
     JOIN_WORDS,
     ON_ENTER,
     SECONDS_PER_TIMEOUT_FIELD,
     timeout_seconds,
 )
 from statedeck.definition.schedule import ScheduleFault, read_cron, read_zone
-from statedeck.text import Location, describe_type, name_fault, quote, quote_all
+from statedeck.findings import Finding
+from statedeck.text import Location, describe_type, name_fault, nearest, quote, quote_all
 
 _LONGEST_SECONDS = limits.DURATION.total_seconds()
 # Stands in for a branch's faulty guard, so that its arrow can still be drawn.
@@ -168,21 +175,36 @@ class ShapeCheck(BuiltInCheck):
         return self._list(commands, at, self._command)
 
     def _command(self, command: Any, at: Location) -> JsonObject | None:
-        checks: dict[str, Check] = {
-            "transactional": self._boolean,
-            "set": self._assignments,
-            "http": self._http,
-            "start": self._start,
-        }
-        sound = self._handler("command", command, at, checks, BUILT_IN_COMMAND_KEYS)
-        if not isinstance(command, dict):
-            return sound
-        if len(keys := [key for key in BUILT_IN_COMMAND_KEYS if key in command]) > 1:
-            self._report(at, f"A command does one thing, but this has {quote_all(keys)}. Split it up.")
-        if "http" in command and command.get("transactional") is True:
-            message = "An HTTP call cannot be rolled back, so it cannot be transactional. Remove this."
+        keys = [key for key in command if key not in COMMAND_KEYS] if isinstance(command, dict) else []
+        # Only a key that is no type's has to be compared with them all, which imports them all.
+        types = {key: found for key in keys if (found := command_type(key))}
+        known = types if len(types) == len(keys) else command_types()
+        checks: dict[str, Check] = {key: partial(self._config, each) for key, each in known.items()}
+        if len(keys) == 1 and not types and self._may_be_a_type(keys[0], command[keys[0]], known):
+            checks[keys[0]] = self._missing_type
+        sound = self._handler("command", command, at, {"transactional": self._boolean, **checks}, checks)
+        if len(types) > 1:
+            self._report(at, f"A command does one thing, but this has {quote_all(types)}. Split it up.")
+        calls = [each for each in types.values() if each.about.calls_out and not each.is_pure]
+        if calls and command.get("transactional") is True:
+            what = calls[0].about.subject or f"A command of the type {quote(calls[0].about.key)}"
+            message = f"{what} cannot be rolled back, so it cannot be transactional. Remove this."
             self._report((*at, "transactional"), message)
         return sound
+
+    def _may_be_a_type(self, key: Any, written: Any, known: Collection[str]) -> bool:
+        """Rather than a slip for one of the keys that a command has here."""
+        if is_declared(key):
+            return True
+        if not isinstance(written, dict) or name_fault(key):
+            return False
+        return self._suggestions_left <= 0 or nearest(key, [*COMMAND_KEYS, *known], cutoff=0.75) is None
+
+    def _missing_type(self, written: Any, at: Location) -> Any:
+        key = str(at[-1])
+        advice = "" if is_declared(key) else f" The types here are {quote_all(command_types())}."
+        self._report(at, why_missing(key) + advice, "missing-type")
+        return written if self._is_json else {}
 
     def _guard(self, guard: Any, at: Location) -> JsonObject | None:
         checks: dict[str, Check] = {"when": lambda text, at: self._expression(text, at, Expression.verdict)}

@@ -1,24 +1,21 @@
-"""Turns JSON or YAML text into data, and remembers where each value stood."""
+"""The data that a text held, with where each value stood, and reading JSON into that."""
 
 import json
-import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Literal
 
 from msgspec.structs import replace
 
 from statedeck import limits
-from statedeck.definition.findings import Finding
 from statedeck.definition.json_positions import Position, scan_json
+from statedeck.findings import Finding
 from statedeck.text import Location, quote
 
 Syntax = Literal["json", "yaml"]
 
-_SYNTAX_OF_SUFFIX: dict[str, Syntax] = {".json": "json", ".yaml": "yaml", ".yml": "yaml"}
 TOO_LARGE = f"The definition is over the limit of {limits.in_megabytes(limits.DEFINITION_BYTES)}."
 EMPTY_TEXT = "The definition is empty."
 TOO_DEEP = f"Values are nested deeper than the limit of {limits.NESTING} levels."
@@ -55,39 +52,11 @@ def repeated_key(location: Location, position: Position) -> Finding:
     return Finding(location, f"{quote(location[-1])} is given twice. Remove or rename one.", *position)
 
 
-def read_file(path: str | os.PathLike[str]) -> Source:
-    try:
-        with Path(path).open("rb") as file:
-            content = file.read(limits.DEFINITION_BYTES + 1)
-    except OSError as error:
-        return Source.unreadable(f"Cannot read {quote(path)}: {error.strerror}.")
-    except ValueError:
-        return Source.unreadable(f"Cannot read {quote(path)}: no file can have this name.")
-    return read_text(content, _SYNTAX_OF_SUFFIX.get(Path(path).suffix.lower()))
-
-
-def read_text(content: str | bytes, syntax: Syntax | None = None) -> Source:
-    """Reads a definition. With no `syntax`, text that opens with a bracket is JSON and the rest is YAML."""
-    encoded = content.encode(errors="surrogatepass") if isinstance(content, str) else content
-    if len(encoded) > limits.DEFINITION_BYTES:
-        return Source.unreadable(TOO_LARGE)
-    text = _decode(encoded)
-    if isinstance(text, Source):
-        return text
-    if not text.strip():
-        return Source.unreadable(EMPTY_TEXT)
-    if (syntax or syntax_of(text)) == "json":
-        return read_json(text)
-    from statedeck.definition.yaml_source import read_yaml  # Importing PyYAML would slow every start.
-
-    return read_yaml(text)
-
-
 def syntax_of(text: str) -> Syntax:
     return "json" if text.removeprefix("\ufeff").lstrip().startswith(("{", "[")) else "yaml"
 
 
-def _decode(content: bytes) -> str | Source:
+def decoded(content: bytes) -> str | Source:
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -98,7 +67,7 @@ def _decode(content: bytes) -> str | Source:
 
 def read_json(content: str | bytes) -> Source:
     """Reads any JSON text, reporting a key that is given twice instead of keeping only the last."""
-    text = _decode(content) if isinstance(content, bytes) else content.removeprefix("\ufeff")
+    text = decoded(content) if isinstance(content, bytes) else content.removeprefix("\ufeff")
     if isinstance(text, Source):
         return text
     has_repeats = False

@@ -1,12 +1,15 @@
 """Text with `${expression}` in it, as in the URL, headers and body of an HTTP call."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
+from statedeck.data import JsonObject, encode
 from statedeck.definition.expressions import Expression, Fault, parse
-from statedeck.text import quote, shorten
+from statedeck.text import Location, describe_type, printable, quote, shorten
+
+Evaluate = Callable[[Expression], Any]
 
 _OPENING = re.compile(r"\$\$\{|\$\{")
 _STRING_OR_BRACE = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[{}"']""", re.DOTALL)
@@ -43,6 +46,81 @@ class Template:
         """The expression, if it is the whole text. In a JSON body its value then keeps its type."""
         return self.parts[0] if len(self.parts) == 1 and isinstance(self.parts[0], Expression) else None
 
+    def fill(self, evaluate: Evaluate, escape: Callable[[str], str] = str) -> str:
+        """For one with no secret. `escape` is given each value, and none of the text around them."""
+        return "".join(
+            escape(text_of(part, evaluate)) if isinstance(part, Expression) else str(part)
+            for part in self.parts
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class JsonTemplate:
+    """A JSON value with a Template in place of each text. Keys stay as they are."""
+
+    tree: Any
+
+    def __str__(self) -> str:
+        return encode(_mapped(self.tree, Template, str)).decode()
+
+    @classmethod
+    def parse(cls, value: Any) -> Self:
+        return cls(_mapped(value, str, parse_template))
+
+    @property
+    def placed_templates(self) -> list[tuple[Location, Template]]:
+        """They all have the place of the whole."""
+        found: list[Template] = []
+        _mapped(self.tree, Template, found.append)
+        return [((), each) for each in found]
+
+    def fill(self, evaluate: Evaluate) -> Any:
+        def value(template: Template) -> Any:
+            sole = template.sole_expression
+            return template.fill(evaluate) if sole is None else evaluate(sole)
+
+        return _mapped(self.tree, Template, value)
+
+
+@dataclass(frozen=True, slots=True)
+class FormTemplate:
+    """Names with a text each. A name repeats where a list was written."""
+
+    fields: tuple[tuple[str, Template], ...]
+
+    def __str__(self) -> str:
+        return "&".join(f"{name}={template}" for name, template in self.fields)
+
+    @classmethod
+    def parse(cls, form: JsonObject) -> Self:
+        def text(value: Any) -> str:
+            return value if isinstance(value, str) else "" if value is None else encode(value).decode()
+
+        lists = ((name, value if isinstance(value, list) else [value]) for name, value in form.items())
+        return cls(tuple((name, parse_template(text(each))) for name, values in lists for each in values))
+
+    @property
+    def placed_templates(self) -> list[tuple[Location, Template]]:
+        return [((name,), template) for name, template in self.fields]
+
+    def fill(self, evaluate: Evaluate) -> list[tuple[str, str]]:
+        return [(name, template.fill(evaluate)) for name, template in self.fields]
+
+
+def text_of(expression: Expression, evaluate: Evaluate) -> str:
+    """Its Fault names the expression and never the value, which may be confidential."""
+    value = evaluate(expression)
+    if value is None or isinstance(value, dict | list):
+        raise Fault(
+            f"{in_backticks(expression)} is {describe_type(value)}, "
+            "but only text, a number, true or false can go inside text."
+        )
+    return value if isinstance(value, str) else encode(value).decode()
+
+
+def in_backticks(expression: Expression) -> str:
+    return f"`{printable(shorten(expression.text))}`"
+
 
 def parse_template(text: str, read: Callable[[str], Expression] = parse) -> Template:
     """Raises Fault if a `${` is not closed or holds no expression. `$${` stands for a plain `${`."""
@@ -62,22 +140,13 @@ def parse_template(text: str, read: Callable[[str], Expression] = parse) -> Temp
     return Template(text, tuple(part for part in parts if part != ""))
 
 
-def templated(value: Any) -> Any:
-    """A copy of a JSON value with a Template in place of each text. Keys stay as they are."""
+def _mapped(value: Any, kind: type, change: Callable[[Any], Any]) -> Any:
+    """A copy of nested dicts and lists, with each value of that kind changed."""
     if isinstance(value, dict):
-        return {key: templated(member) for key, member in value.items()}
+        return {key: _mapped(member, kind, change) for key, member in value.items()}
     if isinstance(value, list):
-        return [templated(item) for item in value]
-    return parse_template(value) if isinstance(value, str) else value
-
-
-def templates_in(value: Any) -> Iterator[Template]:
-    """Every Template of what `templated` gave."""
-    if isinstance(value, Template):
-        yield value
-    elif isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from templates_in(member)
+        return [_mapped(item, kind, change) for item in value]
+    return change(value) if isinstance(value, kind) else value
 
 
 def _closing_brace(text: str, start: int) -> int:

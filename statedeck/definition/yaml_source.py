@@ -13,9 +13,9 @@ from yaml import CBaseLoader, MarkedYAMLError, events, parse
 from yaml.reader import ReaderError
 
 from statedeck import limits
-from statedeck.definition.findings import Finding
 from statedeck.definition.json_positions import MOST_POSITIONS, Position
 from statedeck.definition.source import EMPTY_TEXT, TOO_DEEP, TOO_LARGE, Source, repeated_key
+from statedeck.findings import Finding
 from statedeck.text import Location, quote
 
 _STANDARD_TAG = "tag:yaml.org,2002:"

@@ -1,22 +1,21 @@
-"""Turns the body of an HTTP call into another kind, keeping what it says."""
+"""Turns the body of a call into another kind, keeping what it says."""
 
 import json
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import parse_qs
 
+from statedeck.definition.command_fields import Kind
 from statedeck.design.values import read_typed
 from statedeck.errors import InvalidArgumentError
 
-BodyKind = Literal["json", "form", "text"]
 
-
-def converted(body: Any, old: str, new: BodyKind) -> Any:
-    if new == "text" and old == "form" and isinstance(body, dict):
+def converted(body: Any, old: Kind, new: Kind) -> Any:
+    if new == "template" and old == "form" and isinstance(body, dict):
         fields = ((name, value if isinstance(value, list) else [value]) for name, value in body.items())
         return "&".join(f"{name}={_as_text(each)}" for name, values in fields for each in values)
-    if new == "text":
+    if new == "template":
         return _as_text(body)
-    if old == "text" and isinstance(body, str):
+    if old == "template" and isinstance(body, str):
         body = _read(body)
     if new == "form" and not isinstance(body, dict):
         raise InvalidArgumentError("A form is names with values, and this body has none. Clear it first.")

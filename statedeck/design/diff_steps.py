@@ -1,9 +1,11 @@
 """What changed in the guard, commands and branches of an event or an onEnter."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from statedeck.data import JsonObject
-from statedeck.definition.model import BUILT_IN_COMMAND_KEYS, HTTP_BODY_KEYS, handler_from
+from statedeck.definition.command_fields import NAME_KINDS, Field
+from statedeck.definition.command_types import MissingType, config_from, field_at, fields_in, type_key
 from statedeck.design.diff_values import (
     Difference,
     canonical,
@@ -19,18 +21,6 @@ from statedeck.design.diff_values import (
 )
 from statedeck.text import Location, quote, shorten
 
-_CALL_NOUNS = {
-    "url": "URL",
-    "json": "body",
-    "form": "form body",
-    "text": "text body",
-    "timeoutSeconds": "time limit in seconds",
-    "saveAs": "key for the answer",
-    "workflow": "child workflow",
-    "forEach": "list of items",
-    "context": "child's context",
-}
-
 
 def tell_guard(guard: JsonObject) -> str:
     """The designer names a guard after its condition."""
@@ -44,21 +34,23 @@ def tell_branch(branch: JsonObject) -> str:
 
 
 def tell_command(command: JsonObject) -> str:
-    ref, traits = handler_from(command), []
-    if "set" in command:
-        traits.append("sets " + _tell_values(command["set"]))
-    if ref.http is not None:
-        call = command["http"]
-        traits.append(f"{ref.http.method} {shorten(call['url'])}")
-        traits += [f"headers {show(call['headers'])}"] if call.get("headers") else []
-        traits += [f"{_CALL_NOUNS[key]} {show(call[key])}" for key in HTTP_BODY_KEYS if key in call]
-        traits += [f"answer saved as {quote(call['saveAs'])}"] if "saveAs" in call else []
-    if ref.start is not None:
-        start = command["start"]
-        traits.append(str(ref.start) + (f" of `{shorten(start['forEach'])}`" if "forEach" in start else ""))
-        traits += ["sets its " + _tell_values(start["context"])] if start.get("context") else []
+    config = config_from(command)
+    traits = [config.summarize() if config else ""]
+    traits += [show(config.written)] if isinstance(config, MissingType) else []
+    traits += [_tell_field(field, value) for _, field, value in fields_in(command)]
     traits += [f"metadata {show(command['metadata'])}"] if command.get("metadata") else []
-    return quote(ref.name) + (f" ({', '.join(traits)})" if traits else "")
+    told = ", ".join(filter(None, traits))
+    return quote(command["name"]) + (f" ({told})" if told else "")
+
+
+def _tell_field(field: Field, value: Any) -> str:
+    if field.phrase == "" or (field.many and not value and not field.is_whole):
+        return ""
+    if field.kind == "expression" and field.many != "list":
+        told = _tell_values(value) if field.many else f"`{shorten(value)}`"
+    else:
+        told = quote(value) if field.kind in NAME_KINDS else show(value)
+    return f"{field.phrase or field.noun} {told}"
 
 
 def _tell_values(expressions: JsonObject) -> str:
@@ -81,9 +73,9 @@ def compare_commands(old: list[JsonObject], new: list[JsonObject], at: Location)
         old,
         new,
         lambda _, command: canonical(command),
-        lambda _, command: (command["name"], _kind(command)),
-        lambda _, command: _kind(command) and canonical(command | {"name": ""}),
-        lambda index, command: _kind(command) and (index, _kind(command)),
+        lambda _, command: (command["name"], type_key(command)),
+        lambda _, command: type_key(command) and canonical(command | {"name": ""}),
+        lambda index, command: type_key(command) and (index, type_key(command)),
     )
     for index, command in enumerate(new):
         if index in pairs:
@@ -97,10 +89,6 @@ def compare_commands(old: list[JsonObject], new: list[JsonObject], at: Location)
     yield from reordering("commands", [quote(each["name"]) for each in new], pairs, at)
 
 
-def _kind(command: JsonObject) -> str | None:
-    return next((key for key in BUILT_IN_COMMAND_KEYS if key in command), None)
-
-
 def _compare_command(old: JsonObject, new: JsonObject, at: Location) -> Iterator[Difference]:
     name = quote(new["name"])
     owner = f" of command {name}"
@@ -108,10 +96,10 @@ def _compare_command(old: JsonObject, new: JsonObject, at: Location) -> Iterator
         here = (*at, key)
         if key == "name":
             yield Difference("renamed", here, f"Command {quote(old['name'])} is renamed to {name}.")
-        elif key == "set":
+        elif (whole := field_at((key,))) and whole.is_written:
             yield from _compare_assignments(old[key], new[key], here, name)
-        elif key in BUILT_IN_COMMAND_KEYS:
-            yield from _compare_effect(old[key], new[key], here, owner)
+        elif key == type_key(new) and isinstance(old[key], dict) and isinstance(new[key], dict):
+            yield from _compare_config(old[key], new[key], here, owner)
         else:
             yield from compare_data(
                 old, new, key, at, "transactional setting" if key == "transactional" else key, owner
@@ -130,15 +118,16 @@ def _compare_assignments(old: JsonObject, new: JsonObject, at: Location, name: s
         yield Difference("changed", (*at, key), f"Command {name} {change}.")
 
 
-def _compare_effect(old: JsonObject, new: JsonObject, at: Location, owner: str) -> Iterator[Difference]:
-    """An `http` or a `start`."""
+def _compare_config(old: JsonObject, new: JsonObject, at: Location, owner: str) -> Iterator[Difference]:
     for key in changed_keys(old, new):
-        was, now = old.get(key, {}), new.get(key, {})
-        if key == "headers" and (was or now):
-            for header in changed_keys(was, now):
-                yield from compare_data(was, now, header, (*at, key), f"header {header}", owner)
+        was, now, field = old.get(key, {}), new.get(key, {}), field_at((at[-1], key))
+        if field is None or field.is_whole:
+            yield from compare_data(old, new, key, at, key, owner)
+        elif field.many == "map" and field.kind != "expression" and (was or now):
+            for name in changed_keys(was, now):
+                yield from compare_data(was, now, name, (*at, key), f"{field.entry.lower()} {name}", owner)
         else:
-            yield from compare_data(old, new, key, at, _CALL_NOUNS.get(key, key), owner)
+            yield from compare_data(old, new, key, at, field.noun, owner)
 
 
 def compare_branches(old: list[JsonObject], new: list[JsonObject], at: Location) -> Iterator[Difference]:

@@ -8,6 +8,8 @@ from typing import Any
 from statedeck import limits
 from statedeck.data import JsonObject
 from statedeck.definition import ON_ENTER
+from statedeck.definition.command_fields import Field
+from statedeck.definition.command_types import fields_in
 from statedeck.errors import InvalidArgumentError
 from statedeck.text import Location, describe_type, format_path, name_fault, quote
 
@@ -181,10 +183,19 @@ def command_names(document: Any) -> set[str]:
 
 
 def own_starts(document: Any) -> list[Location]:
-    """Every place where a `start` names the workflow that it is in."""
-    places = ((*at, "start", "workflow") for at in commands_in(document))
+    """Every place where a command starts the workflow that it is in."""
     name = value_at(document, ("name",))
-    return [place for place in places if name and value_at(document, place) == name]
+    return [
+        at
+        for at, field, value in command_fields(document)
+        if field.kind == "workflow" and name and value == name
+    ]
+
+
+def command_fields(document: Any) -> Iterator[tuple[Location, Field, Any]]:
+    """Each field that a built-in command writes, with its place and its value."""
+    for at in commands_in(document):
+        yield from (((*at, *below), field, value) for below, field, value in fields_in(members(document, at)))
 
 
 def describe_place(path: Location) -> str:

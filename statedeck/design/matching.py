@@ -9,12 +9,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from statedeck.data import JsonObject
+from statedeck.definition.command_types import command_types
 from statedeck.design import document as doc
 from statedeck.text import Location
 
 STATES: Location = ("states",)
-# Any one of these tells a command or a branch from the others in its list.
-_TELLING_KEYS = ("name", "guard", "http", "start", "set", "targetState")
 _RENAME_LIKENESS = 0.5
 
 
@@ -86,7 +85,8 @@ def match_items(before: list[Any], after: list[Any]) -> dict[int, int]:
     for index, item in enumerate(after):
         equal[canonical(item)].append(index)
     pairs = {index: same.popleft() for index, item in enumerate(before) if (same := equal[canonical(item)])}
-    for key in _TELLING_KEYS:
+    # Any one of these tells a command or a branch from the others in its list.
+    for key in ("name", "guard", *command_types(), "targetState"):
         old, new = _known_by(key, before, set(pairs)), _known_by(key, after, set(pairs.values()))
         pairs |= {index: new[value] for value, index in old.items() if value in new}
     return pairs

@@ -7,6 +7,8 @@ from functools import partial
 from statedeck import limits
 from statedeck.data import JsonObject
 from statedeck.definition import ON_ENTER
+from statedeck.definition.command_fields import TEMPLATE_KINDS
+from statedeck.definition.command_types import field_at, fields_in
 from statedeck.definition.data_flow.rewriting import (
     in_template,
     literal,
@@ -18,7 +20,6 @@ from statedeck.definition.data_flow.rewriting import (
 from statedeck.definition.expressions import Fault
 from statedeck.definition.expressions.syntax import one_line, read_tree
 from statedeck.definition.graph import reachable
-from statedeck.definition.model import HTTP_BODY_KEYS
 from statedeck.design import document as doc
 from statedeck.design.conditions import guard_name_for
 from statedeck.text import Location
@@ -52,11 +53,13 @@ def follow_save_as_rename(document: JsonObject, old: str, new: str) -> None:
 
 def written_keys(document: JsonObject) -> set[str]:
     """The keys of the context that the definition itself writes."""
-    holders = [("states", state, "context") for state in doc.members(document, ("states",))]
-    commands = list(doc.commands_in(document))
-    keys = {key for at in (*holders, *((*at, "set") for at in commands)) for key in doc.members(document, at)}
-    savers = (*doc.transitions_in(document), *((*at, "http") for at in commands))
-    return keys | {str(doc.value_at(document, (*at, "saveAs"), "")) for at in savers}
+    holders: list[Location] = [("states", state, "context") for state in doc.members(document, ("states",))]
+    savers = [(*at, "saveAs") for at in doc.transitions_in(document)]
+    for at, field, _ in doc.command_fields(document):
+        holders += [at] if field.is_written else []
+        savers += [at] if field.kind == "context key" else []
+    keys = {key for at in holders for key in doc.members(document, at)}
+    return keys | {str(doc.value_at(document, at, "")) for at in savers}
 
 
 def _kept_by(document: JsonObject, events: Iterable[Location]) -> set[str]:
@@ -65,7 +68,10 @@ def _kept_by(document: JsonObject, events: Iterable[Location]) -> set[str]:
     for event in events:
         keys.append(doc.value_at(document, (*event, "saveAs")))
         for command in doc.items(document, (*event, "commands")):
-            keys += [key for key, value in doc.members(command, ("set",)).items() if value == "subject"]
+            assigned = (at for at, field, _ in fields_in(doc.members(command, ())) if field.is_written)
+            keys += [
+                key for at in assigned for key, text in doc.members(command, at).items() if text == "subject"
+            ]
     return {key for key in keys if isinstance(key, str)}
 
 
@@ -94,9 +100,9 @@ def _rewritten(at: Location, text: str, rewrite: Callable[[str], str]) -> str:
     match below:
         case ("guard", "when") | ("branches", _, "guard", "when") | ("timeout", "at"):
             return rewrite(text)
-        case ("commands", _, "set", _) | ("commands", _, "start", "forEach" | "context", *_):
+        case ("commands", _, *_) if (field := field_at(below[2:])) and field.kind == "expression":
             return rewrite(text)
-        case ("commands", _, "http", key, *_) if key in ("url", "headers", *HTTP_BODY_KEYS):
+        case ("commands", _, *_) if (field := field_at(below[2:])) and field.kind in TEMPLATE_KINDS:
             try:
                 rewritten = in_template(text, rewrite)
                 return text if rewritten == in_template(text, str) else rewritten

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from statedeck.definition import Definition, HttpCall, Start, State, Transition
+from statedeck.definition import Definition, State, Transition
 from statedeck.definition.graph import reachable
 from statedeck.definition.moves import Move, is_end, moves_of
 from statedeck.text import shorten
@@ -13,7 +13,6 @@ from statedeck.text import shorten
 # Many arrows into one state cross everything: unfolded, 100 of them take layout from 0.04 s to 40 s.
 _FOLD_FROM_STATES = 5
 _MOST_MOVES, _MOST_EFFECTS = 12, 3
-_SIGNS = {HttpCall: "↗", Start: "↳"}
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ def _box(state: State, inside: list[Move]) -> Box:
 def _effects(transition: Transition | None) -> list[str]:
     """These are shown even while commands are hidden, since they reach outside the instance."""
     effects = (command.effect for command in transition.commands if command.effect) if transition else ()
-    texts = list(dict.fromkeys(f"{_SIGNS[type(each)]} {shorten(str(each), 60)}" for each in effects))
+    texts = list(dict.fromkeys(f"{each.about.sign} {shorten(each.describe(), 60)}" for each in effects))
     rest = len(texts) - _MOST_EFFECTS
     return texts if rest < 2 else [*texts[:_MOST_EFFECTS], f"and {rest:,} more"]
 

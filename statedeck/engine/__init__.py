@@ -1,6 +1,6 @@
 """The pure step: every transition rule, once."""
 
-from statedeck.engine.built_ins import BuiltIns
+from statedeck.engine.built_ins import BuiltIns, Values
 from statedeck.engine.commands import CommandOutput, Performed, perform, result_in
 from statedeck.engine.context import Command, Context, Durable, Effects
 from statedeck.engine.inputs import check_input
@@ -41,6 +41,7 @@ __all__ = [
     "Run",
     "TimerChange",
     "Trigger",
+    "Values",
     "begin",
     "check_input",
     "create",

@@ -1,21 +1,21 @@
 """Answers the guards, commands and deadlines that a definition writes as expressions."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
+from typing import Any
 
 from statedeck import limits
-from statedeck.data import JsonObject, NotJsonError, encode, snapshot
+from statedeck.data import NotJsonError, encode, snapshot
 from statedeck.definition import HandlerRef, Transition
 from statedeck.definition.expressions import Budget, Expression, Fault, Scope, write_time
-from statedeck.engine.commands import context_too_large
+from statedeck.definition.templates import FormTemplate, JsonTemplate, Template
 from statedeck.engine.context import Context
 from statedeck.engine.inputs import as_form
 from statedeck.errors import ExpressionError, InvalidArgumentError
-from statedeck.text import describe_type, quote
+from statedeck.text import quote
 
 # A context is encoded and compared after every command, which is much quicker than walking it.
 _BYTES_PER_STEP = 256
-_STEPS_PER_CHILD = 200
 _LEAST_BYTES_PER_CHILD = 1024
 
 
@@ -48,66 +48,29 @@ class BuiltIns:
         except Fault as fault:
             raise _error(ctx, "Guard", guard.name, guard.when, fault) from None
 
-    def assign(self, command: HandlerRef, ctx: Context) -> None:
-        """All values are worked out before any is written: key order is no part of a definition's hash."""
-        values: JsonObject = {}
-        for key, expression in (command.assignments or {}).items():
-            try:
-                if not values:
-                    self._budget.spend(len(encode(ctx.context)) // _BYTES_PER_STEP)
-                values[key] = expression.value(self._scope(expression, ctx))
-            except Fault as fault:
-                raise _error(ctx, "Command", command.name, expression, fault) from None
-        ctx.context.update(values)
-
-    def value(self, command_name: str, expression: Expression, ctx: Context) -> object:
+    def value(
+        self,
+        command_name: str,
+        expression: Expression,
+        ctx: Context,
+        item: object = None,
+        budget: Budget | None = None,
+    ) -> Any:
         try:
-            return expression.value(self._scope(expression, ctx))
+            return expression.value(self._scope(expression, ctx, item, budget))
         except Fault as fault:
             raise _error(ctx, "Command", command_name, expression, fault) from None
 
-    def children(self, command: HandlerRef, ctx: Context) -> list[JsonObject]:
-        """The starting context of each child that a `start` command asks for."""
-        assert command.start is not None
-        items = self._items(command.name, command.start.for_each, ctx)
-        budget = Budget(limits.EXPRESSION_STEPS + _STEPS_PER_CHILD * len(items))
-        contexts = []
-        for item in items:
-            values = {}
-            for key, expression in command.start.context:
-                try:
-                    values[key] = expression.value(self._scope(expression, ctx, item, budget))
-                except Fault as fault:
-                    raise _error(ctx, "Command", command.name, expression, fault) from None
-            contexts.append(self._child_context(command.name, values))
-        return contexts
+    def pay_for_context(self, command_name: str, expression: Expression, ctx: Context) -> None:
+        try:
+            self._budget.spend(len(encode(ctx.context)) // _BYTES_PER_STEP)
+        except Fault as fault:
+            raise _error(ctx, "Command", command_name, expression, fault) from None
 
-    def _items(self, command_name: str, for_each: Expression | None, ctx: Context) -> list[object]:
-        if for_each is None:
-            return [None]
-        items = self.value(command_name, for_each, ctx)
-        if not isinstance(items, list):
-            why = f"forEach needs a list, and this is {describe_type(items)}."
-        elif len(items) > limits.CHILDREN:
-            why = f"It has {len(items):,} items, which is over the limit of {limits.CHILDREN:,} children."
-        else:
-            return items
-        raise _error(ctx, "Command", command_name, for_each, Fault(why))
-
-    def _child_context(self, command_name: str, values: JsonObject) -> JsonObject:
-        encoded, context = snapshot(values, "context")
-        if len(encoded) > limits.CONTEXT_BYTES:
-            raise context_too_large(f"A child of command {quote(command_name)}")
-        self.count_child(encoded)
-        if self._children_bytes > limits.CHILDREN_BYTES:
-            raise InvalidArgumentError(
-                f"Command {quote(command_name)} takes the starting data of this event's children over the "
-                f"limit of {limits.in_megabytes(limits.CHILDREN_BYTES)}. Give each only what it needs."
-            )
-        return context
-
-    def count_child(self, encoded_context: bytes) -> None:
+    def count_child(self, encoded_context: bytes) -> int:
+        """Gives the size of the starting data of all this run's children so far."""
         self._children_bytes += max(len(encoded_context), _LEAST_BYTES_PER_CHILD)
+        return self._children_bytes
 
     def deadline(self, event_name: str, at: Expression, ctx: Context) -> datetime:
         try:
@@ -136,6 +99,40 @@ class BuiltIns:
             return item
 
         return Scope(read, budget or self._budget, expression in self._in_binary)
+
+
+class Values:
+    """Works out the expressions and templates of the command `name`. A fault is an ExpressionError."""
+
+    def __init__(self, name: str, ctx: Context, built_ins: BuiltIns) -> None:
+        self.name = name
+        self.ctx = ctx
+        self.built_ins = built_ins
+
+    def value(self, expression: Expression, item: object = None, budget: Budget | None = None) -> Any:
+        return self.built_ins.value(self.name, expression, self.ctx, item, budget)
+
+    def fill(self, given: object, escape: Callable[[str], str] = str) -> Any:
+        """Any field of a config, as JSON. `escape` is given each value that lands in a Template."""
+        try:
+            match given:
+                case Expression():
+                    return self.value(given)
+                case Template():
+                    return given.fill(self.value, escape)
+                case JsonTemplate():
+                    return given.fill(self.value)
+                case FormTemplate():
+                    return [list(pair) for pair in given.fill(self.value)]
+        except Fault as fault:
+            raise self.error(given, str(fault)) from None
+        if isinstance(given, Mapping):
+            return {key: self.fill(each, escape) for key, each in given.items()}
+        return [self.fill(each, escape) for each in given] if isinstance(given, tuple) else given
+
+    def error(self, source: object, why: str) -> ExpressionError:
+        """For an expression or a template that gave what the command cannot use."""
+        return ExpressionError(self.ctx.instance_uuid, "Command", self.name, str(source), why)
 
 
 def _error(ctx: Context, kind: str, name: str, expression: Expression, fault: Fault) -> ExpressionError:

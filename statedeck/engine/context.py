@@ -6,12 +6,11 @@ from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from statedeck.data import JsonObject
-from statedeck.definition import HandlerRef
+from statedeck.definition import HandlerRef, Transition
+from statedeck.definition.expressions import Expression
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
-
-    from statedeck.engine.built_ins import BuiltIns
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,14 +59,21 @@ class Command(NamedTuple):
     best_effort: bool
 
 
+class Evaluator(Protocol):
+    """What the engine itself asks of a run's `BuiltIns`."""
+
+    def subject_to_keep(self, event: Transition) -> object: ...
+
+    def deadline(self, event_name: str, at: Expression, ctx: Context) -> datetime: ...
+
+
 class Effects(Protocol):
     """The world outside the engine. A live run, a simulation and a replay differ only in this."""
 
     max_on_enter_depth: int
 
     @property
-    def built_ins(self) -> "BuiltIns":
-        """The run's own. `ask_guard` and `find_command` use it for a built-in that is not mocked."""
+    def built_ins(self) -> Evaluator: ...
 
     def now(self) -> datetime: ...
 

@@ -17,7 +17,6 @@ from statedeck.masking import MASK, Masker
 from statedeck.replay.expressions import PLACEHOLDER, CarefulBuiltIns, Placeholders, UnknownError
 from statedeck.replay.moments import Moment
 from statedeck.replay.results import Finding
-from statedeck.simulation.http import request_of
 from statedeck.text import quote
 
 _REQUEST_PARTS = {
@@ -32,19 +31,17 @@ _REQUEST_PARTS = {
 def compare_command(old: HandlerRef, new: HandlerRef, ctx: Context, moment: Moment) -> Finding | None:
     """Raises what would roll the event back now."""
     what = f"Command {quote(new.name)}"
-    if old.http and new.http:
-        if old.http == new.http:
+    was, now = old.effect, new.effect
+    if was and now and was.about.key == now.about.key:
+        if was == now:
             return None
-        was, now = (partial(request_of, each, ctx, Placeholders(moment)) for each in (old, new))
-        return _compare(what, was, now, _compare_requests)
-    if old.start and new.start:
-        if old.start.workflow != new.start.workflow:
-            names = old.start.workflow, new.start.workflow
+        if was.child_workflow != now.child_workflow:
+            names = was.child_workflow, now.child_workflow
             return Finding("commands", f"{what} now starts {quote(names[1])}, not {quote(names[0])}.", *names)
-        if old.start == new.start:
-            return None
-        was_started, started = (partial(CarefulBuiltIns(moment).children, each, ctx) for each in (old, new))
-        return _compare(what, was_started, started, _compare_children)
+        # Which children there are depends on values, for which no placeholder can stand.
+        built_ins = CarefulBuiltIns if now.child_workflow else Placeholders
+        then, today = (partial(built_ins(moment).request, each, ctx) for each in (old, new))
+        return _compare(what, then, today, _compare_children if now.child_workflow else _compare_requests)
     if old.is_built_in or new.is_built_in:
         return Finding("commands", f"{what} is now another kind of command.")
     return None if old.metadata == new.metadata else Finding("commands", f"{what} now gets other metadata.")
@@ -65,7 +62,8 @@ def _compare(
     return Finding("cannot-tell", f"{what} has changed, and what it did then cannot be worked out.")
 
 
-def _compare_children(what: str, was: list[JsonObject], now: list[JsonObject]) -> Finding | None:
+def _compare_children(what: str, old: JsonObject, new: JsonObject) -> Finding | None:
+    was, now = old["body"], new["body"]
     if canonical_json(was) == canonical_json(now):
         return None
     return Finding("commands", f"{what} now starts other children.", _shown(was), _shown(now))

@@ -51,6 +51,10 @@ class _Outcome(NamedTuple):
     result: CommandResult
 
 
+def _type_of(command: HandlerRef) -> str | None:
+    return None if command.config is None else command.config.about.key
+
+
 def repeat_changes(context: dict[str, Any], changes: list[Change]) -> bool:
     """False if they do not fit the context."""
     try:
@@ -180,12 +184,12 @@ class RecordedEffects:
         if self.halt:
             return Command(lambda ctx: None, False)
         substitute = self._substitutes.commands.get(command.name)
-        if substitute is None and command.assignments is not None and not self._trusts_record:
+        if substitute is None and command.is_pure and not self._trusts_record:
             return Command(lambda ctx: self._assign(command, ctx), False)
         recorded = self._take_outcome(command)
 
         def call(ctx: Context) -> CommandResult | None:
-            if command.assignments is None:
+            if not command.is_pure:
                 self._note_seen((recorded.command if recorded else command).name, ctx)
             holds = recorded is not None and self._still_holds(recorded, command, ctx)
             answer = substitute or (recorded.result if recorded and holds else None)
@@ -216,7 +220,7 @@ class RecordedEffects:
         named = [each for each in outcomes if each.command.name == command.name]
         found = min(named, key=lambda each: each.step != self._steps_ended, default=None)
         if found is None and command.effect is not None:
-            alike = (each for each in outcomes if type(each.command.effect) is type(command.effect))
+            alike = (each for each in outcomes if _type_of(each.command) == _type_of(command))
             if found := next((each for each in alike if each.step == self._steps_ended), None):
                 self.former_names[found.step, command.name] = found.command.name
         if found:
@@ -225,7 +229,7 @@ class RecordedEffects:
 
     def _still_holds(self, recorded: _Outcome, command: HandlerRef, ctx: Context) -> bool:
         old = recorded.command
-        if old is command or command.assignments is not None:
+        if old is command or command.is_pure:
             return True
         finding = compare_command(old, command, ctx, self._moment)
         if finding:
@@ -233,10 +237,10 @@ class RecordedEffects:
         return finding is None or finding.kind == "cannot-tell"
 
     def _repeat_writes(self, recorded: _Outcome, command: HandlerRef, ctx: Context) -> None:
-        what, was, now = f"command {quote(command.name)}", recorded.command.http, command.http
-        if was and now and was.save_as != now.save_as and recorded.result.ok:
-            how = "saves its answer under another key" if now.save_as else "drops its answer"
-            self._halt(Finding("context", f"The {what} now {how}.", was.save_as, now.save_as))
+        what, was, now = f"command {quote(command.name)}", recorded.command.effect, command.effect
+        if was and now and was.answer_key != now.answer_key and recorded.result.ok:
+            how = "saves its answer under another key" if now.answer_key else "drops its answer"
+            self._halt(Finding("context", f"The {what} now {how}.", was.answer_key, now.answer_key))
         elif not repeat_changes(ctx.context, recorded.run.changes):
             self._halt(Finding("cannot-tell", f"What {what} wrote does not fit this context."))
 

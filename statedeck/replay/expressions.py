@@ -6,11 +6,13 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from statedeck.data import encode
+from statedeck.commands import PureCommandType, Values
+from statedeck.commands.base import runnable
+from statedeck.data import JsonObject, encode
 from statedeck.definition import HandlerRef, Transition
-from statedeck.definition.expressions import Expression
+from statedeck.definition.expressions import Budget, Expression
 from statedeck.engine import BuiltIns, Context
 from statedeck.errors import ExpressionError
 from statedeck.masking import MASK
@@ -73,29 +75,28 @@ class CarefulBuiltIns(BuiltIns):
         return _attempt(ctx, lambda seen: ask(guard, seen))
 
     def assign(self, command: HandlerRef, ctx: Context) -> None:
-        assign = super().assign
-
-        def work(seen: Context) -> None:
-            assign(command, seen)
-            ctx.context.update({key: seen.context[key] for key in command.assignments or ()})
-
-        _attempt(ctx, work)
+        """Runs a pure command."""
+        config = cast(PureCommandType, command.config)
+        ctx.context.update(_attempt(ctx, lambda seen: config.changes(Values(command.name, seen, self))))
 
     def assign_what_is_known(self, command: HandlerRef, ctx: Context) -> None:
         """The other keys get a mask."""
-        assignments = (command.assignments or {}).items()
-        ctx.context.update({key: self._value_or(MASK, command.name, each, ctx) for key, each in assignments})
+        writes = runnable(command).writes.items()
+        ctx.context.update(
+            {key: self._value_or(MASK, command.name, each, ctx) if each else MASK for key, each in writes}
+        )
 
-    def _value_or(self, unknown: str, command_name: str, expression: Expression, ctx: Context) -> object:
+    def _value_or(
+        self, unknown: str, command_name: str, expression: Expression, ctx: Context, *more: Any
+    ) -> object:
         value = super().value
         try:
-            return _attempt(ctx, lambda seen: value(command_name, expression, seen))
+            return _attempt(ctx, lambda seen: value(command_name, expression, seen, *more))
         except UnknownError:
             return unknown
 
-    def children(self, command: HandlerRef, ctx: Context) -> list[dict[str, Any]]:
-        children = super().children
-        return _attempt(ctx, lambda seen: children(command, seen))
+    def request(self, command: HandlerRef, ctx: Context) -> JsonObject:
+        return _attempt(ctx, lambda seen: runnable(command).request(Values(command.name, seen, self)))
 
     def deadline(self, event_name: str, at: Expression, ctx: Context) -> datetime:
         deadline = super().deadline
@@ -129,9 +130,19 @@ class AskedByEngine(CarefulBuiltIns):
 class Placeholders(CarefulBuiltIns):
     """For filling a request in. Equal expressions get equal placeholders: whatever they gave was the same."""
 
-    def value(self, command_name: str, expression: Expression, ctx: Context) -> object:
+    def request(self, command: HandlerRef, ctx: Context) -> JsonObject:
+        return runnable(command).request(Values(command.name, ctx, self))
+
+    def value(
+        self,
+        command_name: str,
+        expression: Expression,
+        ctx: Context,
+        item: object = None,
+        budget: Budget | None = None,
+    ) -> Any:
         digest = hashlib.blake2b(expression.text.encode(), digest_size=16).hexdigest()
-        return self._value_or(f"unknown-{digest}", command_name, expression, ctx)
+        return self._value_or(f"unknown-{digest}", command_name, expression, ctx, item, budget)
 
 
 def _attempt(ctx: Context, work: Callable[[Context], T]) -> T:

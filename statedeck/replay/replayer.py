@@ -177,7 +177,7 @@ class _Replayer:
             if transition.join and row.outcome != "guard-rejected":
                 self.children, self.round = 0, self.round + 1
             for command, result in zip(transition.commands, row.command_results, strict=False):
-                started = (result.metadata or {}).get("children") if command.start else None
+                started = (result.metadata or {}).get("children") if command.child_workflow else None
                 self.children += started if isinstance(started, int) else 0
 
     def _follow(self, moment: Moment, rules: Definition, is_history: bool) -> None:

@@ -2,54 +2,46 @@
 
 import inspect
 import time
-from contextlib import suppress
 from contextvars import ContextVar
 from datetime import datetime
-from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from msgspec.structs import replace
 
-from statedeck import limits
-from statedeck.data import NotJsonError, encode, freeze, snapshot
+from statedeck.commands import Attempt, Invocation
+from statedeck.commands.base import runnable
+from statedeck.commands.http_client import HttpSettings
+from statedeck.data import encode, freeze
 from statedeck.definition import ON_ENTER, HandlerRef
-from statedeck.engine import BuiltIns, Command, CommandOutput, Context, Run, Trigger
+from statedeck.definition.command_types import MissingType
+from statedeck.engine import BuiltIns, Command, Context, Run, Trigger
 from statedeck.errors import (
     CommandFailureError,
     ExpressionError,
     HttpCallError,
-    InvalidArgumentError,
     OnEnterDepthExceededError,
     WorkflowError,
 )
-from statedeck.masking import NO_SECRETS, Secrets
-from statedeck.records import (
-    MISSING_HANDLER,
-    Children,
-    CommandResult,
-    FailedAttempt,
-    HistoryRecord,
-    Instance,
-    OutsideCall,
-)
+from statedeck.masking import Masker
+from statedeck.records import MISSING_HANDLER, FailedAttempt, Instance, OutsideCall
+from statedeck.runtime.catalog import Catalog
 from statedeck.runtime.failures import Failure, attach_failure, conceal, describe_failure
-from statedeck.runtime.handlers import Handler, Registry, call_handler
-from statedeck.runtime.http import HttpSettings
+from statedeck.runtime.handlers import Handler, Handlers, Registry, call_handler
 from statedeck.runtime.idempotency import IdempotencyScope
 from statedeck.runtime.ids import new_uuid
-from statedeck.runtime.secrets import data_of_steps
-from statedeck.store import InstanceUpdate, Locked, Transaction
+from statedeck.runtime.options import Options
+from statedeck.runtime.run_secrets import RunSecrets
+from statedeck.store import InstanceUpdate, Locked, Store, Transaction
 from statedeck.store.durable import NO_TIES, Checkpoint
 from statedeck.text import quote
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-    from statedeck.runtime.services import Services
-
 T = TypeVar("T")
 
-_in_handler: ContextVar["LiveEffects | None"] = ContextVar("statedeck_calls", default=None)
+_in_handler: ContextVar["LiveEffects | None"] = ContextVar("statedeck_effects", default=None)
 
 
 def running_effects() -> "LiveEffects | None":
@@ -57,7 +49,23 @@ def running_effects() -> "LiveEffects | None":
     return _in_handler.get()
 
 
-class LiveEffects:
+class RuntimeParts(Protocol):
+    """What a run needs of its runtime's `Services`."""
+
+    @property
+    def store(self) -> Store: ...
+
+    @property
+    def options(self) -> Options: ...
+
+    @property
+    def handlers(self) -> Handlers: ...
+
+    @property
+    def catalog(self) -> Catalog: ...
+
+
+class LiveEffects(RunSecrets):
     """A queued run has a `transaction` only for its guards and transactional commands."""
 
     stopwatch = staticmethod(time.perf_counter)
@@ -65,30 +73,22 @@ class LiveEffects:
 
     def __init__(
         self,
-        services: "Services",
+        services: RuntimeParts,
         transaction: Transaction | None,
         instance: Instance,
         cause: Trigger,
         subject: object = None,
     ) -> None:
+        super().__init__(services.store, services.options, instance, cause, subject)
         self.max_on_enter_depth = services.options.max_on_enter_depth
         self.instance_uuid = instance.uuid
         self.transaction = transaction
-        # What the instance is to keep the fingerprints of, beside what `save` finds in the run's steps.
-        self.secrets_to_keep = NO_SECRETS
-        self._services = services
-        self._options = services.options
+        self._catalog = services.catalog
         self._handlers = handlers = services.handlers
-        self._instance = instance
-        self._cause = cause
-        self._subject = subject
         self._loader = handlers.subject_loaders.get(instance.workflow_name) if subject is None else None
-        # Copied before any handler runs, since one may change it.
-        self._subject_copy = _json_copy(subject)
         self._handler: str | None = None
         self._raised: BaseException | None = None
         self._is_missing = False
-        self._seen: list[Context] = []
 
     @cached_property
     def built_ins(self) -> BuiltIns:
@@ -126,12 +126,8 @@ class LiveEffects:
 
     def find_command(self, command: HandlerRef) -> Command:
         self._turn_to(command)
-        if command.assignments is not None:
-            return Command(lambda ctx: self._assign(command, ctx), best_effort=False)
-        if command.http is not None:
-            return Command(lambda ctx: self._send(command, ctx), best_effort=False)
-        if command.start is not None:
-            return Command(lambda ctx: self._start(command, ctx), best_effort=False)
+        if command.config is not None:
+            return Command(partial(self._run_built_in, command), best_effort=False)
         function, best_effort = self._look_up(self._handlers.commands, command.name)
         return Command(lambda ctx: self._call(function, ctx), best_effort)
 
@@ -149,38 +145,50 @@ class LiveEffects:
         if self._loader is not None and not handler.is_built_in:
             self._loaded_subject()
 
-    def _assign(self, command: HandlerRef, ctx: Context) -> None:
+    def invocation(self, command: HandlerRef, ctx: Context) -> Invocation:
         self._seen.append(ctx)  # It may put a value under a secret key, which later errors must not quote.
-        self.built_ins.assign(command, ctx)
+        self._is_missing = isinstance(command.config, MissingType)
+        return Invocation(command, ctx, self.built_ins, self)
 
-    def _send(self, command: HandlerRef, ctx: Context) -> CommandResult:
-        return self._call_service(self._options.http, command, ctx)
+    def _run_built_in(self, command: HandlerRef, ctx: Context) -> object:
+        call, token = self.invocation(command, ctx), _in_handler.set(self)
+        try:
+            answer = call_handler(runnable(command).run, call)
+        except Exception as error:
+            if not isinstance(error, WorkflowError):
+                self._raised = error
+            raise
+        finally:
+            _in_handler.reset(token)
+        if command.calls_out and not call.has_attempted:
+            self.scope.attempt(command.name, "", ctx)  # Calls are numbered, and `recall` will count this one.
+        return answer
 
-    def _call_service(self, http: HttpSettings, command: HandlerRef, ctx: Context) -> CommandResult:
-        self._seen.append(ctx)
-        return http.call(command, ctx, self.built_ins, self.scope, self._options.masker)
+    # What a built-in command asks of its host.
 
-    def _start(self, command: HandlerRef, ctx: Context) -> CommandOutput:
-        assert command.start is not None
-        name, catalog = command.start.workflow, self._services.catalog
-        catalog.raise_clash(name)
-        catalog.current(name)  # Raises for an unknown workflow while this command can still be blamed.
-        contexts = self.built_ins.children(command, ctx)
-        ties = self._services.store.get_ties(ctx.instance_uuid)
-        if contexts and ties is not None and ties.generation >= limits.GENERATIONS:
-            raise InvalidArgumentError(
-                f"Command {quote(command.name)} would start children past the limit of {limits.GENERATIONS} "
-                "generations. A workflow may be starting itself without end."
-            )
-        result = CommandResult(
-            ok=True, code="STARTED", metadata={"workflow": name, "children": len(contexts)}
-        )
-        return CommandOutput(result, (Children(name, contexts),))
+    @property
+    def http(self) -> HttpSettings:
+        return self._options.http
+
+    @property
+    def masker(self) -> Masker:
+        return self._options.masker
+
+    def attempt(self, command_name: str, request_digest: str, ctx: Context) -> Attempt:
+        return self.scope.attempt(command_name, request_digest, ctx)
+
+    def require_workflow(self, name: str) -> None:
+        self._catalog.raise_clash(name)
+        self._catalog.current(name)
+
+    def generation(self) -> int:
+        ties = self._store.get_ties(self.instance_uuid)
+        return 0 if ties is None else ties.generation
 
     def recall(self, command: HandlerRef, ctx: Context, checkpoint: Checkpoint) -> None:
         """Takes note of a command that ran in an earlier turn of a queued run."""
         self._seen.append(ctx)
-        if command.http is not None:
+        if command.calls_out:
             self.scope.recall(command.name, ctx)
         for context in (each for children in checkpoint.children for each in children.contexts):
             self.built_ins.count_child(encode(context))
@@ -190,14 +198,14 @@ class LiveEffects:
             loader, self._loader = self._loader, None
             instance = self._instance
             try:
-                self._subject = call_handler(
+                subject = call_handler(
                     loader,
                     replace(instance, context=freeze(instance.context), metadata=freeze(instance.metadata)),
                 )
             except Exception as error:
                 self._handler, self._raised = "subject loader", error
                 raise
-            self._subject_copy = _json_copy(self._subject)
+            self._take_subject(subject)
         return self._subject
 
     def _call(self, function: Handler, ctx: Context) -> object:
@@ -212,36 +220,8 @@ class LiveEffects:
             _in_handler.reset(token)
 
     def completed(self, run: Run) -> Run:
-        """The run with its history fit to store: its free text scrubbed, and its subject added, masked."""
         self._check_usable()
-        history = run.history
-        if self._cause.reason or any(step.error_message for step in history):
-            secrets = self.all_secrets(data_of_steps(self._options.masker, history, self._instance.context))
-            history = [_scrubbed(step, secrets) for step in history]
-        if history and self._subject is not None:
-            secrets = self.keep_subjects_secrets(
-                run.children, [(step.details.changes, step.command_results) for step in history]
-            )
-            if self._subject_copy is not None and self._options.record_subjects:
-                subject = self._options.masker.mask_knowing(self._subject_copy, secrets)
-                history = [
-                    replace(history[0], details=replace(history[0].details, subject=subject)),
-                    *history[1:],
-                ]
-        return run if history is run.history else replace(run, history=history)
-
-    def keep_subjects_secrets(self, *stored: object) -> Secrets:
-        """Gives them all. One that its fingerprint would give away is kept only if `stored` quotes it."""
-        masker, subject = self._options.masker, self._subject_copy or self._subject
-        if secrets := masker.secrets_in(subject):
-            self.secrets_to_keep |= (safe := masker.unguessable_in(subject))
-            self.secrets_to_keep |= Secrets(secrets.fingerprints - safe.fingerprints).quoted_in(stored)
-        return secrets | self.secrets_to_keep
-
-    def secrets_given(self) -> Secrets:
-        """What to keep of a run that stores nothing else."""
-        given = self._subject_copy or self._subject, self._cause.metadata
-        return self.secrets_to_keep | self._options.masker.unguessable_in(*given)
+        return self.masked(run)
 
     def failed(self, error: Exception, event_name: str | None, definition_version: int) -> FailedAttempt:
         """Marks `error` as this run's, and returns the record of the attempt."""
@@ -281,42 +261,8 @@ class LiveEffects:
 
     def _rolled_back_calls(self, error: Exception) -> tuple[OutsideCall, ...]:
         made = self.scope.made
-        if (
-            self._seen and self._seen[-1].durable is not None
-        ):  # Those before the failing one are in its journal.
-            made = [
-                each
-                for each in made[-1:]
-                if isinstance(error, HttpCallError) and each.command == self._handler
-            ]
+        # In a queued run, those before the failing one are in its journal.
+        if self._seen and self._seen[-1].durable is not None:
+            is_of_call = isinstance(error, HttpCallError) or error is self._raised
+            made = [each for each in made[-1:] if is_of_call and each.command == self._handler]
         return tuple(made)
-
-    def secrets_at_hand(self, *more: object) -> Secrets:
-        """Those in the data of this run, for which the store need not be asked."""
-        instance, contexts = self._instance, (ctx.context for ctx in self._seen)
-        given = self._cause.metadata, self._subject, self._subject_copy
-        held = self._options.masker.secrets_in(instance.context, instance.metadata, *given, *contexts, *more)
-        return held | self.secrets_to_keep
-
-    def all_secrets(self, *more: object) -> Secrets:
-        kept: set[str] = set()
-        # A failure may have left the transaction unusable. Its text is masked again when it is shown.
-        with suppress(WorkflowError):
-            kept = self._services.store.get_fingerprints([self.instance_uuid]).get(self.instance_uuid, kept)
-        return self.secrets_at_hand(*more) | Secrets(kept)
-
-
-def _scrubbed(step: HistoryRecord, secrets: Secrets) -> HistoryRecord:
-    texts = {"reason": step.reason, "error_message": step.error_message, "error_code": step.error_code}
-    return replace(step, **{name: secrets.scrub(text) for name, text in texts.items() if text})
-
-
-def _json_copy(subject: object) -> object:
-    """A copy of a subject that is JSON and small enough to record; else None."""
-    if subject is None or not isinstance(subject, dict | list | str | int | float):
-        return None
-    try:
-        encoded, copy = snapshot(subject)
-    except NotJsonError:
-        return None
-    return copy if len(encoded) < limits.RECORDED_SUBJECT_BYTES else None

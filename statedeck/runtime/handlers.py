@@ -67,8 +67,9 @@ class Handlers:
         self.subject_loaders = Registry[SubjectLoader]("subject loader")
 
     def missing_for(self, definition: Definition) -> list[str]:
-        """The names of the commands and guards that `definition` needs and that are not registered."""
-        return sorted(self.missing_commands(definition) | self.missing_guards(definition))
+        """The commands, guards and command types that `definition` needs and that this process lacks."""
+        types = [f"{key} (a command type that is not installed)" for key in sorted(definition.missing_types)]
+        return sorted(self.missing_commands(definition) | self.missing_guards(definition)) + types
 
     def missing_commands(self, definition: Definition) -> frozenset[str]:
         return definition.command_names.difference(self.commands)

@@ -10,10 +10,12 @@ from. The calls are closed, and the keys move on, when the event commits or the 
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Self
 
 from msgspec.structs import replace
 
+from statedeck.commands import Attempt
 from statedeck.data import NotJsonError, snapshot
 from statedeck.definition import Definition, Transition
 from statedeck.definition.graph import reachable
@@ -66,7 +68,11 @@ class IdempotencyScope:
     def _is_ours(self, call: OpenCall) -> bool:
         return call.subject == self._subject_digest and not call.is_refused
 
-    def next_call(self, command: str, request: str, ctx: Context) -> tuple[OpenCall, bool]:
+    def attempt(self, command: str, request: str, ctx: Context) -> Attempt:
+        call, is_repeat = self._next_call(command, request, ctx)
+        return Attempt(call.key, is_repeat, self._has_changed(call), partial(self._note, call))
+
+    def _next_call(self, command: str, request: str, ctx: Context) -> tuple[OpenCall, bool]:
         """The call to make, and whether the service may still be working on an earlier try of it."""
         self._count += 1
         earlier = [each for each in self._earlier if (each.command, each.number) == (command, self._count)]
@@ -80,14 +86,14 @@ class IdempotencyScope:
         is_unknown = not same and any(each.command == _ANY_COMMAND for each in self._earlier)
         return call, is_unknown or command in self.in_doubt or bool(same and not same[0].is_refused)
 
-    def has_changed(self, call: OpenCall) -> bool:
+    def _has_changed(self, call: OpenCall) -> bool:
         """Whether the service may have acted on another request under this call's key."""
         return any(
             each.key == call.key and each.request != call.request and not each.is_refused
             for each in self._earlier
         )
 
-    def note(self, call: OpenCall, server: str, status: int | None, is_refused: bool = False) -> None:
+    def _note(self, call: OpenCall, server: str, status: int | None, is_refused: bool) -> None:
         """Of a call that reached its server, or may have."""
         first = next((each for each in self._earlier if each.key == call.key), call)
         # A service that refuses another request under a key says nothing of the first.
@@ -97,7 +103,7 @@ class IdempotencyScope:
 
     def recall(self, command: str, ctx: Context) -> None:
         """Of a call that an earlier turn of a queued run has made."""
-        call, _ = self.next_call(command, "", ctx)
+        call, _ = self._next_call(command, "", ctx)
         self._open.append(next((each for each in self._earlier if each.key == call.key), call))
 
     @property

@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, Protocol
 
 from statedeck import limits
+from statedeck.commands.http_client import HttpSettings
 from statedeck.engine import RetryPolicy
 from statedeck.errors import InvalidArgumentError
 from statedeck.masking import Masker
 from statedeck.runtime.arguments import positive_integer
-from statedeck.runtime.http import HttpSettings
 from statedeck.text import did_you_mean, quote
 
 

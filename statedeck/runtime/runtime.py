@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from statedeck.commands.http_client import HttpHosts, HttpSecrets, http_settings
 from statedeck.definition import Definition, DefinitionInput, ValidationResult, load_definition, validate
 from statedeck.engine import RetryPolicy, Trigger
 from statedeck.errors import WorkflowError, WorkflowInstanceNotFoundError
@@ -46,7 +47,6 @@ from statedeck.runtime.handlers import (
     call_handler,
     check_plain_function,
 )
-from statedeck.runtime.http import HttpHosts, HttpSecrets, http_settings
 from statedeck.runtime.interceptors import InterceptedEffects, Interceptor, check_interceptors
 from statedeck.runtime.observers import ErrorHandler, ObserverFunction, ObserverList, Observers
 from statedeck.runtime.options import Clock, Options, SystemClock, masker_for, retry_policy

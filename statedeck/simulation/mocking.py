@@ -4,6 +4,11 @@ import dataclasses
 from contextlib import suppress
 
 from statedeck import limits
+from statedeck.commands import Values, WorkflowName
+from statedeck.commands.base import runnable
+from statedeck.commands.http import Http
+from statedeck.commands.http_client import HttpResponse
+from statedeck.commands.start import Start
 from statedeck.definition import Definition, HandlerRef
 from statedeck.engine import BuiltIns
 from statedeck.errors import WorkflowError
@@ -12,7 +17,6 @@ from statedeck.runtime import Runtime
 from statedeck.runtime.catalog import REGISTERED_IN_CODE
 from statedeck.runtime.handlers import Handlers
 from statedeck.runtime.interceptors import HandlerCall, Proceed
-from statedeck.simulation.http import FakeTransport, HttpResponse, request_of
 from statedeck.simulation.mocks import Kind, Mock
 from statedeck.simulation.requests import MadeRequest
 from statedeck.simulation.stand_ins import StandIns, stand_in_for
@@ -31,7 +35,7 @@ class Mocks:
         self.unmocked: set[str] = set()
         # Below zero, every `start` raises. A simulation lowers it, to bound its work.
         self.room_for_children = limits.INTEGER
-        # A simulation makes this a list, to be told what each mocked `http` command would send.
+        # A simulation makes this a list, to be told what each mocked call to a service would send.
         self.requests: list[MadeRequest] | None = None
         self._runtime = runtime
 
@@ -39,53 +43,59 @@ class Mocks:
         ref = call.ref
         if (mock := self._mock_for(call)) is not None:
             return self._answer(call, mock)
-        if ref.http is not None and not self._runtime.options.http.hosts:
+        if ref.calls_out and not self._may_call(ref):
+            runnable(ref)  # Raises for a type that is missing.
+            target = ref.config.host if isinstance(ref.config, Http) else "a service"
+            otherwise = ", or give the harness http_hosts" if isinstance(ref.config, Http) else ""
             raise WorkflowError(
-                f"A test does not let {quote(ref.name)} call {ref.http.host}. "
-                "Mock it with an HttpResponse, or give the harness http_hosts."
+                f"A test does not let {quote(ref.name)} call {target}. "
+                f"Mock it with an HttpResponse{otherwise}."
             )
-        return proceed() if ref.start is None else self._counted(call, proceed())
+        return proceed() if ref.child_workflow is None else self._counted(call, proceed())
+
+    def _may_call(self, ref: HandlerRef) -> bool:
+        """A test can name hosts to call. It has no way to let any other type out."""
+        return isinstance(ref.config, Http) and bool(self._runtime.options.http.hosts)
 
     def _mock_for(self, call: HandlerCall) -> Mock | None:
         mock, ref = self.given.get((call.kind, call.name)), call.ref
         if mock is not None or self.is_strict or self._is_real(call):
             return mock
         self.unmocked.add(ref.name)
-        default = HttpResponse() if ref.http else StandIns() if ref.start else None
+        default = HttpResponse() if ref.calls_out else StandIns() if ref.child_workflow else None
         return Mock(call.kind, ref.name, True if call.kind == "guard" else default)
 
     def _is_real(self, call: HandlerCall) -> bool:
         ref, runtime = call.ref, self._runtime
-        if ref.http is not None:
-            return bool(runtime.options.http.hosts)
-        if ref.start is not None:
-            return runtime.store.current_version(ref.start.workflow) is not None
+        if ref.calls_out:
+            return self._may_call(ref)
+        if ref.child_workflow is not None:
+            return runtime.store.current_version(ref.child_workflow) is not None
         registered = runtime.handlers.commands if call.kind == "command" else runtime.handlers.guards
-        return ref.is_pure or ref.name in registered
+        return ref.is_built_in or ref.name in registered
 
     def _answer(self, call: HandlerCall, mock: Mock) -> object:
         ref, effects = call.ref, call.effects
-        if ref.http is not None and self.requests is not None:
+        if ref.calls_out and self.requests is not None:
             with suppress(WorkflowError):  # If its answer needs the request, that raises this again.
                 self.requests.append(self._made_request(call))
         answer = call.answer_with(mock)
-        if isinstance(answer, HttpResponse) and ref.http is not None:
-            transport = FakeTransport.of(answer)
+        if isinstance(answer, HttpResponse) and ref.calls_out:
+            invocation = effects.invocation(ref, call.ctx)
             try:
-                masker = self._runtime.options.masker
-                return transport.call(ref, call.ctx, effects.built_ins, effects.scope, masker)
+                return effects.result_of(runnable(ref).fake(invocation, answer))
             finally:
-                call.shared[FAKED_REQUEST] = next(iter(transport.requests), None)
-        if isinstance(answer, StandIns) and ref.start is not None:
-            definition = stand_in_for(ref.start.workflow)
+                call.shared[FAKED_REQUEST] = invocation.sent
+        if isinstance(answer, StandIns) and isinstance(ref.config, Start):
+            definition = stand_in_for(ref.config.workflow)
             self._runtime.catalog.publish(definition, REGISTERED_IN_CODE, note=None)
-            start = dataclasses.replace(ref.start, workflow=definition.name)
-            return self._counted(call, effects.run_command(dataclasses.replace(ref, start=start), call.ctx))
+            start = dataclasses.replace(ref.config, workflow=WorkflowName(definition.name))
+            return self._counted(call, effects.run_command(dataclasses.replace(ref, config=start), call.ctx))
         return answer
 
     def _made_request(self, call: HandlerCall) -> MadeRequest:
         ctx, masker = call.ctx, self._runtime.options.masker
-        request = request_of(call.ref, ctx, BuiltIns(lambda: call.subject))
+        request = runnable(call.ref).request(Values(call.name, ctx, BuiltIns(lambda: call.subject)))
         # Children's ids are new in each run, so a scenario cannot expect them.
         children = self._runtime.store.list_children(ctx.instance_uuid, limits.CHILDREN)
         hidden = masker.secrets_in(ctx.context, ctx.metadata, call.subject)

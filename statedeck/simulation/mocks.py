@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from statedeck.commands.http_client import HttpResponse
 from statedeck.definition import Definition
 from statedeck.engine import Context
 from statedeck.errors import InvalidArgumentError
 from statedeck.records import CommandResult
 from statedeck.runtime.handlers import check_plain_function
 from statedeck.runtime.interceptors import HandlerKind
-from statedeck.simulation.http import HttpResponse
 from statedeck.simulation.stand_ins import StandIns
 from statedeck.text import describe_type, did_you_mean, quote
 

@@ -12,6 +12,7 @@ from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from statedeck import limits
+from statedeck.commands.http_client import HttpResponse
 from statedeck.data import JsonObject, encode
 from statedeck.definition import DefinitionInput, Finding
 from statedeck.engine import Context
@@ -23,7 +24,6 @@ from statedeck.simulation.agenda import ALL_WORK, FOLLOW_UPS, Agenda, Work
 from statedeck.simulation.clock import START, FakeClock
 from statedeck.simulation.coverage import covered_by
 from statedeck.simulation.expectations import unmet
-from statedeck.simulation.http import HttpResponse
 from statedeck.simulation.mocks import Answer, Kind, Mock, handler_names, no_such_handler
 from statedeck.simulation.requests import MadeRequest
 from statedeck.simulation.run import SandboxRun
@@ -151,9 +151,9 @@ class _Player:
     def _misfit(self, name: str, answers: list[JsonObject]) -> str | None:
         self._check_limits(())
         keys, refs = {key for each in answers for key in each}, [r for r in self.commands if r.name == name]
-        if keys & {"status", "body"} and not any(ref.http for ref in refs):
+        if keys & {"status", "body"} and not any(ref.calls_out for ref in refs):
             return f'{quote(name)} makes no HTTP call, so it has no "status" or "body".'
-        if "standIns" in keys and not any(ref.start for ref in refs):
+        if "standIns" in keys and not any(ref.child_workflow for ref in refs):
             return f'{quote(name)} starts no children, so it has no "standIns".'
         return None
 

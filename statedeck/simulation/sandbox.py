@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import NoReturn
 
+from statedeck.commands.http_client import HttpSettings
+from statedeck.commands.http_client.hosts import read_hosts
 from statedeck.definition import Definition, DefinitionInput, load_definition
 from statedeck.engine import JOIN_TRIGGER, TIMEOUT_TRIGGER, Trigger
 from statedeck.errors import WorkflowError
@@ -14,8 +16,6 @@ from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.runtime.catalog import Catalog
 from statedeck.runtime.handlers import SubjectLoader
-from statedeck.runtime.http import HttpSettings
-from statedeck.runtime.http.hosts import read_hosts
 from statedeck.runtime.interceptors import HandlerCall, InterceptedEffects, Interceptor, Proceed
 from statedeck.runtime.observers import Observers
 from statedeck.runtime.options import Options

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any, get_args
 
 from statedeck import limits
+from statedeck.commands.http_client.fake import STATUSES
 from statedeck.data import JsonObject, json_faults, snapshot
 from statedeck.data.strict import NotJsonError
 from statedeck.definition import Finding
@@ -13,7 +14,6 @@ from statedeck.design.document import items, members
 from statedeck.errors import InvalidArgumentError
 from statedeck.records import Outcome
 from statedeck.runtime.arguments import utc_time
-from statedeck.simulation.http import STATUSES
 from statedeck.simulation.mocks import Kind
 from statedeck.text import Location, describe_type, quote, quote_all
 

@@ -1,9 +1,9 @@
 """Tools for testing workflows and stores. None of them needs pytest."""
 
+from statedeck.commands.http_client import HttpResponse
 from statedeck.replay import replay
 from statedeck.replay.records import export_record, sanitize_record
 from statedeck.simulation.clock import FakeClock
-from statedeck.simulation.http import HttpResponse
 from statedeck.simulation.player import simulate
 from statedeck.simulation.simulated import Simulation
 from statedeck.simulation.stand_ins import StandIns

@@ -45,10 +45,11 @@ def test_a_workflow_with_every_key_needs_no_handler_and_gives_no_finding():
 
 def test_a_call_is_a_get_unless_it_has_a_body_and_null_is_a_body():
     calls = [
-        command_of(http={"url": f" {URL} ", **more}).http for more in ({}, {"json": None}, {"method": "put"})
+        command_of(http={"url": f" {URL} ", **more}).config
+        for more in ({}, {"json": None}, {"method": "put"})
     ]
 
-    assert [(call.method, call.has_json) for call in calls] == [
+    assert [(call.verb, call.json is not None) for call in calls] == [
         ("GET", False),
         ("POST", True),
         ("PUT", False),

@@ -71,7 +71,7 @@ def test_the_model_holds_what_the_document_says():
     ]
     assert (b.events["Cancel"].is_shared, c.events, z.events) == (False, {}, {})
     assert (definition.command_names, definition.guard_names) == ({"remind"}, {"ask"})
-    assert str(go.commands[0].assignments["n"]) == "context.n + 1"
+    assert str(go.commands[0].config.assignments["n"]) == "context.n + 1"
     assert [is_end(state) for state in (a, c, z)] == [False, False, True]
 
 
@@ -136,7 +136,7 @@ def test_the_sound_part_keeps_what_can_still_be_drawn():
     result, sound_part = inspect_source(Source(document))
 
     go = sound_part.states["a"].events["Go"]
-    assert (go.guard.name, go.commands[0].name, list(go.commands[1].assignments)) == (
+    assert (go.guard.name, go.commands[0].name, list(go.commands[1].config.assignments)) == (
         "broken",
         "bare",
         ["good"],

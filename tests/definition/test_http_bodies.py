@@ -16,9 +16,9 @@ def calling(**keys):
 def test_a_form_is_pairs_of_a_name_and_a_template_and_a_list_repeats_its_name():
     form = {"to": "${context.phone}", "tag[]": ["a", 2, True], "price": 19.99, "note": None, "none": []}
 
-    call = command_of(http={"url": URL, "form": form}).http
+    call = command_of(http={"url": URL, "form": form}).config
 
-    assert [(name, str(value)) for name, value in call.form] == [
+    assert [(name, str(value)) for name, value in call.form.fields] == [
         ("to", "${context.phone}"),
         ("tag[]", "a"),
         ("tag[]", "2"),
@@ -26,7 +26,7 @@ def test_a_form_is_pairs_of_a_name_and_a_template_and_a_list_repeats_its_name():
         ("price", "19.99"),
         ("note", ""),
     ]
-    assert (call.method, call.text, call.has_json) == ("POST", None, False)
+    assert (call.verb, call.text, call.json) == ("POST", None, None)
 
 
 @pytest.mark.parametrize("body", [{"form": {"a": "${context.a}"}}, {"text": "<a>${context.a}</a>"}])
@@ -34,7 +34,7 @@ def test_the_expressions_of_a_body_are_among_its_commands(body):
     command = command_of(http={"url": URL, **body})
 
     assert [str(each) for each in command.expressions] == ["context.a"]
-    assert command.http.method == "POST"
+    assert command.config.verb == "POST"
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_json_under_another_content_type_cannot_be_published_but_still_loads(med
 
     assert error.location == (*COMMAND, "http", "json")
     assert advice in error.message
-    assert load_definition(document).states["a"].events["Go"].commands[0].http.has_json
+    assert load_definition(document).states["a"].events["Go"].commands[0].config.json
 
 
 @pytest.mark.parametrize(

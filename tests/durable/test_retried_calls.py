@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
-from statedeck.runtime.http import HttpSettings
-from statedeck.runtime.http.exchange import Answer
+from statedeck.commands.http_client import HttpSettings
+from statedeck.commands.http_client.replies import Reply
 from tests.durable.support import WAITS, parent, queue, settle
 from tests.runtime.support import accepts, workflow
 
@@ -22,9 +22,9 @@ def keys(monkeypatch):
     """Nothing is sent. Each call is answered with a 503."""
     keys = []
 
-    def send(self, request, call):
+    def send(self, request, seconds, wants_body):
         keys.append(request.headers["Idempotency-Key"])
-        return Answer(503, "", "")
+        return Reply(503, "", "")
 
     monkeypatch.setattr(HttpSettings, "send", send)
     return keys
@@ -58,8 +58,8 @@ def test_a_timeout_keeps_its_key_though_its_loaded_subject_changes(runtime, star
 def test_a_failures_body_is_masked_by_the_deployments_own_secret_words(
     database, open_runtime, monkeypatch, caplog
 ):
-    answer = Answer(503, "application/json", '{"iban": "DE02120300000000202051"}')
-    monkeypatch.setattr(HttpSettings, "send", lambda self, request, call: answer)
+    answer = Reply(503, "application/json", '{"iban": "DE02120300000000202051"}')
+    monkeypatch.setattr(HttpSettings, "send", lambda self, request, seconds, wants_body: answer)
     runtime = open_runtime(database, http_hosts=["api.example.com"], secret_words=["iban"])
     runtime.register(workflow({"new": accepts(Go={"commands": [CALL]})}))
     uuid = queue(runtime.get_handle(runtime.create_instance("order").uuid)).uuid

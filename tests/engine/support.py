@@ -37,10 +37,11 @@ class Script:
 
     def find_command(self, command):
         def call(ctx):
-            if command.assignments:
-                self.built_ins.assign(command, ctx)
-            elif command.start:
-                ctx.context["children"] = self.built_ins.children(command, ctx)
+            values = engine.Values(command.name, ctx, self.built_ins)
+            if command.is_pure:
+                ctx.context.update(command.config.changes(values))
+            elif command.child_workflow:
+                ctx.context["children"] = command.config.request(values)["body"]
             else:
                 ctx.context.setdefault("done", []).append(command.name)
 

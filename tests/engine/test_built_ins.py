@@ -95,7 +95,7 @@ def test_a_childs_context_may_fill_the_limit_and_no_more(monkeypatch):
 
     def start(text):
         ctx = engine.Context({"s": text}, {}, {}, {}, NOW, None, "new", "step", "uuid", None, "order", script)
-        return script.built_ins.children(command, ctx)
+        return command.config.request(engine.Values(command.name, ctx, script.built_ins))["body"]
 
     assert start("ab") == [{"n": "abab"}]
     with pytest.raises(InvalidArgumentError, match=r'^A child of command "spawn" takes'):

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from statedeck import HttpCallError, MemoryStore, Runtime
-from statedeck.runtime.http import exchange
+from statedeck.commands.http_client import exchange
 from tests.http.support import calling, reply
 from tests.support.forks import FORKS
 from tests.support.server import eventually

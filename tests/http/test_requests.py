@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 import pytest
 
 from statedeck import ExpressionError, HttpCallError
-from statedeck.runtime.http import exchange
+from statedeck.commands.http_client import exchange
 from tests.http.support import SECRET, Service, reply
 
 AWKWARD = 'a/../b?c=d&e#f %41+"é\\ ${secret.PAY}'

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from statedeck import InvalidArgumentError
-from statedeck.runtime.http import http_settings
-from statedeck.runtime.http.hosts import Origin
+from statedeck.commands.http_client import http_settings
+from statedeck.commands.http_client.hosts import Origin
 from tests.http.support import SECRET
 
 

@@ -7,14 +7,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from statedeck.definition.command_fields import TEMPLATE_KINDS
+from statedeck.definition.command_types import field_at
 from statedeck.definition.data_flow import schemas
 from statedeck.definition.data_flow.flow import Flow, Place
 from statedeck.definition.data_flow.near_names import misspelt
 from statedeck.definition.data_flow.rewriting import in_template, path_to, replaced, source_of
 from statedeck.definition.expressions import ITEM, RESERVED_NAMES, Fault
 from statedeck.definition.expressions.syntax import one_line, read_tree
-from statedeck.definition.findings import Finding
 from statedeck.definition.model import Definition
+from statedeck.findings import Finding
 from statedeck.text import quote
 
 # Each is compared with every name that is known, so a file full of mistakes gets advice on the first few.
@@ -42,13 +44,13 @@ def not_kept(field: str, event_name: str) -> str:
 
 
 def _advised(error: Finding, text: str, flow: Flow, place: Place) -> Finding:
-    kind = error.location[len(place.step.at) + 2 :][:1]  # The key under a command.
+    field = field_at(error.location[len(place.step.at) + 2 :]) if place.part == "commands" else None
     advice: list[str] = []
 
     def rewrite(expression: str) -> str:
         paths: dict[ast.expr, str] = {}
         for node in _bare_names(expression):
-            if node.id == ITEM and kind == ("start",):
+            if node.id == ITEM and field and (field.reads_item or field.gives_items):
                 continue
             name = source_of(expression, node)
             path, why = _meaning(name, flow, place)
@@ -57,7 +59,7 @@ def _advised(error: Finding, text: str, flow: Flow, place: Place) -> Finding:
         return replaced(expression, paths) if paths else expression
 
     try:
-        meant = in_template(text, rewrite) if kind == ("http",) else rewrite(text)
+        meant = in_template(text, rewrite) if field and field.kind in TEMPLATE_KINDS else rewrite(text)
     except Fault:  # Further on, it has another mistake.
         return error
     return replace(error, message=advice[0], suggestion=None if meant == text else meant) if advice else error

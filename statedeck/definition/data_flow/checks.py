@@ -8,15 +8,17 @@ from itertools import islice
 from typing import NamedTuple
 
 from statedeck.data import JsonObject
+from statedeck.definition.command_fields import TEMPLATE_KINDS
+from statedeck.definition.command_types import fields_in
 from statedeck.definition.data_flow import schemas
 from statedeck.definition.data_flow.bare_names import not_kept
 from statedeck.definition.data_flow.flow import Flow, Place
 from statedeck.definition.data_flow.inference import BOOLEAN, LIST, TEXT, Inference, Read
 from statedeck.definition.data_flow.near_names import misspelt
 from statedeck.definition.data_flow.rewriting import in_template, literal, path_to, replaced, texts_in
-from statedeck.definition.findings import Finding, ValidationResult
-from statedeck.definition.model import HTTP_BODY_KEYS, Definition
+from statedeck.definition.model import Definition
 from statedeck.definition.templates import parse_template
+from statedeck.findings import Finding, ValidationResult
 from statedeck.text import Location, nearest, quote, quote_all
 
 # A doubtful name is compared with every known one, so only so many are.
@@ -204,10 +206,11 @@ def _texts_of(step: JsonObject) -> Iterator[tuple[Location, str, JsonObject | No
     if "at" in step.get("timeout", ()):
         yield ("timeout", "at"), step["timeout"]["at"], TEXT
     for index, command in enumerate(step.get("commands", ())):
-        at, start, call = ("commands", index), command.get("start", {}), command.get("http", {})
-        for below, values in [(("set",), command.get("set")), (("start", "context"), start.get("context"))]:
-            yield from ((place, text, schemas.UNKNOWN) for place, text in texts_in(values, (*at, *below)))
-        if "forEach" in start:
-            yield (*at, "start", "forEach"), start["forEach"], LIST
-        for key in ("url", "headers", *HTTP_BODY_KEYS):
-            yield from ((place, text, None) for place, text in texts_in(call.get(key), (*at, "http", key)))
+        for at, field, written in fields_in(command):
+            if field.kind in ("expression", *TEMPLATE_KINDS):
+                wanted = (
+                    None if field.kind in TEMPLATE_KINDS else LIST if field.gives_items else schemas.UNKNOWN
+                )
+                yield from (
+                    (place, text, wanted) for place, text in texts_in(written, ("commands", index, *at))
+                )

@@ -1,13 +1,14 @@
 """What the subject and the context are known to hold at each place in a definition."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
 from statedeck.data import JsonObject
+from statedeck.definition.command_types import MissingType
 from statedeck.definition.data_flow import schemas
 from statedeck.definition.data_flow.inference import Inference
 from statedeck.definition.data_flow.rewriting import path_to
@@ -52,7 +53,8 @@ class Step:
         """For each key that it writes, the number of commands that have run by then. None is for Python."""
         firsts: dict[str | None, int] = {self.transition.save_as: 0} if self.transition.save_as else {}
         for number, command in enumerate(self.transition.commands, 1):
-            for key in _keys_written_by(command) if command.is_built_in else [None]:
+            is_known = command.config is not None and not isinstance(command.config, MissingType)
+            for key in _writes_of(command) if is_known else [None]:
                 firsts.setdefault(key, number)
         return firsts
 
@@ -97,8 +99,8 @@ def _known_in(owner: str, schema: JsonObject, depth: int) -> Iterator[Known]:
         yield from _known_in(path_to(owner, name), member, depth - 1)
 
 
-def _keys_written_by(command: HandlerRef) -> Iterable[str]:
-    return [command.http.save_as] if command.http and command.http.save_as else command.assignments or ()
+def _writes_of(command: HandlerRef) -> Mapping[str, Expression | None]:
+    return {} if command.config is None else command.config.writes
 
 
 class Flow:
@@ -164,8 +166,7 @@ class Flow:
             if step.transition.save_as is not None:
                 values[step.transition.save_as].append(step.form)
             for command in step.transition.commands:
-                for key in _keys_written_by(command):
-                    expression = command.assignments[key] if command.assignments else None
+                for key, expression in _writes_of(command).items():
                     values[key].append(Inference(expression, names).result if expression else UNKNOWN)
         return {key: self._either(each) for key, each in values.items()}
 

@@ -3,12 +3,13 @@
 import re
 
 from statedeck.data import JsonObject
-from statedeck.definition.model import HTTP_BODY_KEYS
+from statedeck.definition.command_types import command_type
 from statedeck.design import document as doc
-from statedeck.design.bodies import BodyKind, converted
+from statedeck.design.bodies import converted
 from statedeck.design.edits.base import Edit, Edited, Path, changed
 from statedeck.design.edits.paths import Append
-from statedeck.text import Location
+from statedeck.errors import InvalidArgumentError
+from statedeck.text import Location, quote
 
 
 class AddCommand(Edit, frozen=True):
@@ -26,25 +27,29 @@ def name_calls_apart(document: JsonObject, copy: Location) -> None:
     taken = doc.command_names(document)
     for at in doc.commands_in(document):
         command = doc.members(document, at)
-        if at[: len(copy)] == copy and {"http", "start"} & command.keys():
+        if at[: len(copy)] == copy and any(not each.is_pure for each in map(command_type, command) if each):
             command["name"] = doc.free_name(re.sub(r"(?<=\D)\d+$", "", str(command.get("name"))), taken, "")
             taken.add(command["name"])
 
 
 class ChangeBody(Edit, frozen=True):
-    """Makes the body of the call at `path` one of another kind."""
+    """Makes the body of the config at `path` one of another kind. `kind` is that body's key."""
 
     path: Path
-    kind: BodyKind
+    kind: str
 
     def apply(self, document: JsonObject) -> Edited:
+        found = command_type(self.path[-1])
+        kinds = {each.key: each.kind for each in found.config_fields() if each.body} if found else {}
+        if self.kind not in kinds:
+            raise InvalidArgumentError(f"This command cannot have a body of the kind {quote(self.kind)}.")
         call = doc.container(document, self.path)
-        old = next((key for key in HTTP_BODY_KEYS if key in call), None)
-        if old not in (None, self.kind) and call[old] not in ("", {}):
-            body = converted(call[old], old, self.kind)
+        old = next((key for key in kinds if key in call), None)
+        if old is not None and old != self.kind and call[old] not in ("", {}):
+            body = converted(call[old], kinds[old], kinds[self.kind])
             doc.rename_key(document, (*self.path, old), self.kind)
             call[self.kind] = body
         elif old != self.kind:
             call.pop(str(old), None)
-            call[self.kind] = "" if self.kind == "text" else {}
+            call[self.kind] = "" if kinds[self.kind] == "template" else {}
         return changed(document, "change", (*self.path, self.kind))

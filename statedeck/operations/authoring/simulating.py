@@ -47,7 +47,7 @@ def published_children(runtime: Runtime, definition: Definition) -> list[Definit
     found, seen = [definition], {definition.name}
     for parent in found:
         for _, transition in parent.declared_transitions():
-            for name in (ref.start.workflow for ref in transition.commands if ref.start):
+            for name in (ref.child_workflow for ref in transition.commands if ref.child_workflow):
                 if name not in seen and len(seen) <= MOST_WORKFLOWS:
                     seen.add(name)
                     if runtime.store.current_version(name) is not None:

@@ -5,12 +5,12 @@ from http import HTTPStatus
 from typing import Literal, NamedTuple
 
 from statedeck import Definition, InvalidArgumentError
+from statedeck.commands.http_client.fake import STATUSES
 from statedeck.data import JsonObject
 from statedeck.definition import HandlerRef, Transition
 from statedeck.definition.graph import reachable
 from statedeck.definition.moves import Move
-from statedeck.design.values import parse_value
-from statedeck.simulation.http import STATUSES
+from statedeck.json_text import parse_value
 from statedeck.simulation.mocks import Kind
 from statedeck.simulation.scenario import MOCK_KINDS
 from statedeck.text import describe_type, quote
@@ -41,12 +41,12 @@ class Handler(NamedTuple):
     @property
     def choices(self) -> list[tuple[str, str]]:
         """Values and their words. The blank one mocks nothing."""
-        if self.ref.http is not None:
+        if self.ref.calls_out:
             usual, others = "answers", list(_CALL_ANSWERS)
-        elif self.ref.start is not None:
+        elif self.ref.child_workflow is not None:
             usual, others = "runs", list(_START_ANSWERS)
         elif self.kind == "command":
-            usual, others = "runs" if self.ref.is_pure else "succeeds", list(_COMMAND_ANSWERS)
+            usual, others = "runs" if self.ref.is_built_in else "succeeds", list(_COMMAND_ANSWERS)
         elif self.ref.is_pure:
             usual, others = "is evaluated", list(_GUARD_ANSWERS)
         else:
@@ -59,7 +59,7 @@ def handlers_met(
 ) -> list[Handler]:
     """Those of an event, or with None of the start, and of all that may follow with no time passing."""
     met = [*_handlers_of(event, None), *_following(definition, event)]
-    started = dict.fromkeys(handler.ref.start.workflow for handler in met if handler.ref.start)
+    started = dict.fromkeys(each.ref.child_workflow for each in met if each.ref.child_workflow)
     for name in (name for name in started if name in children):
         met += [each._replace(where=f"in {name}") for each in _following(children[name], None)]
     return each_once(met)
@@ -96,9 +96,9 @@ def choices_leading_along(move: Move) -> dict[str, str]:
     if move.kind == "error":
         # The last, so that as much as possible runs. The application's, or a call, is likelier to fail.
         commands = [
-            ref for ref in transition.commands if ref.http or not ref.is_built_in
+            ref for ref in transition.commands if ref.calls_out or not ref.is_built_in
         ] or transition.commands
-        if commands and commands[-1].http:
+        if commands and commands[-1].calls_out:
             return {f"command.{commands[-1].name}": "", f"status.{commands[-1].name}": "400"}
         return {f"command.{ref.name}": "fails" for ref in commands[-1:]}
     choices = {}

@@ -12,8 +12,9 @@ from flask import request
 
 from statedeck import Definition
 from statedeck.definition import Inspection, inspect_source, known_at
+from statedeck.definition.command_types import COMMAND_KEYS, command_types
 from statedeck.definition.expressions import FUNCTIONS
-from statedeck.definition.model import DEFAULT_HTTP_SECONDS, HTTP_METHODS, SECONDS_PER_TIMEOUT_FIELD
+from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD
 from statedeck.definition.moves import moves_of
 from statedeck.definition.occurrences import occurrences
 from statedeck.definition.schedule import zone_names
@@ -30,7 +31,7 @@ from statedeck.operations.authoring.exports import FORMATS
 from statedeck.operations.authoring.publishing import can_run, exportable_formats, inspect_draft, review_draft
 from statedeck.operations.schedules import progress_of
 from statedeck.text import Location
-from statedeck_web.access import actor
+from statedeck_web.access import caller
 from statedeck_web.designer.address import Address
 from statedeck_web.designer.catching_up import CatchUp, catch_up
 from statedeck_web.designer.conflicts import shown_conflicts
@@ -58,7 +59,7 @@ def render_workspace(draft: Draft, selection: Location | None = None, **extra: A
         "draft": draft,
         "address": address,
         "news": news,
-        "is_mine": draft.owner == actor() and not draft.ending,
+        "is_mine": draft.owner == caller().name and not draft.ending,
         "other_drafts": [each for each in Drafts(runtime).named(draft.name) if each.id != draft.id],
         "newer": None if draft.ending else newer_versions(runtime, draft),
         "this_page": address.page,
@@ -105,8 +106,8 @@ def render_workspace(draft: Draft, selection: Location | None = None, **extra: A
         comparisons=COMPARISONS,
         known_at=known_at,
         units=SECONDS_PER_TIMEOUT_FIELD,
-        http_methods=[(method, method) for method in HTTP_METHODS],
-        http_seconds=DEFAULT_HTTP_SECONDS,
+        command_types=command_types(),
+        command_keys=COMMAND_KEYS,
         workflows=workflow_names(runtime),
         zones=lambda: zone_names().values(),
         next_runs=lambda schedule: islice(occurrences(schedule, runtime.now()), _NEXT_RUNS),

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from statedeck.commands.http_client.client import HOSTS_VARIABLE, HttpSettings
+from statedeck.commands.http_client.hosts import Hosts, read_hosts
+from statedeck.commands.http_client.secrets import HOSTS_PREFIX, VALUE_PREFIX, Credential, Secrets
 from statedeck.errors import InvalidArgumentError
-from statedeck.runtime.http.command import HOSTS_VARIABLE, HttpSettings
-from statedeck.runtime.http.hosts import Hosts, read_hosts
-from statedeck.runtime.http.secrets import HOSTS_PREFIX, VALUE_PREFIX, Credential, Secrets
 from statedeck.text import did_you_mean, quote
 
 HttpHosts = Iterable[str]

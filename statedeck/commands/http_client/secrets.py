@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from statedeck.commands.http_client.hosts import Hosts, Origin
 from statedeck.masking import DISTINCTIVE_LENGTH, MASK
 from statedeck.masking import secrets as masking
-from statedeck.runtime.http.hosts import Hosts, Origin
 from statedeck.text import did_you_mean, quote
 
 VALUE_PREFIX = "STATEDECK_HTTP_SECRET_"

@@ -5,10 +5,12 @@ import threading
 import weakref
 from typing import TYPE_CHECKING
 
+from statedeck.commands.http_client.replies import Reply
+
 if TYPE_CHECKING:
     import httpx
 
-    from statedeck.runtime.http.exchange import Answer, Exchange
+    from statedeck.commands.http_client.exchange import Exchange
 
 
 class Connections:
@@ -18,8 +20,8 @@ class Connections:
         self._exchanges: dict[int, Exchange] = {}
         weakref.finalize(self, _close, self._exchanges)
 
-    def send(self, request: "httpx.Request", seconds: float, wants_body: bool) -> "Answer":
-        from statedeck.runtime.http.exchange import Exchange
+    def send(self, request: "httpx.Request", seconds: float, wants_body: bool) -> Reply:
+        from statedeck.commands.http_client.exchange import Exchange
 
         with self._lock():
             if (process := os.getpid()) not in self._exchanges:

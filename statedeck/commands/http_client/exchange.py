@@ -15,12 +15,13 @@ import threading
 import zlib
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import aclosing
-from typing import NamedTuple
 
 import httpx
 
 from statedeck import limits
-from statedeck.runtime.http.secrets import CallFault, NotConnected
+from statedeck.commands.http_client.replies import Reply
+from statedeck.commands.http_client.secrets import CallFault, NotConnected
+from statedeck.commands.http_client.syntax import media_type_in
 
 _THREAD_NAME = "statedeck-http"
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
@@ -35,15 +36,6 @@ _DISCARD_SECONDS = 0.05
 logging.getLogger("httpcore.http11").addFilter(lambda _: threading.current_thread().name != _THREAD_NAME)
 
 
-class Answer(NamedTuple):
-    """`text` is None where `unreadable` says why."""
-
-    status: int
-    media_type: str
-    text: str | None
-    unreadable: str = ""
-
-
 class Exchange:
     """A thread with an event loop and a pool of connections. Any thread of the same process may use it."""
 
@@ -55,9 +47,9 @@ class Exchange:
         _open.add(self)
         threading.Thread(target=self._run, name=_THREAD_NAME, daemon=True).start()
 
-    def send(self, request: httpx.Request, seconds: float, wants_body: bool) -> "Future[Answer]":
+    def send(self, request: httpx.Request, seconds: float, wants_body: bool) -> "Future[Reply]":
         """The body of a success is waited for only if it is wanted."""
-        outcome: Future[Answer] = Future()
+        outcome: Future[Reply] = Future()
 
         def begin() -> None:
             task = self._loop.create_task(self._settle(outcome, request, seconds, wants_body))
@@ -91,7 +83,7 @@ class Exchange:
         await self._loop.shutdown_asyncgens()
 
     async def _settle(
-        self, outcome: "Future[Answer]", request: httpx.Request, seconds: float, wants_body: bool
+        self, outcome: "Future[Reply]", request: httpx.Request, seconds: float, wants_body: bool
     ) -> None:
         try:
             async with asyncio.timeout(seconds):
@@ -115,9 +107,9 @@ def _trust() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
-async def _answer(response: httpx.Response, wants_body: bool) -> Answer:
-    media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
-    answer = Answer(response.status_code, media_type, "")
+async def _answer(response: httpx.Response, wants_body: bool) -> Reply:
+    media_type = media_type_in(response.headers.get("Content-Type", ""))
+    answer = Reply(response.status_code, media_type, "", wait=response.headers.get("Retry-After", ""))
     if response.is_success and not wants_body:
         return answer
     try:
