@@ -79,6 +79,12 @@ def _check(loaded: Any, key: str) -> None:
             raise TypeError(f"the field {name} hides a part of CommandType, so call it {name}_")
 
 
+def forget_command_types() -> None:
+    """For a test that installs or removes a package."""
+    _declared.cache_clear()
+    _loaded.cache_clear()
+
+
 def command_type(key: object) -> type[CommandConfig] | None:
     loaded = _loaded(key) if isinstance(key, str) and key in _declared() else None
     return None if isinstance(loaded, str) else loaded
