@@ -1,23 +1,14 @@
 import json
-import subprocess
-import sys
-from contextlib import chdir
 
 import pytest
 
 from statedeck.definition import read_file
-from tests.commands.support import on_the_path
-from tests.test_docs import write_files_of
+from tests.commands.support import install_example, on_the_path
 
 
 @pytest.fixture(scope="session")
 def project(tmp_path_factory):
-    """The manual's example, built and installed by pip into `site`."""
-    with chdir(folder := tmp_path_factory.mktemp("logbook")):
-        write_files_of("command-types.md")
-        options = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]
-        subprocess.run([sys.executable, "-m", "pip", "install", *options, "."], check=True)
-    return folder
+    return install_example(tmp_path_factory.mktemp("logbook"))
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 from statedeck import WorkflowError, validate
 from statedeck_web import create_app
-from tests.commands.support import AT, PAID, on_the_path
+from tests.commands.support import AT, PAID, declare, on_the_path
 from tests.web.support import browser_on
 
 MISSING = 'The command type "logbook" is not installed.'
@@ -80,12 +80,8 @@ ABOUT = 'about = About("logbook", "Log", "Logs.")\n    '
     ],
 )
 def test_a_broken_package_stops_only_its_own_commands(order, tmp_path, source, cause):
-    module = f"broken_{abs(hash(source))}"
     imports = "from dataclasses import dataclass\nfrom statedeck.commands import About, CommandType\n"
-    (tmp_path / f"{module}.py").write_text(imports + source)
-    (metadata := tmp_path / "broken-1.dist-info").mkdir()
-    (metadata / "METADATA").write_text("Name: broken\nVersion: 1\n")
-    (metadata / "entry_points.txt").write_text(f"[statedeck.command_types]\nlogbook = {module}:Logbook\n")
+    declare(tmp_path, imports + source, "Logbook")
     order["states"]["open"]["events"]["Pay"]["commands"].append({"name": "count", "set": {"n": "1"}})
 
     with on_the_path(tmp_path):
