@@ -81,7 +81,7 @@ def example_runtime(url):
 
 
 def catch_up(runtime):
-    """The worker's own chores, without the pauses that it leaves for other writers."""
+    """The worker's periodic jobs, without the pauses that it leaves for other writers."""
     for chore in (index_more, roll_up):
         while chore(runtime):
             pass

@@ -94,8 +94,8 @@ def serve(
 ) -> None:
     """Run the web app, the API and a worker."""
     from statedeck.examples.traffic import Traffic
+    from statedeck.jobs.worker import Worker
     from statedeck.operations.access.accounts import Accounts
-    from statedeck.operations.background.running import Background
     from statedeck.operations.schedules import start_due
     from statedeck_web import create_app
     from statedeck_web.server import Server
@@ -123,7 +123,7 @@ def serve(
         if demo:
             _run(Traffic(runtime, start_due), running)
         if not no_worker:
-            _run(Background(runtime, concurrency), running)
+            _run(Worker(runtime, concurrency), running)
         # In this order, all the processes stop taking requests together, and then finish them together.
         running.callback(children.wait)
         _run(server, running)
@@ -175,12 +175,12 @@ def worker(runtime: Runtime, concurrency: int, logs: Logs) -> None:
 
     It keeps the monitor and the search index current too. Any number of workers may run.
     """
-    from statedeck.operations.background.running import Background
+    from statedeck.jobs.worker import Worker
 
     logs.follow(runtime)
     stopping = _stop_signal()
     with ExitStack() as running:
-        _run(Background(runtime, concurrency), running)
+        _run(Worker(runtime, concurrency), running)
         click.echo("The worker is running.")
         _wait_for(stopping)
 

@@ -40,7 +40,6 @@ class Kind(ABC):
     # Its name in the log, and that of its key among a line's fields.
     what: ClassVar[str]
     log_field: ClassVar[str] = "job_key"
-    needs_sql: ClassVar[bool] = False
     # Every Worker calls `prepare` when it starts, and then this often.
     prepare_seconds: ClassVar[float | None] = None
     # Whether the wait for a dead worker's lease to end is all the back-off that it gets.

@@ -238,6 +238,14 @@ class Store(ABC):
         """Each workflow's stored versions, ascending."""
 
     @abstractmethod
+    def get_schedule(self, workflow_name: str) -> str | None:
+        """The record of how far its schedule has come."""
+
+    @abstractmethod
+    def save_schedule(self, workflow_name: str, record: str) -> None:
+        """Replaces it, in the caller's transaction."""
+
+    @abstractmethod
     def save_heartbeat(self, heartbeat: Heartbeat, forget_before: datetime) -> None:
         """Replaces that worker's heartbeat, and drops those of workers long gone."""
 

@@ -4,7 +4,7 @@ import threading
 from collections import ChainMap, Counter
 from collections.abc import Collection, Hashable, Iterator, Mapping, MutableMapping, Sequence
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -43,18 +43,26 @@ Rows = MutableMapping[tuple[Any, ...], Any]
 """Everything stored, under keys that start with the kind of record. A stored value is never changed."""
 
 
+class _Schedule(NamedTuple):
+    workflow_name: str
+    record: str
+
+
+_Write = Write | _Schedule
+
+
 def _copy(record: R) -> R:
     return msgspec.json.decode(encode(record), type=type(record))
 
 
-def _copy_write(record: Write) -> Write:
+def _copy_write(record: _Write) -> _Write:
     if isinstance(record, Record):
         return _copy(record)
     parts: list[Any] = [_copy(part) if isinstance(part, Record) else part for part in record]
     return type(record)(*parts)
 
 
-def _apply(rows: Rows, record: Write) -> None:
+def _apply(rows: Rows, record: _Write) -> None:
     def insert(key: tuple[Any, ...], value: object) -> None:
         if rows.get(key) is not None:
             raise WorkflowError(f"This {type(record).__name__} is already stored.")
@@ -109,6 +117,8 @@ def _apply(rows: Rows, record: Write) -> None:
             if stored is None or stored.revision != read_revision:
                 raise stale_write()
             rows[Progress, progress.execution_uuid] = progress
+        case _Schedule(name, text):
+            rows[_Schedule, name] = text
         case Checkpoint():
             append((Checkpoint, record.execution_uuid), record)
         case Job():
@@ -327,6 +337,14 @@ class MemoryStore(Store):
             versions.setdefault(name, []).append(version)
         return versions
 
+    def get_schedule(self, workflow_name: str) -> str | None:
+        return self._visible().get((_Schedule, workflow_name))
+
+    def save_schedule(self, workflow_name: str, record: str) -> None:
+        with self.transaction() as transaction:
+            assert isinstance(transaction, _MemoryTransaction)
+            transaction.write(_Schedule(workflow_name, record))
+
     def save_heartbeat(self, heartbeat: Heartbeat, forget_before: datetime) -> None:
         with self._mutex:
             recent = {name: beat for name, beat in self._heartbeats.items() if beat.seen_at >= forget_before}
@@ -352,7 +370,7 @@ class _MemoryTransaction(Transaction):
         super().__init__(lock_seconds)
         self.rows = ChainMap({}, store._rows)
         self._store = store
-        self._writes: list[Write] = []
+        self._writes: list[_Write] = []
         self._savepoints: list[int] = []
         self._held: set[str] = set()
 
@@ -377,7 +395,7 @@ class _MemoryTransaction(Transaction):
         if not self._acquire(name, self.lock_seconds):
             raise busy(name, self.lock_seconds)
 
-    def write(self, *records: Write) -> None:
+    def write(self, *records: _Write) -> None:
         self.require_open()
         copies, staged = list(map(_copy_write, records)), self.rows.new_child()
         for record in copies:  # Staged, so that a conflict leaves none of them behind.

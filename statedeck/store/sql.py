@@ -42,6 +42,7 @@ from statedeck.store.rows import (
     to_progress,
     to_ties,
 )
+from statedeck.store.schema.schedules import schedules
 from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.transaction import Transaction
 from statedeck.store.types import Due, Waiting
@@ -398,6 +399,15 @@ class SqlStore(Store):
         ):
             versions.setdefault(name, []).append(version)
         return versions
+
+    def get_schedule(self, workflow_name: str) -> str | None:
+        rows = self.read("SELECT record FROM statedeck_schedules WHERE workflow_name = ?", workflow_name)
+        return rows[0][0] if rows else None
+
+    def save_schedule(self, workflow_name: str, record: str) -> None:
+        with self.writing() as connection:
+            connection.execute(schedules.delete().where(schedules.c.workflow_name == workflow_name))
+            connection.execute(schedules.insert(), {"workflow_name": workflow_name, "record": record})
 
     def save_heartbeat(self, heartbeat: Heartbeat, forget_before: datetime) -> None:
         workers = schema.workers

@@ -5,17 +5,21 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from statedeck import Worker
+from statedeck.jobs.queue import work
 from statedeck.operations import batches
 from statedeck.operations.batches import Rearm, Send, running
+from statedeck.operations.batches.job import Slice
 from tests.batches.support import Shop, nonzero
 from tests.runtime.support import wait_until
 from tests.support.server import Process, clean_environment
 
 APP = """
 import os, time
+from datetime import timedelta
 from statedeck import Runtime
 
-runtime = Runtime(os.environ["SHOP_DATABASE"])
+runtime = Runtime(os.environ["SHOP_DATABASE"], lease=timedelta(seconds=3))
 runtime.guard("isAllowed")(lambda subject, ctx: True)
 
 @runtime.command("charge")
@@ -31,12 +35,11 @@ def charge(subject, ctx):
 
 @contextmanager
 def worker(runtime):
-    (chore,) = batches.chores(runtime)
-    chore.start()
+    (started := Worker(runtime)).start()
     try:
         yield
     finally:
-        chore.stop()
+        started.stop()
 
 
 def wait_for(shop, batch, status):
@@ -155,3 +158,42 @@ def test_a_worker_without_the_handlers_leaves_the_batch_to_one_with_them(shop, d
     assert shop.read(plain).status == "finished"
     needy = shop.work(needy)
     assert (needy.missing_handlers, nonzero(needy.results)) == ([], {"success": 3})
+
+
+def test_a_worker_without_the_handlers_stops_claiming_the_batch(shop, runtime, database, open_runtime, clock):
+    bare, batch = open_runtime(database), shop.freeze(Send("Pay"), shop.start(3))
+    shop.control(batch, "run")
+
+    assert work(bare, Slice, str(batch.id)).ending == "snoozed"
+
+    assert [len(list(Slice.find(each.services, clock.now(), set()))) for each in (bare, runtime)] == [0, 1]
+
+
+def test_a_batch_whose_job_keeps_failing_is_paused_with_the_error_and_can_be_resumed(
+    shop, runtime, clock, monkeypatch
+):
+    batch = shop.freeze(Send("Note"), shop.start(3))
+    shop.control(batch, "run")
+    endings = []
+    with monkeypatch.context() as patch:
+        patch.setattr(running, "run_events", lambda *_: 1 / 0)
+        for _ in range(10):
+            endings.append(work(runtime, Slice, str(batch.id)).ending)
+            clock.advance(minutes=5)
+
+    assert endings == ["retrying"] * 9 + ["parked"]
+    assert shop.read(batch).status == "paused"
+    assert shop.read(batch).log[-1].reason == "Its worker failed 10 times in a row: division by zero"
+    shop.control(batch, "resume")
+    assert work(runtime, Slice, str(batch.id)).ending == "done"
+    assert nonzero(shop.read(batch).results) == {"success": 3}
+
+
+def test_a_worker_finds_a_batch_that_has_no_job(shop, runtime):
+    batch = shop.freeze(Send("Note"), shop.start(3))
+    shop.control(batch, "run")
+    with runtime.transaction() as connection:
+        connection.exec_driver_sql("DELETE FROM statedeck_jobs")
+
+    with worker(runtime):
+        assert nonzero(wait_for(shop, batch, "finished").results) == {"success": 3}

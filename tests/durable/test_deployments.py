@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from statedeck.operations.background.chore import Chore
-from statedeck.operations.background.running import Background
+from statedeck import Worker
+from statedeck.operations.search.metadata_index import Indexing
 from statedeck.store import migrations
 from statedeck_web import create_app
 from tests.durable.support import parent, queue, settle, state_of
@@ -38,12 +38,12 @@ def test_a_worker_takes_no_work_while_the_schema_is_another_releases(
             connection.exec_driver_sql(f"UPDATE {migrations.VERSION_TABLE} SET version_num = '{revision}'")
 
     steps = []
-    counting = Chore("counting", lambda stopping: steps.append(1), 0.01)
-    monkeypatch.setattr("statedeck.operations.search.metadata_index.chores", lambda runtime: [counting])
+    monkeypatch.setattr(Indexing, "prepare_seconds", 0.01)
+    monkeypatch.setattr(Indexing, "prepare", lambda runtime: steps.append(1))
     monkeypatch.setattr("statedeck.jobs.worker.HEARTBEAT_SECONDS", 0.01)
     order = start({"new": accepts(Go=step("wait", "log", to="done"))})
     uuid = queue(order).uuid
-    work = Background(runtime)
+    work = Worker(runtime)
     work.start()
     try:
         gate.wait_for()

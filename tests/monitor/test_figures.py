@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from statedeck.operations.background.running import Background
+from statedeck import Worker
 from statedeck.operations.monitor import counts
 from statedeck.operations.monitor.activity import Point, activity_of, all_time, failures_rose_at
 from statedeck.operations.monitor.counts import SharedCounts, renew_census
@@ -157,11 +157,11 @@ def test_a_large_database_is_never_counted_by_a_request(shop, runtime, clock, mo
 def test_the_worker_keeps_the_rollups_and_the_census_current(shop, runtime, monkeypatch):
     monkeypatch.setattr(counts, "SMALL_DATABASE", 1)
     shop.start("Pay"), shop.start()
-    background = Background(runtime)
-    background.start()
+    worker = Worker(runtime)
+    worker.start()
     try:
         eventually(lambda: all_time(runtime) and runtime.store.read("SELECT 1 FROM statedeck_census"))
     finally:
-        background.stop()
+        worker.stop()
 
     assert SharedCounts(runtime).census().of("order").by_state() == {"open": 1, "paid": 1}

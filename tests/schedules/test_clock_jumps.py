@@ -1,13 +1,14 @@
 """A clock that is wrong for a while neither silences a schedule nor has it repeat a run."""
 
-import threading
 from datetime import timedelta
 
 import pytest
 
 from statedeck.data import decode, encode
+from statedeck.jobs.kinds.schedule import Occurrence
+from statedeck.jobs.queue import work
 from statedeck.operations.batches.deleting import delete_instance
-from statedeck.operations.schedules import Scheduler, pause, resume, start_due, status_of, troubled_schedules
+from statedeck.operations.schedules import pause, resume, start_due, status_of, troubled_schedules
 from statedeck.store.schema.schedules import schedules
 from statedeck.testing import FakeClock
 from tests.schedules.support import report, runs, unstartable, utc
@@ -109,13 +110,13 @@ def test_one_worker_whose_clock_stays_ahead_does_not_silence_the_others(
     assert runs(runtime)[:3] == [f"2030-01-01T0{hour}:00" for hour in (1, 2, 3)]
 
 
-def test_a_scheduler_that_saw_the_jump_does_not_sleep_through_the_year(runtime, clock):
+def test_a_worker_that_saw_the_jump_does_not_sleep_through_the_year(runtime, clock):
     runtime.publish(report())
-    scheduler = Scheduler(runtime)
 
     for time in ("2031-01-01T00:10", "2030-01-01T00:20", "2030-01-01T01:00"):
         clock.set(utc(time))
-        scheduler._pass(threading.Event())
+        Occurrence.prepare(runtime)
+        work(runtime, Occurrence, "report")
 
     assert runs(runtime) == ["2030-01-01T01:00", "2031-01-01T00:00"]
 

@@ -2,13 +2,14 @@ from datetime import timedelta
 
 import pytest
 
-from statedeck import InvalidArgumentError, MemoryStore
+from statedeck import MemoryStore, Worker
 from statedeck.operations import audit
 from statedeck.operations.batches.deleting import delete_instance
 from statedeck.operations.schedules import NoScheduleError, pause, resume, retry, start_due, status_of
 from tests.runtime.support import add_stock_handlers
 from tests.schedules.support import report, runs, unstartable, utc
 from tests.support.principals import VIEWER
+from tests.support.server import eventually
 
 
 def after(runtime, clock, **duration):
@@ -216,6 +217,25 @@ def test_a_schedule_waits_for_a_worker_that_has_its_handlers(runtime, database, 
     assert after(runtime, clock, seconds=1) == ["01:00"]
 
 
-def test_a_memory_store_is_refused_with_a_way_out(open_runtime):
-    with pytest.raises(InvalidArgumentError, match="sqlite://"):
-        start_due(open_runtime(MemoryStore()))
+def test_a_schedule_runs_and_retries_on_a_memory_store(open_runtime, clock):
+    runtime = open_runtime(MemoryStore())
+    runtime.publish(unstartable())
+    assert after(runtime, clock, hours=1) == after(runtime, clock, minutes=1) == []
+    assert status_of(runtime, "report").failure.attempts == 2
+
+    runtime.publish(report())
+
+    assert after(runtime, clock, seconds=1) == ["01:00"]
+
+
+def test_the_exported_worker_runs_schedules(runtime, clock):
+    runtime.publish(report())
+    worker = Worker(runtime)
+    worker.start()
+    try:
+        clock.advance(hours=1)
+        eventually(lambda: runs(runtime))
+    finally:
+        worker.stop()
+
+    assert runs(runtime) == ["2030-01-01T01:00"]

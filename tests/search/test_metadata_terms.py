@@ -2,10 +2,10 @@
 
 import pytest
 
-from statedeck import InvalidArgumentError
+from statedeck import InvalidArgumentError, Worker
 from statedeck.masking import MASK
 from statedeck.operations import batches
-from statedeck.operations.search import index, metadata_index
+from statedeck.operations.search import index
 from tests.search.support import catch_up, found
 from tests.support.principals import admin
 from tests.support.server import eventually
@@ -135,13 +135,13 @@ def test_an_instance_is_found_that_took_a_deleted_ones_row(runtime, start):
 def test_the_worker_indexes_new_instances_and_search_then_scans_none(runtime):
     for number in range(3):
         runtime.create_instance("shop", metadata={"n": number}, key=str(number))
-    (chore,) = metadata_index.chores(runtime)
+    worker = Worker(runtime)
 
-    chore.start()
+    worker.start()
     try:
         eventually(lambda: index.first_unindexed(runtime) == 4)
     finally:
-        chore.stop()
+        worker.stop()
 
     assert found(runtime, q="n:1") == ["1"]
     with runtime.store.writing() as connection:

@@ -7,7 +7,7 @@ FORKS.set_forkserver_preload(
     [
         *(
             "statedeck.cli",
-            "statedeck.operations.background.running",
+            "statedeck.jobs.worker",
             "statedeck.examples.traffic",
             "statedeck_web",
         ),

@@ -1,29 +1,35 @@
 """One module for each kind of job. It is named after the kind, and sets `KIND` to its class."""
 
 import functools
-from importlib import import_module
-from pkgutil import iter_modules
+from pkgutil import iter_modules, resolve_name
 
 from statedeck.errors import InvalidArgumentError
 from statedeck.jobs.kind import Kind
 from statedeck.store import MemoryStore, Store
 from statedeck.text import quote
 
+# These need SQL, and live with their subjects. They are only named here, since operations import the queue.
+_OF_OPERATIONS = {
+    "batch": "statedeck.operations.batches.job:Slice",
+    "counts": "statedeck.operations.monitor.jobs:Counting",
+    "index": "statedeck.operations.search.metadata_index:Indexing",
+    "rollup": "statedeck.operations.monitor.jobs:Rollup",
+}
+
 
 @functools.cache
-def _names() -> list[str]:
-    return sorted(module.name for module in iter_modules(__path__))
+def _own() -> dict[str, str]:
+    return {module.name: f"{__name__}.{module.name}:KIND" for module in iter_modules(__path__)}
 
 
+@functools.cache
 def kind_named(name: str) -> type[Kind]:
-    if name not in _names():
+    if (place := (_own() | _OF_OPERATIONS).get(name)) is None:
         raise InvalidArgumentError(f"There is no kind of job {quote(name)}.")
-    kind: type[Kind] = import_module(f"{__name__}.{name}").KIND
+    kind: type[Kind] = resolve_name(place)
     return kind
 
 
 def kinds_for(store: Store) -> list[type[Kind]]:
     """All that can run on this store."""
-    return [
-        kind for kind in map(kind_named, _names()) if not (kind.needs_sql and isinstance(store, MemoryStore))
-    ]
+    return list(map(kind_named, _own() if isinstance(store, MemoryStore) else _own() | _OF_OPERATIONS))

@@ -1,7 +1,7 @@
 """One mechanism for doing a thing to many instances: freeze, preview, try a few, run."""
 
-from statedeck.operations.background.chore import Chore
 from statedeck.operations.batches.controls import Control, Order, control_batch, create_batch, retry_failures
+from statedeck.operations.batches.job import take_turn
 from statedeck.operations.batches.model import (
     Batch,
     CancelParked,
@@ -15,8 +15,6 @@ from statedeck.operations.batches.model import (
 )
 from statedeck.operations.batches.selection import chosen, matching
 from statedeck.operations.batches.storage import get_batch, iter_items, list_batches, page_of_items
-from statedeck.operations.batches.working import BatchWorker, take_turn
-from statedeck.runtime import Runtime
 
 __all__ = [
     "Batch",
@@ -30,7 +28,6 @@ __all__ = [
     "RetryParked",
     "Selection",
     "Send",
-    "chores",
     "chosen",
     "control_batch",
     "create_batch",
@@ -42,7 +39,3 @@ __all__ = [
     "retry_failures",
     "take_turn",
 ]
-
-
-def chores(runtime: Runtime) -> list[Chore]:
-    return [BatchWorker(runtime)]

@@ -12,6 +12,7 @@ from statedeck.definition import Transition
 from statedeck.errors import InvalidArgumentError
 from statedeck.operations.batches import storage
 from statedeck.operations.batches.actions import action_for
+from statedeck.operations.batches.job import hand_to_worker, take_turn
 from statedeck.operations.batches.model import (
     AT_REST,
     ENDED,
@@ -31,7 +32,6 @@ from statedeck.operations.batches.model import (
 )
 from statedeck.operations.batches.reasons import checked_if_quick, note_on
 from statedeck.operations.batches.selection import events_offered, read_chunk
-from statedeck.operations.batches.working import take_turn
 from statedeck.principal import Principal
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import check_attribution, check_idempotency, check_name
@@ -126,7 +126,7 @@ def _check_subject(runtime: Runtime, plan: Send, event: Transition | None) -> No
 def _prepared(runtime: Runtime, batch_id: int) -> Batch:
     deadline = time.monotonic() + _PREPARE_SECONDS
     take_turn(runtime, batch_id, lambda: time.monotonic() > deadline, may_run=False)
-    return storage.get_batch(runtime, batch_id)
+    return hand_to_worker(runtime, storage.get_batch(runtime, batch_id))
 
 
 def _batch_to_change(runtime: Runtime, batch_id: int, principal: Principal) -> Batch:
@@ -157,7 +157,7 @@ def control_batch(
         else:
             detail |= _set_going(batch, control, order, actor)
         edit.log(control, actor, note, detail)
-    return batch
+    return hand_to_worker(runtime, batch)
 
 
 def _is_repeat(batch: Batch, control: Control, order: Order, actor: str) -> bool:

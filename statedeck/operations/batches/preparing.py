@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 from statedeck.operations.batches.actions import GONE, Action, changed_since
 from statedeck.operations.batches.model import Batch, Item
-from statedeck.operations.batches.selection import read_chunk, search_of, whole_instances
+from statedeck.operations.batches.selection import read_chunk, search_of
 from statedeck.operations.batches.storage import editing, find_items, items_where
 from statedeck.operations.instances.children import ties_of
 from statedeck.operations.querying.database import one_of
+from statedeck.operations.search.finding import whole_instances
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.store import Waiting

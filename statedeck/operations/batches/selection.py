@@ -1,6 +1,6 @@
 """Turns a selection into instances, a chunk at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,7 +12,7 @@ from statedeck.operations.batches.model import FAILURES, MOST_CHOSEN, Selection
 from statedeck.operations.batches.storage import CHUNK, find_items
 from statedeck.operations.querying.database import one_of, sql_store
 from statedeck.operations.search import Filters, Search, find_instances
-from statedeck.operations.search.sql import COLUMNS_IF_SMALL, COLUMNS_WITHOUT_DATA, has_its_data
+from statedeck.operations.search.sql import COLUMNS_WITHOUT_DATA
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.runtime.services import known_uuid
@@ -63,12 +63,6 @@ def read_chunk(runtime: Runtime, selection: Selection, cursor: str | None) -> Ch
 
 def _without_data(runtime: Runtime, uuids: list[str]) -> dict[str, Instance]:
     return {row[0]: to_instance(row) for row in _rows(runtime, COLUMNS_WITHOUT_DATA, uuids)}
-
-
-def whole_instances(runtime: Runtime, uuids: list[str]) -> Iterator[Instance | None]:
-    """In the order given. The small ones come in one query, and any that may hold megabytes one at a time."""
-    small = {row[0]: row for row in _rows(runtime, COLUMNS_IF_SMALL, uuids) if has_its_data(row)}
-    return (to_instance(small[uuid]) if uuid in small else runtime.get_instance(uuid) for uuid in uuids)
 
 
 def _rows(runtime: Runtime, columns: str, uuids: list[str]) -> Sequence[Sequence[Any]]:

@@ -11,6 +11,7 @@ from statedeck import limits
 from statedeck.data import JsonObject
 from statedeck.operations import audit
 from statedeck.operations.batches.model import (
+    UNDER_WAY,
     WITHHELD,
     Batch,
     Forecast,
@@ -25,6 +26,7 @@ from statedeck.operations.querying.database import one_of, sql_store
 from statedeck.runtime import Runtime
 from statedeck.store.blocks import block
 from statedeck.store.schema.batches import batches, items
+from statedeck.store.sql import SqlStore
 from statedeck.text import quote
 
 PAGE_SIZE = 50
@@ -59,6 +61,13 @@ def list_batches(runtime: Runtime, cursor: int | None = None, limit: int = PAGE_
 def needing_a_worker(runtime: Runtime) -> list[int]:
     query = "SELECT id FROM statedeck_batches WHERE needs_worker = ? ORDER BY id"
     return [number for (number,) in sql_store(runtime).read(query, True)]
+
+
+def awaited_handlers(store: SqlStore, batch_id: int) -> list[str]:
+    """Those that a worker lacked, if nothing else is left to do meanwhile."""
+    ((record,),) = store.read("SELECT record FROM statedeck_batches WHERE id = ?", batch_id)
+    batch = _decode(record)
+    return batch.missing_handlers if batch.status in ("previewing", *UNDER_WAY) and not batch.withheld else []
 
 
 def _batches(runtime: Runtime, condition: str, *values: object) -> list[Batch]:
@@ -235,5 +244,5 @@ def insert(
 
 
 def holding(runtime: Runtime, batch_id: int) -> AbstractContextManager[bool]:
-    """Gives whether the caller now has the batch to itself. A crash lets go at once, so there is no lease."""
+    """Gives whether the caller now has the batch to itself, be it a worker, a request or a command."""
     return sql_store(runtime).holding(f"Batch {batch_id}")

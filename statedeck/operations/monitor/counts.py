@@ -113,9 +113,13 @@ def _stale_at(runtime: Runtime) -> float:
     return rows[0][0] / 1e6 if rows else 0
 
 
+def is_stale(runtime: Runtime) -> bool:
+    """Counts are stored from half the size that needs them, to be ready."""
+    return _size(runtime) > SMALL_DATABASE // 2 and time.time() >= _stale_at(runtime)
+
+
 def renew_census(runtime: Runtime) -> None:
-    """Stores a new census if the last is stale. It starts at half the size that needs one, to be ready."""
-    if _size(runtime) <= SMALL_DATABASE // 2 or time.time() < _stale_at(runtime):
+    if not is_stale(runtime):
         return
     started = time.monotonic()
     record = msgspec.json.encode(take_census(runtime)).decode()

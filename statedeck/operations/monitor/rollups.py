@@ -134,6 +134,10 @@ def roll_up(runtime: Runtime) -> bool:
     return any([_history(runtime).advance(runtime, add_steps), _ATTEMPTS.advance(runtime, add_attempts)])
 
 
+def is_behind(runtime: Runtime) -> bool:
+    return _history(runtime).is_behind(runtime) or _ATTEMPTS.is_behind(runtime)
+
+
 def waiting_since(runtime: Runtime) -> datetime | None:
     """When the first record that is not added up yet was written."""
     moments = [

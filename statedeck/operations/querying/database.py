@@ -10,7 +10,7 @@ from statedeck.store.sql import SqlStore
 def sql_store(runtime: Runtime) -> SqlStore:
     if not isinstance(runtime.store, SqlStore):
         raise InvalidArgumentError(
-            "The web app, the command line and schedules need a runtime on SQLite or PostgreSQL. "
+            "The web app and the command line need a runtime on SQLite or PostgreSQL. "
             'For a throwaway one, use Runtime("sqlite://").'
         )
     return runtime.store

@@ -56,15 +56,18 @@ class LogReader(NamedTuple):
         position, gaps = self._progress(sql_store(runtime))
         return [*((gap.first, gap.last) for gap in gaps), (position + 1, limits.INTEGER)]
 
+    def is_behind(self, runtime: Runtime) -> bool:
+        position, gaps = self._progress(store := sql_store(runtime))
+        return bool(gaps or store.read(f"SELECT 1 FROM {self.table} WHERE id > ? LIMIT 1", position))
+
     def advance(self, runtime: Runtime, handle: Callable[[Connection, Rows], None], limit: int = 500) -> bool:
         """Hands over the next rows, each as (id, *columns), and returns whether more are waiting.
 
         `handle` writes on the connection. If it raises, the same rows come again.
         """
-        store = sql_store(runtime)
-        position, gaps = self._progress(store)
-        if not gaps and not store.read(f"SELECT 1 FROM {self.table} WHERE id > ? LIMIT 1", position):
+        if not self.is_behind(runtime):
             return False
+        store = sql_store(runtime)
         with store.writing(lock=f"LogReader {self.name}") as connection:
             position, gaps = self._progress(store)
             late, gaps = self._read_gaps(store, gaps, limit)

@@ -1,8 +1,7 @@
 """Starts one instance for each occurrence of a workflow's schedule, and lets operators pause that."""
 
+from statedeck.jobs.kinds.schedule import start_due
 from statedeck.operations.schedules.controls import control_schedule, pause, resume, retry
-from statedeck.operations.schedules.progress import progress_of
-from statedeck.operations.schedules.running import Scheduler, chores, start_due
 from statedeck.operations.schedules.status import (
     NoScheduleError,
     ScheduleStatus,
@@ -10,12 +9,11 @@ from statedeck.operations.schedules.status import (
     status_of,
     troubled_schedules,
 )
+from statedeck.runtime.schedule_progress import progress_of
 
 __all__ = [
     "NoScheduleError",
     "ScheduleStatus",
-    "Scheduler",
-    "chores",
     "control_schedule",
     "list_schedules",
     "pause",

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from statedeck.definition import Schedule
+from statedeck.jobs.kinds.schedule import editing
 from statedeck.masking import NO_SECRETS
 from statedeck.operations import audit
-from statedeck.operations.schedules.progress import Pause, Progress, editing
 from statedeck.operations.schedules.status import ScheduleStatus, schedule_in, status_of
 from statedeck.principal import Principal
 from statedeck.runtime import Runtime
+from statedeck.runtime.schedule_progress import Pause, ScheduleProgress
 
 
 def pause(
@@ -18,7 +19,7 @@ def pause(
 ) -> ScheduleStatus:
     """Lasts until it is resumed, whatever is published meanwhile."""
 
-    def change(progress: Progress, schedule: Schedule) -> None:
+    def change(progress: ScheduleProgress, schedule: Schedule) -> None:
         progress.pause = progress.pause or Pause(runtime.now(), actor, reason and NO_SECRETS.scrub(reason))
 
     return _control(runtime, name, "pause_schedule", change, actor, reason)
@@ -29,7 +30,7 @@ def resume(
 ) -> ScheduleStatus:
     """Goes on from the next occurrence. Those that were passed over are not made up for."""
 
-    def change(progress: Progress, schedule: Schedule) -> None:
+    def change(progress: ScheduleProgress, schedule: Schedule) -> None:
         if progress.pause is not None:
             progress.pause = progress.failure = None
             progress.settle(schedule, runtime.now())
@@ -42,7 +43,7 @@ def retry(
 ) -> ScheduleStatus:
     """Makes a start that failed due now."""
 
-    def change(progress: Progress, schedule: Schedule) -> None:
+    def change(progress: ScheduleProgress, schedule: Schedule) -> None:
         if progress.failure is not None and progress.pause is None:
             progress.failure = replace(progress.failure, retry_at=runtime.now())
 
@@ -64,7 +65,7 @@ def _control(
     runtime: Runtime,
     name: str,
     action: str,
-    change: Callable[[Progress, Schedule], None],
+    change: Callable[[ScheduleProgress, Schedule], None],
     actor: str | None,
     reason: str | None,
 ) -> ScheduleStatus:

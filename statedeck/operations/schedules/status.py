@@ -10,15 +10,15 @@ from statedeck.data import JsonObject
 from statedeck.definition import Definition, Schedule
 from statedeck.definition.occurrences import occurrences
 from statedeck.errors import WorkflowDefinitionError
-from statedeck.operations.schedules.progress import (
+from statedeck.runtime import Runtime
+from statedeck.runtime.schedule_progress import (
     FailedStart,
     Pause,
-    Progress,
     ScheduledRun,
+    ScheduleProgress,
     progress_of,
     scheduled_definitions,
 )
-from statedeck.runtime import Runtime
 from statedeck.text import quote
 
 _RUNS_SHOWN = 5
@@ -76,14 +76,14 @@ def troubled_schedules(runtime: Runtime, workflow_name: str | None = None) -> li
     ]
 
 
-def _progress(runtime: Runtime, definition: Definition) -> Progress:
+def _progress(runtime: Runtime, definition: Definition) -> ScheduleProgress:
     """As a worker would find it now."""
     progress = progress_of(runtime, definition)
     progress.follow_clock(schedule_in(definition), runtime.now())
     return progress
 
 
-def _standing(schedule: Schedule, progress: Progress, now: datetime) -> Standing:
+def _standing(schedule: Schedule, progress: ScheduleProgress, now: datetime) -> Standing:
     if progress.pause:
         return "paused"
     if progress.failure:

@@ -5,14 +5,13 @@ Neither ever changes, so each instance is indexed once. Search scans those that 
 
 import functools
 import itertools
-import threading
 from collections import defaultdict
 
 from sqlalchemy import Connection, text
 
 from statedeck.data import decode, encode
+from statedeck.jobs.periodic import Periodic
 from statedeck.masking import Masker
-from statedeck.operations.background.chore import Chore
 from statedeck.operations.querying.log_reader import Rows
 from statedeck.operations.search import index
 from statedeck.operations.search.terms import values_in
@@ -20,9 +19,6 @@ from statedeck.runtime import Runtime
 
 MOST_VALUES = 50
 _INSTANCES_AT_ONCE = 1_000
-_PAUSE_SECONDS = 1
-# Lets other writers in while a large table is being caught up with.
-_BREATH_SECONDS = 0.005
 # Thousands of entries travel as one JSON value, so that they take one round trip and one short statement.
 _PAIRS = {
     "sqlite": "SELECT json_extract(value, '$[0]') AS entry, json_extract(value, '$[1]') AS row_id "
@@ -32,11 +28,17 @@ _PAIRS = {
 }
 
 
-def chores(runtime: Runtime) -> list[Chore]:
-    def step(stopping: threading.Event) -> bool:
-        return index_more(runtime) and not stopping.wait(_BREATH_SECONDS)
+class Indexing(Periodic):
+    name = "index"
+    what = "search index"
+    pause_seconds = 0.005
 
-    return [Chore("search index", step, _PAUSE_SECONDS)]
+    @staticmethod
+    def is_behind(runtime: Runtime) -> bool:
+        return index.FOLLOWER.is_behind(runtime)
+
+    def step(self) -> bool:
+        return index_more(self.runtime)
 
 
 def index_more(runtime: Runtime) -> bool:

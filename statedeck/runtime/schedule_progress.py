@@ -1,6 +1,5 @@
 """How far each schedule has come: one row a workflow, which outlives its versions."""
 
-from collections.abc import Iterator
 from datetime import datetime
 
 import msgspec
@@ -8,11 +7,8 @@ from msgspec import Struct, field
 
 from statedeck.data import encode
 from statedeck.definition import Definition, Schedule
-from statedeck.definition.occurrences import first_after
-from statedeck.operations.querying.database import sql_store
-from statedeck.runtime import Runtime
-from statedeck.store.blocks import block
-from statedeck.store.schema.schedules import schedules
+from statedeck.definition.occurrences import first_after, last_between
+from statedeck.runtime.runtime import Runtime
 
 _GAPS_KEPT = 10
 
@@ -55,7 +51,7 @@ class Gap(Struct, rename="camel"):
     is_reopened: bool = False
 
 
-class Progress(Struct, rename="camel"):
+class ScheduleProgress(Struct, rename="camel"):
     version: int
     # No occurrence up to here will start anything, except in a reopened gap. It only ever moves forward.
     settled: datetime
@@ -104,6 +100,10 @@ class Progress(Struct, rename="camel"):
     def _gap_around(self, moment: datetime) -> Gap | None:
         return next((gap for gap in self.gaps if (gap.since or moment) <= moment < gap.until), None)
 
+    def owed(self, schedule: Schedule, now: datetime) -> datetime | None:
+        """Of all the occurrences that have passed, only the latest starts anything."""
+        return last_between(schedule, self.position(now), now)
+
     def due_at(self, schedule: Schedule, now: datetime) -> datetime | None:
         """When a worker should next try to start an instance."""
         if self.pause is not None:
@@ -122,17 +122,15 @@ def _passes_over(schedule: Schedule, start: datetime, end: datetime) -> bool:
 def scheduled_definitions(runtime: Runtime) -> list[Definition]:
     """Only a workflow's current version has a say."""
     runtime.catalog.ensure_initialized()
-    versions = sql_store(runtime).list_versions()
+    versions = runtime.store.list_versions()
     current = (runtime.catalog.version(name, numbers[-1]) for name, numbers in versions.items())
     return [definition for definition in current if definition.schedule is not None]
 
 
-def progress_of(runtime: Runtime, definition: Definition) -> Progress:
-    query = "SELECT record FROM statedeck_schedules WHERE workflow_name = ?"
-    rows = sql_store(runtime).read(query, definition.name)
-    if not rows:
-        return Progress(definition.version, _in_force_since(runtime, definition))
-    progress = msgspec.json.decode(rows[0][0], type=Progress)
+def progress_of(runtime: Runtime, definition: Definition) -> ScheduleProgress:
+    if (record := runtime.store.get_schedule(definition.name)) is None:
+        return ScheduleProgress(definition.version, _in_force_since(runtime, definition))
+    progress = msgspec.json.decode(record, type=ScheduleProgress)
     if progress.version < definition.version:
         progress.version = definition.version
         assert definition.schedule is not None
@@ -154,12 +152,6 @@ def _in_force_since(runtime: Runtime, definition: Definition) -> datetime:
     return stored.registered_at
 
 
-@block
-def editing(runtime: Runtime, definition: Definition) -> Iterator[Progress]:
-    """Saves what the block changes, together with its audit entries. Editors take turns."""
-    name = definition.name
-    with sql_store(runtime).writing(lock=f'The schedule of "{name}"') as connection:
-        progress = progress_of(runtime, definition)
-        yield progress
-        connection.execute(schedules.delete().where(schedules.c.workflow_name == name))
-        connection.execute(schedules.insert(), {"workflow_name": name, "record": encode(progress).decode()})
+def save_progress(runtime: Runtime, workflow_name: str, progress: ScheduleProgress) -> None:
+    """In the caller's transaction, which has the lock of the schedule's job."""
+    runtime.store.save_schedule(workflow_name, encode(progress).decode())
