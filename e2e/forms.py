@@ -17,6 +17,7 @@ from werkzeug.wrappers import Response
 from statedeck import CommandResult, Runtime
 from statedeck.examples import register_handlers
 from statedeck.operations.access.accounts import Accounts
+from statedeck.store.jobs import TIMER, Job
 from statedeck.testing import FakeClock
 from statedeck_web import create_app
 from tests.support.depot import TWO_TRIES, Depot
@@ -71,6 +72,10 @@ class Site:
         furnish(self._runtime, self._clock)
         depot = Depot(self._runtime, self._clock)
         depot.parked()
+        hung, now = depot.parcel(), self._clock.now()
+        with self._runtime.services.transaction() as transaction:  # As if a worker had hung in its timeout.
+            running = {"attempts": 1, "started_at": now - timedelta(minutes=2), "lease_token": "held"}
+            transaction.write(Job(TIMER, hung, now + timedelta(days=1), hung, **running))
         depot.family(0)
         depot.join("refuse")
         Accounts(self._runtime).add_user("grace", PASSWORD, "admin", principal=ADMIN)

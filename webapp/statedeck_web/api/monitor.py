@@ -7,12 +7,14 @@ import msgspec
 from msgspec import Meta
 
 from statedeck import limits
+from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.monitor import activity
 from statedeck.operations.monitor.attention import Group, groups_of
 from statedeck.operations.monitor.backlog import Work, find_backlog
 from statedeck.operations.monitor.counts import Counts
 from statedeck.operations.monitor.health import list_workers, worker_health
 from statedeck.operations.monitor.rollups import WINDOWS, WindowName, waiting_since
+from statedeck.operations.monitor.running import MOST_SHOWN, RunningJobs, find_running
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.figures import Scope, counts_in
 from statedeck_web.mount import current_mount, current_runtime
@@ -115,13 +117,14 @@ class Attention(Shape):
     total: int
     groups: list[AttentionGroup]
     backlog: list[WaitingWork]
+    running_long: RunningJobs
 
 
 @route("GET", "/monitor", "viewer", Overview)
 def get_overview() -> Any:
     """Count every workflow's instances, and list the workers"""
     runtime, census = current_runtime(), current_mount().counts.census()
-    minutes = activity.last_hour(runtime, list(runtime.store.list_versions()))
+    minutes = activity.last_hour(runtime, list(version_numbers(runtime)))
     overview = Overview(
         counted_at=census.counted_at,
         workflows=[_totals(name, census.of(name), points) for name, points in minutes.items()],
@@ -176,7 +179,13 @@ def get_attention(query: Scope) -> Any:
     groups = [_group(group) for group in groups_of(current_runtime(), counts.shares)]
     backlog = [WaitingWork(**each._asdict()) for each in find_backlog(current_runtime(), query.workflow)]
     return _document(
-        Attention(counted_at=counts.counted_at, total=counts.stuck, groups=groups, backlog=backlog)
+        Attention(
+            counted_at=counts.counted_at,
+            total=counts.stuck,
+            groups=groups,
+            backlog=backlog,
+            running_long=find_running(current_runtime(), query.workflow, MOST_SHOWN),
+        )
     )
 
 

@@ -1,15 +1,22 @@
-"""Stuck instances, grouped by cause."""
+"""Stuck instances, grouped by cause, and the jobs that are running long."""
 
-from flask import Blueprint
+from datetime import datetime
 
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
+
+from statedeck import WorkflowError
+from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.monitor.attention import groups_of
 from statedeck.operations.monitor.backlog import find_backlog
+from statedeck.operations.monitor.running import MOST_SHOWN, cancel_running, find_running
 from statedeck.operations.schedules import troubled_schedules
-from statedeck_web.access import requires
+from statedeck_web.access import caller, requires
+from statedeck_web.errors import form_refusal
 from statedeck_web.figures import Scope, counts_in
-from statedeck_web.mount import current_runtime
+from statedeck_web.mount import current_runtime, link
 from statedeck_web.parsing import read_query
-from statedeck_web.rendering import render_page
+from statedeck_web.rendering import Notice, go_to, render_page
 
 pages = Blueprint("attention", __name__)
 
@@ -29,5 +36,26 @@ def groups() -> str:
         causes=len({share.cause for share in counts.shares}),
         schedules=troubled_schedules(runtime, chosen.workflow),
         backlog=find_backlog(runtime, chosen.workflow),
-        workflows=list(runtime.store.list_versions()),
+        running=find_running(runtime, chosen.workflow, MOST_SHOWN),
+        workflows=list(version_numbers(runtime)),
     )
+
+
+@pages.post("/attention/cancel")
+@requires("operator")
+def cancel() -> ResponseReturnValue:
+    """Goes back to the page that the form was on: an instance's, or Attention."""
+    form = request.form
+    reason, started_at = (
+        form.get("reason", "").strip() or None,
+        form.get("started", type=datetime.fromisoformat),
+    )
+    try:
+        job = cancel_running(current_runtime(), form["job"], caller(), reason, started_at)
+        detail = "Its command may run on, but its result will not be saved."
+        notice = Notice("success", f"The {job.description} was cancelled.", detail)
+    except WorkflowError as error:
+        notice = Notice("warning", "Nothing was cancelled.", form_refusal(error)[0])
+    if uuid := form.get("instance"):
+        return go_to(link("instance.detail", uuid=uuid), notice)
+    return go_to(link("attention.groups", workflow=form.get("workflow") or None), notice)

@@ -16,6 +16,7 @@ from statedeck.operations.instances.guards import preview_guard
 from statedeck.operations.instances.operator_actions import existing
 from statedeck.operations.instances.timeline import LARGE_VALUE, MOST_CHANGES, timeline_of
 from statedeck.operations.monitor.attention import FINAL_ERRORS, cause_of
+from statedeck.operations.monitor.running import running_for
 from statedeck.operations.reporting.documents import history_documents, to_document, to_json
 from statedeck.records import Instance, due_at
 from statedeck_web.access import requires
@@ -77,6 +78,7 @@ def detail(uuid: str, **answer: Any) -> str:
             for event in events
         ],
         cause=cause_of(runtime, instance),
+        running=running_for(runtime, instance),
         due_at=due_at(instance),
         timeline=timeline,
         large_value=LARGE_VALUE,
