@@ -81,7 +81,7 @@ class _Digest(NamedTuple):
     checkpoints: tuple[Checkpoint, ...]
 
 
-class Journal(NamedTuple):
+class JournalView(NamedTuple):
     """Masked. `entries` are the latest commands, and `next_command` is None if it cannot be told yet."""
 
     summary: Summary
@@ -153,7 +153,7 @@ def _own_progress(runtime: Runtime, instance_uuid: str, uuid: str) -> Progress:
     raise UnknownExecutionError(uuid)
 
 
-def journal_of(runtime: Runtime, instance: Instance, uuid: str, *, reveal: bool = False) -> Journal:
+def journal_of(runtime: Runtime, instance: Instance, uuid: str, *, reveal: bool = False) -> JournalView:
     progress = _own_progress(runtime, instance.uuid, uuid)
     queued, checkpoints = _digest(runtime, progress)
     checkpoints = checkpoints[: progress.checkpoints]
@@ -174,7 +174,7 @@ def journal_of(runtime: Runtime, instance: Instance, uuid: str, *, reveal: bool 
         *checkpoints[-MOST_COMMANDS_SHOWN:],
     ]
     particulars, *entries = history_documents(runtime, instance, shown, reveal=reveal)
-    return Journal(
+    return JournalView(
         _summary(runtime, progress),
         particulars,
         entries,
