@@ -1,13 +1,12 @@
-"""Runs jobs one at a time in the caller's thread, always in the same order, as a fake clock needs."""
+"""Says which jobs come next, always in the same order, for a caller that runs them on a fake clock."""
 
 from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
-from statedeck.jobs.kind import Host, Kind
+from statedeck.jobs.kind import Kind
 from statedeck.jobs.kinds import kind_named, kinds_for
-from statedeck.jobs.outcomes import Result
-from statedeck.jobs.queue import work
+from statedeck.runtime.services import Services
 from statedeck.store.jobs import JOIN, QUEUED, TIMER
 
 _FIRST = {QUEUED: -3, JOIN: -2, TIMER: -1}
@@ -15,31 +14,21 @@ _FIRST = {QUEUED: -3, JOIN: -2, TIMER: -1}
 
 class DueJob(NamedTuple):
     due_at: datetime
-    kind: str
+    kind: type[Kind]
     key: str
     instance_uuid: str | None
 
 
-def due_jobs(runtime: Host, until: datetime, kinds: Collection[str] | None = None) -> list[DueJob]:
-    """By time. Of those that are due now, or at one instant, queued events come before joins and timers."""
-    now = runtime.services.options.now()
+def next_jobs(services: Services, until: datetime, kinds: Collection[str] | None = None) -> list[DueJob]:
+    """The earliest, which are all of one kind and due at one instant.
+
+    Of those that are due now, or at one instant, queued events come before joins, timers and the rest.
+    """
+    now = services.options.now()
     found = [
-        DueJob(due.due_at, kind.name, key, due.instance_uuid)
-        for kind in _kinds(runtime, kinds)
-        for key, due, _ in kind.find(runtime.services, until, set())
+        DueJob(due.due_at, kind, key, due.instance_uuid)
+        for kind in (kinds_for(services.store) if kinds is None else map(kind_named, kinds))
+        for key, due, _ in kind.find(services, until, set())
     ]
-    return sorted(found, key=lambda job: (max(job.due_at, now), _FIRST.get(job.kind, 0), job[:3]))
-
-
-def next_due(runtime: Host, kinds: Collection[str] | None = None) -> datetime | None:
-    return min(
-        runtime.services.store.next_due([kind.name for kind in _kinds(runtime, kinds)]).values(), default=None
-    )
-
-
-def run_job(runtime: Host, job: DueJob) -> Result:
-    return work(runtime, kind_named(job.kind), job.key)
-
-
-def _kinds(runtime: Host, names: Collection[str] | None) -> list[type[Kind]]:
-    return kinds_for(runtime.services.store) if names is None else list(map(kind_named, names))
+    found.sort(key=lambda job: (max(job.due_at, now), _FIRST.get(job.kind.name, 0), job.due_at, job.key))
+    return [job for job in found if (job.due_at, job.kind) == (found[0].due_at, found[0].kind)]

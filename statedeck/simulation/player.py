@@ -7,9 +7,9 @@ import copy
 import dataclasses
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Any
 
 from statedeck import limits
 from statedeck.commands.http_client import HttpResponse
@@ -20,19 +20,19 @@ from statedeck.errors import WorkflowError
 from statedeck.records import CommandResult, HistoryRecord, Outcome, due_at
 from statedeck.runtime import describe_failure, failure_of
 from statedeck.runtime.options import Options
-from statedeck.simulation.agenda import ALL_WORK, FOLLOW_UPS, Agenda, Work
 from statedeck.simulation.clock import START, FakeClock
 from statedeck.simulation.coverage import covered_by
 from statedeck.simulation.expectations import unmet
 from statedeck.simulation.mocks import Answer, Kind, Mock, handler_names, no_such_handler
 from statedeck.simulation.requests import MadeRequest
 from statedeck.simulation.run import SandboxRun
-from statedeck.simulation.sandbox import Sandbox, as_definition
+from statedeck.simulation.sandbox import FOLLOW_UPS, Sandbox, as_definition
 from statedeck.simulation.scenario import ACTIONS, MOCK_KINDS, ScenarioError, read_scenario
 from statedeck.simulation.simulated import SimulatedChild, SimulatedStep, Simulation
 from statedeck.simulation.stand_ins import StandIns, end_child
 from statedeck.simulation.starting import begin
 from statedeck.simulation.trace import calls_in, executions, in_times
+from statedeck.store.jobs import JOIN, QUEUED, TIMER
 from statedeck.text import Location, quote
 
 MOST_TIMEOUTS = 1_000
@@ -71,7 +71,6 @@ class _Player:
         self.start: JsonObject = scenario.get("start", {})
         self.clock = FakeClock(self.start.get("at", START))
         self.sandbox = Sandbox(self.clock, options)
-        self.agenda = Agenda(self.sandbox, self.clock)
         self.sandbox.observer("limit")(lambda entry: self._count(entry.context))
         self.definition = self.sandbox.register(definition)
         self.sandbox.mocks.room_for_children = MOST_CHILDREN
@@ -94,10 +93,10 @@ class _Player:
         # What the step being played has come to so far.
         self.outcome: Outcome | None = None
         self.error: str | None = None
-        self.error_in: Work | Literal["child"] | None = None
+        self.error_in: str | None = None
         self.requests: list[MadeRequest] = []
         self.waited: list[timedelta] = []
-        self.done: Counter[Work] = Counter()
+        self.done: Counter[str] = Counter()
         self.context_bytes = 0
         self.give_up_at = time.monotonic() + MOST_SECONDS
 
@@ -182,7 +181,7 @@ class _Player:
         except Exception as error:
             if not isinstance(error, WorkflowError) and failure_of(error) is None:
                 raise  # Neither a refusal nor a mock's doing.
-            self.error, self.error_in = describe_failure(error), "join" if has_acted else None
+            self.error, self.error_in = describe_failure(error), JOIN if has_acted else None
         now, run = self.clock.now(), self.run
         if run is None:
             played = SimulatedStep(None, self.start.get("context", {}), now, None, [], None, self.error)
@@ -225,7 +224,7 @@ class _Player:
             remedy = runtime.retry_execution if step["parked"] == "retry" else runtime.cancel_execution
             remedy(execution.uuid)
         else:
-            self._work(parent, self._time_after(run, step["advance"]), ALL_WORK, at)
+            self._work(parent, self._time_after(run, step["advance"]), None, at)
 
     def _subject_to_send(self, run: SandboxRun, event_name: str, subject: object) -> object:
         """The runtime takes none for a join, so one that a step gives it is a mock of the children."""
@@ -249,20 +248,22 @@ class _Player:
             raise WorkflowError(f"There is no deadline to advance to in state {quote(run.state)}.")
         return max(due, now)
 
-    def _work(self, run: SandboxRun, until: datetime, kinds: tuple[Work, ...], at: Location) -> None:
+    def _work(self, run: SandboxRun, until: datetime, kinds: Collection[str] | None, at: Location) -> None:
         waiting = run.instance
-        for done in self.agenda.work_until(until, kinds):
-            self.done[done.work] += 1
+        for done in self.sandbox.run_jobs(until, kinds):
+            if done.run is None and done.error is None and done.kind != QUEUED:
+                continue  # A look at a join that is not due.
+            self.done[done.kind] += 1
             self._check_limits(at)
-            if is_own := done.uuid == run.uuid:
+            if is_own := done.instance_uuid == run.uuid:
                 # How long a retry waits is a setting of the runtime, and none of the definition.
-                if done.work == "timeout" and waiting.timeout_retry is None:
+                if done.kind == TIMER and waiting.timeout_retry is None:
                     self.waited.append(self.clock.now() - waiting.last_transition_at)
                 waiting = run.instance
             if done.error is not None:
-                self.error, self.error_in = done.error, done.work if is_own else "child"
-            elif is_own and done.outcome is not None:
-                self.outcome = done.outcome
+                self.error, self.error_in = done.error, done.kind if is_own else "child"
+            elif is_own and done.run is not None and done.run.history:
+                self.outcome = done.run.outcome
 
     def _children_of(self, run: SandboxRun) -> list[SimulatedChild]:
         return [
@@ -298,11 +299,11 @@ class _Player:
     def _check_limits(self, at: Location, kept: JsonObject | None = None) -> None:
         self._count(kept)
         self._keep_own_requests()
-        if self.done["timeout"] > MOST_TIMEOUTS:
+        if self.done[TIMER] > MOST_TIMEOUTS:
             message = f"This takes the scenario over the limit of {MOST_TIMEOUTS:,} timeouts. Advance less."
         elif self.sandbox.mocks.room_for_children < 0:
             message = f"This takes the scenario over the limit of {MOST_CHILDREN:,} children. Start fewer."
-        elif self.done["queued"] + self.done["join"] > MOST_QUEUED_TRIES:
+        elif self.done[QUEUED] + self.done[JOIN] > MOST_QUEUED_TRIES:
             message = (
                 f"This takes the scenario over the limit of {MOST_QUEUED_TRIES:,} queued runs and joins."
             )

@@ -2,8 +2,10 @@
 
 import dataclasses
 import logging
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from datetime import datetime
 from functools import partial
 from typing import NoReturn
 
@@ -11,11 +13,14 @@ from statedeck.commands.http_client import HttpSettings
 from statedeck.commands.http_client.hosts import read_hosts
 from statedeck.definition import Definition, DefinitionInput, load_definition
 from statedeck.engine import JOIN_TRIGGER, TIMEOUT_TRIGGER, Trigger
-from statedeck.errors import WorkflowError
+from statedeck.errors import InvalidArgumentError, WorkflowError
+from statedeck.jobs.outcomes import Result
+from statedeck.jobs.queue import work
+from statedeck.jobs.stepping import DueJob, next_jobs
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.runtime.catalog import Catalog
-from statedeck.runtime.handlers import SubjectLoader
+from statedeck.runtime.handlers import Handlers, SubjectLoader
 from statedeck.runtime.interceptors import HandlerCall, InterceptedEffects, Interceptor, Proceed
 from statedeck.runtime.observers import Observers
 from statedeck.runtime.options import Options
@@ -23,14 +28,27 @@ from statedeck.runtime.runtime import standing_in
 from statedeck.runtime.services import Services
 from statedeck.simulation.clock import FakeClock
 from statedeck.simulation.mocking import MockedHandlers, Mocks
+from statedeck.simulation.mocks import Kind, handler_names, no_such_handler
 from statedeck.simulation.trace import Tracer
 from statedeck.store import MemoryStore, Store, Transaction
 from statedeck.store.base import DEFAULT_LOCK_SECONDS
 from statedeck.store.blocks import block
+from statedeck.store.jobs import JOIN, QUEUED, TIMER
 from statedeck.text import quote
 
 # A mock's failure is no news for the application's log.
 _UNHEARD = logging.Logger("statedeck.simulation", logging.CRITICAL)
+
+# What a call sets off by itself, as against what the clock does.
+FOLLOW_UPS = (QUEUED, JOIN)
+
+# Deadlines in the past, or children that end at once, can keep an instance going with the clock stopped.
+_MOST_AT_ONCE = 100
+_LOOPS = {
+    QUEUED: ("queued events ran", "Look for a handler that queues another each time."),
+    JOIN: ("joins fired", "Look for a loop of joins with no children to wait for."),
+    TIMER: ("timeouts fired", 'Look for a loop of timeouts whose "at" is in the past.'),
+}
 
 
 class Sandbox(Runtime):
@@ -81,8 +99,51 @@ class Sandbox(Runtime):
         self.catalog.register(loaded)
         return loaded
 
-    def birth_order(self) -> dict[str, int]:
-        return self._memory.birth_order()
+    def handler_names(self, kind: Kind) -> set[str]:
+        """Of its handlers, and of those that its registered workflows use."""
+        names = set(self.handlers.commands if kind == "command" else self.handlers.guards)
+        return names.union(*(handler_names(each, kind) for each in self.catalog.registered))
+
+    def check_name(self, kind: Kind, name: str) -> None:
+        if name not in (known := self.handler_names(kind)):
+            raise InvalidArgumentError(no_such_handler(kind, name, known))
+
+    # Jobs
+
+    def settle(self) -> None:
+        """Runs the queued events, children and joins that are due now. No time passes."""
+        for _ in self.run_jobs(self.now(), FOLLOW_UPS):
+            pass
+
+    def run_jobs(self, until: datetime, kinds: Collection[str] | None = None) -> Iterator[Result]:
+        """Moves the clock to `until`, and runs each job on the way at its own time, as a worker would."""
+        at_once: Counter[tuple[str, str]] = Counter()
+        scanning = dataclasses.replace(self.services, handlers=_NoneMissing())
+        while due := next_jobs(scanning, until, kinds):
+            if due[0].due_at > self.now():
+                self.clock.set(due[0].due_at)
+                at_once.clear()
+            for owner, job in self._oldest_first(due):
+                at_once[job.kind.name, owner] += 1
+                if at_once[job.kind.name, owner] > _MOST_AT_ONCE:
+                    raise self._endless(job)
+                yield work(self, job.kind, job.key)
+        self.clock.set(max(until, self.now()))
+
+    def _oldest_first(self, due: list[DueJob]) -> list[tuple[str, DueJob]]:
+        """One for each instance, whose UUID says nothing of its age on a clock that stands still."""
+        owners = {job.instance_uuid or job.key: job for job in due}
+        order = self._memory.birth_order() if len(owners) > 1 else {}
+        return sorted(owners.items(), key=lambda each: order.get(each[0], 0))
+
+    def _endless(self, job: DueJob) -> WorkflowError:
+        what, advice = _LOOPS.get(job.kind.name, (f"{job.kind.what} ran", ""))
+        instance = self.get_instance(job.instance_uuid or "")
+        where = f" in state {quote(instance.current_state)}" if instance else ""
+        return WorkflowError(
+            f"An instance's {what} {_MOST_AT_ONCE} times with no time passing, "
+            f"and it is due again{where}. {advice}".strip()
+        )
 
     # A borrowed handler may call the runtime that it was written for, and must reach the sandbox.
 
@@ -96,6 +157,13 @@ class Sandbox(Runtime):
     def _load_subject(self, loader: SubjectLoader, instance: Instance) -> object:
         with self.standing_in():
             return loader(instance)
+
+
+class _NoneMissing(Handlers):
+    """A worker leaves a job whose handlers it lacks to another process. A test has no other, so it fails."""
+
+    def missing_for(self, definition: Definition) -> list[str]:
+        return []
 
 
 class _SandboxEffects(InterceptedEffects):

@@ -3,12 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Literal
 
 from statedeck.data import JsonObject
 from statedeck.definition import Finding
 from statedeck.records import HistoryRecord, Outcome
-from statedeck.simulation.agenda import Work
 from statedeck.simulation.coverage import MoveKey
 from statedeck.simulation.mocks import Kind
 from statedeck.simulation.run import SandboxRun
@@ -38,8 +36,8 @@ class SimulatedStep:
     outcome: Outcome | None
     error: str | None
     failures: list[str] = field(default_factory=list)
-    # What raised `error`, if not the step's own action.
-    error_in: Work | Literal["child"] | None = None
+    # What raised `error`, if not the step's own action: the kind of its job, or "child".
+    error_in: str | None = None
     children: list[SimulatedChild] = field(default_factory=list)
     # The queued event that it is still busy with, or "onEnter" for its initial chain, and why that fails.
     queued: str | None = None

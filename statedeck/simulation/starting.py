@@ -22,6 +22,7 @@ from statedeck.simulation.scenario import ScenarioError
 from statedeck.simulation.stand_ins import end_child, stand_in_for
 from statedeck.store import NewInstance, Write
 from statedeck.store.durable import NO_TIES, Checkpoint, StoredExecution, Ties
+from statedeck.store.jobs import JobUpdate, job_of
 from statedeck.text import Location, did_you_mean, quote
 
 # The children that a join has yet to wait for are of this round, and the others of the one before.
@@ -71,8 +72,8 @@ def _begin_midway(
         ties = replace(ties, round=_ROUND, is_join_spent=start.get("joined", False))
         unfinished: list[Write] = []
         if "queued" in start:
-            execution, done = _queued(sandbox, definition, instance, start["queued"], (*at, "queued"))
-            ties, unfinished = replace(ties, execution=execution.queued.uuid), [execution, *done]
+            execution, unfinished = _queued(sandbox, definition, instance, start["queued"], (*at, "queued"))
+            ties = replace(ties, execution=execution)
         if ties.parent is not None or "children" in start:
             save(services, transaction, creation, definition, Run(instance), ties=ties)
         else:  # Its join is not looked at, so that a step can send it with made-up children.
@@ -108,7 +109,8 @@ def _definition_of(sandbox: Sandbox, workflow: str) -> Definition:
 
 def _queued(
     sandbox: Sandbox, definition: Definition, instance: Instance, given: JsonObject, at: Location
-) -> tuple[StoredExecution, list[Checkpoint]]:
+) -> tuple[str, list[Write]]:
+    """The UUID of the unfinished execution, and the writes that make it."""
     transition, now = _queued_transition(definition, instance, given.get("event"), at), sandbox.now()
     done = given.get("done", [])
     for index, (command, ref) in enumerate(zip(done, transition.commands, strict=False)):
@@ -121,14 +123,10 @@ def _queued(
             break  # The next may be of the error state.
     cause, since = Trigger(given.get("triggerMetadata", {})), given.get("since", now)
     queued, progress = new_execution(sandbox.services, definition, instance, given.get("event"), cause, since)
-    progress = replace(
-        progress,
-        status="parked" if given.get("parked") else "pending",
-        available_at=given.get("retryAt", now),
-        attempts=given.get("attempts", 0),
-        last_error=given.get("error"),
-        checkpoints=len(done),
-        verdicts=tuple(given.get("guards", [True] if transition.guard else [])),
+    verdicts = tuple(given.get("guards", [True] if transition.guard else []))
+    execution = StoredExecution(
+        replace(queued, subject=given.get("subject")),
+        replace(progress, checkpoints=len(done), verdicts=verdicts),
     )
     checkpoints = [
         Checkpoint(
@@ -150,7 +148,15 @@ def _queued(
         for command in done
     ]
     sandbox.mocks.room_for_children -= sum(len(each.contexts) for c in checkpoints for each in c.children)
-    return StoredExecution(replace(queued, subject=given.get("subject")), progress), checkpoints
+    return queued.uuid, [execution, *checkpoints, _attempts_so_far(execution, given, now)]
+
+
+def _attempts_so_far(execution: StoredExecution, given: JsonObject, now: datetime) -> JobUpdate:
+    new = job_of(execution)
+    assert new is not None
+    due_at, parked_at = (None, now) if given.get("parked") else (given.get("retryAt", now), None)
+    tried = replace(new, attempts=given.get("attempts", 0), last_error=given.get("error"))
+    return JobUpdate(replace(tried, due_at=due_at, parked_at=parked_at), new)
 
 
 def _queued_transition(

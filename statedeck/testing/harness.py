@@ -6,13 +6,13 @@ from typing import Any
 
 from statedeck.definition import Definition, DefinitionInput
 from statedeck.errors import InvalidArgumentError, WorkflowInstanceNotFoundError
+from statedeck.jobs.kinds import schedule
 from statedeck.records import TriggerResult
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import utc_time
 from statedeck.runtime.options import Options
-from statedeck.simulation.agenda import FOLLOW_UPS, Agenda
 from statedeck.simulation.clock import FakeClock
-from statedeck.simulation.mocks import Answer, Kind, Mock, handler_names, no_such_handler
+from statedeck.simulation.mocks import Answer, Kind, Mock
 from statedeck.simulation.sandbox import Sandbox
 from statedeck.simulation.trace import TraceRecord
 from statedeck.testing.assertions import Assertions
@@ -45,7 +45,7 @@ class Harness(Assertions):
         self.observer = RecordingObserver()
         self._definitions: dict[str, Definition] = {}
         self._latest: TestRun | None = None
-        self.agenda = Agenda(self.runtime, self.clock)
+        self._scheduled: dict[str, list[TestRun]] = {}
         self.runtime.observer("recording")(self.observer)
         for source in sources[1:] if lender else sources:
             if isinstance(source, Runtime):
@@ -72,7 +72,7 @@ class Harness(Assertions):
     ) -> TestRun:
         """Creates an instance. The workflow's name is needed only if the harness has several."""
         instance = self.runtime.create_instance(self._workflow(workflow), context, metadata, key=key)
-        run = self._latest = TestRun(self, instance.uuid)
+        run = self._latest = TestRun(self.runtime, instance.uuid)
         self.settle()
         return run
 
@@ -106,14 +106,13 @@ class Harness(Assertions):
         if len(found) > 1:
             owners = quote_all(instance.workflow_name for instance in found)
             raise InvalidArgumentError(f"The key {quote(key)} is used in {owners}. Name the workflow.")
-        return TestRun(self, found[0].uuid)
+        return TestRun(self.runtime, found[0].uuid)
 
     # Time
 
     def settle(self) -> None:
         """Runs the queued events, children and joins that are due now. No time passes."""
-        for _ in self.agenda.work_until(self.clock.now(), FOLLOW_UPS):
-            pass
+        self.runtime.settle()
 
     def advance(self, **duration: float) -> datetime:
         """Takes the arguments of `timedelta`. All that falls due on the way runs at its own time."""
@@ -122,17 +121,19 @@ class Harness(Assertions):
     def advance_to(self, moment: datetime) -> datetime:
         if utc_time(moment, "The time") < self.clock.now():
             raise InvalidArgumentError("Time only advances. To go back, use harness.clock.set().")
-        for _ in self.agenda.work_until(moment):
-            pass
+        for result in self.runtime.run_jobs(moment):
+            if result.kind == schedule.KIND.name and result.run is not None:
+                self._scheduled[result.key].append(TestRun(self.runtime, result.run.instance.uuid))
         return self.clock.now()
 
     def follow_schedule(self, workflow: str | None = None) -> list[TestRun]:
         """From now on, advancing starts an instance at each occurrence, and adds it to the list returned."""
-        started: list[TestRun] = []
-        self.agenda.follow_schedule(
-            self._workflow(workflow), lambda uuid: started.append(TestRun(self, uuid))
-        )
-        return started
+        definition = self.runtime.get_definition(self._workflow(workflow))
+        if definition.schedule is None:
+            raise InvalidArgumentError(f"{quote(definition.name)} has no schedule.")
+        with schedule.editing(self.runtime, definition) as progress:
+            progress.settle(definition.schedule, self.clock.now())
+        return self._scheduled.setdefault(definition.name, [])
 
     # Handlers
 
@@ -148,9 +149,11 @@ class Harness(Assertions):
     def spy(self, name: str) -> Spy:
         """Records a command's or guard's calls from now on, and changes nothing about it."""
         kinds: list[Kind] = ["command", "guard"]
-        kind = next((kind for kind in kinds if name in self._names(kind)), None)
+        kind = next((kind for kind in kinds if name in self.runtime.handler_names(kind)), None)
         if kind is None:
-            hint = did_you_mean(name, self._names("command") | self._names("guard"))
+            hint = did_you_mean(
+                name, self.runtime.handler_names("command") | self.runtime.handler_names("guard")
+            )
             raise InvalidArgumentError(f"There is no command or guard named {quote(name)}.{hint}")
         return self._spies.on(kind, name)
 
@@ -169,21 +172,12 @@ class Harness(Assertions):
         self._last_run().assert_state(expected)
 
     def _mock(self, kind: Kind, name: str, mock: Mock) -> Spy:
-        self._check_name(kind, name)
+        self.runtime.check_name(kind, name)
         self.runtime.mocks.given[kind, name] = mock
         return self._spies.on(kind, name)
 
-    def _names(self, kind: Kind) -> set[str]:
-        handlers = self.runtime.handlers
-        names = set(handlers.commands if kind == "command" else handlers.guards)
-        return names.union(*(handler_names(each, kind) for each in self._definitions.values()))
-
-    def _check_name(self, kind: Kind, name: str) -> None:
-        if name not in (known := self._names(kind)):
-            raise InvalidArgumentError(no_such_handler(kind, name, known))
-
     def _check_command_name(self, name: str) -> None:
-        self._check_name("command", name)
+        self.runtime.check_name("command", name)
 
     def _workflow(self, name: str | None) -> str:
         if not self._definitions and not self.store.list_versions():

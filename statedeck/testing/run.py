@@ -1,7 +1,7 @@
 """One instance in a harness."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from statedeck.records import TriggerResult
 from statedeck.runtime.arguments import check_name, json_object
@@ -10,35 +10,28 @@ from statedeck.simulation.stand_ins import end_child
 from statedeck.testing.assertions import Assertions
 from statedeck.text import quote
 
-if TYPE_CHECKING:
-    from statedeck.testing.harness import Harness
-
 
 class TestRun(SandboxRun, Assertions):
     """One instance in a harness. It always shows the instance as it is now."""
 
     __test__ = False  # Or pytest would try to collect it.
 
-    def __init__(self, harness: "Harness", uuid: str) -> None:
-        super().__init__(harness.runtime, uuid)
-        self.harness = harness
-
     @property
     def children(self) -> list["TestRun"]:
         """In the order started."""
-        return [TestRun(self.harness, child.uuid) for child in super().children]
+        return [TestRun(self.sandbox, child.uuid) for child in super().children]
 
     def send(self, event: str, subject: object = None, **options: Any) -> TriggerResult:
         """Takes the options of `Runtime.trigger_event`, and raises what it raises. Then it settles."""
-        result = self.harness.runtime.trigger_event(self.uuid, event, subject, **options)
-        self.harness.settle()
+        result = self.sandbox.trigger_event(self.uuid, event, subject, **options)
+        self.sandbox.settle()
         return result
 
     def end(self, state: str, context: Mapping[str, Any] | None = None) -> None:
         """Has a child end in that state with these values in its context, running nothing of its own."""
         check_name(state, "The state")
-        end_child(self.harness.runtime, self.uuid, state, json_object(context, "context"))
-        self.harness.settle()
+        end_child(self.sandbox, self.uuid, state, json_object(context, "context"))
+        self.sandbox.settle()
 
     def assert_state(self, expected: str) -> None:
         __tracebackhide__ = True
@@ -58,4 +51,4 @@ class TestRun(SandboxRun, Assertions):
         self._fail(f"state {quote(expected)}", actual)
 
     def _check_command_name(self, name: str) -> None:
-        self.harness._check_command_name(name)
+        self.sandbox.check_name("command", name)
