@@ -17,7 +17,7 @@ demo: .venv/.app
 
 test: .venv/.dev
 	@scripts/get-browser.sh $(BIN)/python
-	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 gate:
 	PYTHON=$(PYTHON) release/run.sh $(ARGS)

@@ -100,6 +100,7 @@ class Designer:
         self.page.mouse.up()
 
     def press(self, button):
+        self.page.wait_for_load_state()  # A button shows a moment before its script has run.
         self.page.get_by_role("button", name=button, exact=True).click()
         self.settle()
 

@@ -107,7 +107,9 @@ def test_an_upgrade_is_not_cut_short_by_the_limit_on_statements(postgres_url, op
     set_default(postgres_url, "statement_timeout", "400ms")
     upgrade = migrations.upgrade
     monkeypatch.setattr(
-        migrations, "upgrade", lambda each: each.exec_driver_sql("SELECT pg_sleep(0.6)") and upgrade(each)
+        migrations,
+        "upgrade",
+        lambda each, **how: each.exec_driver_sql("SELECT pg_sleep(0.6)") and upgrade(each, **how),
     )
 
     assert open_shop(postgres_url).create_instance("order").current_state == "new"
