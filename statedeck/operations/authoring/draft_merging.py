@@ -1,17 +1,22 @@
 """Brings two lines of work together: a draft and a newer version, or a change and a draft that moved on."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from statedeck.definition import Definition
 from statedeck.definition.source import syntax_of
-from statedeck.design.document import describe_place
+from statedeck.design.document import copy_of, describe_place
+from statedeck.design.matching import named_collections, rename, renames
 from statedeck.design.merge import UNKNOWN, Conflict, Side, merge
 from statedeck.errors import InvalidArgumentError
 from statedeck.formats import merge_yaml, to_json
+from statedeck.operations.authoring import scenario_store
 from statedeck.operations.authoring.draft_records import Draft, DraftConflictError
 from statedeck.operations.authoring.draft_steps import read_draft
 from statedeck.operations.authoring.drafts import Drafts, opening_text
+from statedeck.operations.authoring.scenario_renames import follow_rename
+from statedeck.operations.querying.database import sql_store
 from statedeck.principal import Principal
 from statedeck.records import StoredDefinition
 from statedeck.runtime import Runtime
@@ -110,4 +115,29 @@ def merge_current_version(
     if reviewed not in (None, version):
         raise DraftConflictError(f"{cause} Review the changes again.")
     text = _settled(merged_with(draft, newer, choices), choices, cause)
-    return Drafts(runtime).save(draft, text, principal, f"merge v{version}", merged_version=version)
+    store, own_shelf = sql_store(runtime), scenario_store.of_draft(draft.id)
+    with store.writing(f"Draft {draft.id}") as connection:
+        own, seen = scenario_store.on(store, own_shelf), scenario_store.seen_by(store, draft.id, draft.name)
+        merged = Drafts(runtime).save(draft, text, principal, f"merge v{version}", merged_version=version)
+        # Each scenario is in the names of the side that it comes from, and has yet to learn the other's.
+        mine = _one_rename_at_a_time(draft.source.data, merged.source.data)
+        theirs = _one_rename_at_a_time(newer.current.to_dict(), merged.source.data)
+        for entry in seen:
+            scenario = entry.scenario
+            for before, after in pairwise(mine if entry in own else theirs):
+                scenario = follow_rename(scenario, before, after)
+            if scenario == entry.scenario and entry not in own:
+                scenario_store.remove(connection, own_shelf, entry.name)
+            else:
+                scenario_store.put(connection, own_shelf, [entry._replace(scenario=scenario)])
+        return merged
+
+
+def _one_rename_at_a_time(before: Any, after: Any) -> list[Any]:
+    """Documents that lead from one to the other, with a step for each rename of a state or an event."""
+    documents, document = [before], copy_of(before)
+    for at in named_collections(document):
+        for old, new in renames(document, after, at).items():
+            rename(document, at, {old: new})
+            documents.append(copy_of(document))
+    return [*documents, after]

@@ -203,7 +203,10 @@ class Drafts:
         with self._changing(draft, principal.name) as connection:
             draft = self.save(self.keep(draft, principal, "copy"), original.text, principal, "switch to JSON")
             scenarios = scenario_store.seen_by(self._store, original.id, original.name)
-            scenario_store.put(connection, scenario_store.of_draft(draft.id), scenarios)
+            # A copy of one that it sees anyway would hide what others do to that one later.
+            shared = scenario_store.on(self._store, scenario_store.of_workflow(draft.name))
+            own = [each for each in scenarios if each not in shared]
+            scenario_store.put(connection, scenario_store.of_draft(draft.id), own)
             return draft
 
     def keep(self, draft: Draft, principal: Principal, label: str = "start") -> Draft:
