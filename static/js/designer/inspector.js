@@ -2,7 +2,7 @@
 import { showFailure } from "../requests.js";
 import { controls, drawnValue, editOf, missingFrom, rows, setValue, showField, typedIn, valueOf } from "./fields.js";
 import { followChange, followPath, moment } from "./moves.js";
-import { designer, edit, enqueue, flushes, selection } from "./queue.js";
+import { designer, edit, enqueue, flushes, retry, selection } from "./queue.js";
 import { deletes, dropAll, failureOf, failures, markUnapplied, recordFailure, removeMarks, unapplied } from "./unsaved.js";
 
 export function focusField(id) {
@@ -135,6 +135,8 @@ document.addEventListener("submit", (event) => {
   if (!event.target.matches("[data-edit]")) return;
   event.preventDefault();
   const missing = missingFrom(event.target);
+  const failure = failureOf(event.target);
+  if (failure && !failure.reason) return retry(); // The queue still has this entry, which may even have been added.
   if (!missing) return sendRow(event.target);
   missing.focus();
   markUnapplied(event.target);
@@ -143,8 +145,8 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("click", ({ target, detail: clicks }) => {
   const control = target.closest("#designer button");
   if (!control || (control.ariaDisabled === "true" && !document.body.dataset.saving)) return;
-  // The first click puts something else under the pointer.
-  if (clicks > 1 && control.matches("#delete, #problems *")) return;
+  // The first click puts something else under the pointer. Only these two are meant to be clicked on and on.
+  if (clicks > 1 && !control.matches("#undo, #redo")) return;
   const { post, confirm: question } = control.dataset;
   if (control.id === "rename") focusField("name");
   if (control.dataset.edit) sendButton(control);

@@ -64,11 +64,14 @@ function dropUnsaved() {
   location.reload();
 }
 
+/** Sends again the changes that could not be saved. */
+export const retry = () => enqueue({ prepare: () => null, isRetry: true });
+
 /** What the author can do about a request that failed. */
 function remedies(response, request) {
   if (!mayPassLater(response)) return [];
   const offers = response?.headers.get("X-Draft-Offers")?.split(" ");
-  const again = () => enqueue(undelivered.includes(request) ? { prepare: () => null, isRetry: true } : request);
+  const again = () => (undelivered.includes(request) ? retry() : enqueue(request));
   const ways = (offers ?? ["again"]).map((name) =>
     name in OFFERS ? button(OFFERS[name].label, () => takeOffer(name)) : button(name === "choose" ? "Compare and choose" : "Try again", again));
   return response && undelivered.length ? [...ways, button("Drop my change", dropUnsaved)] : ways;

@@ -17,8 +17,8 @@ function keep(text) {
 }
 
 /** `values` is called in the request's turn, when the run is as the earlier ones left it. */
-function post(url, values, finish) {
-  enqueue({ prepare: () => ({ url, values: { ...values(), run: run ?? "" } }), isNavigation: true, finish });
+function post(url, values, finish, movesRunBy) {
+  enqueue({ prepare: () => ({ url, values: { ...values(), run: run ?? "" } }), isNavigation: true, finish, movesRunBy });
 }
 
 /** Keeps the run that the page shows or, if it was drawn without one, asks for it again with ours. */
@@ -64,7 +64,9 @@ document.addEventListener("submit", (event) => {
   if (submitter?.name) fields[submitter.name] = submitter.value;
   const values = () => (by ? { position: (JSON.parse(run)?.position ?? 0) + Number(by) } : fields);
   const usedKeyboard = Boolean(form.querySelector(":focus-visible"));
-  post(submitter?.getAttribute("formaction") ?? form.getAttribute("action"), values, (isDone) => isDone && showResult(form, usedKeyboard));
+  const url = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+  const leavesRunAlone = form.id === "save" || submitter?.matches("#scenarios [formaction]");
+  post(url, values, (isDone) => isDone && showResult(form, usedKeyboard), leavesRunAlone ? null : form);
 });
 
 function follow(label) {
@@ -81,8 +83,8 @@ function follow(label) {
 document.addEventListener("click", (event) => {
   const { target, detail: clicks } = event;
   if (!target.closest(".simulate")) return;
-  // The first click puts another state's events under the pointer.
-  if (clicks > 1 && target.closest("#canvas, #events button, #children button, #to-deadline, #to-retry, #retry-parked")) return event.preventDefault();
+  // The first click puts something else under the pointer. Only the stepper is meant to be clicked on and on.
+  if (clicks > 1 && target.closest("#canvas, button:not([data-by])")) return event.preventDefault();
   const label = target.closest("[data-at]") ?? target.closest(".edge")?.querySelector("[data-send]");
   if (label?.dataset.send) follow(label);
   if (target.id === "edit-start") focusField("start-context");

@@ -99,7 +99,9 @@ export function stopLeaving(reasons, goOn) {
 
 const isShown = (url) => JSON.stringify(selectionIn(new URL(url, location.href))) === JSON.stringify(selection());
 
-function leftBehindBy({ link, change, isFix, isNavigation, url }) {
+function leftBehindBy({ link, change, isFix, isNavigation, url, movesRunBy }) {
+  // The simulator's next state has other events, with forms of their own.
+  if (movesRunBy) return unsent().filter(({ control }) => control.form !== movesRunBy && control.closest("#events, #children"));
   if (link) return link.matches("[download], [target]") ? [] : [...unapplied(), ...unsent()];
   if (change) return (LEAVING_EDITS.includes(change.op) && change.selects !== false) || (isFix && deletes(change)) ? unapplied() : [];
   return isNavigation && !isShown(url) ? unapplied() : [];
