@@ -57,10 +57,6 @@ def caller() -> Principal:
     return principal
 
 
-def actor() -> str:
-    return caller().name
-
-
 def is_api_request() -> bool:
     """Whether a program is asking, which may bring a token and cannot be sent to sign in."""
     prefix = current_mount().url_prefix

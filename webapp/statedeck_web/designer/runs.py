@@ -21,7 +21,7 @@ from statedeck_web.designer.outcomes import mocks_from, object_from
 from statedeck_web.input_form import subject_from
 
 
-class Run(Struct, frozen=True):
+class SimulatorRun(Struct, frozen=True):
     """`position` is how many of the steps are taken. The rest were stepped back over."""
 
     start: JsonObject
@@ -36,7 +36,7 @@ class Run(Struct, frozen=True):
     expect: JsonObject = {}
 
     @classmethod
-    def of(cls, scenario: JsonObject) -> "Run":
+    def of(cls, scenario: JsonObject) -> "SimulatorRun":
         parts = {key: value for key, value in scenario.items() if value is not None}
         return msgspec.convert({"start": {}, **parts, "position": len(parts.get("steps", ()))}, cls)
 
@@ -44,19 +44,21 @@ class Run(Struct, frozen=True):
         keys = ("description", "mocks", "start", "steps", "expect")
         return {key: value for key in keys if (value := getattr(self, key))}
 
-    def so_far(self) -> "Run":
+    def so_far(self) -> "SimulatorRun":
         return replace(self, steps=self.steps[: self.position], expect={})
 
-    def then(self, step: JsonObject, form: Mapping[str, str]) -> "Run":
+    def then(self, step: JsonObject, form: Mapping[str, str]) -> "SimulatorRun":
         mocks = mocks_from(form)
         steps = [*self.steps[: self.position], step | ({"mocks": mocks} if mocks else {})]
         return replace(self.so_far(), steps=steps, position=len(steps))
 
 
-def read_run(runtime: Runtime, draft: Draft, text: str) -> Run:
+def read_run(runtime: Runtime, draft: Draft, text: str) -> SimulatorRun:
     """The run that a browser kept, in the names that the draft has now. Blank text is a new run."""
     try:
-        run = msgspec.convert(parse_value(text, "The run") or {"start": fresh_start(runtime, draft)}, Run)
+        run = msgspec.convert(
+            parse_value(text, "The run") or {"start": fresh_start(runtime, draft)}, SimulatorRun
+        )
     except msgspec.ValidationError as error:
         raise InvalidArgumentError(f"This is not a run. {error}.") from error
     since = draft.position if run.draft_position is None else run.draft_position
@@ -65,7 +67,7 @@ def read_run(runtime: Runtime, draft: Draft, text: str) -> Run:
     return replace(run, position=min(run.position, len(run.steps)))
 
 
-def after_action(runtime: Runtime, draft: Draft, run: Run, form: Mapping[str, str]) -> Run:
+def after_action(runtime: Runtime, draft: Draft, run: SimulatorRun, form: Mapping[str, str]) -> SimulatorRun:
     match action := form.get("action", ""):
         case "send":
             return run.then({"queue" if "queue" in form else "send": form["event"]} | _subject(form), form)
@@ -90,13 +92,15 @@ def after_action(runtime: Runtime, draft: Draft, run: Run, form: Mapping[str, st
         case "start":
             return replace(run, start=_changed_start(run.start, form))
         case "instance":
-            return Run(start_from_instance(runtime, draft, form["instance"].strip()))
+            return SimulatorRun(start_from_instance(runtime, draft, form["instance"].strip()))
         case "open":
-            return Run.of(get_scenario(runtime, draft, form["name"]))
+            return SimulatorRun.of(get_scenario(runtime, draft, form["name"]))
         case "restart":
-            return Run({key: value for key, value in run.start.items() if key != "expect"}, mocks=run.mocks)
+            return SimulatorRun(
+                {key: value for key, value in run.start.items() if key != "expect"}, mocks=run.mocks
+            )
         case "clear":
-            return Run(fresh_start(runtime, draft))
+            return SimulatorRun(fresh_start(runtime, draft))
     raise InvalidArgumentError(f"The simulator has no action {quote(action)}.")
 
 

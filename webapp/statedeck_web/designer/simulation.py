@@ -20,14 +20,16 @@ from statedeck.operations.reporting.documents import to_json
 from statedeck.simulation.simulated import SimulatedStep, Simulation
 from statedeck.text import format_duration
 from statedeck_web.designer.outcomes import Handler, choices_leading_along, fields_from, handlers_met
-from statedeck_web.designer.runs import Run, read_run
+from statedeck_web.designer.runs import SimulatorRun, read_run
 from statedeck_web.designer.simulated_children import brood_of
 from statedeck_web.diagrams import pane_of
 from statedeck_web.input_form import input_fields
 from statedeck_web.mount import current_runtime
 
 
-def simulation_values(draft: Draft, run: Run | None, results: Simulation | None = None) -> dict[str, Any]:
+def simulation_values(
+    draft: Draft, run: SimulatorRun | None, results: Simulation | None = None
+) -> dict[str, Any]:
     """With no `run`, the page shows a new one, until the browser has sent the one that it kept."""
     runtime, definition = current_runtime(), runnable(draft)
     standing = check_scenarios(runtime, draft)

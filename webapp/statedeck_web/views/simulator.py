@@ -10,7 +10,7 @@ from statedeck.operations.authoring.simulating import run_on, with_expectations,
 from statedeck_web.access import caller, requires
 from statedeck_web.designer.address import open_draft, open_own_draft
 from statedeck_web.designer.outcomes import mock_moves_from
-from statedeck_web.designer.runs import Run, after_action, read_run
+from statedeck_web.designer.runs import SimulatorRun, after_action, read_run
 from statedeck_web.designer.workspace import render_workspace
 from statedeck_web.mount import current_runtime
 from statedeck_web.rendering import download
@@ -18,7 +18,7 @@ from statedeck_web.rendering import download
 pages = Blueprint("simulator", __name__, url_prefix="/drafts/<draft_id>")
 
 
-def _sent_run(draft: Draft) -> Run:
+def _sent_run(draft: Draft) -> SimulatorRun:
     return read_run(current_runtime(), draft, request.form.get("run", ""))
 
 
@@ -61,7 +61,7 @@ def save(draft_id: str) -> str:
         )
     except scenarios.ScenarioExistsError:
         return render_workspace(draft, run=run, taken_name=name)
-    return render_workspace(draft, run=Run.of(scenario | {"name": name}))
+    return render_workspace(draft, run=SimulatorRun.of(scenario | {"name": name}))
 
 
 @pages.post("/scenarios/accept")
@@ -71,7 +71,7 @@ def accept(draft_id: str) -> str:
     run = _sent_run(draft)
     scenario = _accepted(draft, scenarios.get_scenario(runtime, draft, name))
     draft = scenarios.save_scenario(runtime, draft, name, scenario, caller())
-    return render_workspace(draft, run=Run.of(scenario) if run.name == name else run)
+    return render_workspace(draft, run=SimulatorRun.of(scenario) if run.name == name else run)
 
 
 @pages.post("/scenarios/delete")
