@@ -22,6 +22,8 @@ Use = Callable[[Expression, Scope], object]
 class BuiltInCheck(Checker):
     _expressions = 0
     _expressions_length = 0
+    # The field that takes secrets, in the config being checked.
+    _secrets_field: Field | None = None
 
     def _parse(self, text: str) -> Expression:
         self._expressions += 1
@@ -50,6 +52,7 @@ class BuiltInCheck(Checker):
 
     def _config(self, command_type: type[CommandConfig], written: Any, at: Location) -> Any:
         fields = command_type.config_fields()
+        self._secrets_field = next((each for each in fields if each.takes_secrets), None)
         if fields and fields[0].is_whole:
             return self._field(fields[0], False, written, at)
         has_items = isinstance(written, dict) and any(
@@ -97,7 +100,7 @@ class BuiltInCheck(Checker):
                     value, at, _items if field.gives_items else Expression.value, has_item
                 )
             case "template":
-                return self._template(value, at, field.takes_secrets, has_item)
+                return self._template(value, at, field.takes_secrets)
             case "json":
                 return self._body(value, at)
             case "form":
@@ -131,21 +134,24 @@ class BuiltInCheck(Checker):
             return None
         return amount if self._is_json or field.kind == "seconds" else None
 
-    def _template(
-        self, text: Any, at: Location, takes_secrets: bool = False, has_item: bool = False
-    ) -> str | None:
+    def _template(self, text: Any, at: Location, takes_secrets: bool = False) -> str | None:
         if not self._is(str, "text", text, at):
             return None
         try:
             template = parse_template(text, self._parse)
             for expression in template.expressions:
-                _try_out(expression, Expression.value, has_item)
+                _try_out(expression, Expression.value)
         except Fault as fault:
             self._report_fault(at, fault)
             return None
         if template.secrets and not takes_secrets:
-            message = "A secret is allowed only in a header, since URLs and bodies end up in logs."
-            self._report(at, f'{message} Move it to "headers".')
+            message = "This kind of command takes no secret, since what it sends ends up in logs."
+            if field := self._secrets_field:
+                message = (
+                    f"A secret is allowed only in {_with_article(field.entry.lower())}, since URLs and "
+                    f"bodies end up in logs. Move it to {quote(field.key)}."
+                )
+            self._report(at, message)
             return None
         return template.text if storable(text) == text else None
 

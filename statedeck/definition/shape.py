@@ -184,7 +184,8 @@ class ShapeCheck(BuiltInCheck):
             checks[keys[0]] = self._missing_type
         sound = self._handler("command", command, at, {"transactional": self._boolean, **checks}, checks)
         if len(types) > 1:
-            self._report(at, f"A command does one thing, but this has {quote_all(types)}. Split it up.")
+            listed = quote_all(key for key in command_types() if key in types)
+            self._report(at, f"A command does one thing, but this has {listed}. Split it up.")
         calls = [each for each in types.values() if each.about.calls_out and not each.is_pure]
         if calls and command.get("transactional") is True:
             what = calls[0].about.subject or f"A command of the type {quote(calls[0].about.key)}"
@@ -202,8 +203,15 @@ class ShapeCheck(BuiltInCheck):
 
     def _missing_type(self, written: Any, at: Location) -> Any:
         key = str(at[-1])
-        advice = "" if is_declared(key) else f" The types here are {quote_all(command_types())}."
-        self._report(at, why_missing(key) + advice, "missing-type")
+        if is_declared(key):
+            self._report(at, why_missing(key))
+        else:
+            keys = quote_all([*COMMAND_KEYS, *command_types()])
+            message = (
+                f"Unknown key {quote(key)}. The keys here are {keys}. "
+                "If it is a command type, the package that provides it is not installed."
+            )
+            self._report(at, message, "unknown-key")
         return written if self._is_json else {}
 
     def _guard(self, guard: Any, at: Location) -> JsonObject | None:

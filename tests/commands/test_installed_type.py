@@ -45,6 +45,7 @@ def test_a_new_process_finds_it_with_no_setting(project):
         ({"level": "alram"}, "level", '"alram" is not a level. Did you mean "alarm"?'),
         ({"book": 7}, "book", "The name must be text."),
         ({"line": "${context.note"}, "line", 'A "${" is never closed.'),
+        ({"line": "${secret.KEY}"}, "line", "This kind of command takes no secret"),
         ({"level": "alarm", "details": {}}, "details", "An alarm needs details."),
     ],
 )

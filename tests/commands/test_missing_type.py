@@ -61,7 +61,8 @@ def test_a_timeout_waits_for_a_process_that_has_it(
 def test_validation_names_the_type_and_asks_for_no_python(order):
     (error,) = validate(order, known_commands=[]).errors
 
-    assert (error.location, error.message.startswith(MISSING)) == (AT, True)
+    assert error.location == AT
+    assert error.message.endswith("If it is a command type, the package that provides it is not installed.")
 
 
 DECORATED = "@dataclass(frozen=True, kw_only=True)\nclass Logbook(CommandType):\n    "

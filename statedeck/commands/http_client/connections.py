@@ -1,5 +1,6 @@
 """A runtime's connections to the services that it calls. There are none before its first call."""
 
+import contextvars
 import os
 import threading
 import weakref
@@ -25,7 +26,8 @@ class Connections:
 
         with self._lock():
             if (process := os.getpid()) not in self._exchanges:
-                self._exchanges[process] = Exchange()
+                # In an empty context, or its event loop would keep hold of its first caller's run.
+                self._exchanges[process] = contextvars.Context().run(Exchange)
             outcome = self._exchanges[process].send(request, seconds, wants_body)
         return outcome.result()
 
