@@ -25,7 +25,7 @@ from statedeck.records import BusinessFailure, FailedAttempt, SweepResult, Timeo
 from statedeck.runtime import incidents
 from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.failures import describe_failure
-from statedeck.runtime.idempotency import IdempotencyScope
+from statedeck.runtime.idempotency import IdempotencyScope, with_unknown_calls
 from statedeck.runtime.services import log
 from statedeck.store import Locked, Transaction
 from statedeck.store.durable import Ties
@@ -102,6 +102,9 @@ class Firing(Kind):
     def run(self, lease: Lease) -> Outcome:
         try:
             with self.services.transaction() as transaction:
+                assert self._locked is not None
+                claimed = self._locked.instance
+                transaction.ask_for_reserve(f"{self.name} {claimed.workflow_name} {claimed.current_state}")
                 outcome = self._attempt(transaction, lease)
                 lease.finish(transaction, outcome)
             return outcome
@@ -169,6 +172,8 @@ class Firing(Kind):
         event = self.event_of(rules, instance.current_state)
         if self._scope is not None:
             ties = self._scope.left_open(ties)
+        elif event is not None and rules.makes_calls:
+            ties = with_unknown_calls(ties, event.name, before.started_at)
         ties = incidents.job_failed(
             *(ties, instance, self.name, event.name if event else None, after.last_error, attempt),
             self.services.options.now(),

@@ -67,7 +67,8 @@ class Lease:
         return self._stored_until - options.now() <= options.lease * 2 / 3
 
     def check(self) -> None:
-        if not self._is_renewing and self._services.options.now() >= self._until:
+        is_safe = self._is_renewing or self.holds_instance
+        if not is_safe and self._services.options.now() >= self._until:
             raise self.lost()
 
     def lost(self) -> ExecutionLeaseLostError:

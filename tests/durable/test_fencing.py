@@ -132,6 +132,8 @@ def test_a_renewal_is_not_stored_while_the_instance_is_held(claim, stored, clock
     lease.check()
     assert stored() == renewed
     clock.advance(seconds=1)
+    lease.check()
+    lease.holds_instance = False
     with pytest.raises(ExecutionLeaseLostError):
         lease.check()
 

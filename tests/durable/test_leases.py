@@ -193,10 +193,10 @@ class TestTransactional:
 
         assert (ledger(), runtime.get_execution(uuid).result.to_state) == ([1], "failed")
 
-    def test_a_lost_lease_undoes_its_writes(self, runtime, book, ledger, clock):
+    def test_it_may_outlast_its_lease_since_it_holds_the_lock(self, runtime, book, ledger, clock):
         uuid = book(lambda ctx: clock.advance(minutes=1) and None)
 
-        assert (runtime.process_pending_executions().skipped, ledger()) == ([uuid], [])
+        assert (runtime.process_pending_executions().completed, ledger()) == ([uuid], [1])
 
     def test_a_heartbeat_keeps_it_going(self, runtime, book, ledger, clock):
         def dawdle(ctx):

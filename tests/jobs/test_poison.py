@@ -59,7 +59,10 @@ def order(runtime, clock):
     def order(what, *commands):
         event = {"commands": [*commands, {"name": "poison"}], "targetState": "done", "errorState": "refused"}
         leave = step(to="other")
-        states = {"new": accepts(Go=event | FIRED_BY[what], Leave=leave), "other": accepts(Go=step(hours=1))}
+        states = {
+            "new": accepts(Go=event | FIRED_BY[what], Leave=leave),
+            "other": accepts(Go=step(to="done", hours=1)),
+        }
         runtime.publish(workflow(states))
         handle = runtime.get_handle(runtime.create_instance("order").uuid)
         clock.advance(hours=1)

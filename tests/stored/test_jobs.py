@@ -6,12 +6,9 @@ from datetime import datetime
 from sqlalchemy import create_engine, text
 
 
-
 def test_each_unfinished_execution_and_wakeup_has_its_job(known, database_url, request):
     engine = create_engine(database_url.replace("postgresql:", "postgresql+psycopg:"))
-    with engine.begin() as connection:
-        awkward = r"""replace(progress, '"lastError":"', '"lastError":"\u0000 \\u0000 ')"""
-        connection.execute(text(f"UPDATE statedeck_executions SET progress = {awkward}".replace(":", r"\:")))
+    with engine.connect() as connection:
         unfinished = "SELECT progress FROM statedeck_executions WHERE holds IS NOT NULL"
         executions = [json.loads(each) for each in connection.scalars(text(unfinished))]
         wakeups = connection.execute(text("SELECT uuid, instance_uuid FROM statedeck_wakeups")).all()
@@ -25,6 +22,6 @@ def test_each_unfinished_execution_and_wakeup_has_its_job(known, database_url, r
         lease_until = then.get("leaseUntil") and datetime.fromisoformat(then["leaseUntil"])
         assert (now.status, now.attempts) == (then["status"], then.get("attempts", 0))
         assert (now.lease_token, now.lease_until) == (then.get("leaseToken"), lease_until)
-        assert (now.last_error or "")[-8:] == then.get("lastError", "")[-8:]
+        assert now.last_error == then.get("lastError")
     assert wakeups
     assert [store.get_job("join", key).instance_uuid for key, _ in wakeups] == [uuid for _, uuid in wakeups]

@@ -19,6 +19,7 @@ from statedeck.jobs.outcomes import Ending, Outcome
 from statedeck.jobs.queue import work
 from statedeck.records import PollFailure, PollResult, RetryPolicy
 from statedeck.runtime import incidents
+from statedeck.runtime.idempotency import with_unknown_calls
 from statedeck.runtime.saving import save
 from statedeck.runtime.services import lock_for_writing
 from statedeck.store import InstanceUpdate, Locked, Transaction
@@ -97,12 +98,15 @@ class QueuedEvent(Kind):
     def cancel(self, transaction: Transaction, job: Job) -> None:
         """Frees the instance, unchanged. What its commands did elsewhere is not undone."""
         assert self._locked is not None
-        (instance, current_version, ties), before = self._locked, self._stored().progress
+        (instance, current_version, ties), (queued, before) = self._locked, self._stored()
         rules = self.services.catalog.rules_of(instance, current_version)
         after = replace(before, status="cancelled", lease_token=None, lease_until=None)
         after = replace(after, revision=before.revision + 1, updated_at=self.services.options.now())
         transaction.write(JobDeletion(job), ProgressUpdate(after, before.revision))
         freed = replace(ties, execution=None)
+        if job.is_running and rules.makes_calls:
+            tried_at = queued.first_tried_at or queued.created_at
+            freed = with_unknown_calls(freed, queued.event_name or ON_ENTER, tried_at)
         save(self.services, transaction, self._locked, rules, Run(instance, [], []), ties=freed)
 
     def describe(self) -> JsonObject:

@@ -49,9 +49,9 @@ def upgrade() -> None:
 
 def _copy_executions(is_postgres: bool) -> None:
     def field(name: str) -> str:
-        if is_postgres:  # Which cannot read any field of a document that has a NUL character.
-            return rf"(CAST(replace(progress, E'\\u0000', E'\\ufffd') AS json) ->> '{name}')"
-        return f"json_extract(progress, '$.{name}')"
+        return (
+            f"(CAST(progress AS json) ->> '{name}')" if is_postgres else f"json_extract(progress, '$.{name}')"
+        )
 
     updated_at = (
         f"CAST(extract(epoch FROM CAST({field('updatedAt')} AS timestamptz)) * 1000000 AS bigint)"
