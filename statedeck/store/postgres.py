@@ -78,6 +78,7 @@ class PostgresStore(SqlStore):
     def _start_afresh(self) -> None:
         self.connections = Connections(self.engine, self.owns_engine, self.begins_by_hand)
         self.first_waiters = ThreadLocks()
+        self.groups_in_reserve = ThreadLocks()
 
     def after_fork_in_child(self) -> None:
         self._channel.leave_to_parent()
@@ -184,6 +185,11 @@ class PostgresTransaction(SqlTransaction):
     def started(self) -> bool:
         # Where the driver begins, a read apart would cost a transaction of its own.
         return super().started or not self._by_hand
+
+    def ask_for_reserve(self, group: str) -> None:
+        if (groups := self._store.groups_in_reserve).acquire(group, 0):
+            self.purpose = "reserve"
+            self.after_end(lambda: groups.release(group))
 
     def _connect(self) -> LentConnection:
         taken, connection = self._store.connections.take(self.purpose), None

@@ -15,10 +15,11 @@ from statedeck.store.postgres_session import Session
 
 log = logging.getLogger("statedeck")
 
-Purpose = Literal["brief", "commands", "holding"]
-"""Reads and short writes; transactions in which commands may run; locks that are held beside other work."""
+Purpose = Literal["brief", "commands", "reserve", "holding"]
+"""Reads and short writes; transactions in which commands may run; the same, for one timeout or join of each
+state; locks that are held beside other work."""
 
-_ALWAYS: dict[Purpose, int] = {"brief": 4, "commands": 4, "holding": 1}
+_ALWAYS: dict[Purpose, int] = {"brief": 4, "commands": 4, "reserve": 4, "holding": 1}
 _MOST = 60
 # A pooler does not tell its limits. By default PgBouncer has 20 sessions, for up to 100 clients.
 _MOST_BEHIND_POOLER = 14

@@ -95,7 +95,7 @@ class Transaction(ABC):
         """The connection that this transaction commits on; None if the store has no SQL."""
 
     def ask_for_reserve(self, group: str) -> None:  # noqa: B027
-        """Where connections are few, the first of a group gets one that other groups' hung commands cannot."""
+        """Where connections are few, gives the first of a group one that hung commands have not taken."""
 
     def check_usable(self) -> None:  # noqa: B027
         """Raises WorkflowError if SQL run on `connection` has failed or has ended the transaction."""
