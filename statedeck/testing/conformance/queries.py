@@ -1,5 +1,6 @@
 """Checks on finding many instances: due, parked, counted and listed."""
 
+from contextlib import suppress
 from typing import Any
 
 from statedeck.records import Instance, TimeoutRetry
@@ -95,3 +96,14 @@ def uuids_are_listed_in_order_and_filtered(store: Store) -> None:
     for filters, numbers in cases:
         found = store.find_instance_uuids("order", 1, **{"limit": 10, **filters})
         expect(f"The UUIDs for {filters}", found, list(map(uuid, numbers)))
+
+
+def a_schedule_is_replaced_and_rolls_back_with_its_transaction(store: Store) -> None:
+    for record in ("first", "second"):
+        store.save_schedule("order", record)
+    with suppress(ZeroDivisionError), store.transaction():
+        store.save_schedule("order", "third")
+        expect("The schedule in its transaction", store.get_schedule("order"), "third")
+        raise ZeroDivisionError
+
+    expect("The schedules", [store.get_schedule(name) for name in ("order", "refund")], ["second", None])
