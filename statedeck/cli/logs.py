@@ -19,7 +19,7 @@ log = logging.getLogger("statedeck")
 
 def _secrets() -> Secrets:
     """A handler may log what it was given."""
-    return calls.secrets_at_hand() if (calls := running_effects()) else NO_SECRETS
+    return effects.secrets_at_hand() if (effects := running_effects()) else NO_SECRETS
 
 
 class _Text(logging.Formatter):

@@ -88,16 +88,16 @@ def create_instance(
             claim_key(services, transaction, name, key)
         now = next((each.first_tried_at for each in tries if each.first_tried_at), services.options.now())
         seed, creation = engine.new_instance(definition, uuid, key, context, metadata, cause, now)
-        calls = services.calls(services, transaction, seed, cause)
+        effects = services.calls(services, transaction, seed, cause)
         if idempotency_key is not None:
-            calls.scope = IdempotencyScope([uuid, key, context, metadata], NO_TIES, ON_ENTER)
-            calls.scope.in_doubt = {call.command for each in tries for call in each.calls}
+            effects.scope = IdempotencyScope([uuid, key, context, metadata], NO_TIES, ON_ENTER)
+            effects.scope.in_doubt = {call.command for each in tries for call in each.calls}
         if key is not None:
             transaction.running_creations[name, key] = uuid
         try:
-            with services.running(transaction, calls, None, definition):
-                run = calls.completed(engine.create(definition, seed, cause, calls))
-                save(services, transaction, creation, definition, run, calls)
+            with services.running(transaction, effects, None, definition):
+                run = effects.completed(engine.create(definition, seed, cause, effects))
+                save(services, transaction, creation, definition, run, effects)
         finally:
             if key is not None:
                 del transaction.running_creations[name, key]
@@ -174,18 +174,18 @@ def trigger_event(services: Services, uuid: str, sending: Sending) -> TriggerRes
                 check_repeat(uuid, receipt.event_name, receipt.fingerprint, sending.event_name, idempotency)
                 return receipt.result
             admitted = admit(services, locked, sending)
-            calls = calls_for(services, transaction, locked, admitted, admitted.subject)
+            effects = calls_for(services, transaction, locked, admitted, admitted.subject)
             if not admitted.definition.makes_calls:
-                return _run(services, transaction, locked, admitted, calls, idempotency)
+                return _run(services, transaction, locked, admitted, effects, idempotency)
             try:
                 with transaction.savepoint():
-                    return _run(services, transaction, locked, admitted, calls, idempotency)
+                    return _run(services, transaction, locked, admitted, effects, idempotency)
             except Exception as error:
-                if not calls.scope.has_calls:
+                if not effects.scope.has_calls:
                     raise
                 # Before the lock is let go, since whoever waits for it may be sending this event again.
                 rolled_back = error
-                transaction.write(calls.left_open(locked))
+                transaction.write(effects.left_open(locked))
     except WorkflowError:
         if rolled_back is None:
             raise
@@ -197,22 +197,22 @@ def _run(
     transaction: Transaction,
     locked: Locked,
     admitted: "Admitted",
-    calls: LiveEffects,
+    effects: LiveEffects,
     idempotency: Idempotency | None,
 ) -> TriggerResult:
     (definition, event, _, cause), instance = admitted, locked.instance
-    with services.running(transaction, calls, event.name, definition, idempotency and idempotency.key):
-        first_tried_at = calls.scope.first_tried_at
+    with services.running(transaction, effects, event.name, definition, idempotency and idempotency.key):
+        first_tried_at = effects.scope.first_tried_at
         # A repeat runs at the time of its first try, but must not slip past a guard that watches the clock.
-        rejection = first_tried_at and engine.screen(definition, instance, event, cause, calls)
-        run = calls.completed(
-            rejection or engine.trigger(definition, instance, event, cause, calls, None, first_tried_at)
+        rejection = first_tried_at and engine.screen(definition, instance, event, cause, effects)
+        run = effects.completed(
+            rejection or engine.trigger(definition, instance, event, cause, effects, None, first_tried_at)
         )
         result = run.result()
         if result.outcome == "guard-rejected":
-            transaction.write(*run.history, *fingerprints(instance.uuid, calls.secrets_given()))
+            transaction.write(*run.history, *fingerprints(instance.uuid, effects.secrets_given()))
         else:
-            save(services, transaction, locked, definition, run, calls)
+            save(services, transaction, locked, definition, run, effects)
     if idempotency is None:
         return result
     transaction.write(Receipt(instance.uuid, *idempotency, event.name, result))
@@ -222,14 +222,14 @@ def _run(
 def calls_for(
     services: Services, transaction: Transaction, locked: Locked, admitted: "Admitted", subject: object
 ) -> LiveEffects:
-    calls = services.calls(services, transaction, locked.instance, admitted.cause, subject)
+    effects = services.calls(services, transaction, locked.instance, admitted.cause, subject)
     if admitted.event.join is not None:
-        calls.secrets_to_keep = secrets_of_children(services, subject)
+        effects.secrets_to_keep = secrets_of_children(services, subject)
     if admitted.definition.makes_calls:
-        calls.scope = IdempotencyScope.of_event(
+        effects.scope = IdempotencyScope.of_event(
             admitted.definition, locked.instance, locked.ties, admitted.event, subject
         )
-    return calls
+    return effects
 
 
 def lock_to_send(transaction: Transaction, uuid: str, idempotency: Idempotency | None) -> Locked:

@@ -371,13 +371,13 @@ class Runtime(DurableMethods):
             raise WorkflowError(
                 "after_commit needs an open transaction. Call it in a command or transaction()."
             )
-        calls = running_effects()
+        effects = running_effects()
 
         def call() -> None:
             try:
                 call_handler(callback)
             except Exception as error:  # It is logged, and may quote what its command was given.
-                conceal(error, self.options.masker, calls.all_secrets() if calls else NO_SECRETS)
+                conceal(error, self.options.masker, effects.all_secrets() if effects else NO_SECRETS)
                 raise
 
         transaction.after_commit(call)

@@ -11,7 +11,7 @@ from statedeck import ExpressionError, WorkflowError, load_definition, validate
 from statedeck.definition import Source, format_schema
 from statedeck.design import diff, edits
 from statedeck.operations.authoring.deployment_checks import validate_here
-from statedeck.testing import Harness, HttpResponse, export_record, replay
+from statedeck.testing import Harness, HttpResponse, export_record, replay, simulate
 from statedeck_web import create_app
 from tests.commands.support import AT, PAID
 from tests.durable.support import settle
@@ -205,3 +205,11 @@ def test_a_replay_judges_an_edit_by_what_it_would_send(runtime, order, config, b
     config |= change
 
     assert (replay(export_record(runtime, uuid), order).verdict, len(book())) == (verdict, 1)
+
+
+@pytest.mark.parametrize(("total", "is_met"), [(120, True), (121, False)])
+def test_a_scenario_can_expect_its_request(order, total, is_met):
+    body = {"line": "Order 7 is paid", "level": "info", "details": {"total": total}}
+    step = {"send": "Pay", "expect": {"requests": [{"method": "logbook", "url": "sales", "body": body}]}}
+
+    assert simulate(order, {"start": {"context": PAID}, "steps": [step]}).passed == is_met

@@ -5,7 +5,7 @@ import pytest
 from statedeck import WorkflowError, validate
 from statedeck_web import create_app
 from tests.commands.support import AT, PAID, declare, on_the_path
-from tests.web.support import browser_on
+from tests.web.support import browser_on, words
 
 MISSING = 'The command type "logbook" is not installed.'
 
@@ -36,6 +36,14 @@ def test_its_pages_open_and_say_what_is_missing(runtime, uuid):
         )
     for url in (f"/instances/{uuid}", "/workflows/order/design?tab=simulate", "/attention"):
         assert client.get(url).status_code == 200
+
+
+def test_the_designer_shows_its_config_as_it_was_written(runtime):
+    client = browser_on(create_app(runtime, open_to_hosts=[]))
+
+    page = client.page("/workflows/order/design?state=open&event=Pay")
+
+    assert any('"book": "sales"' in words(each) for each in page.all("textarea"))
 
 
 def test_an_event_that_reaches_it_rolls_back(runtime, uuid):
