@@ -31,6 +31,7 @@ from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import as_uuid
 from statedeck.store.rows import to_micros
 from statedeck.store.schema.core import audit, failed_attempts, history
+from statedeck.store.schema.durable import executions
 
 # Those that a trail can have, though the log has none.
 ACTIONS = ("publish", "start", "send", "migrate")
@@ -63,6 +64,11 @@ _LOGS = {
     _Source.ATTEMPT: _Log(failed_attempts, FailedAttempt),
     _Source.LOG: _Log(audit, AuditEntry),
 }
+# A queued event is in history only once it has completed.
+_NOT_COMPLETED = select(executions.c.id, executions.c.uuid).where(
+    executions.c.instance_uuid == bindparam("uuid"),
+    executions.c.holds.is_not(None) | executions.c.progress.like('%"cancelled"%'),
+)
 _MIGRATIONS = select(history.c.record).where(
     history.c.instance_uuid == bindparam("uuid"), history.c.record.like(f'%"{MIGRATED}"%')
 )
@@ -187,12 +193,7 @@ def _outside_the_logs(runtime: Runtime, instance: Instance) -> Iterator[tuple[_P
         who = stored.registered_by, stored.note, stored.name
         entry = AuditEntry("", "publish", {"version": version}, stored.registered_at, *who)
         yield placed(_Source.PUBLISHING, version, entry)
-    # A queued event is in history only once it has completed.
-    query = (
-        "SELECT id, uuid FROM statedeck_executions "
-        "WHERE instance_uuid = ? AND (holds IS NOT NULL OR progress LIKE ?)"
-    )
-    for row_id, uuid in sql_store(runtime).read(query, instance.uuid, '%"cancelled"%'):
+    for row_id, uuid in fetch(sql_store(runtime), _NOT_COMPLETED, uuid=instance.uuid):
         execution = runtime.get_execution(uuid)
         if execution and execution.status != "completed" and execution.event_name != ON_ENTER:
             detail = {"event": execution.event_name, "outcome": "queued", "execution": uuid}

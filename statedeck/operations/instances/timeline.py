@@ -5,15 +5,18 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
+from sqlalchemy import Select, Table, bindparam, func, select
 
 from statedeck.data import Change, JsonObject, encode
 from statedeck.definition import ON_ENTER
 from statedeck.operations.instances.operator_actions import SEND
 from statedeck.operations.querying.database import sql_store
+from statedeck.operations.querying.selecting import fetch
 from statedeck.operations.reporting.documents import history_documents
 from statedeck.records import MIGRATED, AuditEntry, Creation, FailedAttempt, HistoryRecord, Instance
 from statedeck.runtime import Runtime
 from statedeck.store.rows import to_micros
+from statedeck.store.schema.core import audit, failed_attempts
 from statedeck.text import quote
 
 PAGE_SIZE = 50
@@ -43,28 +46,33 @@ class Timeline(NamedTuple):
     older_offset: int | None
 
 
+def _latest_in(log: Table) -> "Select[Any]":
+    is_between = (log.c.created_at > bindparam("after")) & (log.c.created_at <= bindparam("until"))
+    query = select(log.c.record).where(log.c.instance_uuid == bindparam("uuid"), is_between)
+    return query.order_by(log.c.id.desc()).limit(bindparam("limit"))
+
+
+_ATTEMPTS = _latest_in(failed_attempts)
+# An event that was sent by hand is already there, as its step or its failed attempt.
+# What a batch did has no value in that column.
+_AUDITED = _latest_in(audit).where(func.coalesce(audit.c.action, "") != SEND)
+
+
 def timeline_of(runtime: Runtime, instance: Instance, offset: int = 0, *, reveal: bool = False) -> Timeline:
     store, uuid = runtime.store, instance.uuid
     steps = store.get_history(uuid, PAGE_SIZE + 1, offset)
     older = steps.pop() if len(steps) > PAGE_SIZE else None
 
-    def between_these_steps(kind: type[R], table: str, condition: str = "") -> list[R]:
+    def between_these_steps(kind: type[R], query: "Select[Any]") -> list[R]:
         if offset and not steps:
             return []
-        rows = sql_store(runtime).read(
-            f"SELECT record FROM {table} WHERE instance_uuid = ? AND created_at > ? AND created_at <= ? "
-            f"{condition} ORDER BY id DESC LIMIT ?",
-            uuid,
-            to_micros(older.created_at) if older else -_FOR_EVER,
-            to_micros(steps[0].created_at) if offset else _FOR_EVER,
-            PAGE_SIZE,
-        )
+        after = to_micros(older.created_at) if older else -_FOR_EVER
+        until = to_micros(steps[0].created_at) if offset else _FOR_EVER
+        rows = fetch(sql_store(runtime), query, uuid=uuid, after=after, until=until, limit=PAGE_SIZE)
         return [msgspec.json.decode(record, type=kind) for (record,) in rows]
 
-    attempts = between_these_steps(FailedAttempt, "statedeck_failed_attempts")
-    # An event that was sent by hand is already there, as its step or its failed attempt.
-    # What a batch did has no value in that column.
-    audited = between_these_steps(AuditEntry, "statedeck_audit", f"AND coalesce(action, '') <> '{SEND}'")
+    attempts = between_these_steps(FailedAttempt, _ATTEMPTS)
+    audited = between_these_steps(AuditEntry, _AUDITED)
     records: list[HistoryRecord | FailedAttempt | AuditEntry | Creation] = []
     records += heapq.merge(
         attempts,
