@@ -1,6 +1,7 @@
 """The rules about imports that `lint-imports` cannot see."""
 
 import ast
+import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -8,7 +9,9 @@ import grimp
 
 ROOT = Path(__file__).parents[1]
 # Ways from a runtime to its store, and those of its methods that change something for anyone who asks.
-ONLY_FOR_OPERATIONS = {"store", "services", "create_instance", "trigger_event", "enqueue_event", "publish"}
+ONLY_FOR_OPERATIONS = re.compile(
+    r"store|services|publish|(create|trigger|enqueue|process|retry|cancel|rearm|postpone|migrate)_\w+"
+)
 
 
 def test_no_module_imports_in_a_circle_even_through_its_own_package():
@@ -26,7 +29,7 @@ def test_views_the_api_and_the_command_line_do_not_go_round_the_operations():
         for file in files
         for node in ast.walk(ast.parse(file.read_text("utf-8")))
         if isinstance(node, ast.Attribute) and "runtime" in ast.unparse(node.value)
-        if node.attr in ONLY_FOR_OPERATIONS
+        if ONLY_FOR_OPERATIONS.fullmatch(node.attr)
     ]
 
     assert files
