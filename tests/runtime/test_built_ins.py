@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from statedeck import ExpressionError, InvalidArgumentError, InvalidEventError, OnEnterDepthExceededError
+from statedeck.jobs import queue
 from statedeck.records import GuardVerdict
-from statedeck.runtime import sweep
 from tests.runtime.support import accepts, step, steps_of
 
 
@@ -216,8 +216,8 @@ def test_built_in_timeouts_share_a_commit_and_a_faulty_one_backs_off_alone(
     for people in (2, 3):
         runtime.create_instance("order", {"people": people})
     clock.advance(hours=1)
-    alone, fire = [], sweep.fire
-    monkeypatch.setattr(sweep, "fire", lambda services, uuid: alone.append(uuid) or fire(services, uuid))
+    alone, work = [], queue.work
+    monkeypatch.setattr(queue, "work", lambda *job, **rest: alone.append(job[2]) or work(*job, **rest))
 
     result = runtime.process_expired_workflows()
 
