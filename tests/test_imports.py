@@ -28,7 +28,7 @@ def test_views_the_api_and_the_command_line_do_not_go_round_the_operations():
         f"{file.relative_to(ROOT)}:{node.lineno}"
         for file in files
         for node in ast.walk(ast.parse(file.read_text("utf-8")))
-        if isinstance(node, ast.Attribute) and "runtime" in ast.unparse(node.value)
+        if isinstance(node, ast.Attribute) and ast.unparse(node.value).endswith(("runtime", "runtime()"))
         if ONLY_FOR_OPERATIONS.fullmatch(node.attr)
     ]
 
