@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from statedeck.errors import WorkflowError
 from statedeck.jobs.kind import Kind
-from statedeck.jobs.kinds import kinds_for
+from statedeck.jobs.kinds import kind_named, kinds_for
 from statedeck.jobs.lease import Lease
 from statedeck.jobs.outcomes import Result
 from statedeck.jobs.queue import BATCH_SIZE, work, work_together
@@ -28,6 +28,7 @@ from statedeck.runtime.arguments import positive_integer
 from statedeck.runtime.failures import format_failure
 from statedeck.runtime.ids import new_uuid
 from statedeck.store.base import SchemaChangedError
+from statedeck.store.jobs import QUEUED
 
 if TYPE_CHECKING:
     from statedeck.runtime import Runtime
@@ -148,14 +149,19 @@ class Worker:
         """Gives whether the last scan worked."""
         in_outage = False
         while not self._stopping.is_set():
+            was_woken = self._wake.is_set()
             self._wake.clear()
-            has_collected = self._collect()
+            is_busy = self._collect()
             try:
                 self._check_schema_if_due()
                 if self._is_outdated:
                     self._stopping.wait(_POLL_SECONDS)
                     continue
-                self._dispatch()
+                if was_woken and not is_busy and self._take_queued_if_idle():
+                    is_busy = True
+                    self.wake()  # For the other kinds, once that one is on its way.
+                else:
+                    self._dispatch()
                 for routine in self._routines:  # Only after a scan that worked, which a heartbeat attests.
                     routine.start_if_due(self._pool)
             except Exception as error:
@@ -167,7 +173,7 @@ class Worker:
                 if in_outage:
                     log.warning("The worker is scanning again.")
                 in_outage = False
-            if has_collected or in_outage:
+            if is_busy or in_outage:
                 self._stopping.wait(_BUSY_PAUSE_SECONDS)
             if not self._stopping.is_set():
                 self._wake.wait(_POLL_SECONDS)
@@ -205,6 +211,14 @@ class Worker:
             for key in set(task.keys) - (set() if error else task.future.result()):
                 self._passed_over[task.lane.kind, key] = now + _PASS_OVER_SECONDS
         return bool(ended)
+
+    def _take_queued_if_idle(self) -> bool:
+        """Most notifications are of a queued event, which starts a tenth sooner with no other query first."""
+        if self._tasks:
+            return False
+        self._runtime.catalog.ensure_initialized()
+        self._dispatch_from(kind_named(QUEUED), Shares(self._concurrency, ()))
+        return bool(self._tasks)
 
     def _dispatch(self) -> None:
         """The kind with the fewest jobs chooses first, so that a flood of one holds up no other."""
