@@ -138,7 +138,7 @@ class Lease:
         kind, job, now = self._kind, released(self._counted(has_progressed)), self._services.options.now()
         after = None
         if isinstance(outcome, Retry):
-            after, error = backed_off(job, outcome, kind.policy(), now), outcome.error
+            after, error = backed_off(job, outcome, kind.policy(), self._services.options), outcome.error
             whose = job.instance_uuid or job.key
             transaction.after_commit(lambda: self._services.log_failure(kind.what, whose, error))
         elif (is_wanted := kind.is_wanted_again(transaction)) or isinstance(outcome, Snooze):

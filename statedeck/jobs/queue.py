@@ -118,7 +118,7 @@ def _record_death(kind: Kind, transaction: Transaction, job: Job, now: datetime)
         f"The worker died or lost its lease on attempt {job.attempts}. "
         "The command may be ending its process, or outlasting its lease."
     )
-    after = backed_off(released(job), Retry(error), kind.policy(), now)
+    after = backed_off(released(job), Retry(error), kind.policy(), kind.services.options)
     whose, ids = job.instance_uuid or job.key, {"instance_uuid": job.instance_uuid}
     transaction.after_commit(
         lambda: kind.services.failure_log.warning(

@@ -36,6 +36,8 @@ class Options:
     record_subjects: bool
     masker: Masker
     http: HttpSettings
+    # Whether retries are spread out. A sandbox keeps the exact delays, whatever its clock shows.
+    has_jitter: bool = True
 
     def __post_init__(self) -> None:
         if not callable(getattr(self.clock, "now", None)):

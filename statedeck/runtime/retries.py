@@ -12,13 +12,17 @@ _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def next_attempt_at(
-    policy: RetryPolicy, failures: int, now: datetime, error: BaseException | None = None
+    policy: RetryPolicy,
+    failures: int,
+    now: datetime,
+    error: BaseException | None = None,
+    has_jitter: bool = True,
 ) -> datetime | None:
     """None once the attempts are used up. An error's `retry_after`, a timedelta, is the shortest wait."""
     if failures >= policy.max_attempts:
         return None
     delay = policy.delay_after(failures)
-    jitter = delay / 2 * _chance(now)
+    jitter = delay / 2 * _chance(now) * has_jitter
     asked = getattr(error, "retry_after", None)
     if not isinstance(asked, timedelta):
         return now + delay - jitter

@@ -88,7 +88,7 @@ class Sandbox(Runtime):
     def make_services(self, store: Store, options: Options, observers: Observers) -> Services:
         options = self._borrowed_options or options
         http = HttpSettings(self._hosts, options.http.secrets)
-        options = dataclasses.replace(options, clock=self.clock, http=http)
+        options = dataclasses.replace(options, clock=self.clock, http=http, has_jitter=False)
         handlers, observers = MockedHandlers(self.mocks), Observers((), None, options.masker)
         catalog = Catalog(store, options, handlers, is_sandbox=True)
         effects = partial(_SandboxEffects, self)

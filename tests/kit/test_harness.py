@@ -346,3 +346,16 @@ def test_the_fixture(harness):
 def test_the_kit_does_not_need_pytest():
     code = "import sys, statedeck.testing; assert 'pytest' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_retries_keep_their_exact_delays_on_a_clock_that_starts_within_a_second(order):
+    clock = FakeClock()
+    clock.advance(microseconds=123_456)
+    harness = Harness(order, clock=clock)
+    harness.mock_command("charge", TimeoutError)
+    run = harness.start()
+    run.queue("Pay")
+
+    harness.advance(seconds=3)
+
+    assert run.due_at - clock.now() == timedelta(seconds=4)
