@@ -12,7 +12,7 @@ from statedeck.definition.command_fields import TEMPLATE_KINDS
 from statedeck.definition.command_types import fields_in
 from statedeck.definition.data_flow import schemas
 from statedeck.definition.data_flow.bare_names import not_kept
-from statedeck.definition.data_flow.flow import Flow, Place
+from statedeck.definition.data_flow.flow import Flow, Place, Step
 from statedeck.definition.data_flow.inference import BOOLEAN, LIST, TEXT, Inference, Read
 from statedeck.definition.data_flow.near_names import misspelt
 from statedeck.definition.data_flow.rewriting import in_template, literal, path_to, replaced, texts_in
@@ -75,7 +75,10 @@ class _Check:
     def doubts(self) -> Iterator[tuple[_Use, _Doubt]]:
         for use in self._uses:
             for read in use.inference.reads:
-                if doubt := self._of_key(use, read) if _is_of(read, "context") else _of_field(use, read):
+                doubt = self._of_key(use, read) if _is_of(read, "context") else _of_field(use, read)
+                if doubt is None and not use.inference.mismatches:  # Those are to be mended first.
+                    doubt = self._of_optional(use, read)
+                if doubt is not None:
                     yield use, doubt
             for each in use.inference.mismatches:
                 yield use, _Doubt("mixed-types", each.message, each.fix, each.fails)
@@ -131,6 +134,45 @@ class _Check:
         path = path_to(path_to("context", event.save_as), key)
         message = f"{unwritten} For the field that {quote(event.name)} kept, write {path}."
         return _Doubt("unknown-field", message, {read.node: path})
+
+    def _of_optional(self, use: _Use, read: Read) -> _Doubt | None:
+        """A kept form cannot be filled in again, so an instance that left the field empty is stuck here."""
+        step, form = use.place.step, read.owner_schema
+        keeper = self._keepers.get(id(form))
+        if keeper is None or _is_of(read, "subject") or read.key in form.get("required", ()):
+            return None
+        # If the event that keeps the form reads the field, it has failed without it, and so kept nothing.
+        if (
+            keeper is step
+            or (keeper, read.key, False) in self._asked
+            or (step, read.key, True) in self._asked
+        ):
+            return None
+        fallback = f"get({use.inference.shown(read.owner)}, {literal(read.key)}, …)"
+        return _Doubt(
+            "optional-field",
+            f"{quote(read.key)} is optional in the form of {quote(keeper.transition.name)}, and this fails "
+            f"wherever it was left empty. Make it required, or say what to use then: {fallback}.",
+        )
+
+    @cached_property
+    def _keepers(self) -> dict[int, Step]:
+        """The events that keep a form, by the identity of that form."""
+        return {
+            id(each.form): each
+            for each in self.flow.steps.values()
+            if each.transition.save_as and schemas.lists_its_fields(each.form)
+        }
+
+    @cached_property
+    def _asked(self) -> set[tuple[Step, str, bool]]:
+        """Each key that a step reads of a kept form, and whether it tests for it."""
+        reads = ((use, read) for use in self._uses for read in use.inference.reads)
+        return {
+            (use.place.step, read.key, use.inference.is_tested(read))
+            for use, read in reads
+            if id(read.owner_schema) in self._keepers
+        }
 
     def _near_key(self, key: str) -> str | None:
         if key not in self._near_keys and len(self._near_keys) < _MOST_NAMES_COMPARED:
