@@ -9,7 +9,7 @@ from statedeck.definition import ON_ENTER, Definition, Schedule
 from statedeck.definition.model import JOIN_WORDS, SECONDS_PER_TIMEOUT_FIELD
 from statedeck.definition.moves import moves_of
 from statedeck.design import document as doc
-from statedeck.design.diff_forms import compare_forms, tell_form
+from statedeck.design.diff_forms import compare_forms, renamed_fields, tell_form
 from statedeck.design.diff_steps import (
     compare_branches,
     compare_commands,
@@ -31,12 +31,15 @@ from statedeck.design.diff_values import (
     unpaired,
 )
 from statedeck.design.edits import follow_renames
+from statedeck.design.references import follow_field_rename
 from statedeck.text import Location, quote, shorten
 
 __all__ = ["Comparison", "Difference", "compare"]
 
 _RENAME_LIKENESS = 0.5
 _COMMON_TRAIT = 20
+# Each takes a pass over the whole definition.
+_MOST_FIELD_RENAMES = 20
 _NOUNS = {
     "initialState": "initial state",
     "versionPolicy": "version policy",
@@ -48,7 +51,8 @@ _NOUNS = {
 
 
 def _tell_timeout(timeout: JsonObject) -> str:
-    amounts = (f"{timeout[f]:.15g} {f[5:].lower()}" for f in SECONDS_PER_TIMEOUT_FIELD if f in timeout)
+    units = ((timeout[f], f[5:].lower()) for f in SECONDS_PER_TIMEOUT_FIELD if f in timeout)
+    amounts = (f"{amount:.15g} {unit[:-1] if amount == 1 else unit}" for amount, unit in units)
     return f"at {timeout['at']}" if "at" in timeout else " + ".join(amounts)
 
 
@@ -90,7 +94,7 @@ def compare(old: Definition, new: Definition) -> Comparison:
             Difference("renamed", ("states", to), f"Renamed from {quote(name)}.")
             for name, to in renamed.items()
         ),
-        *_compare_part(before | {"version": 0}, after | {"version": 0}, ()),
+        *_as_authored(before | {"version": 0}, after | {"version": 0}),
     ]
     comparable = Definition.from_valid(before)
     states: dict[str, Kind] = {}
@@ -100,6 +104,23 @@ def compare(old: Definition, new: Definition) -> Comparison:
     return Comparison(
         differences, comparable, states, _changed_arrows(comparable, new, differences), new_names
     )
+
+
+def _as_authored(before: JsonObject, after: JsonObject) -> list[Difference]:
+    """The differences, less those of expressions that only follow the rename of a field."""
+    differences = list(_compare_part(before, after, ()))
+    renames = [
+        (at, *names)
+        for at in doc.transitions_in(before)
+        for names in renamed_fields(*(doc.members(side, (*at, "input")) for side in (before, after)))
+    ]
+    if not renames:
+        return differences
+    followed = doc.copy_of(before)
+    for rename in renames[:_MOST_FIELD_RENAMES]:
+        follow_field_rename(followed, *rename)
+    remaining = {each.location for each in _compare_part(followed, after, ())}
+    return [each for each in differences if each.location in remaining]
 
 
 def _renamed_states(before: JsonObject, after: JsonObject) -> dict[str, str]:

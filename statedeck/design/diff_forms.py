@@ -65,11 +65,21 @@ def compare_forms(old: JsonObject | None, new: JsonObject | None, at: Location) 
     yield from found
 
 
+def _pair_fields(old: list[tuple[str, Any]], new: list[tuple[str, Any]]) -> dict[int, int]:
+    return pair_up(old, new, lambda _, field: field[0], lambda index, field: (index, canonical(field[1])))
+
+
+def renamed_fields(old: JsonObject, new: JsonObject) -> list[tuple[str, str]]:
+    was, now = list(_fields(old).items()), list(_fields(new).items())
+    names = ((was[origin][0], now[index][0]) for index, origin in _pair_fields(was, now).items())
+    return [(name, new_name) for name, new_name in names if name != new_name]
+
+
 def _compare_fields(old: JsonObject, new: JsonObject, at: Location, prefix: str) -> Iterator[Difference]:
     """`prefix` leads to them, if they are inside another field."""
     was, now, at = list(_fields(old).items()), list(_fields(new).items()), (*at, "properties")
     were_required, required = set(old.get("required", ())), set(new.get("required", ()))
-    pairs = pair_up(was, now, lambda _, field: field[0], lambda index, field: (index, canonical(field[1])))
+    pairs = _pair_fields(was, now)
     for index, (name, rules) in enumerate(now):
         here, field = (*at, name), quote(prefix + name)
         if index not in pairs:
