@@ -484,3 +484,15 @@ def test_a_refused_file_is_no_longer_chosen(server, ada, expected_errors):
     page.get_by_role("button", name="Import").click()
 
     expect(page.get_by_text("Imported as a draft.")).to_be_visible()
+
+
+def test_a_readers_page_does_not_invite_changes(ada, grace):
+    describe(ada, "paid", "By ada")
+
+    visit(grace, ada.page.url)
+
+    expect(grace.field("Description")).to_have_value("By ada")
+    for owner_only in ("Add state", "Delete", "Add event", "Make initial"):
+        expect(grace.page.get_by_role("button", name=owner_only, exact=True)).to_be_hidden()
+        expect(ada.page.get_by_role("button", name=owner_only, exact=True)).to_be_visible()
+    expect(grace.field("Name")).to_have_css("border-top-color", "rgba(0, 0, 0, 0)")

@@ -12,14 +12,17 @@ from statedeck.errors import InvalidArgumentError
 from statedeck.formats import to_yaml
 from statedeck.text import format_path
 
+# Each line, and whether to point it out.
+Lines = list[tuple[str, bool]]
+
 
 class ShownConflict(NamedTuple):
     """A side that removed the thing is None."""
 
     place: str
     what: str
-    mine: str | None
-    theirs: str | None
+    mine: Lines | None
+    theirs: Lines | None
 
 
 def shown_conflicts(conflicts: list[Conflict]) -> list[ShownConflict]:
@@ -30,11 +33,25 @@ def _shown(conflict: Conflict) -> ShownConflict:
     at, subject, mine, theirs = conflict
     if subject == "text":
         what = "one of the two cannot be read, so only a whole text can be kept; these lines differ"
-        return ShownConflict("The source", what, *_differing_lines(mine, theirs))
+        return ShownConflict("The source", what, *_side_by_side(*_differing_lines(mine, theirs)))
     inner = format_path(at[len(doc.owner_of(at)) :]) if at != doc.owner_of(at) else ""
     whole = "the event" if doc.is_event(at) else "the state"
     what = {"value": inner or whole, "name": "its name", "order": f"the order of {inner}"}[subject]
-    return ShownConflict(doc.describe_place(at), what, _written(mine), _written(theirs))
+    return ShownConflict(doc.describe_place(at), what, *_side_by_side(_written(mine), _written(theirs)))
+
+
+def _side_by_side(mine: str | None, theirs: str | None) -> tuple[Lines | None, Lines | None]:
+    """A side's own lines are pointed out only where they could be missed among shared ones."""
+    shared = set((mine or "").splitlines()) & set((theirs or "").splitlines())
+
+    def lines(text: str | None) -> Lines | None:
+        return (
+            None
+            if text is None
+            else [(each, bool(shared) and each not in shared) for each in text.splitlines()]
+        )
+
+    return lines(mine), lines(theirs)
 
 
 def _written(value: Any) -> str | None:
