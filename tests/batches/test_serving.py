@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from statedeck.cli import main
+from statedeck.jobs.control import cancel_job
 from statedeck.operations import audit, batches
 from statedeck.operations.batches import Delete, Migrate, Send
 from statedeck.records import Heartbeat
@@ -56,6 +57,17 @@ def test_the_page_says_what_a_batch_is_waiting_for(shop, client, database, open_
     batches.take_turn(bare, batch.id)
 
     assert "a worker that has charge" in client.page("/batches/1").text("waiting")
+
+
+def test_the_page_says_why_a_batch_lost_its_job(shop, client, runtime):
+    shop.control(shop.freeze(Send("Note"), shop.start(2)), "run")
+
+    cancel_job(runtime, "batch", "1", "ana")
+
+    page = client.page("/batches/1")
+    assert page.text("fault") == "Its job was cancelled. Resume it when the cause is gone."
+    assert "worker paused it with 2 left" in page.text("log")
+    assert "worker paused it with 2 left" in client.page("/audit").text()
 
 
 def test_a_preview_says_so_while_its_counts_are_partial(shop, client, runtime, monkeypatch):

@@ -81,12 +81,11 @@ class Slice(Kind):
     def _halt(self, why: str) -> None:
         """So that the batch's page says why nothing happens, and offers the way on."""
         with editing(self.runtime, int(self.key)) as edit:
-            if edit.batch.status in UNDER_WAY:
-                edit.batch.status = "paused"
-                edit.log("pause", reason=Reason(why, is_checked=True))
-            elif edit.batch.status in PREPARING:
-                edit.batch.status = "cancelled"
-                edit.log("cancel", reason=Reason(why, is_checked=True))
+            if (batch := edit.batch).status in (*PREPARING, *UNDER_WAY):
+                can_resume = batch.status in UNDER_WAY
+                batch.status = "paused" if can_resume else "cancelled"
+                detail = {"left": batch.left, "isFault": True}
+                edit.log("pause" if can_resume else "cancel", "worker", Reason(why, is_checked=True), detail)
 
 
 def hand_to_worker(runtime: Runtime, batch: Batch) -> Batch:
