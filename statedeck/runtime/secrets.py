@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Raw
 
 from statedeck.data import Change, JsonObject, decode
+from statedeck.engine import TIMEOUT_TRIGGER
 from statedeck.masking import Masker, Secrets, under_keys
 from statedeck.records import HistoryRecord, Instance
 from statedeck.store import Store
@@ -30,14 +31,17 @@ def data_of_steps(masker: Masker, steps: Iterable[HistoryRecord], context_before
     """What the steps brought, and what they took out of the context. Most bring nothing that needs a look."""
     data: list[object] = []
     for step in steps:
-        data += step.trigger_metadata, *data_of_changes(masker, step.details.changes, context_before)
+        if step.trigger_metadata != TIMEOUT_TRIGGER.metadata:  # Looking would cost a sweep a tenth more.
+            data.append(step.trigger_metadata)
+        if changes := step.details.changes:
+            data += data_of_changes(masker, changes, context_before)
         for result in step.command_results:
             data += result.metadata, result.error
     return [each for each in data if each]
 
 
 def data_of_changes(masker: Masker, changes: Sequence[Change], context_before: JsonObject) -> list[object]:
-    if changes and isinstance(context_before, Raw):
+    if isinstance(context_before, Raw):
         context_before = decode(context_before)
     data = []
     for change in changes:

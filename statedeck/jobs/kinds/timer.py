@@ -5,7 +5,6 @@ Those that run none of the application's code share a commit, and need no claim.
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from itertools import chain
 
 from msgspec.structs import replace
 
@@ -37,11 +36,17 @@ class Timer(Firing):
     @classmethod
     def find(cls, services: Services, now: datetime, skip: set[Waiting]) -> Iterator[Candidate]:
         """First the attempts whose workers have died, since their instances may no longer be due."""
-        seen: set[str] = set()
-        for candidate in chain(super().find(services, now, skip), _find_on_instances(services, now, skip)):
-            if candidate.key not in seen:
-                seen.add(candidate.key)
-                yield candidate
+        claimed = {each.key: each for each in super().find(services, now, skip)}
+        yield from claimed.values()
+        seen = set(claimed)  # One that fires may fall due again on a later page.
+        is_plain: dict[Waiting, bool] = {}
+        for due, definition in scan(services, services.store.find_due, now, skip):
+            if (plain := is_plain.get(due.waiting)) is None:
+                assert definition is not None
+                plain = is_plain[due.waiting] = _calls_no_handler(services, definition, due.waiting.state)
+            if due.uuid not in seen:
+                seen.add(due.uuid)
+                yield Candidate(due.uuid, due, plain)
 
     @classmethod
     def run_together(cls, runtime: Host, keys: Sequence[str]) -> tuple[list[Result], Sequence[str]]:
@@ -96,15 +101,6 @@ def process_timers(runtime: Host, limit: int) -> SweepResult:
 def _is_due(locked: Locked, now: datetime) -> bool:
     at = swept_at(locked.instance, locked.ties)
     return at is not None and at <= now
-
-
-def _find_on_instances(services: Services, now: datetime, skip: set[Waiting]) -> Iterator[Candidate]:
-    is_plain: dict[Waiting, bool] = {}
-    for due, definition in scan(services, services.store.find_due, now, skip):
-        if due.waiting not in is_plain:
-            assert definition is not None
-            is_plain[due.waiting] = _calls_no_handler(services, definition, due.waiting.state)
-        yield Candidate(due.uuid, due, is_plain[due.waiting])
 
 
 def _calls_no_handler(services: Services, definition: Definition, state: str) -> bool:
