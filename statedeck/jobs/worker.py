@@ -57,6 +57,12 @@ class _Task(NamedTuple):
     keys: list[str]
     began: float
     future: Future[set[str]]
+    is_plain: bool
+
+    @property
+    def unfinished(self) -> list[str]:
+        """Those that it has finished may be due again, and must not wait for one that hangs."""
+        return self.keys if self.is_plain else self.keys[-1:]
 
 
 class _Routine:
@@ -234,7 +240,7 @@ class Worker:
                 self._dispatch_from(kind, shares)
 
     def _dispatch_from(self, kind: type[Kind], shares: Shares) -> None:
-        taken = {key for task in self._tasks if task.lane.kind == kind.name for key in task.keys}
+        taken = {key for task in self._tasks if task.lane.kind == kind.name for key in task.unfinished}
         full = {lane for lane in shares.loads if lane.kind == kind.name and not shares.has_room_for(lane)}
         skip = {lane.waiting for lane in full}
         batches: dict[Lane, list[str]] = {}
@@ -271,7 +277,7 @@ class Worker:
     def _submit(self, kind: type[Kind], lane: Lane, keys: list[str], is_plain: bool) -> None:
         future = self._pool.submit(self._work_together if is_plain else self._work, kind, lane, keys)
         future.add_done_callback(lambda _: self.wake())
-        self._tasks.append(_Task(kind, lane, keys, time.monotonic(), future))
+        self._tasks.append(_Task(kind, lane, keys, time.monotonic(), future, is_plain))
 
     def _work_together(self, kind: type[Kind], _lane: Lane, keys: list[str]) -> set[str]:
         return _dealt_with(work_together(self._runtime, kind, keys, self._leases))

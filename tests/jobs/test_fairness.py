@@ -1,5 +1,6 @@
 """Jobs that hang, however many and wherever, never keep another workflow's from running."""
 
+import time
 from datetime import timedelta
 
 import psycopg
@@ -93,3 +94,22 @@ def test_timeouts_that_hang_leave_others_a_connection(own_postgres, open_runtime
         assert state_of(order) == "gone"
     finally:
         gate.open()
+
+
+def test_a_thread_that_hangs_keeps_hold_of_no_instance_that_it_has_finished(
+    runtime, called, run_worker, gate, clock
+):
+    runtime.command("maybe")(lambda subject, ctx: gate(subject, ctx) if ctx.context else time.sleep(0.02))
+    late = accepts(Expire=step(to="gone", hours=1))
+    runtime.publish(workflow({"new": accepts(Remind=step("maybe", to="late", hours=1)), "late": late}))
+    order = runtime.get_handle(runtime.create_instance("order").uuid)
+    clock.advance(seconds=1)
+    runtime.create_instance("order", {"hangs": True})
+    clock.advance(hours=1)
+    run_worker(runtime, concurrency=1)
+    gate.wait_for()
+
+    clock.advance(hours=1)
+
+    wait_until(lambda: state_of(order) == "gone")
+    assert runtime.get_failed_attempts(gate.entered[0]) == []
