@@ -185,14 +185,14 @@ def show(runtime: Runtime, instance: str, workflow: str | None, limit: int, as_j
 
 def _durable_work(runtime: Runtime, instance: Instance) -> tuple[JsonObject, dict[str, str | None]]:
     """Its queued event, parent and children, as JSON and as lines to read."""
-    from statedeck.operations.instances.children import child_progress, ties_of_one
+    from statedeck.operations.instances.children import child_progress, internals_of_one
     from statedeck.operations.instances.executions import journal_of
 
-    ties, children = ties_of_one(runtime, instance.uuid), child_progress(runtime, instance.uuid)
+    internals, children = internals_of_one(runtime, instance.uuid), child_progress(runtime, instance.uuid)
     lines: dict[str, str | None] = {}
     execution = None
-    if ties.execution is not None:
-        journal = journal_of(runtime, instance, ties.execution)
+    if internals.execution is not None:
+        journal = journal_of(runtime, instance, internals.execution)
         summary, error = journal.summary, journal.particulars["lastError"]
         execution = to_document(runtime, summary) | {"lastError": error}
         ran = (f"{each['name']} ({'ok' if each['result']['ok'] else 'failed'})" for each in journal.entries)
@@ -204,12 +204,16 @@ def _durable_work(runtime: Runtime, instance: Instance) -> tuple[JsonObject, dic
             "Next try": format_time(journal.due_at) if journal.due_at else None,
         }
     states = ", ".join(f"{each.instances:,} in {each.state}" for each in children.states)
-    join = ties.incident_of("join")
+    join = internals.incident_of("join")
     lines |= {
-        "Parent": ties.parent,
+        "Parent": internals.parent,
         "Children": states and f"{children.ended:,} of {children.started:,} ended; {states}",
         "Join": f"{join.cause.kind.removesuffix('_join')}: {join.message or join.cause.handler}"
         if join
         else None,
     }
-    return {"execution": execution, "parent": ties.parent, "children": to_document(runtime, children)}, lines
+    return {
+        "execution": execution,
+        "parent": internals.parent,
+        "children": to_document(runtime, children),
+    }, lines

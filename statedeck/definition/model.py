@@ -211,7 +211,7 @@ class Definition:
         return frozenset(each for _, step in steps for each in step.expressions if each.calculates)
 
     @cached_property
-    def active_states(self) -> frozenset[str]:
+    def unfinished_states(self) -> frozenset[str]:
         return frozenset(name for name, state in self.states.items() if not state.is_terminal)
 
     def timeout_of(self, state: str) -> Transition | None:

@@ -28,7 +28,7 @@ from statedeck.runtime.failures import describe_failure
 from statedeck.runtime.idempotency import IdempotencyScope, with_unknown_calls
 from statedeck.runtime.services import log
 from statedeck.store import Locked, Transaction
-from statedeck.store.durable import Ties
+from statedeck.store.durable import Internals
 from statedeck.store.jobs import Job, JobDeletion
 
 
@@ -70,7 +70,9 @@ class Firing(Kind):
         """Runs the event and saves it. With `at`, its handlers see that as the time."""
 
     @abstractmethod
-    def note_failure(self, transaction: Transaction, locked: Locked, ties: Ties, retry: TimeoutRetry) -> None:
+    def note_failure(
+        self, transaction: Transaction, locked: Locked, internals: Internals, retry: TimeoutRetry
+    ) -> None:
         """Leaves `version` alone, so that an open page does not go stale."""
 
     def dismiss(self, transaction: Transaction, locked: Locked | None) -> None:
@@ -82,7 +84,7 @@ class Firing(Kind):
     def lock(self, transaction: Transaction, wait: bool) -> bool:
         """An instance that has been deleted needs no lock."""
         self._locked = self.lock_instance(transaction, wait)
-        return self._locked is not None or self.services.store.get_ties(self.key) is None
+        return self._locked is not None or self.services.store.get_internals(self.key) is None
 
     def read(self, transaction: Transaction) -> Job | None:
         if (claimed := super().read(transaction)) is not None:
@@ -167,20 +169,20 @@ class Firing(Kind):
 
     def _back_off(self, transaction: Transaction, locked: Locked, before: Job, after: Job) -> None:
         assert after.last_error is not None and before.started_at is not None
-        instance, current_version, ties = locked
+        instance, current_version, internals = locked
         attempt, rules = self._failed_attempt, self.services.catalog.rules_of(instance, current_version)
         event = self.event_of(rules, instance.current_state)
         if self._scope is not None:
-            ties = self._scope.left_open(ties)
+            internals = self._scope.left_open(internals)
         elif event is not None and rules.makes_calls:
-            ties = with_unknown_calls(ties, event.name, before.started_at)
-        ties = incidents.job_failed(
-            *(ties, instance, self.name, event.name if event else None, after.last_error, attempt),
+            internals = with_unknown_calls(internals, event.name, before.started_at)
+        internals = incidents.job_failed(
+            *(internals, instance, self.name, event.name if event else None, after.last_error, attempt),
             self.services.options.now(),
             is_parked=after.parked_at is not None,
             is_cancelled=before.is_cancelled,
         )
-        self.note_failure(transaction, locked, ties, retry_after(after))
+        self.note_failure(transaction, locked, internals, retry_after(after))
         transaction.write(*([attempt] if attempt else []))
 
     def cancel(self, transaction: Transaction, job: Job) -> None:

@@ -111,8 +111,8 @@ def _queuing(
 
 def _rounds(runtime: Runtime, uuid: str) -> Iterator[Round]:
     store = runtime.store
-    ties = store.get_ties(uuid) if store.list_children(uuid, 1) else None
-    for number in range(min(ties.round + 1, _MOST_ROUNDS) if ties else 0):
+    internals = store.get_internals(uuid) if store.list_children(uuid, 1) else None
+    for number in range(min(internals.round + 1, _MOST_ROUNDS) if internals else 0):
         running = {child.uuid for child in store.get_children(uuid, number, False, limits.INTEGER)}
         ended = store.get_children(uuid, number, True, limits.INTEGER)
         running -= {child.uuid for child in ended}  # One may have ended between the two reads.

@@ -128,7 +128,7 @@ class Catalog:
         return problems
 
     def _is_in_use(self, definition: Definition) -> bool:
-        name, version, states = definition.name, definition.version, definition.active_states
+        name, version, states = definition.name, definition.version, definition.unfinished_states
         return bool(self._store.find_instance_uuids(name, version, 1, states=states)) or any(
             queued_under == version for queued_under, _ in self._store.count_busy(name)
         )
@@ -230,15 +230,17 @@ class Catalog:
         for number in numbers:
             stored = self._store.get_definition(name, number)
             assert stored is not None
-            active_states = self.version(name, number).active_states
+            unfinished_states = self.version(name, number).unfinished_states
             active = sum(
-                n for at, n in counts.items() if at.definition_version == number and at.state in active_states
+                n
+                for at, n in counts.items()
+                if at.definition_version == number and at.state in unfinished_states
             )
             active += sum(
                 n
                 for (queued_under, at), n in busy.items()
                 if queued_under == number
-                and not (at.definition_version == number and at.state in active_states)
+                and not (at.definition_version == number and at.state in unfinished_states)
             )
             versions.append(
                 DefinitionVersion(

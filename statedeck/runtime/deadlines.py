@@ -24,13 +24,16 @@ def change_deadline(
 ) -> Instance:
     """Postpones the timeout to `until` or, with None, rearms it and a join that failed or was rejected."""
     with services.transaction() as transaction:
-        before, current_version, ties = locked = refuse_if_busy(lock_for_writing(transaction, uuid))
+        before, current_version, internals = locked = refuse_if_busy(lock_for_writing(transaction, uuid))
         definition = services.catalog.governing(before, current_version)
         now = services.options.now()
         if until is None:
             action, after = "rearm", engine.rearm(definition, before, now)
-            if ties.incident_of("join"):
-                after, ties = after or engine.written(before, definition, now), with_join_reset(ties)
+            if internals.incident_of("join"):
+                after, internals = (
+                    after or engine.written(before, definition, now),
+                    with_join_reset(internals),
+                )
         else:
             action, after = "postpone", engine.postpone(definition, before, until, now)
         if after is None:
@@ -41,7 +44,7 @@ def change_deadline(
         entry = AuditEntry(
             uuid, action, detail, now, actor, reason, before.workflow_name, before.key, batch_id
         )
-        save(services, transaction, locked, definition, engine.retimed(after), ties=ties)
+        save(services, transaction, locked, definition, engine.retimed(after), internals=internals)
         transaction.write(entry)
     return after
 

@@ -111,8 +111,8 @@ class DurableMethods(ABC):
 
     def get_parent(self, uuid: str) -> Instance | None:
         store, known = self.services.store, as_uuid(uuid)
-        ties = store.get_ties(known) if known else None
-        return store.get_instance(ties.parent) if ties and ties.parent else None
+        internals = store.get_internals(known) if known else None
+        return store.get_instance(internals.parent) if internals and internals.parent else None
 
     def get_children(self, uuid: str, limit: int = limits.CHILDREN) -> list[Instance]:
         """In the order started."""

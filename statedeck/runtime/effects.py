@@ -33,7 +33,7 @@ from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.options import Options
 from statedeck.runtime.run_secrets import RunSecrets
 from statedeck.store import InstanceUpdate, Locked, Store, Transaction
-from statedeck.store.durable import NO_TIES, Checkpoint
+from statedeck.store.durable import NO_INTERNALS, Checkpoint
 from statedeck.text import quote
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ class LiveEffects(RunSecrets):
     @cached_property
     def scope(self) -> IdempotencyScope:
         """Whoever runs an event that can be tried again gives its own."""
-        return IdempotencyScope([self.instance_uuid], NO_TIES, ON_ENTER)
+        return IdempotencyScope([self.instance_uuid], NO_INTERNALS, ON_ENTER)
 
     def now(self) -> datetime:
         return self._options.now()
@@ -182,8 +182,8 @@ class LiveEffects(RunSecrets):
         self._catalog.current(name)
 
     def generation(self) -> int:
-        ties = self._store.get_ties(self.instance_uuid)
-        return 0 if ties is None else ties.generation
+        internals = self._store.get_internals(self.instance_uuid)
+        return 0 if internals is None else internals.generation
 
     def recall(self, command: HandlerRef, ctx: Context, checkpoint: Checkpoint) -> None:
         """Takes note of a command that ran in an earlier turn of a queued run."""
@@ -257,7 +257,9 @@ class LiveEffects(RunSecrets):
 
     def left_open(self, locked: Locked) -> InstanceUpdate:
         """The write by which a run that rolled back lets the next try repeat its calls."""
-        return InstanceUpdate(locked.instance, locked.instance.version, self.scope.left_open(locked.ties))
+        return InstanceUpdate(
+            locked.instance, locked.instance.version, self.scope.left_open(locked.internals)
+        )
 
     def _rolled_back_calls(self, error: Exception) -> tuple[OutsideCall, ...]:
         made = self.scope.made

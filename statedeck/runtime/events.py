@@ -41,7 +41,7 @@ from statedeck.runtime.saving import save
 from statedeck.runtime.secrets import fingerprints
 from statedeck.runtime.services import Services, lock_for_writing, refuse_if_busy
 from statedeck.store import Locked, Transaction
-from statedeck.store.durable import NO_TIES
+from statedeck.store.durable import NO_INTERNALS
 from statedeck.text import quote
 
 _MOST_TRIES = 50
@@ -88,9 +88,9 @@ def create_instance(
             claim_key(services, transaction, name, key)
         now = next((each.first_tried_at for each in tries if each.first_tried_at), services.options.now())
         seed, creation = engine.new_instance(definition, uuid, key, context, metadata, cause, now)
-        effects = services.calls(services, transaction, seed, cause)
+        effects = services.effects(services, transaction, seed, cause)
         if idempotency_key is not None:
-            effects.scope = IdempotencyScope([uuid, key, context, metadata], NO_TIES, ON_ENTER)
+            effects.scope = IdempotencyScope([uuid, key, context, metadata], NO_INTERNALS, ON_ENTER)
             effects.scope.in_doubt = {call.command for each in tries for call in each.calls}
         if key is not None:
             transaction.running_creations[name, key] = uuid
@@ -174,7 +174,7 @@ def trigger_event(services: Services, uuid: str, sending: Sending) -> TriggerRes
                 check_repeat(uuid, receipt.event_name, receipt.fingerprint, sending.event_name, idempotency)
                 return receipt.result
             admitted = admit(services, locked, sending)
-            effects = calls_for(services, transaction, locked, admitted, admitted.subject)
+            effects = effects_for(services, transaction, locked, admitted, admitted.subject)
             if not admitted.definition.makes_calls:
                 return _run(services, transaction, locked, admitted, effects, idempotency)
             try:
@@ -219,15 +219,15 @@ def _run(
     return msgspec.json.decode(encode(result), type=TriggerResult)  # Just as a repeat will read it.
 
 
-def calls_for(
+def effects_for(
     services: Services, transaction: Transaction, locked: Locked, admitted: "Admitted", subject: object
 ) -> LiveEffects:
-    effects = services.calls(services, transaction, locked.instance, admitted.cause, subject)
+    effects = services.effects(services, transaction, locked.instance, admitted.cause, subject)
     if admitted.event.join is not None:
         effects.secrets_to_keep = secrets_of_children(services, subject)
     if admitted.definition.makes_calls:
         effects.scope = IdempotencyScope.of_event(
-            admitted.definition, locked.instance, locked.ties, admitted.event, subject
+            admitted.definition, locked.instance, locked.internals, admitted.event, subject
         )
     return effects
 
@@ -265,7 +265,7 @@ def _cause_of_join(services: Services, locked: Locked, event: Transition, sendin
     if not is_waiting(services, locked, event):
         return sending.cause
     uuid = locked.instance.uuid
-    left = len(services.store.get_children(uuid, locked.ties.round, False, limits.INTEGER))
+    left = len(services.store.get_children(uuid, locked.internals.round, False, limits.INTEGER))
     if not sending.override:
         raise ChildrenOpenError(uuid, event.name, left)
     return replace(

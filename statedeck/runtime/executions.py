@@ -6,7 +6,7 @@ from statedeck import engine
 from statedeck.data import freeze
 from statedeck.errors import InvalidArgumentError, WorkflowError
 from statedeck.records import Execution
-from statedeck.runtime.events import Sending, admit, calls_for, check_repeat, lock_to_send
+from statedeck.runtime.events import Sending, admit, check_repeat, effects_for, lock_to_send
 from statedeck.runtime.queueing import as_execution, new_execution
 from statedeck.runtime.secrets import fingerprints
 from statedeck.runtime.services import Services
@@ -32,9 +32,9 @@ def enqueue_event(services: Services, uuid: str, sending: Sending) -> Execution:
                 f"{quote(event_name)} cannot be queued: these handlers of {quote(definition.name)} are not "
                 f"registered: {quote_all(missing)}."
             )
-        calls = calls_for(services, transaction, locked, admitted, freeze(subject))
-        secrets = calls.secrets_to_keep | services.options.masker.secrets_in(subject, cause.metadata)
-        cause = replace(cause, reason=cause.reason and calls.all_secrets().scrub(cause.reason))
+        effects = effects_for(services, transaction, locked, admitted, freeze(subject))
+        secrets = effects.secrets_to_keep | services.options.masker.secrets_in(subject, cause.metadata)
+        cause = replace(cause, reason=cause.reason and effects.all_secrets().scrub(cause.reason))
         queued, progress = new_execution(
             services, definition, instance, event_name, cause, services.options.now()
         )
@@ -44,15 +44,15 @@ def enqueue_event(services: Services, uuid: str, sending: Sending) -> Execution:
             subject=subject,
             idempotency_key=key,
             idempotency_fingerprint=fingerprint,
-            first_tried_at=calls.scope.first_tried_at,
+            first_tried_at=effects.scope.first_tried_at,
         )
         stored = StoredExecution(queued, replace(progress, verdicts=(True,) if event.guard else ()))
 
-        with services.running(transaction, calls, event_name, definition, key):
-            rejection = engine.screen(definition, instance, event, cause, calls)
-            rejection = rejection and calls.completed(rejection)
+        with services.running(transaction, effects, event_name, definition, key):
+            rejection = engine.screen(definition, instance, event, cause, effects)
+            rejection = rejection and effects.completed(rejection)
         if rejection is None:
-            transaction.write(stored, locked.retied(execution=queued.uuid))
+            transaction.write(stored, locked.with_internals(execution=queued.uuid))
             transaction.after_commit(services.store.notifier.notify)
         else:
             stored = StoredExecution(queued, replace(progress, status="completed", result=rejection.result()))

@@ -3,7 +3,7 @@
 A key is worked out from the instance and the event, so it survives a crash that records nothing. The subject
 counts only for an event that can happen twice in a row, such as a part payment. Of any other only one can
 commit, so sending it with another subject is still sending it again.
-A run that rolls back also leaves its calls open in the instance's ties. A later run that makes the same
+A run that rolls back also leaves its calls open in the instance's internals. A later run that makes the same
 request, or has the same subject, takes over the key of the open call, and the time that its body was made
 from. The calls are closed, and the keys move on, when the event commits or the instance enters a state.
 """
@@ -22,7 +22,7 @@ from statedeck.definition.graph import reachable
 from statedeck.engine import Context
 from statedeck.records import Instance, OutsideCall
 from statedeck.runtime.ids import uuid_from
-from statedeck.store.durable import OpenCall, Ties
+from statedeck.store.durable import Internals, OpenCall
 
 _MOST_OPEN_CALLS = 100
 # The command of an open call that stands for all those of a run which left no record of them.
@@ -32,9 +32,11 @@ _ANY_COMMAND = ""
 class IdempotencyScope:
     """The calls of one run. `seed` tells it from every other run, but not from its own repeats."""
 
-    def __init__(self, seed: Sequence[object], ties: Ties, event: str, subject_digest: str = "") -> None:
+    def __init__(
+        self, seed: Sequence[object], internals: Internals, event: str, subject_digest: str = ""
+    ) -> None:
         self._seed, self._event, self._subject_digest = seed, event, subject_digest
-        self._earlier = [each for each in ties.open_calls if each.event == event]
+        self._earlier = [each for each in internals.open_calls if each.event == event]
         self._count = 0
         self._open: list[OpenCall] = []
         self.made: list[OutsideCall] = []
@@ -44,7 +46,7 @@ class IdempotencyScope:
 
     @classmethod
     def of_event(
-        cls, rules: Definition, instance: Instance, ties: Ties, event: Transition, subject: object
+        cls, rules: Definition, instance: Instance, internals: Internals, event: Transition, subject: object
     ) -> Self:
         """For one that someone sends or queues. Not by `version`, which a note moves on between two tries."""
         # Taken now, since a handler may change the subject.
@@ -55,10 +57,10 @@ class IdempotencyScope:
             instance.uuid,
             instance.last_transition_at,
             event.name,
-            ties.call_rounds.get(event.name, 0),
+            internals.call_rounds.get(event.name, 0),
             digest,
         )
-        return cls(seed, ties, event.name, digest)
+        return cls(seed, internals, event.name, digest)
 
     @property
     def first_tried_at(self) -> datetime | None:
@@ -110,12 +112,12 @@ class IdempotencyScope:
     def has_calls(self) -> bool:
         return bool(self._open)
 
-    def left_open(self, ties: Ties) -> Ties:
-        """The ties after this run has rolled back."""
+    def left_open(self, internals: Internals) -> Internals:
+        """The internals after this run has rolled back."""
         if not self._open:
-            return ties
-        by_key = {each.key: each for each in (*ties.open_calls, *self._open)}
-        return replace(ties, open_calls=tuple(by_key.values())[-_MOST_OPEN_CALLS:])
+            return internals
+        by_key = {each.key: each for each in (*internals.open_calls, *self._open)}
+        return replace(internals, open_calls=tuple(by_key.values())[-_MOST_OPEN_CALLS:])
 
 
 def _can_recur(rules: Definition, event: Transition) -> bool:
@@ -139,16 +141,16 @@ def _digest(subject: object) -> str:
     return "" if data == {} else uuid_from(data)
 
 
-def with_unknown_calls(ties: Ties, event: str, tried_at: datetime) -> Ties:
+def with_unknown_calls(internals: Internals, event: str, tried_at: datetime) -> Internals:
     """After a run whose process died, or that was cancelled. It may have made any of its calls."""
-    if any((each.event, each.command) == (event, _ANY_COMMAND) for each in ties.open_calls):
-        return ties
+    if any((each.event, each.command) == (event, _ANY_COMMAND) for each in internals.open_calls):
+        return internals
     return replace(
-        ties, open_calls=(*ties.open_calls, OpenCall(event, _ANY_COMMAND, 0, "", "", "", tried_at))
+        internals, open_calls=(*internals.open_calls, OpenCall(event, _ANY_COMMAND, 0, "", "", "", tried_at))
     )
 
 
-def with_calls_closed(ties: Ties, events: Collection[str]) -> Ties:
-    rounds = ties.call_rounds | {each: ties.call_rounds.get(each, 0) + 1 for each in events}
-    still_open = tuple(each for each in ties.open_calls if each.event not in events)
-    return replace(ties, open_calls=still_open, call_rounds=rounds)
+def with_calls_closed(internals: Internals, events: Collection[str]) -> Internals:
+    rounds = internals.call_rounds | {each: internals.call_rounds.get(each, 0) + 1 for each in events}
+    still_open = tuple(each for each in internals.open_calls if each.event not in events)
+    return replace(internals, open_calls=still_open, call_rounds=rounds)

@@ -1,4 +1,4 @@
-"""Opens and resolves incidents. Each function gives the ties to write in the commit that it speaks of.
+"""Opens and resolves incidents. Each function gives the internals to write in the commit that it speaks of.
 
 An instance may have several incidents. Attention groups it by the first, and when that is resolved the next
 one shows.
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from statedeck.definition import Definition
 from statedeck.engine import Run
 from statedeck.records import MISSING_HANDLER, FailedAttempt, HistoryRecord, Instance
-from statedeck.store.durable import Ties
+from statedeck.store.durable import Internals
 from statedeck.store.incidents import CANCELLED, Incident, IncidentKey, IncidentKind, JobKind
 from statedeck.text import shorten
 
@@ -29,7 +29,7 @@ _MESSAGE_LENGTH, _CODE_LENGTH, _MOST_CALLS = 400, 80, 3
 
 
 def job_failed(
-    ties: Ties,
+    internals: Internals,
     instance: Instance,
     job: JobKind,
     event_name: str | None,
@@ -39,11 +39,11 @@ def job_failed(
     *,
     is_parked: bool,
     is_cancelled: bool = False,
-) -> Ties:
+) -> Internals:
     """For every failure of a job. There is no `attempt` if it failed outside the run, or lost its worker."""
-    kind, others = _KINDS[job][is_parked], [each for each in ties.incidents if each.job != job]
+    kind, others = _KINDS[job][is_parked], [each for each in internals.incidents if each.job != job]
     if kind is None:
-        return _holding(ties, others)
+        return _holding(internals, others)
     place = instance.workflow_name, instance.current_state, event_name
     if attempt is None:
         cause = IncidentKey(kind, *place, error=CANCELLED if is_cancelled else None)
@@ -54,45 +54,53 @@ def job_failed(
     else:
         cause = IncidentKey(kind, *place, attempt.handler, attempt.error_type)
         new = Incident(cause, now, shorten(error, _MESSAGE_LENGTH))
-    return _holding(ties, [replace(new, is_of_timer=job == "timer"), *others])
+    return _holding(internals, [replace(new, is_of_timer=job == "timer"), *others])
 
 
-def join_rejected(ties: Ties, instance: Instance, step: HistoryRecord) -> Ties:
-    return _holding(ties, [*resolve(ties, "join").incidents, _of_rejection("refused_join", instance, step)])
+def join_rejected(internals: Internals, instance: Instance, step: HistoryRecord) -> Internals:
+    return _holding(
+        internals, [*resolve(internals, "join").incidents, _of_rejection("refused_join", instance, step)]
+    )
 
 
-def resolve(ties: Ties, job: JobKind) -> Ties:
+def resolve(internals: Internals, job: JobKind) -> Internals:
     """For a job that has succeeded, or that an operator has retried or cancelled."""
-    return _holding(ties, [each for each in ties.incidents if each.job != job]) if ties.incidents else ties
+    return (
+        _holding(internals, [each for each in internals.incidents if each.job != job])
+        if internals.incidents
+        else internals
+    )
 
 
-def event_failed(ties: Ties, attempt: FailedAttempt) -> Ties:
+def event_failed(internals: Internals, attempt: FailedAttempt) -> Internals:
     """For one that someone sent. Each event has one place, so a note that fails too hides nothing."""
-    new, incidents = _of_attempt(attempt), list(ties.incidents)
+    new, incidents = _of_attempt(attempt), list(internals.incidents)
     for place, each in enumerate(incidents):
         is_attempt = each.job is None and each.cause.kind in ("raised", "missing")
         if is_attempt and each.cause.event == attempt.event_name:
             incidents[place] = new
-            return _holding(ties, incidents)
-    return _holding(ties, [*incidents, new])
+            return _holding(internals, incidents)
+    return _holding(internals, [*incidents, new])
 
 
-def after_run(ties: Ties, definition: Definition, run: Run) -> Ties:
+def after_run(internals: Internals, definition: Definition, run: Run) -> Internals:
     """What a committed run resolves and opens. That of a queued event lasts for as long as the event does."""
     rejection, instance = run.rejection, run.instance
-    if not (ties.incidents or run.failure or rejection):
-        return ties
-    incidents = [each for each in ties.incidents if not _is_resolved(each, ties, run)]
+    if not (internals.incidents or run.failure or rejection):
+        return internals
+    incidents = [each for each in internals.incidents if not _is_resolved(each, internals, run)]
     if rejection is not None:  # Only a timeout's rejection is saved as a run.
         incidents.append(_of_rejection("disarmed", instance, rejection))
     if run.failure is not None:
         incidents.append(_of_error_route(run.failure))
-    return _holding(ties, (_in(instance, each) for each in incidents if _applies(each, instance, definition)))
+    return _holding(
+        internals, (_in(instance, each) for each in incidents if _applies(each, instance, definition))
+    )
 
 
-def _is_resolved(incident: Incident, ties: Ties, run: Run) -> bool:
+def _is_resolved(incident: Incident, internals: Internals, run: Run) -> bool:
     if incident.job == "queued":
-        return ties.execution is None
+        return internals.execution is None
     if incident.job == "join":  # Which `save` resolves with the rest of the join's state.
         return False
     is_tried_again = bool(run.history) and incident.cause.event == run.history[0].event_name
@@ -139,10 +147,10 @@ def _of_error_route(step: HistoryRecord) -> Incident:
     return Incident(cause, step.created_at, shorten(step.error_message or "", _MESSAGE_LENGTH))
 
 
-def _holding(ties: Ties, incidents: Iterable[Incident]) -> Ties:
+def _holding(internals: Internals, incidents: Iterable[Incident]) -> Internals:
     """The same failure again is as old as the first."""
     dated = (
-        replace(new, since=min(each.since for each in (new, *ties.incidents) if each.cause == new.cause))
+        replace(new, since=min(each.since for each in (new, *internals.incidents) if each.cause == new.cause))
         for new in incidents
     )
-    return replace(ties, incidents=tuple(sorted(dated, key=lambda each: _RANK[each.cause.kind])))
+    return replace(internals, incidents=tuple(sorted(dated, key=lambda each: _RANK[each.cause.kind])))

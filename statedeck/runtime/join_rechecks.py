@@ -29,7 +29,7 @@ class _Waits(NamedTuple):
     @classmethod
     def of(cls, rules: Definition) -> "_Waits":
         joins = {(name, state.join_event.join) for name, state in rules.states.items() if state.join_event}
-        return cls(joins, rules.states.keys() - rules.active_states)
+        return cls(joins, rules.states.keys() - rules.unfinished_states)
 
     def shared_with(self, other: "_Waits") -> "_Waits":
         return _Waits(self.joins & other.joins, self.ends & other.ends)
@@ -91,5 +91,5 @@ class JoinRechecks:
         find, place = self._store.find_instance_uuids, (own.name, own.version, limits.INTEGER)
         if joining := {state for state, _ in after.joins - before.joins}:
             yield from find(*place, states=joining)
-        if ending := (after.ends - before.ends) & own.active_states:
+        if ending := (after.ends - before.ends) & own.unfinished_states:
             yield from find(*place, states=ending, only_running_children=True)

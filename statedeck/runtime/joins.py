@@ -9,12 +9,12 @@ from statedeck.definition import Transition
 from statedeck.masking import Secrets
 from statedeck.runtime.services import Services
 from statedeck.store import Locked
-from statedeck.store.durable import Ties
+from statedeck.store.durable import Internals
 
 
 def is_waiting(services: Services, locked: Locked, event: Transition) -> bool:
     """Whether children have yet to end before the join may fire."""
-    uuid, round_, children = locked.instance.uuid, locked.ties.round, services.store.get_children
+    uuid, round_, children = locked.instance.uuid, locked.internals.round, services.store.get_children
     return bool(children(uuid, round_, False, 1)) and (
         event.join == "all" or not children(uuid, round_, True, 1)
     )
@@ -22,7 +22,7 @@ def is_waiting(services: Services, locked: Locked, event: Transition) -> bool:
 
 def ended_children(services: Services, locked: Locked) -> list[JsonObject]:
     """The subject of the instance's next join."""
-    children = services.store.get_children(locked.instance.uuid, locked.ties.round, True, limits.INTEGER)
+    children = services.store.get_children(locked.instance.uuid, locked.internals.round, True, limits.INTEGER)
     return [
         {"uuid": child.uuid, "key": child.key, "state": child.current_state, "context": child.context}
         for child in children
@@ -35,13 +35,13 @@ def secrets_of_children(services: Services, subject: Any) -> Secrets:
     return Secrets(chain.from_iterable(kept.values())).quoted_in(subject)
 
 
-def is_awaited(services: Services, child: Ties) -> bool:
+def is_awaited(services: Services, child: Internals) -> bool:
     """Whether a join of the parent may yet need this child."""
     parent = services.store.get_instance(child.parent) if child.parent else None
-    ties = services.store.get_ties(parent.uuid) if parent else None
-    if parent is None or ties is None or ties.round != child.parent_round:
+    internals = services.store.get_internals(parent.uuid) if parent else None
+    if parent is None or internals is None or internals.round != child.parent_round:
         return False
     current_version = services.store.current_version(parent.workflow_name) or 0
     rules = services.catalog.rules_of(parent, current_version)
-    may_move = ties.execution is not None or parent.current_state in rules.active_states
+    may_move = internals.execution is not None or parent.current_state in rules.unfinished_states
     return may_move and any(state.join_event for state in rules.states.values())

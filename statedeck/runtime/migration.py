@@ -83,13 +83,15 @@ class Migration:
 
     def plan(self, transaction: Transaction, instance: Instance, cause: Trigger) -> Run:
         """The move of an instance that has neither an exclusion nor an obstacle. Nothing is written."""
-        calls = LiveEffects(self.services, transaction, instance, cause)
+        effects = LiveEffects(self.services, transaction, instance, cause)
         try:
             state, context = self.destination(instance), self._context_for(instance)
             timer = timer_of(self.services, instance)
-            return calls.completed(rule.migrate(self.target, instance, state, context, cause, calls, timer))
+            return effects.completed(
+                rule.migrate(self.target, instance, state, context, cause, effects, timer)
+            )
         except Exception as error:
-            calls.failed(error, MIGRATED, self.target.version)  # Which tells what its text must not quote.
+            effects.failed(error, MIGRATED, self.target.version)  # Which tells what its text must not quote.
             raise
 
     def move(self, transaction: Transaction, locked: Locked, cause: Trigger) -> Run:
@@ -241,7 +243,7 @@ def _read(services: Services, transaction: Transaction, uuid: str, is_dry_run: b
     """A dry run takes no lock."""
     if not is_dry_run:
         return lock_for_writing(transaction, uuid)
-    instance, ties = services.store.get_instance(uuid), services.store.get_ties(uuid)
-    if instance is None or ties is None:
+    instance, internals = services.store.get_instance(uuid), services.store.get_internals(uuid)
+    if instance is None or internals is None:
         raise WorkflowInstanceNotFoundError(uuid)
-    return Locked(instance, instance.definition_version, ties)
+    return Locked(instance, instance.definition_version, internals)

@@ -37,11 +37,11 @@ def guard_verdict(
             return Verdict("unknown", "It depends on the subject.")
 
     with services.transaction() as transaction:
-        calls = services.calls(services, transaction, instance, engine.Trigger({}), subject)
+        effects = services.effects(services, transaction, instance, engine.Trigger({}), subject)
         try:
-            passes = engine.screen(definition, instance, event, engine.Trigger({}), calls) is None
+            passes = engine.screen(definition, instance, event, engine.Trigger({}), effects) is None
         except Exception as error:
-            calls.failed(error, event.name, definition.version)  # Which tells what its text must not quote.
+            effects.failed(error, event.name, definition.version)  # Which tells what its text must not quote.
             cause = f"It raised {type(error).__name__}: {describe_failure(error)}"
             return Verdict("unknown", f"{assumption or ''} {cause}".strip())
     return Verdict("passes" if passes else "rejects", assumption)

@@ -22,7 +22,7 @@ from statedeck.runtime.ids import new_instance_uuid, new_uuid
 from statedeck.runtime.queueing import new_execution
 from statedeck.runtime.secrets import data_of_steps, fingerprints
 from statedeck.store import InstanceUpdate, Locked, NewInstance, Transaction, Write
-from statedeck.store.durable import NO_TIES, Ties
+from statedeck.store.durable import NO_INTERNALS, Internals
 from statedeck.store.jobs import Job, join_job
 
 if TYPE_CHECKING:
@@ -35,28 +35,30 @@ def save(
     before: Locked | Creation,
     definition: Definition,
     run: Run,
-    calls: LiveEffects | None = None,
-    ties: Ties | None = None,
+    effects: LiveEffects | None = None,
+    internals: Internals | None = None,
 ) -> None:
-    """`before` is the instance as it was locked, or a new one's creation. `ties` replaces the locked ones."""
+    """`before` is the instance as it was locked, or a new one's creation. `internals` replace its own."""
     after = run.instance
-    secrets = _secrets_to_keep(services, before, run) | (calls.secrets_to_keep if calls else NO_SECRETS)
-    if ties is None:
-        ties = before.ties if isinstance(before, Locked) else NO_TIES
-    if isinstance(before, Locked) and (closed := _events_done_with(ties, run, calls)):
-        ties = with_calls_closed(ties, closed)
+    secrets = _secrets_to_keep(services, before, run) | (effects.secrets_to_keep if effects else NO_SECRETS)
+    if internals is None:
+        internals = before.internals if isinstance(before, Locked) else NO_INTERNALS
+    if isinstance(before, Locked) and (closed := _events_done_with(internals, run, effects)):
+        internals = with_calls_closed(internals, closed)
     wakeups: Sequence[Job] = ()
     state = definition.states.get(after.current_state)
     can_join = state is not None and state.join_event is not None
-    if run.children or ties is not NO_TIES or can_join or _has_joined(run):
-        ties, wakeups = _retied(services, ties, definition, run)
-    ties = incidents.after_run(ties, definition, run)
-    if calls and run.children:
-        _start_children(services, transaction, after, ties, run.children, calls.all_secrets() | secrets)
+    if run.children or internals is not NO_INTERNALS or can_join or _has_joined(run):
+        internals, wakeups = _after_joins(services, internals, definition, run)
+    internals = incidents.after_run(internals, definition, run)
+    if effects and run.children:
+        _start_children(
+            services, transaction, after, internals, run.children, effects.all_secrets() | secrets
+        )
     written: Write = (
-        InstanceUpdate(after, before.instance.version, ties)
+        InstanceUpdate(after, before.instance.version, internals)
         if isinstance(before, Locked)
-        else NewInstance(after, before, ties)
+        else NewInstance(after, before, internals)
     )
     transaction.write(written, *run.history, *wakeups, *fingerprints(after.uuid, secrets))
     if wakeups:
@@ -64,12 +66,12 @@ def save(
     services.observers.tell_after_commit(transaction, run, lambda: services.secrets_of(after))
 
 
-def _events_done_with(ties: Ties, run: Run, calls: LiveEffects | None) -> set[str]:
+def _events_done_with(internals: Internals, run: Run, effects: LiveEffects | None) -> set[str]:
     """Those whose next calls are new ones, and no repeats."""
-    has_calls = calls is not None and calls.scope.has_calls
-    if not (has_calls or ties.open_calls) or not run.history or run.rejection:
+    has_calls = effects is not None and effects.scope.has_calls
+    if not (has_calls or internals.open_calls) or not run.history or run.rejection:
         return set()
-    event, still_open = run.history[0].event_name, {each.event for each in ties.open_calls}
+    event, still_open = run.history[0].event_name, {each.event for each in internals.open_calls}
     return (still_open if run.entered else still_open & {event}) | ({event} if has_calls else set())
 
 
@@ -85,30 +87,36 @@ def _secrets_to_keep(services: "Services", before: Locked | Creation, run: Run) 
     return secrets
 
 
-def _retied(services: "Services", ties: Ties, definition: Definition, run: Run) -> tuple[Ties, list[Job]]:
+def _after_joins(
+    services: "Services", internals: Internals, definition: Definition, run: Run
+) -> tuple[Internals, list[Job]]:
     state = definition.states.get(run.instance.current_state)
     can_join = state is not None and state.join_event is not None
     has_moved = bool(run.children or run.entered)
     has_joined = _has_joined(run)
     if has_joined or has_moved or not can_join:
-        ties = replace(with_join_reset(ties), round=ties.round + has_joined)
-        ties = replace(ties, is_join_spent=can_join and not has_moved)
+        internals = replace(with_join_reset(internals), round=internals.round + has_joined)
+        internals = replace(internals, is_join_spent=can_join and not has_moved)
     elif run.history and run.history[0].event_name == MIGRATED:  # The new rules may let it through.
-        ties = with_join_reset(ties)
+        internals = with_join_reset(internals)
     if not has_joined:
-        ties = replace(ties, idle_joins=0)
+        internals = replace(internals, idle_joins=0)
 
-    woken = [run.instance.uuid] if can_join and not ties.is_join_spent and ties.execution is None else []
-    if ties.parent is not None:
-        has_ended = state is not None and state.is_terminal and ties.execution is None
-        woken += [ties.parent] if has_ended and not ties.has_ended else []
-        ties = replace(ties, has_ended=has_ended)
+    woken = (
+        [run.instance.uuid]
+        if can_join and not internals.is_join_spent and internals.execution is None
+        else []
+    )
+    if internals.parent is not None:
+        has_ended = state is not None and state.is_terminal and internals.execution is None
+        woken += [internals.parent] if has_ended and not internals.has_ended else []
+        internals = replace(internals, has_ended=has_ended)
     now = services.options.now()
-    return ties, [join_job(new_uuid(), uuid, now) for uuid in woken]
+    return internals, [join_job(new_uuid(), uuid, now) for uuid in woken]
 
 
-def with_join_reset(ties: Ties) -> Ties:
-    return incidents.resolve(replace(ties, join_retry=None, join_refused_at=None), "join")
+def with_join_reset(internals: Internals) -> Internals:
+    return incidents.resolve(replace(internals, join_retry=None, join_refused_at=None), "join")
 
 
 def _has_joined(run: Run) -> bool:
@@ -120,11 +128,11 @@ def _start_children(
     services: "Services",
     transaction: Transaction,
     parent: Instance,
-    ties: Ties,
+    internals: Internals,
     asked_for: Sequence[Children],
     secrets: Secrets,
 ) -> None:
-    born = Ties(parent=parent.uuid, parent_round=ties.round, generation=ties.generation + 1)
+    born = Internals(parent=parent.uuid, parent_round=internals.round, generation=internals.generation + 1)
     cause = Trigger({"source": "parent", "parentUuid": parent.uuid, "parentWorkflow": parent.workflow_name})
     # Read before anything is written, since on SQLite a read after a write takes the write lock early.
     definitions = [services.catalog.current(each.workflow_name) for each in asked_for]
@@ -143,15 +151,15 @@ def save_unstarted(
     definition: Definition,
     instance: Instance,
     creation: Creation,
-    ties: Ties = NO_TIES,
+    internals: Internals = NO_INTERNALS,
 ) -> None:
     """Stores a new instance with its initial chain queued, so that no command runs in this transaction."""
     cause = Trigger(creation.trigger_metadata, creation.actor)
     if definition.states[instance.current_state].on_enter is None:
         run = engine.create(definition, instance, cause, LiveEffects(services, transaction, instance, cause))
-        save(services, transaction, creation, definition, run, ties=ties)
+        save(services, transaction, creation, definition, run, internals=internals)
     else:
         execution = new_execution(services, definition, instance, None, cause, instance.created_at)
-        held = replace(ties, execution=execution.queued.uuid)
+        held = replace(internals, execution=execution.queued.uuid)
         transaction.write(NewInstance(instance, creation, held), execution)
         transaction.after_commit(services.store.notifier.notify)

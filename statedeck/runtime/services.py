@@ -37,7 +37,7 @@ class Services:
     catalog: Catalog
     observers: Observers
     # The test kit replaces these two: it answers with mocks, and a mock's failure is no news for the log.
-    calls: Callable[..., LiveEffects] = LiveEffects
+    effects: Callable[..., LiveEffects] = LiveEffects
     failure_log: logging.Logger = log
 
     def transaction(self) -> AbstractContextManager[Transaction]:
@@ -59,43 +59,43 @@ class Services:
     def running(
         self,
         transaction: Transaction,
-        calls: LiveEffects,
+        effects: LiveEffects,
         event_name: str | None,
         definition: Definition,
         idempotency_key: str | None = None,
     ) -> Iterator[None]:
         """Keeps the block's handlers from changing their own instance, and records a failure."""
-        transaction.running_events[calls.instance_uuid] = idempotency_key
+        transaction.running_events[effects.instance_uuid] = idempotency_key
         try:
             yield
         except Exception as error:
-            self._record_later(transaction, calls.failed(error, event_name, definition.version), calls)
+            self._record_later(transaction, effects.failed(error, event_name, definition.version), effects)
             raise
         finally:
-            del transaction.running_events[calls.instance_uuid]
+            del transaction.running_events[effects.instance_uuid]
 
-    def _record_later(self, transaction: Transaction, attempt: FailedAttempt, calls: LiveEffects) -> None:
+    def _record_later(self, transaction: Transaction, attempt: FailedAttempt, effects: LiveEffects) -> None:
         """Records a failed attempt after the outermost transaction, where no rollback can undo it."""
 
         def record() -> None:
             try:
-                self._record(attempt, calls)
+                self._record(attempt, effects)
             except WorkflowError as error:
                 uuid = attempt.workflow_instance_uuid
                 log.warning("A failed attempt was not recorded: %s", error, extra={"instance_uuid": uuid})
 
         transaction.after_end(record)
 
-    def _record(self, attempt: FailedAttempt, calls: LiveEffects) -> None:
+    def _record(self, attempt: FailedAttempt, effects: LiveEffects) -> None:
         """Writes the instance too, with its `version` unchanged, which opens an incident."""
-        kept = fingerprints(attempt.workflow_instance_uuid, calls.secrets_given())
+        kept = fingerprints(attempt.workflow_instance_uuid, effects.secrets_given())
         if attempt.event_name is not None:
             patience = min(self.options.lock_seconds, _MARKING_SECONDS)
             with suppress(WorkflowError), self.store.transaction(patience) as own:
                 locked = own.lock_instance(attempt.workflow_instance_uuid)
                 if locked is not None and self._still_stands(attempt, locked.instance):
-                    marked = locked._replace(ties=incidents.event_failed(locked.ties, attempt))
-                    own.write(calls.left_open(marked), attempt, *kept)
+                    marked = locked._replace(internals=incidents.event_failed(locked.internals, attempt))
+                    own.write(effects.left_open(marked), attempt, *kept)
                     return
         with self.transaction() as own:
             own.write(attempt, *kept)
@@ -133,13 +133,13 @@ def lock_for_writing(transaction: Transaction, uuid: str) -> Locked:
 
 
 def refuse_if_busy(locked: Locked) -> Locked:
-    if locked.ties.execution is not None:
+    if locked.internals.execution is not None:
         raise WorkflowInstanceBusyError(
             locked.instance.uuid,
-            f"The instance is busy with the queued execution {locked.ties.execution}. "
+            f"The instance is busy with the queued execution {locked.internals.execution}. "
             + (
                 "That is parked, so retry or cancel it."
-                if locked.ties.incident_of("queued")
+                if locked.internals.incident_of("queued")
                 else "Wait for it to end."
             ),
         )

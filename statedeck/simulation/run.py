@@ -11,7 +11,7 @@ from statedeck.replay.records import export_record
 from statedeck.runtime.ids import new_uuid
 from statedeck.simulation.sandbox import Sandbox
 from statedeck.simulation.trace import TraceRecord
-from statedeck.store.durable import NO_TIES, Progress
+from statedeck.store.durable import NO_INTERNALS, Progress
 
 
 class SandboxRun:
@@ -40,7 +40,7 @@ class SandboxRun:
         """When its timeout fires, or that, its join or its queued command is tried again."""
         if (progress := self.unfinished) is not None:
             return progress.available_at if progress.is_runnable else None
-        join_retry = (self.sandbox.store.get_ties(self.uuid) or NO_TIES).join_retry
+        join_retry = (self.sandbox.store.get_internals(self.uuid) or NO_INTERNALS).join_retry
         times = [due_at(self.instance), join_retry.retry_at if join_retry else None]
         return min((time for time in times if time is not None), default=None)
 
@@ -48,7 +48,7 @@ class SandboxRun:
     def unfinished(self) -> Progress | None:
         """How far the execution has got that keeps it busy."""
         store = self.sandbox.store
-        stored = store.get_execution((store.get_ties(self.uuid) or NO_TIES).execution or "")
+        stored = store.get_execution((store.get_internals(self.uuid) or NO_INTERNALS).execution or "")
         return None if stored is None else stored.progress
 
     @property
@@ -70,18 +70,21 @@ class SandboxRun:
     @property
     def has_ended(self) -> bool:
         """Whether it is a child that its parent need not wait for."""
-        return (self.sandbox.store.get_ties(self.uuid) or NO_TIES).has_ended
+        return (self.sandbox.store.get_internals(self.uuid) or NO_INTERNALS).has_ended
 
     @property
     def trouble(self) -> str | None:
         """Why work that nobody is waiting on does not get done."""
-        ties, retry = self.sandbox.store.get_ties(self.uuid) or NO_TIES, self.instance.timeout_retry
+        internals, retry = (
+            self.sandbox.store.get_internals(self.uuid) or NO_INTERNALS,
+            self.instance.timeout_retry,
+        )
         if (progress := self.unfinished) is not None and progress.last_error:
             return (
                 f"its queued run is {'failing' if progress.is_runnable else 'parked'}: {progress.last_error}"
             )
-        if ties.join_retry is not None:
-            return f"its join is failing: {ties.join_retry.last_error}"
+        if internals.join_retry is not None:
+            return f"its join is failing: {internals.join_retry.last_error}"
         return None if retry is None else f"its timeout is failing: {retry.last_error}"
 
     @property

@@ -44,7 +44,7 @@ def end_child(runtime: Runtime, uuid: str, state: str, written: JsonObject) -> N
     services = runtime.services
     with services.transaction() as transaction:
         locked = lock_for_writing(transaction, uuid)
-        if locked.ties.parent is None or locked.ties.has_ended:
+        if locked.internals.parent is None or locked.internals.has_ended:
             raise InvalidArgumentError("Only a child that is still running can be ended.")
         rules = runtime.governing_definition(locked.instance)
         if is_stand_in(rules.name):
@@ -54,8 +54,8 @@ def end_child(runtime: Runtime, uuid: str, state: str, written: JsonObject) -> N
                 f"{quote(rules.name)} cannot end in {quote(state)}. "
                 f"Its terminal states are {quote_all(endings) or 'none'}."
             )
-        if locked.ties.execution is not None:
-            runtime.cancel_execution(locked.ties.execution)
+        if locked.internals.execution is not None:
+            runtime.cancel_execution(locked.internals.execution)
             locked = lock_for_writing(transaction, uuid)
         child, now = locked.instance, runtime.now()
         ended = replace(

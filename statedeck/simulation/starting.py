@@ -21,7 +21,7 @@ from statedeck.simulation.sandbox import Sandbox
 from statedeck.simulation.scenario import ScenarioError
 from statedeck.simulation.stand_ins import end_child, stand_in_for
 from statedeck.store import NewInstance, Write
-from statedeck.store.durable import NO_TIES, Checkpoint, StoredExecution, Ties
+from statedeck.store.durable import NO_INTERNALS, Checkpoint, Internals, StoredExecution
 from statedeck.store.jobs import JobUpdate, job_of
 from statedeck.text import Location, did_you_mean, quote
 
@@ -34,7 +34,7 @@ def begin(sandbox: Sandbox, definition: Definition, start: JsonObject) -> str:
     sandbox.catalog.ensure_initialized()
     if "state" in start:
         with sandbox.services.transaction():
-            return _begin_midway(sandbox, definition, start, NO_TIES, ("start",))
+            return _begin_midway(sandbox, definition, start, NO_INTERNALS, ("start",))
     key, context, metadata = map(start.get, ("key", "context", "metadata"))
     if definition.schedule is not None and metadata and "scheduledFor" in metadata and not context:
         uuid = start_scheduled(sandbox, definition, key or key_and_metadata(sandbox.now())[0], metadata).uuid
@@ -53,7 +53,7 @@ def _with_deadline(definition: Definition, instance: Instance, deadline: datetim
 
 
 def _begin_midway(
-    sandbox: Sandbox, definition: Definition, start: JsonObject, ties: Ties, at: Location
+    sandbox: Sandbox, definition: Definition, start: JsonObject, internals: Internals, at: Location
 ) -> str:
     """Creates the instance under a definition that begins in that state, and has no onEnter there."""
     if (name := start["state"]) not in definition.states:
@@ -67,26 +67,26 @@ def _begin_midway(
         if "expiresAt" in start:
             instance = _with_deadline(definition, instance, start["expiresAt"])
         else:
-            effects = services.calls(services, transaction, instance, cause)
+            effects = services.effects(services, transaction, instance, cause)
             instance = engine.create(rules, instance, cause, effects).instance
-        ties = replace(ties, round=_ROUND, is_join_spent=start.get("joined", False))
+        internals = replace(internals, round=_ROUND, is_join_spent=start.get("joined", False))
         unfinished: list[Write] = []
         if "queued" in start:
             execution, unfinished = _queued(sandbox, definition, instance, start["queued"], (*at, "queued"))
-            ties = replace(ties, execution=execution)
-        if ties.parent is not None or "children" in start:
-            save(services, transaction, creation, definition, Run(instance), ties=ties)
+            internals = replace(internals, execution=execution)
+        if internals.parent is not None or "children" in start:
+            save(services, transaction, creation, definition, Run(instance), internals=internals)
         else:  # Its join is not looked at, so that a step can send it with made-up children.
-            transaction.write(NewInstance(instance, creation, ties))
+            transaction.write(NewInstance(instance, creation, internals))
         transaction.write(*unfinished)
     for index, child in enumerate(start.get("children", ())):
         round_ = _ROUND if child.get("awaited", True) else _ROUND - 1
-        link = Ties(parent=instance.uuid, parent_round=round_, generation=ties.generation + 1)
+        link = Internals(parent=instance.uuid, parent_round=round_, generation=internals.generation + 1)
         _begin_child(sandbox, child, link, (*at, "children", index))
     return instance.uuid
 
 
-def _begin_child(sandbox: Sandbox, child: JsonObject, link: Ties, at: Location) -> None:
+def _begin_child(sandbox: Sandbox, child: JsonObject, link: Internals, at: Location) -> None:
     sandbox.mocks.room_for_children -= 1
     if sandbox.mocks.room_for_children < 0:
         return  # The simulation ends at its next look at the limits.

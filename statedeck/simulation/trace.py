@@ -91,8 +91,10 @@ class Tracer:
         if cause == TIMEOUT_TRIGGER.metadata:
             return self._count_on((uuid, "timeout"), is_retry=call.instance.timeout_retry is not None)
         if cause == JOIN_TRIGGER.metadata:
-            ties = self._runtime.store.get_ties(uuid)
-            return self._count_on((uuid, "join"), is_retry=ties is not None and ties.join_retry is not None)
+            internals = self._runtime.store.get_internals(uuid)
+            return self._count_on(
+                (uuid, "join"), is_retry=internals is not None and internals.join_retry is not None
+            )
         return _Attempts(Counter(), Counter())
 
     def _count_on(self, key: tuple[str, str], is_retry: bool) -> _Attempts:

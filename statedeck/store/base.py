@@ -22,7 +22,7 @@ from statedeck.records import (
     StoredDefinition,
 )
 from statedeck.store.blocks import block
-from statedeck.store.durable import Checkpoint, Queued, StoredExecution, Ties
+from statedeck.store.durable import Checkpoint, Internals, Queued, StoredExecution
 from statedeck.store.jobs import Job
 from statedeck.store.notifications import Notifier
 from statedeck.store.transaction import Callback, Transaction
@@ -176,7 +176,7 @@ class Store(ABC):
         """Oldest first. They include those whose workers have died, until another finds that out."""
 
     @abstractmethod
-    def get_ties(self, uuid: str) -> Ties | None: ...
+    def get_internals(self, uuid: str) -> Internals | None: ...
 
     @abstractmethod
     def get_children(self, uuid: str, round_: int, has_ended: bool, limit: int) -> list[Instance]:
@@ -224,7 +224,7 @@ class Store(ABC):
         only_running_children: bool = False,
         after: str = "",
     ) -> list[str]:
-        """Ascending as text, starting after the UUID `after`. A child is running until its ties say not."""
+        """Ascending as text, starting after the UUID `after`. A child is running until its internals say not."""
 
     @abstractmethod
     def get_definition(self, name: str, version: int) -> StoredDefinition | None: ...

@@ -31,7 +31,7 @@ class OpenCall(Record, frozen=True):
     is_refused: bool = False
 
 
-class Ties(Record, frozen=True):
+class Internals(Record, frozen=True):
     """How an instance is bound to work outside its own row. Changing them does not change its `version`."""
 
     # The unfinished execution that makes it busy.
@@ -63,7 +63,7 @@ class Ties(Record, frozen=True):
         return next((each for each in self.incidents if each.job == job), None)
 
 
-NO_TIES = Ties()
+NO_INTERNALS = Internals()
 
 
 class Queued(Record, frozen=True):

@@ -7,7 +7,7 @@ import time
 from statedeck.errors import WorkflowError
 from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.relay import PATIENCE_SECONDS, Relay
-from statedeck.store.rows import Batch
+from statedeck.store.rows import WriteSet
 from statedeck.store.sqlite_connections import BareConnections, retry_while_busy
 from statedeck.store.transaction import busy
 
@@ -17,7 +17,7 @@ class _Caller:
 
     __slots__ = ("alarm", "batch", "error")
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: WriteSet) -> None:
         self.batch = batch
         self.error: BaseException | None = None
         self.alarm = threading.Lock()
@@ -37,7 +37,7 @@ class GroupCommit:
         self._group: list[_Caller] = []  # Those whose batches the leader has taken.
         self._relay = Relay()
 
-    def commit(self, batch: Batch, seconds: float) -> None:
+    def commit(self, batch: WriteSet, seconds: float) -> None:
         """Returns once `batch` is durable. If it raises, none of the batch was written."""
         caller, deadline = _Caller(batch), time.monotonic() + seconds
         try:
@@ -100,7 +100,7 @@ class GroupCommit:
         if len(group) == 1:
             group[0].batch.send(connection.executemany)
             return
-        merged = Batch()
+        merged = WriteSet()
         for caller in group:
             merged.extend(caller.batch)
         try:
@@ -113,7 +113,7 @@ class GroupCommit:
             for caller in group:
                 caller.error = self._try(connection, caller.batch)
 
-    def _try(self, connection: sqlite3.Connection, batch: Batch) -> Exception | None:
+    def _try(self, connection: sqlite3.Connection, batch: WriteSet) -> Exception | None:
         connection.execute("SAVEPOINT batch")
         try:
             with self._errors:

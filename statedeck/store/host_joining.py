@@ -26,7 +26,7 @@ from statedeck.store.lent_connection import LentConnection, error_swallowed, tra
 from statedeck.store.locks import ProcessLocks
 from statedeck.store.postgres import PostgresStore, PostgresTransaction
 from statedeck.store.postgres_statements import driver_of
-from statedeck.store.rows import Batch
+from statedeck.store.rows import WriteSet
 from statedeck.store.sql import SqlStore
 from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.sqlite import SqliteStore, SqliteTransaction
@@ -181,7 +181,7 @@ class _Joined(SqlTransaction):
         if not committed and not connection.closed and not connection.invalidated:
             with suppress(Exception):
                 connection.connection.rollback()
-        self._committed, self._connection, self._pending = committed, None, Batch()
+        self._committed, self._connection, self._pending = committed, None, WriteSet()
         callbacks = self.end()
         # A block that is still open must refuse further calls, which would otherwise commit by themselves.
         self.is_over, self.ended = True, not self._blocks
@@ -226,7 +226,7 @@ class _Joined(SqlTransaction):
 
     def _roll_back_savepoint(self) -> None:
         self._unwritten.clear()
-        self._pending = Batch()
+        self._pending = WriteSet()
         savepoint = self._calls.pop()
         if (connection := self._connection) is None:
             return

@@ -26,11 +26,11 @@ from statedeck.store.base import Store
 from statedeck.store.durable import (
     Checkpoint,
     Fingerprints,
+    Internals,
     Progress,
     ProgressUpdate,
     Queued,
     StoredExecution,
-    Ties,
 )
 from statedeck.store.jobs import QUEUED, TIMER, Job, JobDeletion, JobUpdate, LeaseRenewal, job_of, with_job
 from statedeck.store.locks import ThreadLocks
@@ -74,19 +74,19 @@ def _apply(rows: Rows, record: _Write) -> None:
         rows[log] = length + 1
 
     match record:
-        case NewInstance(instance, creation, ties):
-            insert((Ties, instance.uuid), ties)
-            if ties.parent is not None:
-                append(("children", ties.parent), instance.uuid)
+        case NewInstance(instance, creation, internals):
+            insert((Internals, instance.uuid), internals)
+            if internals.parent is not None:
+                append(("children", internals.parent), instance.uuid)
             insert((Instance, instance.uuid), instance)
             insert((Creation, instance.uuid), creation)
             if instance.key is not None:
                 insert(("key", instance.workflow_name, instance.key), instance.uuid)
-        case InstanceUpdate(instance, read_version, ties):
+        case InstanceUpdate(instance, read_version, internals):
             stored = rows.get((Instance, instance.uuid))
             if stored is None or stored.version != read_version:
                 raise stale_write()
-            rows[Ties, instance.uuid] = ties
+            rows[Internals, instance.uuid] = internals
             rows[Instance, instance.uuid] = replace(
                 instance,
                 key=stored.key,
@@ -212,7 +212,7 @@ class MemoryStore(Store):
     def _timers(self) -> Iterator[Due]:
         rows = self._visible()
         for instance in self._all(Instance):
-            if (at := swept_at(instance, rows[Ties, instance.uuid])) is not None:
+            if (at := swept_at(instance, rows[Internals, instance.uuid])) is not None:
                 current_version = self.current_version(instance.workflow_name) or 0
                 yield Due(at, instance.uuid, _waiting(instance), current_version, instance.uuid)
 
@@ -245,15 +245,15 @@ class MemoryStore(Store):
         running = [job for job in self._all(Job) if job.started_at and job.started_at <= started_before]
         return sorted(running, key=lambda job: (job.started_at, job.key))[:limit]
 
-    def get_ties(self, uuid: str) -> Ties | None:
-        return self._get(Ties, uuid)
+    def get_internals(self, uuid: str) -> Internals | None:
+        return self._get(Internals, uuid)
 
     def get_children(self, uuid: str, round_: int, has_ended: bool, limit: int) -> list[Instance]:
         rows = self._visible()
         children = [
             child
             for child in self._listed("children", uuid)
-            if (rows[Ties, child].parent_round, rows[Ties, child].has_ended) == (round_, has_ended)
+            if (rows[Internals, child].parent_round, rows[Internals, child].has_ended) == (round_, has_ended)
         ]
         return [_copy(rows[Instance, child]) for child in children[:limit]]
 
@@ -322,8 +322,8 @@ class MemoryStore(Store):
         )[:limit]
 
     def _is_running_child(self, uuid: str) -> bool:
-        ties: Ties = self._visible()[Ties, uuid]
-        return ties.parent is not None and not ties.has_ended
+        internals: Internals = self._visible()[Internals, uuid]
+        return internals.parent is not None and not internals.has_ended
 
     def get_definition(self, name: str, version: int) -> StoredDefinition | None:
         return self._get(StoredDefinition, name, version)
@@ -389,7 +389,7 @@ class _MemoryTransaction(Transaction):
         if instance is None:
             return None
         current_version = self._store.current_version(instance.workflow_name) or 0
-        return Locked(instance, current_version, self.rows[Ties, uuid])
+        return Locked(instance, current_version, self.rows[Internals, uuid])
 
     def lock_name(self, name: str) -> None:
         if not self._acquire(name, self.lock_seconds):

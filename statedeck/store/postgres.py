@@ -41,7 +41,7 @@ from statedeck.store.postgres_statements import (
     in_bulk,
     run_on_cursor,
 )
-from statedeck.store.rows import SELECT_TO_LOCK, Batch, Row
+from statedeck.store.rows import SELECT_TO_LOCK, Row, WriteSet
 from statedeck.store.sql import SqlStore
 from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.transaction import Transaction, busy, stale_write
@@ -299,7 +299,7 @@ class PostgresTransaction(SqlTransaction):
         self.query(_SWAP_TIME_LIMITS, tuple(application_limits))
         return rows
 
-    def _send(self, batch: Batch, is_last: bool) -> None:
+    def _send(self, batch: WriteSet, is_last: bool) -> None:
         if (statement := as_one_statement(batch)) is None:
             batch.send_by(lambda statement, rows: self._execute(*in_bulk(statement, rows)))
             return

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from statedeck.data import encode
-from statedeck.store.rows import Batch, Row
+from statedeck.store.rows import Row, WriteSet
 from statedeck.store.statements import Statement
 
 BEGIN = ("BEGIN ISOLATION LEVEL READ COMMITTED", ())
@@ -33,7 +33,7 @@ def driver_of(connection: Connection) -> Any:
     return connection.connection.dbapi_connection
 
 
-def as_one_statement(batch: Batch) -> tuple[str, Row] | None:
+def as_one_statement(batch: WriteSet) -> tuple[str, Row] | None:
     """A statement that writes the whole batch or fails, so that a COMMIT can follow it unseen."""
     shape = tuple((into, len(rows)) for into, rows in batch.inserts.items())
     if sum(count for _, count in shape) > _MOST_ROWS_IN_ONE_STATEMENT:

@@ -40,7 +40,7 @@ class _Probe:
         self.late = {session: session.waiting_since for session in late}
         self.deadline = time.monotonic() + _PROBE_CONNECT_SECONDS
         # Those that the server may be working for. It stays None if the server does not answer.
-        self.vouched_for: list[Session] | None = None
+        self.confirmed: list[Session] | None = None
         self.session: Session | None = None
         self.thread = _start(lambda: self._ask(engine), "probe")
 
@@ -57,10 +57,10 @@ class _Probe:
         except Exception as error:
             # libpq quotes a server as "FATAL:  too many clients", in any language. So that server is alive.
             if ":  " in str(error):
-                self.vouched_for = list(self.late)
+                self.confirmed = list(self.late)
             return
         # Behind a pooler, there is no telling which session is whose.
-        self.vouched_for = [
+        self.confirmed = [
             each for each in self.late if (any(at_work.values()) if each.is_pooled else each.pid in at_work)
         ]
 
@@ -124,13 +124,13 @@ class Watch:
             self._probe = None
 
     def _conclude(self, probe: _Probe) -> None:
-        vouched_for, silent = probe.vouched_for, []
+        confirmed, silent = probe.confirmed, []
         for session, since in probe.late.items():
             if session.waiting_since == since:
                 session.waiting_since = time.monotonic()
-                session.times_denied = 0 if session in (vouched_for or ()) else session.times_denied + 1
+                session.times_denied = 0 if session in (confirmed or ()) else session.times_denied + 1
                 # One denial proves little: the statement may have been on its way, or in a pooler's queue.
-                if vouched_for is None or session.times_denied > 1:
+                if confirmed is None or session.times_denied > 1:
                     silent.append(session)
         if probe.session is not None:
             probe.session.cut()

@@ -22,13 +22,13 @@ from statedeck.records import (
     TimeoutRetry,
 )
 from statedeck.store.durable import (
-    NO_TIES,
+    NO_INTERNALS,
     Checkpoint,
     Fingerprints,
+    Internals,
     Progress,
     ProgressUpdate,
     StoredExecution,
-    Ties,
 )
 from statedeck.store.incidents import Incident
 from statedeck.store.jobs import Job, JobDeletion, JobUpdate, LeaseRenewal, job_of, with_job
@@ -56,8 +56,8 @@ INSTANCE_COLUMNS = (
     "timeout_retry, last_transition_at, context, metadata, created_at, updated_at"
 )
 CURRENT_VERSION = "(SELECT max(d.version) FROM statedeck_definitions d WHERE d.name = workflow_name)"
-TIES_COLUMNS = "ties, incidents"
-SELECT_TO_LOCK = f"SELECT {INSTANCE_COLUMNS}, {TIES_COLUMNS}, {CURRENT_VERSION} FROM statedeck_instances"
+INTERNALS_COLUMNS = "internals, incidents"
+SELECT_TO_LOCK = f"SELECT {INSTANCE_COLUMNS}, {INTERNALS_COLUMNS}, {CURRENT_VERSION} FROM statedeck_instances"
 
 
 def to_instance(row: Sequence[Any], read_context: ContextReader = decode) -> Instance:
@@ -88,10 +88,10 @@ def to_incidents(text: str) -> tuple[Incident, ...]:
     return msgspec.json.decode(text, type=tuple[Incident, ...])
 
 
-def to_ties(text: str | None, incidents: str | None) -> Ties:
-    """Takes the TIES_COLUMNS."""
-    ties = NO_TIES if text is None else msgspec.json.decode(text, type=Ties)
-    return ties if incidents is None else replace(ties, incidents=to_incidents(incidents))
+def to_internals(text: str | None, incidents: str | None) -> Internals:
+    """Takes the INTERNALS_COLUMNS."""
+    internals = NO_INTERNALS if text is None else msgspec.json.decode(text, type=Internals)
+    return internals if incidents is None else replace(internals, incidents=to_incidents(incidents))
 
 
 _CHANGING_JOB_COLUMNS = (
@@ -137,7 +137,7 @@ class Read(NamedTuple):
 
 def to_read(row: Sequence[Any], read_context: ContextReader) -> Read:
     """Takes a row of SELECT_TO_LOCK."""
-    return Read(Locked(to_instance(row, read_context), row[-1] or 0, to_ties(row[-3], row[-2])), row[9])
+    return Read(Locked(to_instance(row, read_context), row[-1] or 0, to_internals(row[-3], row[-2])), row[9])
 
 
 _FIXED_COLUMNS = "uuid, business_key, workflow_name, created_at, metadata, parent_uuid, parent_round"
@@ -156,31 +156,35 @@ _INTO_LOG = {
 _INTO_AUDIT = insert("statedeck_audit", "instance_uuid, created_at, record, action, actor, workflow_name")
 
 
-def _changing(instance: Instance, ties: Ties, stored: Read | None) -> tuple[str, Row]:
+def _changing(instance: Instance, internals: Internals, stored: Read | None) -> tuple[str, Row]:
     """Columns and their values, without the groups that are as `stored`.
 
     Writing a column again would cost the upkeep of its indexes, and for a large context much more.
     """
-    old, _, old_ties = stored.locked if stored else (None, None, None)
+    old, _, old_internals = stored.locked if stored else (None, None, None)
     columns, retry, context = "version, updated_at", instance.timeout_retry, _json(instance.context)
     values: Row = instance.version, to_micros(instance.updated_at)
     if old is None or _place(old) != _place(instance):
         columns += ", current_state, definition_version, last_transition_at"
         values += instance.current_state, instance.definition_version, to_micros(instance.last_transition_at)
-    if old is None or (old.expires_at, old.timeout_retry, old_ties) != (instance.expires_at, retry, ties):
+    if old is None or (old.expires_at, old.timeout_retry, old_internals) != (
+        instance.expires_at,
+        retry,
+        internals,
+    ):
         columns += ", expires_at, due_at, parked_at, timeout_retry"
-        times = instance.expires_at, swept_at(instance, ties), retry and retry.parked_at
+        times = instance.expires_at, swept_at(instance, internals), retry and retry.parked_at
         values += *(each and to_micros(each) for each in times), retry and _json(retry)
-    if ties != old_ties:
-        rest = replace(ties, incidents=()) if ties.incidents else ties
-        columns += ", has_ended, ties"
+    if internals != old_internals:
+        rest = replace(internals, incidents=()) if internals.incidents else internals
+        columns += ", has_ended, internals"
         values += (
-            None if ties.parent is None else int(ties.has_ended),
-            None if rest == NO_TIES else _json(rest),
+            None if internals.parent is None else int(internals.has_ended),
+            None if rest == NO_INTERNALS else _json(rest),
         )
-    if old_ties is None or ties.incidents != old_ties.incidents:
+    if old_internals is None or internals.incidents != old_internals.incidents:
         columns += ", cause, cause_at, incidents"
-        values += _incident_values(ties.incidents) if ties.incidents else (None, None, None)
+        values += _incident_values(internals.incidents) if internals.incidents else (None, None, None)
     if stored is None or stored.context != context:
         columns += ", context"
         values += (context,)
@@ -224,7 +228,7 @@ def _json(value: object) -> str:
     return encode(value).decode()
 
 
-class Batch:
+class WriteSet:
     """Rows waiting to be written: inserts by their target, and then changes by their statement.
 
     Each change must find exactly one row. Otherwise what it was based on is stale, and nothing may commit.
@@ -244,7 +248,7 @@ class Batch:
         for record in records:
             if isinstance(record, InstanceUpdate):
                 uuid = record.instance.uuid
-                columns, values = _changing(record.instance, record.ties, unwritten.pop(uuid, None))
+                columns, values = _changing(record.instance, record.internals, unwritten.pop(uuid, None))
                 statement = update("statedeck_instances", columns, "uuid, version")
                 self.changes.setdefault(statement, []).append((*values, uuid, record.read_version))
             elif isinstance(record, ProgressUpdate):
@@ -259,7 +263,7 @@ class Batch:
                 for into, row in _inserts(record):
                     self.inserts.setdefault(into, []).append(row)
 
-    def extend(self, other: "Batch") -> None:
+    def extend(self, other: "WriteSet") -> None:
         for into, rows in other.inserts.items():
             self.inserts.setdefault(into, []).extend(rows)
         for statement, rows in other.changes.items():
@@ -285,10 +289,10 @@ def _inserts(record: Insert) -> list[tuple[Statement, Row]]:
             row = (record.workflow_instance_uuid, to_micros(record.created_at), _json(record))
             action = record.action if record.is_listed else None
             return [(_INTO_AUDIT, (*row, action, record.actor, record.workflow_name))]
-        case NewInstance(new, creation, ties):
+        case NewInstance(new, creation, internals):
             fixed = (new.uuid, new.key, new.workflow_name, to_micros(new.created_at), _json(new.metadata))
-            parent = (None, None) if ties.parent is None else (ties.parent, ties.parent_round)
-            columns, values = _changing(new, ties, None)
+            parent = (None, None) if internals.parent is None else (internals.parent, internals.parent_round)
+            columns, values = _changing(new, internals, None)
             return [
                 (insert("statedeck_instances", f"{columns}, {_FIXED_COLUMNS}"), (*values, *fixed, *parent)),
                 (insert("statedeck_creations", "instance_uuid, record"), (new.uuid, _json(creation))),

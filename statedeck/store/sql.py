@@ -24,23 +24,23 @@ from statedeck.store import migrations, schema
 from statedeck.store.base import DEFAULT_LOCK_SECONDS, SchemaChangedError, Store
 from statedeck.store.blocks import block
 from statedeck.store.driver_errors import DriverErrors
-from statedeck.store.durable import Checkpoint, Queued, StoredExecution, Ties
+from statedeck.store.durable import Checkpoint, Internals, Queued, StoredExecution
 from statedeck.store.forking import ForkSafeLock, never_close
 from statedeck.store.jobs import TIMER, Job
 from statedeck.store.rows import (
     CURRENT_VERSION,
     EXECUTIONS_WITH_JOBS,
     INSTANCE_COLUMNS,
+    INTERNALS_COLUMNS,
     JOB_COLUMNS,
     PROGRESS_WITH_JOB,
-    TIES_COLUMNS,
     Row,
     from_micros,
     to_instance,
+    to_internals,
     to_job,
     to_micros,
     to_progress,
-    to_ties,
 )
 from statedeck.store.schema.schedules import schedules
 from statedeck.store.sql_transaction import SqlTransaction
@@ -296,9 +296,9 @@ class SqlStore(Store):
             "started_at <= ? ORDER BY started_at, key LIMIT ?", to_micros(started_before), limit
         )
 
-    def get_ties(self, uuid: str) -> Ties | None:
-        rows = self.read(f"SELECT {TIES_COLUMNS} FROM statedeck_instances WHERE uuid = ?", uuid)
-        return to_ties(*rows[0]) if rows else None
+    def get_internals(self, uuid: str) -> Internals | None:
+        rows = self.read(f"SELECT {INTERNALS_COLUMNS} FROM statedeck_instances WHERE uuid = ?", uuid)
+        return to_internals(*rows[0]) if rows else None
 
     def get_children(self, uuid: str, round_: int, has_ended: bool, limit: int) -> list[Instance]:
         condition = "parent_uuid = ? AND parent_round = ? AND has_ended = ? ORDER BY id LIMIT ?"

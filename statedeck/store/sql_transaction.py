@@ -14,7 +14,7 @@ from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.forking import never_close
 from statedeck.store.lent_connection import LentConnection, error_swallowed, transaction_lost
 from statedeck.store.postgres_budget import Purpose
-from statedeck.store.rows import Batch, ContextReader, Read, Row, to_read
+from statedeck.store.rows import ContextReader, Read, Row, WriteSet, to_read
 from statedeck.store.transaction import Callback, Transaction
 from statedeck.store.types import InstanceUpdate, Locked, Write
 
@@ -34,7 +34,7 @@ class SqlTransaction(Transaction):
         self._locked: dict[str, Read] = {}
         # Those whose rows are known to be still as they were read.
         self._unwritten: dict[str, Read] = {}
-        self._pending = Batch()
+        self._pending = WriteSet()
         self._connection: LentConnection | None = None
         self._lent = False
         # How many savepoints the caller has entered, and how many of them the database has been told of.
@@ -166,14 +166,14 @@ class SqlTransaction(Transaction):
             self._execute(f"SAVEPOINT statedeck_{self._savepoints_sent + 1}")
             self._savepoints_sent += 1
         if self._pending:
-            batch, self._pending = self._pending, Batch()
+            batch, self._pending = self._pending, WriteSet()
             try:
                 self._send(batch, is_last)
             except BaseException:
                 connection.statement_failed = True  # Half a batch must not commit, whoever catches this.
                 raise
 
-    def _send(self, batch: Batch, is_last: bool) -> None:
+    def _send(self, batch: WriteSet, is_last: bool) -> None:
         """With `is_last`, nothing is left to check before the commit, so a store may commit here."""
         batch.send(self._execute)
 
@@ -198,7 +198,7 @@ class SqlTransaction(Transaction):
 
     def _roll_back_savepoint(self) -> None:
         self._unwritten.clear()  # What was read in it may have been written in it.
-        self._pending = Batch()
+        self._pending = WriteSet()
         self._savepoints -= 1
         if self._savepoints_sent <= self._savepoints or self._connection is None or self._is_inherited:
             return

@@ -16,12 +16,12 @@ from statedeck.records import (
     due_at,
 )
 from statedeck.store.durable import (
-    NO_TIES,
+    NO_INTERNALS,
     Checkpoint,
     Fingerprints,
+    Internals,
     ProgressUpdate,
     StoredExecution,
-    Ties,
 )
 from statedeck.store.jobs import Job, JobDeletion, JobUpdate, LeaseRenewal
 
@@ -29,7 +29,7 @@ from statedeck.store.jobs import Job, JobDeletion, JobUpdate, LeaseRenewal
 class NewInstance(NamedTuple):
     instance: Instance
     creation: Creation
-    ties: Ties = NO_TIES
+    internals: Internals = NO_INTERNALS
 
 
 class InstanceUpdate(NamedTuple):
@@ -37,7 +37,7 @@ class InstanceUpdate(NamedTuple):
 
     instance: Instance
     read_version: int
-    ties: Ties = NO_TIES
+    internals: Internals = NO_INTERNALS
 
 
 Insert = (
@@ -55,9 +55,9 @@ Insert = (
 Write = Insert | InstanceUpdate | ProgressUpdate | JobUpdate | JobDeletion | LeaseRenewal
 
 
-def swept_at(instance: Instance, ties: Ties) -> datetime | None:
+def swept_at(instance: Instance, internals: Internals) -> datetime | None:
     """When the sweep should next take the instance. A busy one's timeout waits for its execution."""
-    return None if ties.execution else due_at(instance)
+    return None if internals.execution else due_at(instance)
 
 
 class Locked(NamedTuple):
@@ -65,13 +65,13 @@ class Locked(NamedTuple):
 
     instance: Instance
     current_version: int
-    ties: Ties = NO_TIES
+    internals: Internals = NO_INTERNALS
 
     def updated(self, instance: Instance) -> InstanceUpdate:
-        return InstanceUpdate(instance, self.instance.version, self.ties)
+        return InstanceUpdate(instance, self.instance.version, self.internals)
 
-    def retied(self, **changes: Any) -> InstanceUpdate:
-        return InstanceUpdate(self.instance, self.instance.version, replace(self.ties, **changes))
+    def with_internals(self, **changes: Any) -> InstanceUpdate:
+        return InstanceUpdate(self.instance, self.instance.version, replace(self.internals, **changes))
 
 
 class Waiting(NamedTuple):

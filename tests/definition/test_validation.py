@@ -183,7 +183,7 @@ def test_a_state_without_events_is_terminal_even_with_an_on_enter():
     definition = with_event()
     definition["states"]["done"] = {"events": {}, "onEnter": {"commands": [{"name": "thank"}]}}
 
-    assert load_definition(definition).active_states == {"new"}
+    assert load_definition(definition).unfinished_states == {"new"}
 
 
 def chain_of(length):

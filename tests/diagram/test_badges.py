@@ -30,13 +30,13 @@ def test_no_pill_covers_an_arrowhead_or_another_pill(name, direction, number):
     definition = load_definition((EXAMPLES | PAYOUT_EXAMPLES)[name])
     marks = Marks(
         badges=dict.fromkeys(definition.states, Badge(number, "/all")),
-        alerts=dict.fromkeys(definition.active_states, Badge(f"⚠ {number}", "/stuck", "danger")),
-        notes=dict.fromkeys(definition.active_states, "oldest 59 min"),
+        alerts=dict.fromkeys(definition.unfinished_states, Badge(f"⚠ {number}", "/stuck", "danger")),
+        notes=dict.fromkeys(definition.unfinished_states, "oldest 59 min"),
     )
 
     svg = ElementTree.fromstring(draw(definition, View(direction, is_roomy=True), None, marks).svg)
 
     pills, heads = ([box_of(each) for each in svg.iter(tag)] for tag in ("rect", "polygon"))
-    assert len(pills) == len(definition.states) + 2 * len(definition.active_states) and heads
+    assert len(pills) == len(definition.states) + 2 * len(definition.unfinished_states) and heads
     pairs = [*itertools.product(pills, heads), *itertools.combinations(pills, 2)]
     assert [pair for pair in pairs if overlap(*pair)] == []

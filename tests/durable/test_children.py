@@ -178,18 +178,18 @@ def test_a_join_that_raises_backs_off_parks_and_can_be_rearmed(runtime, family, 
     clock.advance(seconds=59)
     settle(runtime)
     assert len(runtime.get_failed_attempts(order.uuid)) == 1
-    assert runtime.store.get_ties(order.uuid).incident_of("join").cause.kind == "failing_join"
+    assert runtime.store.get_internals(order.uuid).incident_of("join").cause.kind == "failing_join"
     for _ in range(12):
         clock.advance(hours=1)
         settle(runtime)
     assert len(runtime.get_failed_attempts(order.uuid)) == 10
-    assert runtime.store.get_ties(order.uuid).incident_of("join").cause.kind == "parked_join"
+    assert runtime.store.get_internals(order.uuid).incident_of("join").cause.kind == "parked_join"
 
     divisors.append(1)
     runtime.rearm_timeout(order.uuid)
     settle(runtime)
 
-    assert (state_of(order), runtime.store.get_ties(order.uuid).incident_of("join")) == ("done", None)
+    assert (state_of(order), runtime.store.get_internals(order.uuid).incident_of("join")) == ("done", None)
 
 
 def test_a_rejected_join_is_asked_again_only_when_another_child_ends(runtime, family):
@@ -199,7 +199,7 @@ def test_a_rejected_join_is_asked_again_only_when_another_child_ends(runtime, fa
     settle(runtime)
     order.trigger_event("Note")
     settle(runtime)
-    assert runtime.store.get_ties(order.uuid).incident_of("join").cause.handler == "one is done"
+    assert runtime.store.get_internals(order.uuid).incident_of("join").cause.handler == "one is done"
 
     second.trigger_event("Finish")
     settle(runtime)
@@ -215,14 +215,14 @@ def test_a_join_sent_by_hand_stops_the_waiting(runtime, family, subjects):
         parent("all", "collect", to=None, waiting={"End": step(to="done")}), WAITS
     )
     first.trigger_event("Finish")
-    assert is_awaited(runtime.services, runtime.store.get_ties(first.uuid))
+    assert is_awaited(runtime.services, runtime.store.get_internals(first.uuid))
 
     order.trigger_event("Joined", override=True)
     second.trigger_event("Finish")
     settle(runtime)
 
     assert [[child["uuid"] for child in subject] for subject in subjects] == [[first.uuid]]
-    assert not is_awaited(runtime.services, runtime.store.get_ties(first.uuid))
+    assert not is_awaited(runtime.services, runtime.store.get_internals(first.uuid))
 
 
 def test_a_parked_child_is_waited_for_until_it_is_cancelled(runtime, family):
@@ -303,7 +303,7 @@ def test_a_loop_of_joins_that_have_no_children_backs_off(runtime, family, monkey
         assert [event for _, event, _, _ in steps_of(order)].count("Joined") == joins
         assert (
             "3 times in a row with no children"
-            in runtime.store.get_ties(order.uuid).incident_of("join").message
+            in runtime.store.get_internals(order.uuid).incident_of("join").message
         )
         runtime.rearm_timeout(order.uuid)
 

@@ -94,7 +94,7 @@ def test_an_execution_out_of_attempts_is_parked_with_the_reason(runtime, order, 
 
     assert claim().ending == "parked"
 
-    parked, incident = stored(), runtime.store.get_ties(order.uuid).incident_of("queued")
+    parked, incident = stored(), runtime.store.get_internals(order.uuid).incident_of("queued")
     assert (parked.status, parked.lease_token, parked.lease_until) == ("parked", None, None)
     assert (incident.cause.event, incident.since, incident.message) == ("Go", clock.now(), parked.last_error)
     assert "attempt 10" in parked.last_error
@@ -165,7 +165,7 @@ def test_acting_on_a_parked_execution_resolves_its_incident_and_is_audited_witho
     assert runtime.store.get_audit(order.uuid, 5) == [
         AuditEntry(order.uuid, action, detail, now, "ada", reason, "order", "A-1", "batch-1")
     ]
-    assert runtime.store.get_ties(order.uuid).incident_of("queued") is None
+    assert runtime.store.get_internals(order.uuid).incident_of("queued") is None
     if action == "retry":
         assert stored().status == "pending"
         assert (stored().attempts, stored().last_error, stored().available_at) == (0, None, now)

@@ -100,11 +100,11 @@ def test_the_last_attempt_parks_and_a_retry_resumes_from_the_journal(runtime, st
         clock.advance(hours=1)
     parked = runtime.get_execution(uuid)
     assert (parked.status, parked.attempts, len(flaky.contexts)) == ("parked", 10, 10)
-    assert runtime.store.get_ties(order.uuid).incident_of("queued").cause.handler == "flaky"
+    assert runtime.store.get_internals(order.uuid).incident_of("queued").cause.handler == "flaky"
 
     retried = runtime.retry_execution(uuid)
     assert (retried.status, retried.attempts, retried.journal) == ("pending", 0, parked.journal)
-    assert runtime.store.get_ties(order.uuid).incident_of("queued") is None
+    assert runtime.store.get_internals(order.uuid).incident_of("queued") is None
     settle(runtime)
 
     assert (order.get_instance().current_state, called) == ("paid", ["charge"])

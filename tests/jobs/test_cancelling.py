@@ -28,7 +28,7 @@ def retry_of(runtime, order, kind):
     return (
         order.get_instance().timeout_retry
         if kind == "timer"
-        else runtime.store.get_ties(order.uuid).join_retry
+        else runtime.store.get_internals(order.uuid).join_retry
     )
 
 
@@ -63,7 +63,7 @@ def test_one_that_holds_the_lock_is_cancelled_once_it_returns(runtime, start, ga
 
     wait_until(lambda: runtime.get_execution(uuid).status == "cancelled")
     assert (state_of(order), runtime.get_execution(uuid).journal, called) == ("new", [], [])
-    assert runtime.store.get_ties(order.uuid).execution is None
+    assert runtime.store.get_internals(order.uuid).execution is None
 
 
 @pytest.mark.parametrize("kind", FIRED)
@@ -82,7 +82,7 @@ def test_a_cancelled_timeout_or_join_saves_nothing_and_is_parked(
     assert running.result(PATIENCE_SECONDS).processed == process(runtime, kind).processed == 0
     assert (state_of(order), order.get_instance().context, len(gate.entered)) == ("new", {}, 1)
     assert retry_of(runtime, order, kind).parked_at == clock.now()
-    assert "cancelled" in runtime.store.get_ties(order.uuid).incident_of(kind).message
+    assert "cancelled" in runtime.store.get_internals(order.uuid).incident_of(kind).message
     assert [(each.action, each.actor) for each in runtime.store.get_audit(order.uuid, 5)] == [
         ("cancel", "ada")
     ]

@@ -89,7 +89,7 @@ def test_it_backs_off_and_parks_and_the_log_names_the_instance(runtime, order, d
         (uuid, f"The {what} of {uuid} failed: The worker died or lost its lease on attempt {n}")
         for n in (1, 2)
     ]
-    assert runtime.store.get_ties(uuid).incidents[0].message == second.error
+    assert runtime.store.get_internals(uuid).incidents[0].message == second.error
     runtime.rearm_timeout(uuid)
     process(runtime)
     assert (runtime.get_instance(uuid).current_state, runtime.store.get_jobs(uuid)) == ("done", [])

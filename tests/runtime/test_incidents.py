@@ -36,7 +36,9 @@ def uuid(runtime):
 
 
 def incidents(runtime, uuid):
-    return [(each.cause.kind, each.cause.event, each.job) for each in runtime.store.get_ties(uuid).incidents]
+    return [
+        (each.cause.kind, each.cause.event, each.job) for each in runtime.store.get_internals(uuid).incidents
+    ]
 
 
 def test_incidents_outlast_a_note_and_are_resolved_by_a_branch_back_into_the_same_state(runtime, uuid):

@@ -153,7 +153,7 @@ class IgnoresLeases(_MemoryTransaction):
             super().write(record)
 
 
-class ForgetsTiesOnUpdate(_MemoryTransaction):
+class ForgetsInternalsOnUpdate(_MemoryTransaction):
     def write(self, *records):
         super().write(*(InstanceUpdate(*r[:2]) if isinstance(r, InstanceUpdate) else r for r in records))
 
@@ -176,7 +176,7 @@ class OrdersChildrenByUuid(MemoryStore):
 class MixesRounds(MemoryStore):
     def get_children(self, uuid, round_, has_ended, limit):
         children = self.list_children(uuid, 100)
-        return [each for each in children if self.get_ties(each.uuid).has_ended == has_ended][:limit]
+        return [each for each in children if self.get_internals(each.uuid).has_ended == has_ended][:limit]
 
 
 class OffersJobsEarly(MemoryStore):
@@ -191,8 +191,8 @@ BROKEN = [
     (FoldsExecutionKeys, "an_execution_key_is_exact_and_used_once_for_each_instance"),
     (IgnoresLeases, "a_running_job_changes_only_under_its_lease"),
     (OrdersCheckpointsByTime, "checkpoints_come_in_the_order_written"),
-    (ForgetsTiesOnUpdate, "ties_are_written_with_the_instance_and_read_under_its_lock"),
-    (ForgetsTiesOnUpdate, "the_timeout_of_a_busy_instance_waits"),
+    (ForgetsInternalsOnUpdate, "internals_are_written_with_the_instance_and_read_under_its_lock"),
+    (ForgetsInternalsOnUpdate, "the_timeout_of_a_busy_instance_waits"),
     (OrdersChildrenByUuid, "children_come_in_the_order_started_by_round_and_ending"),
     (MixesRounds, "children_come_in_the_order_started_by_round_and_ending"),
     (OffersJobsEarly, "a_job_is_due_from_its_exact_instant"),

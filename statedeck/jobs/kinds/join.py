@@ -28,7 +28,7 @@ from statedeck.runtime.joins import ended_children, is_waiting, secrets_of_child
 from statedeck.runtime.saving import save
 from statedeck.runtime.services import Services
 from statedeck.store import InstanceUpdate, Locked, Transaction, Waiting
-from statedeck.store.durable import Ties
+from statedeck.store.durable import Internals
 from statedeck.store.jobs import JOIN, JobDeletion, join_job
 
 # A join with no children fires at once, so a loop through one would otherwise keep a worker busy for good.
@@ -73,15 +73,15 @@ class Join(Firing):
 
     def is_due(self, locked: Locked) -> bool:
         event = self.event_of(self._rules(locked), locked.instance.current_state)
-        ties, retry = locked.ties, locked.ties.join_retry
-        if not self._wakeups or event is None or ties.execution is not None or ties.is_join_spent:
+        internals, retry = locked.internals, locked.internals.join_retry
+        if not self._wakeups or event is None or internals.execution is not None or internals.is_join_spent:
             return False
         if retry is not None and (retry.retry_at is None or retry.retry_at > self.services.options.now()):
             return False
         if is_waiting(self.services, locked, event):
             return False
         self._subject = ended_children(self.services, locked)
-        return len(self._subject) != ties.join_refused_at
+        return len(self._subject) != internals.join_refused_at
 
     def dismiss(self, transaction: Transaction, locked: Locked | None) -> None:
         if locked is not None and self._wakeups:
@@ -90,8 +90,8 @@ class Join(Firing):
 
     def _end_if_terminal(self, transaction: Transaction, locked: Locked) -> None:
         """A new version may have made a child's state terminal while it rested there."""
-        instance, _, ties = locked
-        if ties.parent is not None and not ties.has_ended and ties.execution is None:
+        instance, _, internals = locked
+        if internals.parent is not None and not internals.has_ended and internals.execution is None:
             rules = self._rules(locked)
             if (state := rules.states.get(instance.current_state)) is not None and state.is_terminal:
                 save(self.services, transaction, locked, rules, Run(instance, [], []))
@@ -100,16 +100,18 @@ class Join(Firing):
         return self.services.catalog.rules_of(locked.instance, locked.current_version)
 
     def retry_of(self, locked: Locked) -> TimeoutRetry | None:
-        return locked.ties.join_retry
+        return locked.internals.join_retry
 
     def event_of(self, rules: Definition, state: str) -> Transition | None:
         return rules.states[state].join_event if state in rules.states else None
 
     def effects(self, transaction: Transaction, locked: Locked, event_name: str) -> LiveEffects:
         services = self.services
-        effects = services.calls(services, transaction, locked.instance, engine.JOIN_TRIGGER, self._subject)
+        effects = services.effects(services, transaction, locked.instance, engine.JOIN_TRIGGER, self._subject)
         effects.secrets_to_keep = secrets_of_children(services, self._subject)
-        effects.scope = IdempotencyScope([self.key, "join", locked.ties.round], locked.ties, event_name)
+        effects.scope = IdempotencyScope(
+            [self.key, "join", locked.internals.round], locked.internals, event_name
+        )
         return effects
 
     def fire(
@@ -122,8 +124,8 @@ class Join(Firing):
     ) -> Run:
         event, ended = self.event_of(rules, locked.instance.current_state), len(self._subject)
         assert event is not None
-        ties = replace(locked.ties, idle_joins=0 if ended else locked.ties.idle_joins + 1)
-        if ties.idle_joins > MOST_IDLE_JOINS:
+        internals = replace(locked.internals, idle_joins=0 if ended else locked.internals.idle_joins + 1)
+        if internals.idle_joins > MOST_IDLE_JOINS:
             raise WorkflowError(
                 f"This instance has joined {MOST_IDLE_JOINS:,} times in a row with no children, so it may be "
                 "looping without end. Start children in the loop, or give it a way out or a timeout."
@@ -133,17 +135,21 @@ class Join(Firing):
         )
         step = run.history[0]
         if step.outcome == "guard-rejected":
-            rejected = locked._replace(ties=incidents.join_rejected(locked.ties, locked.instance, step))
-            transaction.write(rejected.retied(join_retry=None, join_refused_at=ended))
+            rejected = locked._replace(
+                internals=incidents.join_rejected(locked.internals, locked.instance, step)
+            )
+            transaction.write(rejected.with_internals(join_retry=None, join_refused_at=ended))
             transaction.write(step)
         else:
-            save(self.services, transaction, locked, rules, run, effects, ties)
+            save(self.services, transaction, locked, rules, run, effects, internals)
         transaction.write(*self._wakeups)
         return run
 
-    def note_failure(self, transaction: Transaction, locked: Locked, ties: Ties, retry: TimeoutRetry) -> None:
+    def note_failure(
+        self, transaction: Transaction, locked: Locked, internals: Internals, retry: TimeoutRetry
+    ) -> None:
         instance = locked.instance
-        transaction.write(InstanceUpdate(instance, instance.version, replace(ties, join_retry=retry)))
+        transaction.write(InstanceUpdate(instance, instance.version, replace(internals, join_retry=retry)))
         transaction.write(*self._wakeups)
         if retry.retry_at is not None:
             transaction.write(join_job(new_uuid(), self.key, retry.retry_at))

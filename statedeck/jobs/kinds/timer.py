@@ -24,7 +24,7 @@ from statedeck.runtime.idempotency import IdempotencyScope
 from statedeck.runtime.saving import save
 from statedeck.runtime.services import Services, log
 from statedeck.store import InstanceUpdate, Locked, Transaction, Waiting
-from statedeck.store.durable import Ties
+from statedeck.store.durable import Internals
 from statedeck.store.jobs import TIMER
 from statedeck.store.types import swept_at
 
@@ -68,10 +68,10 @@ class Timer(Firing):
 
     def effects(self, transaction: Transaction, locked: Locked, event_name: str) -> LiveEffects:
         instance = locked.instance
-        effects = self.services.calls(self.services, transaction, instance, engine.TIMEOUT_TRIGGER)
+        effects = self.services.effects(self.services, transaction, instance, engine.TIMEOUT_TRIGGER)
         # Not by version, which a note or a rearm moves on between two tries.
         visit = instance.current_state, instance.last_transition_at, instance.expires_at
-        effects.scope = IdempotencyScope((instance.uuid, "timeout", *visit), locked.ties, event_name)
+        effects.scope = IdempotencyScope((instance.uuid, "timeout", *visit), locked.internals, event_name)
         return effects
 
     def fire(
@@ -86,9 +86,11 @@ class Timer(Firing):
         save(self.services, transaction, locked, rules, run, effects)
         return run
 
-    def note_failure(self, transaction: Transaction, locked: Locked, ties: Ties, retry: TimeoutRetry) -> None:
+    def note_failure(
+        self, transaction: Transaction, locked: Locked, internals: Internals, retry: TimeoutRetry
+    ) -> None:
         instance = locked.instance
-        transaction.write(InstanceUpdate(replace(instance, timeout_retry=retry), instance.version, ties))
+        transaction.write(InstanceUpdate(replace(instance, timeout_retry=retry), instance.version, internals))
 
 
 KIND = Timer
@@ -99,7 +101,7 @@ def process_timers(runtime: Host, limit: int) -> SweepResult:
 
 
 def _is_due(locked: Locked, now: datetime) -> bool:
-    at = swept_at(locked.instance, locked.ties)
+    at = swept_at(locked.instance, locked.internals)
     return at is not None and at <= now
 
 
@@ -148,7 +150,7 @@ def _fire_together(services: Services, uuids: Sequence[str]) -> tuple[list[Run],
             instance = locked.instance
             definition = services.catalog.governing(instance, locked.current_version)
             if is_plain(definition, instance.current_state):
-                effects = services.calls(services, transaction, instance, engine.TIMEOUT_TRIGGER)
+                effects = services.effects(services, transaction, instance, engine.TIMEOUT_TRIGGER)
                 try:
                     runs.append((locked, definition, engine.expire(definition, instance, effects)))
                 except WorkflowError:  # It wrote nothing, so the others can still share the commit.

@@ -81,7 +81,11 @@ def _touched(
         figures: dict[str, Any] = {}
         if at[0] in ("events", "versionPolicy"):
             figures = {"active": active.total()}
-        elif at[0] == "states" and at[1:] and (state := names_today.get(str(at[1]))) in current.active_states:
+        elif (
+            at[0] == "states"
+            and at[1:]
+            and (state := names_today.get(str(at[1]))) in current.unfinished_states
+        ):
             figures = {"state": state, "active": active[state]}
             if active[state] and (wait := _new_wait(draft, difference)):
                 overdue = overdue_under(runtime, draft, state, str(at[1]), wait)

@@ -6,7 +6,7 @@ from statedeck.operations.reporting.documents import format_time, history_docume
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.simulation.player import MOST_CHILDREN
-from statedeck.store.durable import NO_TIES, Ties
+from statedeck.store.durable import NO_INTERNALS, Internals
 
 
 def live_start(runtime: Runtime, instance: Instance) -> JsonObject:
@@ -20,29 +20,37 @@ class _Copier:
 
     def copy(self, instance: Instance) -> JsonObject:
         runtime = self._runtime
-        masked, ties = to_document(runtime, instance), runtime.store.get_ties(instance.uuid) or NO_TIES
+        masked, internals = (
+            to_document(runtime, instance),
+            runtime.store.get_internals(instance.uuid) or NO_INTERNALS,
+        )
         start = _given(
             key=instance.key,
             state=instance.current_state,
             context=masked["context"],
             metadata=masked["metadata"],
-            joined=ties.is_join_spent,
+            joined=internals.is_join_spent,
         )
         rules = runtime.get_definition(instance.workflow_name, instance.definition_version)
         state = rules.states[instance.current_state]
         # A disarmed timeout stays so. One that only the draft has starts now.
         if state.timeout_event:
             start["expiresAt"] = instance.expires_at and format_time(instance.expires_at)
-        if ties.execution is not None and (queued := self._queued(instance, ties.execution)) is not None:
+        if (
+            internals.execution is not None
+            and (queued := self._queued(instance, internals.execution)) is not None
+        ):
             start["queued"] = queued
-        if (children := self._children(instance, ties)) or state.join_event:
+        if (children := self._children(instance, internals)) or state.join_event:
             start["children"] = children
         return start
 
-    def _children(self, parent: Instance, ties: Ties) -> list[JsonObject]:
+    def _children(self, parent: Instance, internals: Internals) -> list[JsonObject]:
         """Those that an earlier join was for are left out if there is no room for them."""
         store, most = self._runtime.store, self._room + 1
-        ended, running = (store.get_children(parent.uuid, ties.round, each, most) for each in (True, False))
+        ended, running = (
+            store.get_children(parent.uuid, internals.round, each, most) for each in (True, False)
+        )
         awaited = {child.uuid for child in (*ended, *running)}
         if len(children := store.list_children(parent.uuid, most)) == most:
             children = sorted([*ended, *running], key=lambda child: child.created_at)
@@ -53,7 +61,7 @@ class _Copier:
             )
         return [
             {"workflow": child.workflow_name, **self.copy(child)}
-            | _given(ended=(store.get_ties(child.uuid) or NO_TIES).has_ended)
+            | _given(ended=(store.get_internals(child.uuid) or NO_INTERNALS).has_ended)
             | ({} if child.uuid in awaited else {"awaited": False})
             for child in children
         ]

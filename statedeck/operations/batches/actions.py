@@ -41,7 +41,7 @@ from statedeck.runtime.executions import enqueue_event
 from statedeck.runtime.joins import is_awaited, is_waiting
 from statedeck.runtime.preview import guard_verdict
 from statedeck.store import Locked, Transaction, Waiting
-from statedeck.store.durable import Ties
+from statedeck.store.durable import Internals
 from statedeck.text import quote, storable
 
 GONE = "It no longer exists."
@@ -74,15 +74,15 @@ class Action(ABC):
         return self.runtime.catalog.governing(instance, self._current_version(name) or 0)
 
     @abstractmethod
-    def skip_reason(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
+    def skip_reason(self, item: Item, instance: Instance, internals: Internals) -> Item | None:
         """The item with the forecast that rules it out, if there is one. It reads no context or metadata."""
 
-    def quick_preview(self, item: Item, instance: Instance, ties: Ties) -> Item:
+    def quick_preview(self, item: Item, instance: Instance, internals: Internals) -> Item:
         """A forecast that needs no data and no application code. It stays pending if those are needed."""
-        if ties.execution is not None and not self.is_for_busy:
+        if internals.execution is not None and not self.is_for_busy:
             return item.previewed("skipped", BUSY)
         try:
-            if skip_reason := self.skip_reason(item, instance, ties):
+            if skip_reason := self.skip_reason(item, instance, internals):
                 return skip_reason
         except IncompatibleDefinitionError as error:
             return item.previewed("cannot", str(error))
@@ -121,13 +121,13 @@ class Sending(Action):
                 self._input_faults[id(event)] = str(error)
         return self._input_faults[id(event)]
 
-    def skip_reason(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
+    def skip_reason(self, item: Item, instance: Instance, internals: Internals) -> Item | None:
         if (event := self._event(instance)) is None:
             return item.previewed("cannot", self._not_accepted(instance.current_state))
         if (
             event.join
             and not self._plan.override
-            and is_waiting(self.runtime.services, Locked(instance, 0, ties), event)
+            and is_waiting(self.runtime.services, Locked(instance, 0, internals), event)
         ):
             return item.previewed("cannot", "Its join still waits for children, and this is no override.")
         return item.previewed("cannot", fault) if (fault := self.input_fault(event)) else None
@@ -200,8 +200,8 @@ class Sending(Action):
     def _refused(self, item: Item, error: BaseException) -> Item | None:
         match error if is_refusal(error) else None:
             case WorkflowInstanceBusyError(workflow_instance_uuid=item.uuid):
-                ties = self.runtime.store.get_ties(item.uuid)
-                return item.ended("skipped", BUSY) if ties and ties.execution else item
+                internals = self.runtime.store.get_internals(item.uuid)
+                return item.ended("skipped", BUSY) if internals and internals.execution else item
             case WorkflowInstanceNotFoundError():
                 return item.ended("skipped", GONE)
             case StaleInstanceError(current_state=state):
@@ -241,7 +241,7 @@ class Change(Action):
         instance = locked.instance
         if instance.version != item.version:
             return item.ended("skipped", changed_since(instance.current_state))
-        if (seen := self.quick_preview(item, instance, locked.ties)).forecast in ("cannot", "skipped"):
+        if (seen := self.quick_preview(item, instance, locked.internals)).forecast in ("cannot", "skipped"):
             return item.ended("skipped", seen.detail)
         if why := self.refusal(instance):
             return item.ended("skipped", why)
@@ -257,10 +257,10 @@ class Change(Action):
 
 
 class Rearming(Change):
-    def skip_reason(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
-        if engine.rearm(self.rules(instance), instance, self.runtime.now()) is None and not ties.incident_of(
-            "join"
-        ):
+    def skip_reason(self, item: Item, instance: Instance, internals: Internals) -> Item | None:
+        if engine.rearm(
+            self.rules(instance), instance, self.runtime.now()
+        ) is None and not internals.incident_of("join"):
             return item.previewed("cannot", "It has no timeout or join that is retrying, parked or disarmed.")
         return None
 
@@ -284,7 +284,7 @@ class Migrating(Change):
         # Its history says "migration", as for any other, and names the batch as well.
         self.cause = engine.Trigger({"batchId": str(batch.id)}, batch.runner, batch.reason)
 
-    def skip_reason(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
+    def skip_reason(self, item: Item, instance: Instance, internals: Internals) -> Item | None:
         if why := self._migration.exclusion(instance):
             return item.previewed("skipped", why)
         return item.previewed("cannot", why) if (why := self._migration.obstacle(instance)) else None
@@ -324,20 +324,20 @@ class Unparking(Change):
 
     is_for_busy = True
 
-    def skip_reason(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
-        if (parked := ties.incident_of("queued")) is None:
-            why = "Its queued event is not parked." if ties.execution else "It has no queued event."
+    def skip_reason(self, item: Item, instance: Instance, internals: Internals) -> Item | None:
+        if (parked := internals.incident_of("queued")) is None:
+            why = "Its queued event is not parked." if internals.execution else "It has no queued event."
             return item.previewed("cannot", why)
         if self.batch.log and parked.since > self.batch.log[0].at:
             return item.previewed("skipped", "It was parked after the selection was frozen.")
         return None
 
     def change(self, transaction: Transaction, locked: Locked) -> str:
-        assert locked.ties.execution is not None
+        assert locked.internals.execution is not None
         is_retry = isinstance(self.batch.plan, RetryParked)
         remedy: Remedy = "retry" if is_retry else "cancel"
         event = apply_remedy(
-            self.runtime, remedy, locked.ties.execution, self.cause, str(self.batch.id)
+            self.runtime, remedy, locked.internals.execution, self.cause, str(self.batch.id)
         ).event_name
         return f"{quote(event)} was {'queued again' if is_retry else 'cancelled'}."
 
@@ -347,13 +347,13 @@ class Deleting(Change):
         super().__init__(runtime, batch)
         # Siblings share the answer, which takes reading their parent.
         self._is_awaited = cache(
-            lambda parent, round_: is_awaited(runtime.services, Ties(parent=parent, parent_round=round_))
+            lambda parent, round_: is_awaited(runtime.services, Internals(parent=parent, parent_round=round_))
         )
 
-    def skip_reason(self, item: Item, instance: Instance, ties: Ties) -> Item | None:
+    def skip_reason(self, item: Item, instance: Instance, internals: Internals) -> Item | None:
         if not self.rules(instance).states[instance.current_state].is_terminal:
             return item.previewed("cannot", "Its state still accepts events.")
-        if self._is_awaited(ties.parent, ties.parent_round):
+        if self._is_awaited(internals.parent, internals.parent_round):
             return item.previewed("cannot", "Its parent's join has yet to fire, and needs it.")
         return None
 

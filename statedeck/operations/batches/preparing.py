@@ -7,13 +7,13 @@ from statedeck.operations.batches.actions import GONE, Action, changed_since
 from statedeck.operations.batches.model import Batch, Item
 from statedeck.operations.batches.selection import read_chunk, search_of
 from statedeck.operations.batches.storage import editing, find_items, items_where
-from statedeck.operations.instances.children import ties_of
+from statedeck.operations.instances.children import internals_of
 from statedeck.operations.querying.database import one_of
 from statedeck.operations.search.finding import whole_instances
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.store import Waiting
-from statedeck.store.durable import NO_TIES, Ties
+from statedeck.store.durable import NO_INTERNALS, Internals
 
 # Slow guards still show progress, and notice a cancellation, this often.
 _PREVIEW_SECONDS = 0.5
@@ -24,8 +24,8 @@ def freeze_chunk(runtime: Runtime, batch: Batch, action: Action) -> Batch:
     if batch.freeze_cursor:  # A long freeze must not take in what was started after it was asked for.
         members = [member for member in members if member[0].created_at <= batch.log[0].at]
     repeats = _met_before(runtime, batch, [instance for instance, _ in members])
-    ties = ties_of(runtime, [instance.uuid for instance, _ in members])
-    frozen = [_frozen(action, *member, ties) for member in members if member[0].uuid not in repeats]
+    internals = internals_of(runtime, [instance.uuid for instance, _ in members])
+    frozen = [_frozen(action, *member, internals) for member in members if member[0].uuid not in repeats]
     with editing(runtime, batch.id) as edit:
         if (edit.batch.status, edit.batch.freeze_cursor) == ("freezing", batch.freeze_cursor):
             batch = edit.batch
@@ -49,27 +49,27 @@ def _met_before(runtime: Runtime, batch: Batch, instances: list[Instance]) -> se
     return {item.uuid for item in items_where(runtime, condition, batch.id, *moved)}
 
 
-def _frozen(action: Action, instance: Instance, version: int, ties: dict[str, Ties]) -> Item:
+def _frozen(action: Action, instance: Instance, version: int, internals: dict[str, Internals]) -> Item:
     item = Item(0, instance.uuid, instance.key, instance.current_state, version)
-    return _quick_preview(action, item, instance, ties)
+    return _quick_preview(action, item, instance, internals)
 
 
-def _quick_preview(action: Action, item: Item, instance: Instance, ties: dict[str, Ties]) -> Item:
+def _quick_preview(action: Action, item: Item, instance: Instance, internals: dict[str, Internals]) -> Item:
     if instance.version != item.version:
         return item.previewed("skipped", changed_since(instance.current_state))
-    return action.quick_preview(item, instance, ties.get(instance.uuid, NO_TIES))
+    return action.quick_preview(item, instance, internals.get(instance.uuid, NO_INTERNALS))
 
 
 def preview_chunk(runtime: Runtime, batch: Batch, action: Action, is_over: Callable[[], bool]) -> Batch:
     previewed, deadline = [], time.monotonic() + _PREVIEW_SECONDS
     items = find_items(runtime, batch.id, forecast="pending", after=batch.previewed_to)
     uuids = [each.uuid for each in items]
-    ties = ties_of(runtime, uuids)
+    internals = internals_of(runtime, uuids)
     for item, instance in zip(items, whole_instances(runtime, uuids), strict=True):
         if instance is None:
             previewed.append(item.previewed("skipped", GONE))
         else:
-            seen = _quick_preview(action, item, instance, ties)
+            seen = _quick_preview(action, item, instance, internals)
             previewed.append(action.preview(item, instance) if seen.forecast == "pending" else seen)
         if time.monotonic() > deadline or is_over():
             break

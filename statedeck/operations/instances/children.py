@@ -8,8 +8,8 @@ from statedeck.operations.search.sql import COLUMNS_WITHOUT_DATA
 from statedeck.records import Instance, Record
 from statedeck.runtime import Runtime
 from statedeck.runtime.joins import is_awaited
-from statedeck.store.durable import NO_TIES, Ties
-from statedeck.store.rows import TIES_COLUMNS, to_instance, to_ties
+from statedeck.store.durable import NO_INTERNALS, Internals
+from statedeck.store.rows import INTERNALS_COLUMNS, to_instance, to_internals
 
 # How a queued event holds an instance.
 Hold = Literal["busy", "parked"]
@@ -38,30 +38,34 @@ class Child(NamedTuple):
     hold: Hold | None
 
 
-def ties_of(runtime: Runtime, uuids: Sequence[str]) -> dict[str, Ties]:
+def internals_of(runtime: Runtime, uuids: Sequence[str]) -> dict[str, Internals]:
     """In one query. An instance that is gone is left out."""
-    query = f"SELECT uuid, {TIES_COLUMNS} FROM statedeck_instances WHERE {one_of('uuid', uuids)}"
-    return {uuid: to_ties(*ties) for uuid, *ties in sql_store(runtime).read(query, *uuids)} if uuids else {}
+    query = f"SELECT uuid, {INTERNALS_COLUMNS} FROM statedeck_instances WHERE {one_of('uuid', uuids)}"
+    return (
+        {uuid: to_internals(*internals) for uuid, *internals in sql_store(runtime).read(query, *uuids)}
+        if uuids
+        else {}
+    )
 
 
-def ties_of_one(runtime: Runtime, uuid: str) -> Ties:
-    return runtime.store.get_ties(uuid) or NO_TIES
+def internals_of_one(runtime: Runtime, uuid: str) -> Internals:
+    return runtime.store.get_internals(uuid) or NO_INTERNALS
 
 
 def holds_of(runtime: Runtime, instances: Sequence[Instance]) -> dict[str, Hold]:
     """By UUID, for those that are held."""
-    found = ties_of(runtime, [each.uuid for each in instances])
-    return {uuid: hold for uuid, ties in found.items() if (hold := _hold(ties))}
+    found = internals_of(runtime, [each.uuid for each in instances])
+    return {uuid: hold for uuid, internals in found.items() if (hold := _hold(internals))}
 
 
-def _hold(ties: Ties) -> Hold | None:
-    return "parked" if ties.incident_of("queued") else "busy" if ties.execution else None
+def _hold(internals: Internals) -> Hold | None:
+    return "parked" if internals.incident_of("queued") else "busy" if internals.execution else None
 
 
-def parent_of(runtime: Runtime, ties: Ties) -> Instance | None:
+def parent_of(runtime: Runtime, internals: Internals) -> Instance | None:
     """None also if the parent has been deleted."""
     query = f"SELECT {COLUMNS_WITHOUT_DATA} FROM statedeck_instances WHERE uuid = ?"
-    rows = sql_store(runtime).read(query, ties.parent) if ties.parent else []
+    rows = sql_store(runtime).read(query, internals.parent) if internals.parent else []
     return to_instance(rows[0]) if rows else None
 
 
@@ -84,7 +88,7 @@ def child_progress(runtime: Runtime, uuid: str) -> ChildProgress:
         *(latest, latest, uuid),
     )
     total, started, ended = (sum(row[column] for row in rows) for column in (2, 4, 5))
-    awaited = is_awaited(runtime.services, Ties(parent=uuid, parent_round=latest))
+    awaited = is_awaited(runtime.services, Internals(parent=uuid, parent_round=latest))
     return ChildProgress(total, started, ended, awaited, [ChildCount(*row[:4]) for row in rows])
 
 
@@ -93,9 +97,9 @@ def first_children(runtime: Runtime, uuid: str, limit: int) -> list[Child]:
     if (latest := _latest_round(runtime, uuid)) is None:
         return []
     rows = sql_store(runtime).read(
-        f"SELECT {COLUMNS_WITHOUT_DATA}, {TIES_COLUMNS} FROM statedeck_instances "
+        f"SELECT {COLUMNS_WITHOUT_DATA}, {INTERNALS_COLUMNS} FROM statedeck_instances "
         "WHERE parent_uuid = ? AND parent_round = ? ORDER BY has_ended, id LIMIT ?",
         *(uuid, latest, limit),
     )
-    children = ((to_instance(row), to_ties(*row[-2:])) for row in rows)
-    return [Child(instance, ties.has_ended, _hold(ties)) for instance, ties in children]
+    children = ((to_instance(row), to_internals(*row[-2:])) for row in rows)
+    return [Child(instance, internals.has_ended, _hold(internals)) for instance, internals in children]

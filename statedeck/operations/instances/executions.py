@@ -248,8 +248,8 @@ def remedy_instance(
     runtime.catalog.ensure_initialized()
     if seen is not None:
         uuid = _own_progress(runtime, known_uuid(instance_uuid), seen).execution_uuid
-    elif (ties := runtime.store.get_ties(instance_uuid)) and ties.execution:
-        uuid = ties.execution
+    elif (internals := runtime.store.get_internals(instance_uuid)) and internals.execution:
+        uuid = internals.execution
     else:
         raise InvalidArgumentError(f"The instance has no queued event to {remedy}.")
     return apply_remedy(runtime, remedy, uuid, Trigger({}, principal.name, reason))

@@ -27,7 +27,7 @@ FINAL_ERRORS = (CommandFailureError.__name__, OnEnterDepthExceededError.__name__
 
 _REARMED = ("parked", "disarmed", "failing_join", "parked_join", "refused_join")
 _BUSY = (
-    "count(CASE WHEN ties IS NOT NULL AND EXISTS "
+    "count(CASE WHEN internals IS NOT NULL AND EXISTS "
     "(SELECT 1 FROM statedeck_executions WHERE holds = statedeck_instances.uuid) THEN 1 END)"
 )
 _PLACE = "workflow_name, definition_version, current_state"

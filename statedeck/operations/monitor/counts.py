@@ -93,7 +93,7 @@ def take_census(runtime: Runtime) -> Census:
     for name, state, version, instances, oldest in store.read(
         f"SELECT {place}, count(*), min(last_transition_at) FROM statedeck_instances GROUP BY {place}"
     ):
-        is_active = state in runtime.get_definition(name, version).active_states
+        is_active = state in runtime.get_definition(name, version).unfinished_states
         soon = expiring.get((name, state, version), 0)
         tally = Tally(version, state, is_active, instances, from_micros(oldest), soon)
         workflows.setdefault(name, Counts(now)).tallies.append(tally)

@@ -93,7 +93,7 @@ def _with_digest(runtime: Runtime, digest: str) -> IncidentKey | None:
         why_overdue(runtime, name, version, versions[-1], state)[0]
         for name, versions in runtime.store.list_versions().items()
         for version in versions
-        for state in runtime.get_definition(name, version).active_states
+        for state in runtime.get_definition(name, version).unfinished_states
     )
     return next((cause for cause in late if cause.digest == digest), None)
 

@@ -48,11 +48,11 @@ instances = Table(
     Column("cause", Name),
     Column("cause_at", BigInteger),
     Column("incidents", Text),
-    # The first three are set only for a child, and repeat what its `ties` say. `has_ended` is 0 or 1.
+    # The first three are set only for a child, and repeat what its `internals` say. `has_ended` is 0 or 1.
     Column("parent_uuid", Name),
     Column("parent_round", BigInteger),
     Column("has_ended", BigInteger),
-    Column("ties", Text),
+    Column("internals", Text),
     Index("statedeck_instances_by_uuid", "uuid", unique=True),
     Index("statedeck_instances_by_workflow", "workflow_name", "id"),
     # The last two let a count by state, with the oldest in each, read nothing else.

@@ -1,25 +1,25 @@
-"""Checks on what binds instances together: ties, children and wake-ups."""
+"""Checks on what binds instances together: internals, children and wake-ups."""
 
 from typing import Any
 
 from statedeck.records import TimeoutRetry
 from statedeck.store import InstanceUpdate, NewInstance, Store
-from statedeck.store.durable import NO_TIES, Ties
+from statedeck.store.durable import NO_INTERNALS, Internals
 from statedeck.store.incidents import Incident, IncidentKey
 from statedeck.testing.conformance.expectations import expect, rolled_back
 from statedeck.testing.conformance.samples import NOW, at, create, instance, new, save, uuid
 
 
-def _ties(parent: int = 1, **fields: Any) -> Ties:
-    return Ties(parent=uuid(parent), generation=1, **fields)
+def _internals(parent: int = 1, **fields: Any) -> Internals:
+    return Internals(parent=uuid(parent), generation=1, **fields)
 
 
 def _child(number: int, **fields: Any) -> NewInstance:
-    return new(instance(number))._replace(ties=_ties(**fields))
+    return new(instance(number))._replace(internals=_internals(**fields))
 
 
-def ties_are_written_with_the_instance_and_read_under_its_lock(store: Store) -> None:
-    changed = _ties(
+def internals_are_written_with_the_instance_and_read_under_its_lock(store: Store) -> None:
+    changed = _internals(
         round=2,
         is_join_spent=True,
         join_retry=TimeoutRetry(1, "It broke", at(1), None),
@@ -27,25 +27,25 @@ def ties_are_written_with_the_instance_and_read_under_its_lock(store: Store) -> 
         incidents=(Incident(IncidentKey("failing_join", "order", "new", "done", "total"), NOW, "It broke"),),
     )
     save(store, new(instance(1)), _child(2))
-    expect("A plain instance's ties", store.get_ties(uuid(1)), NO_TIES)
-    expect("A child's", store.get_ties(uuid(2)), _ties())
-    expect("An unknown instance's", store.get_ties(uuid(3)), None)
+    expect("A plain instance's internals", store.get_internals(uuid(1)), NO_INTERNALS)
+    expect("A child's", store.get_internals(uuid(2)), _internals())
+    expect("An unknown instance's", store.get_internals(uuid(3)), None)
 
     save(store, InstanceUpdate(instance(2), 0, changed))
 
-    expect("After an update", store.get_ties(uuid(2)), changed)
+    expect("After an update", store.get_internals(uuid(2)), changed)
     with store.transaction() as transaction:
         locked = transaction.lock_instance(uuid(2))
-    expect("Under the lock", locked and (locked.instance, locked.ties), (instance(2), changed))
+    expect("Under the lock", locked and (locked.instance, locked.internals), (instance(2), changed))
 
 
 def the_timeout_of_a_busy_instance_waits(store: Store) -> None:
     create(store, due := instance(expires_at=NOW))
 
-    save(store, InstanceUpdate(due, 0, Ties(execution=uuid(101))))
+    save(store, InstanceUpdate(due, 0, Internals(execution=uuid(101))))
     expect("What is due while it is busy", store.find_due(NOW, 10), [])
 
-    save(store, InstanceUpdate(due, 0, NO_TIES))
+    save(store, InstanceUpdate(due, 0, NO_INTERNALS))
     expect("And afterwards", [each.uuid for each in store.find_due(NOW, 10)], [due.uuid])
 
 
@@ -54,7 +54,7 @@ def children_come_in_the_order_started_by_round_and_ending(store: Store) -> None
     save(store, _child(9), _child(4), _child(7), _child(3, parent=2))
     save(store, _child(5, parent_round=1), _child(8, has_ended=True))
 
-    save(store, InstanceUpdate(instance(7), 0, _ties(has_ended=True)))
+    save(store, InstanceUpdate(instance(7), 0, _internals(has_ended=True)))
 
     for what, found, numbers in (
         ("All children", store.list_children(uuid(1), 10), [9, 4, 7, 5, 8]),

@@ -5,7 +5,7 @@ from msgspec import UNSET
 
 from statedeck import InvalidArgumentError, WorkflowInstanceNotFoundError
 from statedeck.data import JsonObject
-from statedeck.operations.instances.children import ChildProgress, child_progress, ties_of_one
+from statedeck.operations.instances.children import ChildProgress, child_progress, internals_of_one
 from statedeck.operations.instances.executions import Summary, UnknownExecutionError, list_executions
 from statedeck.operations.instances.operator_actions import (
     existing,
@@ -112,7 +112,7 @@ def get_executions(uuid: str, query: ExecutionPaging) -> JsonObject:
 def get_parent(uuid: str, query: Revealing) -> JsonObject:
     """Read the instance that started this one"""
     runtime = current_runtime()
-    if (parent := ties_of_one(runtime, existing(runtime, uuid).uuid).parent) is None:
+    if (parent := internals_of_one(runtime, existing(runtime, uuid).uuid).parent) is None:
         raise WorkflowInstanceNotFoundError(uuid, "This instance has no parent.")
     return shown_instance(existing(runtime, parent), query)
 

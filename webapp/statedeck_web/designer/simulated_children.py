@@ -12,7 +12,7 @@ _MOST_LISTED = 8
 _MOST_CHOICES = 100
 
 
-class Brood(NamedTuple):
+class SimulatedChildren(NamedTuple):
     """`running` are numbers, from 1 in the order started."""
 
     running: list[int]
@@ -23,7 +23,9 @@ class Brood(NamedTuple):
     listed: int = _MOST_LISTED
 
 
-def brood_of(definition: Definition, children: Mapping[str, Definition], step: SimulatedStep) -> Brood:
+def children_of(
+    definition: Definition, children: Mapping[str, Definition], step: SimulatedStep
+) -> SimulatedChildren:
     running = {number: child for number, child in enumerate(step.children, 1) if not child.has_ended}
     places = dict.fromkeys((child.workflow, child.state) for child in running.values())
     names = {name for name, _ in places}
@@ -39,7 +41,7 @@ def brood_of(definition: Definition, children: Mapping[str, Definition], step: S
         joining = handlers_met(definition, join, children)
         handlers = [*(each._replace(where=each.where or f"on {join.name}") for each in joining), *handlers]
     played = [rules for name, rules in children.items() if {name, stand_in_for(name).name} & names]
-    return Brood(
+    return SimulatedChildren(
         running=list(running)[:_MOST_CHOICES],
         has_stand_ins=any(map(is_stand_in, names)),
         endings=list(dict.fromkeys(state for rules in played for state in endings_of(rules))),

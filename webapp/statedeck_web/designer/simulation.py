@@ -21,7 +21,7 @@ from statedeck.simulation.simulated import SimulatedStep, Simulation
 from statedeck.text import format_duration
 from statedeck_web.designer.outcomes import Handler, choices_leading_along, fields_from, handlers_met
 from statedeck_web.designer.runs import SimulatorRun, read_run
-from statedeck_web.designer.simulated_children import brood_of
+from statedeck_web.designer.simulated_children import children_of
 from statedeck_web.diagrams import pane_of
 from statedeck_web.input_form import input_fields
 from statedeck_web.mount import current_runtime
@@ -61,7 +61,7 @@ def simulation_values(
         "pane": pane_of(definition, _marks(definition, so_far, standing.uncovered), here.state),
         "handlers_met": partial(handlers_met, children=children),
         "handlers_left": partial(_handlers_left, definition, children, here),
-        "brood": here.children and brood_of(definition, children, here),
+        "simulated_children": here.children and children_of(definition, children, here),
         "fields_from": fields_from,
         "input_fields": input_fields,
         "duration": format_duration,

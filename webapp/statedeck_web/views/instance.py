@@ -9,7 +9,12 @@ from msgspec import Meta, Struct
 from statedeck import limits
 from statedeck.diagram import Marks
 from statedeck.operations.authoring.versions import rules_of
-from statedeck.operations.instances.children import child_progress, first_children, parent_of, ties_of_one
+from statedeck.operations.instances.children import (
+    child_progress,
+    first_children,
+    internals_of_one,
+    parent_of,
+)
 from statedeck.operations.instances.context_view import step_document, view_of_now, view_of_step
 from statedeck.operations.instances.executions import journal_of, list_executions
 from statedeck.operations.instances.guards import preview_guard
@@ -65,7 +70,7 @@ def detail(uuid: str, **answer: Any) -> str:
     )
     forms, other_context = split_forms(definition, view.context.value)
     events = [] if is_stranded else list(state.events.values())
-    retry, ties = instance.timeout_retry, ties_of_one(runtime, instance.uuid)
+    retry, internals = instance.timeout_retry, internals_of_one(runtime, instance.uuid)
     return render_page(
         "instance.html",
         instance=instance,
@@ -74,7 +79,7 @@ def detail(uuid: str, **answer: Any) -> str:
         state=state,
         is_stranded=is_stranded,
         events=[
-            (event, None if ties.execution else preview_guard(runtime, definition, instance, event))
+            (event, None if internals.execution else preview_guard(runtime, definition, instance, event))
             for event in events
         ],
         cause=cause_of(runtime, instance),
@@ -90,9 +95,9 @@ def detail(uuid: str, **answer: Any) -> str:
         is_revealed=reveal,
         pane=pane_of(definition, marks, view.state),
         input_fields=input_fields,
-        ties=ties,
-        parent=parent_of(runtime, ties),
-        **_durable_work(instance, query.execution or ties.execution, query, reveal),
+        internals=internals,
+        parent=parent_of(runtime, internals),
+        **_durable_work(instance, query.execution or internals.execution, query, reveal),
         **answer,
     )
 

@@ -98,7 +98,7 @@ def _state_rows(
     return [
         _StateRow(
             state,
-            state in oldest or state in definition.active_states,
+            state in oldest or state in definition.unfinished_states,
             state in definition.states,
             instances[state],
             stuck[state],

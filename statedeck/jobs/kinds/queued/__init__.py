@@ -76,15 +76,15 @@ class QueuedEvent(Kind):
 
     def _note_on_instance(self, transaction: Transaction, job: Job) -> None:
         assert job.instance_uuid is not None
-        (instance, _, ties), attempt = lock_for_writing(transaction, job.instance_uuid), self._attempt
-        ties = incidents.resolve(attempt.scope.left_open(ties) if attempt else ties, QUEUED)
+        (instance, _, internals), attempt = lock_for_writing(transaction, job.instance_uuid), self._attempt
+        internals = incidents.resolve(attempt.scope.left_open(internals) if attempt else internals, QUEUED)
         if job.parked_at is not None:
             event_name, failed = (
                 self._stored().queued.event_name or ON_ENTER,
                 attempt.failed if attempt else None,
             )
-            ties = incidents.job_failed(
-                ties,
+            internals = incidents.job_failed(
+                internals,
                 instance,
                 QUEUED,
                 event_name,
@@ -93,21 +93,21 @@ class QueuedEvent(Kind):
                 job.parked_at,
                 is_parked=True,
             )
-        transaction.write(InstanceUpdate(instance, instance.version, ties))
+        transaction.write(InstanceUpdate(instance, instance.version, internals))
 
     def cancel(self, transaction: Transaction, job: Job) -> None:
         """Frees the instance, unchanged. What its commands did elsewhere is not undone."""
         assert self._locked is not None
-        (instance, current_version, ties), (queued, before) = self._locked, self._stored()
+        (instance, current_version, internals), (queued, before) = self._locked, self._stored()
         rules = self.services.catalog.rules_of(instance, current_version)
         after = replace(before, status="cancelled", lease_token=None, lease_until=None)
         after = replace(after, revision=before.revision + 1, updated_at=self.services.options.now())
         transaction.write(JobDeletion(job), ProgressUpdate(after, before.revision))
-        freed = replace(ties, execution=None)
+        freed = replace(internals, execution=None)
         if job.is_running and rules.makes_calls:
             tried_at = queued.first_tried_at or queued.created_at
             freed = with_unknown_calls(freed, queued.event_name or ON_ENTER, tried_at)
-        save(self.services, transaction, self._locked, rules, Run(instance, [], []), ties=freed)
+        save(self.services, transaction, self._locked, rules, Run(instance, [], []), internals=freed)
 
     def describe(self) -> JsonObject:
         return {"execution": self.key, "event": self._stored().queued.event_name}

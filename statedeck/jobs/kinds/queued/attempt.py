@@ -37,17 +37,17 @@ class Attempt:
         self._kind, self._lease, self._services, self._instance = kind, lease, services, locked.instance
         self._definition = services.catalog.version(queued.workflow_name, queued.definition_version)
         self._cause = Trigger(queued.trigger_metadata, queued.actor, queued.reason)
-        self._calls = services.calls(services, None, self._instance, self._cause, freeze(queued.subject))
-        self._journal = CheckpointJournal(services, stored, lease, self._calls)
+        self._effects = services.effects(services, None, self._instance, self._cause, freeze(queued.subject))
+        self._journal = CheckpointJournal(services, stored, lease, self._effects)
         if queued.event_name is None:
-            self._calls.scope = IdempotencyScope([self._instance.uuid], locked.ties, ON_ENTER)
+            self._effects.scope = IdempotencyScope([self._instance.uuid], locked.internals, ON_ENTER)
         else:
             event = engine.find_event(self._definition, self._instance, queued.event_name)
-            self._calls.scope = IdempotencyScope.of_event(
-                self._definition, self._instance, locked.ties, event, queued.subject
+            self._effects.scope = IdempotencyScope.of_event(
+                self._definition, self._instance, locked.internals, event, queued.subject
             )
-        self._calls.scope.has_uuid_keys = queued.has_uuid_keys
-        self.scope = self._calls.scope
+        self._effects.scope.has_uuid_keys = queued.has_uuid_keys
+        self.scope = self._effects.scope
 
     def run(self) -> Outcome:
         with self._journal.open:  # Rolls back a transactional command that nothing below gets to save.
@@ -61,7 +61,7 @@ class Attempt:
 
     def _go_on(self) -> Outcome:
         try:
-            run = self._calls.completed(self._run_engine())
+            run = self._effects.completed(self._run_engine())
         except Paused:
             with self._journal.saving(snooze := Snooze(self._services.options.now())):
                 return snooze
@@ -70,10 +70,10 @@ class Attempt:
         completed = {"status": "completed", "attempts": 0, "last_error": None, "result": result}
         with self._journal.saving(Done(), **completed) as transaction:
             locked = lock_for_writing(transaction, self._instance.uuid)
-            if locked.ties.execution != self.queued.uuid:
+            if locked.internals.execution != self.queued.uuid:
                 raise self._lease.lost()
-            freed = replace(locked.ties, execution=None)
-            save(self._services, transaction, locked, self._definition, run, self._calls, freed)
+            freed = replace(locked.internals, execution=None)
+            save(self._services, transaction, locked, self._definition, run, self._effects, freed)
             name, version = self._definition.name, self._definition.version
             # Under the policy "latest", rules that came meanwhile may have a join here, or end it here.
             if self._services.catalog.rules_for(name, version, locked.current_version).version != version:
@@ -89,9 +89,9 @@ class Attempt:
 
     def _fail(self, error: Exception) -> Outcome:
         event_name = self.queued.event_name or ON_ENTER
-        attempt = self._calls.failed(error, event_name, self._definition.version)
+        attempt = self._effects.failed(error, event_name, self._definition.version)
         self.failed = replace(attempt, execution_uuid=self.queued.uuid)
-        if self._calls.transaction is not None:  # What failed came after a transactional command.
+        if self._effects.transaction is not None:  # What failed came after a transactional command.
             with suppress(WorkflowError):
                 self._journal.save_so_far()
         with self._journal.saving(retry := Retry(error, is_final=cannot_heal(error))):

@@ -41,15 +41,17 @@ class Paused(Exception):
 class CheckpointJournal:
     """The lease's `may_go_on` is asked before each command but the attempt's first."""
 
-    def __init__(self, services: Services, stored: StoredExecution, lease: Lease, calls: LiveEffects) -> None:
+    def __init__(
+        self, services: Services, stored: StoredExecution, lease: Lease, effects: LiveEffects
+    ) -> None:
         queued, recorded = stored.queued, read_checkpoints(services, stored)
         self.started_at = queued.first_tried_at or queued.created_at
         self.max_on_enter_depth = queued.max_on_enter_depth
-        self.stopwatch = calls.stopwatch
+        self.stopwatch = effects.stopwatch
         self._services = services
         self._queued = queued
         self._lease = lease
-        self._calls = calls
+        self._effects = effects
         self._progress = replace(stored.progress, lease_token=None, lease_until=None)
         self._recorded = zip(recorded, contexts_after(queued, recorded), strict=True)
         self._verdicts = list(stored.progress.verdicts)
@@ -69,13 +71,13 @@ class CheckpointJournal:
 
     @property
     def built_ins(self) -> BuiltIns:
-        return self._calls.built_ins
+        return self._effects.built_ins
 
     def now(self) -> datetime:
-        return self._calls.now()
+        return self._effects.now()
 
     def connection(self) -> "Connection":
-        return self._calls.connection()
+        return self._effects.connection()
 
     def new_uuid(self) -> str:
         self._ids += 1
@@ -90,14 +92,14 @@ class CheckpointJournal:
         return self._verdicts[self._guards - 1]
 
     def _ask(self, guard: HandlerRef, ctx: Context) -> object:
-        if guard.is_built_in or self._calls.transaction is not None:
-            return self._calls.ask_guard(guard, ctx)
+        if guard.is_built_in or self._effects.transaction is not None:
+            return self._effects.ask_guard(guard, ctx)
         with self.open:  # A guard may read on ctx.connection.
             self._begin()
-            return self._calls.ask_guard(guard, ctx)
+            return self._effects.ask_guard(guard, ctx)
 
     def find_command(self, command: HandlerRef) -> Command:
-        found = self._calls.find_command(command)
+        found = self._effects.find_command(command)
         # A child's chain may have been queued by a process that knew none of its commands.
         if command.is_built_in or self._queued.event_name is None:
             return found
@@ -114,7 +116,7 @@ class CheckpointJournal:
 
     def _repeat(self, ref: HandlerRef, ctx: Context, checkpoint: Checkpoint, encoded: bytes) -> Performed:
         ctx.context = decode(encoded)
-        self._calls.recall(ref, ctx, checkpoint)
+        self._effects.recall(ref, ctx, checkpoint)
         return Performed(
             checkpoint.result,
             encoded,
@@ -129,7 +131,7 @@ class CheckpointJournal:
             raise Paused
         if self._was_cut_short and not ref.is_pure:
             self._was_cut_short = False
-            self._calls.scope.in_doubt.add(ref.name)
+            self._effects.scope.in_doubt.add(ref.name)
         self._has_run = True
         # Repeating a pure command harms nobody, so what came before it can wait for the next commit.
         if not ref.is_pure and (self._unsaved or len(self._verdicts) > len(self._progress.verdicts)):
@@ -161,10 +163,10 @@ class CheckpointJournal:
 
     def _keep_secrets_of(self, checkpoint: Checkpoint) -> None:
         """The journal is shown before the run ends, and a later attempt may not load the same subject."""
-        result, calls, masker = checkpoint.result, self._calls, self._services.options.masker
+        result, effects, masker = checkpoint.result, self._effects, self._services.options.masker
         changed = data_of_changes(masker, checkpoint.changes, {})
-        calls.secrets_to_keep |= masker.secrets_in(result.metadata, result.error, *changed)
-        calls.keep_subjects_secrets(result, checkpoint.changes, checkpoint.children)
+        effects.secrets_to_keep |= masker.secrets_in(result.metadata, result.error, *changed)
+        effects.keep_subjects_secrets(result, checkpoint.changes, checkpoint.children)
 
     def _exact(self, checkpoint: Checkpoint, encoded: bytes) -> Checkpoint:
         if encoded == self._last_context:
@@ -193,12 +195,12 @@ class CheckpointJournal:
         return performed
 
     def _begin(self, is_brief: bool = False) -> Transaction:
-        transaction = self._calls.transaction = self.open.enter_context(self._lease.transaction(is_brief))
+        transaction = self._effects.transaction = self.open.enter_context(self._lease.transaction(is_brief))
         self.open.callback(self._forget_transaction)
         return transaction
 
     def _forget_transaction(self) -> None:
-        self._calls.transaction = None
+        self._effects.transaction = None
         self._lease.holds_instance = False
 
     def save_so_far(self) -> None:
@@ -208,7 +210,7 @@ class CheckpointJournal:
     @block
     def saving(self, outcome: Outcome | None, **changes: Any) -> Iterator[Transaction]:
         """Commits the unsaved checkpoints and whatever the block writes. An `outcome` ends the attempt."""
-        progress, was_open = self._progress, self._calls.transaction is not None
+        progress, was_open = self._progress, self._effects.transaction is not None
         after = replace(
             progress,
             revision=progress.revision + 1,
@@ -219,7 +221,7 @@ class CheckpointJournal:
         )
         try:
             with self.open:
-                transaction = self._calls.transaction or self._begin(is_brief=True)
+                transaction = self._effects.transaction or self._begin(is_brief=True)
                 yield transaction
                 self._lease.check()
                 if outcome is None:
@@ -228,7 +230,7 @@ class CheckpointJournal:
                     self._lease.finish(transaction, outcome, has_progressed=bool(self._unsaved))
                 transaction.write(ProgressUpdate(after, progress.revision))
                 if self._unsaved:
-                    kept = fingerprints(self._queued.workflow_instance_uuid, self._calls.secrets_to_keep)
+                    kept = fingerprints(self._queued.workflow_instance_uuid, self._effects.secrets_to_keep)
                     transaction.write(*self._unsaved, *kept)
         except BaseException:
             if was_open:  # The command's own writes are gone, so it has not run.

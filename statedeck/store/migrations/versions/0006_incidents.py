@@ -12,3 +12,4 @@ down_revision = "0005"
 
 def upgrade() -> None:
     op.alter_column("statedeck_instances", "troubles", new_column_name="incidents")
+    op.alter_column("statedeck_instances", "ties", new_column_name="internals")
