@@ -63,9 +63,15 @@ def database_url(request):
     return request.getfixturevalue(f"{request.param}_url")
 
 
+def _public_files(variable):
+    return Path(os.environ.get(variable) or pytest.skip(f"{variable} is not set"))
+
+
 @pytest.fixture(scope="session")
 def samples():
-    folder = os.environ.get("STATEDECK_SAMPLES")
-    if not folder:
-        pytest.skip("STATEDECK_SAMPLES is not set")
-    return Path(folder)
+    return _public_files("STATEDECK_SAMPLES")
+
+
+@pytest.fixture(scope="session")
+def statecharts():
+    return _public_files("STATEDECK_STATECHARTS")

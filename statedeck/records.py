@@ -17,7 +17,10 @@ ExecutionStatus = Literal["pending", "running", "parked", "completed", "cancelle
 # The event name of a migration's history record.
 MIGRATED = "$migrated"
 # The values of a trigger's "source" that only Statedeck gives, so that history can be believed.
-OWN_SOURCES = ("timeout", "join", "override", "onEnter", "parent", "schedule", "migration", "batch")
+OWN_SOURCES = (
+    *("timeout", "join", "override", "parent", "schedule", "migration", "batch"),
+    *("onEnter", "onDone", "always"),
+)
 # The `error_type` of an attempt that needed a command or guard which is not registered.
 MISSING_HANDLER = "MissingHandler"
 
@@ -41,6 +44,8 @@ class Children(Record, frozen=True):
 
     workflow_name: str
     contexts: list[JsonObject]
+    # The region of the state whose command it was, if that is in one.
+    region: str | None = None
 
 
 @dataclass(frozen=True)
@@ -65,8 +70,40 @@ class TimeoutRetry(Record, frozen=True):
     parked_at: datetime | None
 
 
+class Timer(Record, frozen=True):
+    """One timeout of an active state. With no `expires_at`, it is disarmed or has fired for good."""
+
+    state: str
+    event: str
+    expires_at: datetime | None
+    retry: TimeoutRetry | None = None
+    # When its event last stayed in the state, and so started it again.
+    restarted_at: datetime | None = None
+    is_postponed: bool = False
+
+    @property
+    def due_at(self) -> datetime | None:
+        return _due_at(self.expires_at, self.retry)
+
+
+class Configuration(Record, frozen=True):
+    """Where an instance is in a statechart."""
+
+    leaves: list[str]
+    # Every active state, parents too, in the order of the definition.
+    entered_at: dict[str, datetime]
+    timers: list[Timer] = field(default_factory=list)
+    # What each history state leads to.
+    history: dict[str, list[str]] = field(default_factory=dict)
+
+
 class Instance(Record, frozen=True):
-    """One run of a workflow. `version` counts its writes; `definition_version` names its rules."""
+    """One run of a workflow. `version` counts its writes; `definition_version` names its rules.
+
+    `current_state` is the innermost state that holds all active ones, and `expires_at` the earliest deadline.
+    There is a `configuration` only where those cannot say it all: inside a parent state, in a state with
+    several timeouts, or once a history state remembers something.
+    """
 
     uuid: str
     key: str | None
@@ -81,14 +118,32 @@ class Instance(Record, frozen=True):
     metadata: JsonObject
     created_at: datetime
     updated_at: datetime
+    configuration: Configuration | None = None
+
+    @property
+    def active_states(self) -> list[str]:
+        """The active states that have no children."""
+        return [self.current_state] if self.configuration is None else list(self.configuration.leaves)
+
+    @property
+    def entered_at(self) -> dict[str, datetime]:
+        """Since when each state has been active, parents too."""
+        if self.configuration is None:
+            return {self.current_state: self.last_transition_at}
+        return dict(self.configuration.entered_at)
 
 
 def due_at(instance: Instance) -> datetime | None:
-    """When the sweep should next take the instance: never, if it has no deadline or is parked."""
-    retry = instance.timeout_retry
-    if retry is None or instance.expires_at is None:
-        return instance.expires_at
-    return None if retry.retry_at is None else max(retry.retry_at, instance.expires_at)
+    """When the sweep should next take the instance: never, if each deadline that it has is parked."""
+    if instance.configuration is None:
+        return _due_at(instance.expires_at, instance.timeout_retry)
+    return min(filter(None, (timer.due_at for timer in instance.configuration.timers)), default=None)
+
+
+def _due_at(expires_at: datetime | None, retry: TimeoutRetry | None) -> datetime | None:
+    if retry is None or expires_at is None:
+        return expires_at
+    return None if retry.retry_at is None else max(retry.retry_at, expires_at)
 
 
 class Creation(Record, frozen=True):
@@ -113,6 +168,19 @@ class CommandRun(Record, frozen=True):
     duration_ms: float
     changes: list[Change] = field(default_factory=list)
     best_effort: bool = False
+    # The state that declares it. Unset in a flat workflow, where that is the state which the step is from.
+    state: str | None = None
+    is_on_exit: bool = False
+
+
+class Taken(Record, frozen=True):
+    """A transition of a step. `branch` counts from 0, and `targets` are as written, or the error state."""
+
+    state: str
+    name: str
+    targets: tuple[str, ...] = ()
+    branch: int | None = None
+    has_failed: bool = False
 
 
 class StepDetails(Record, frozen=True):
@@ -128,6 +196,11 @@ class StepDetails(Record, frozen=True):
     subject_changes: list[Change] = field(default_factory=list)
     # Set if the definition does arithmetic. Release 0.1.0 did it in binary floats, which a replay repeats.
     decimal: bool = False
+    # These are unset in a flat workflow, where the record's two states say it all.
+    taken: tuple[Taken, ...] = ()
+    left: tuple[str, ...] = ()
+    entered: tuple[str, ...] = ()
+    active_states: tuple[str, ...] = ()
 
     @property
     def changes(self) -> list[Change]:
@@ -137,7 +210,10 @@ class StepDetails(Record, frozen=True):
 
 
 class HistoryRecord(Record, frozen=True):
-    """One step: an event, or one hop of an onEnter chain."""
+    """One step: an event, or one round of what follows it by itself. It may move several regions.
+
+    The two states are the instance's `current_state` before and after.
+    """
 
     uuid: str
     transition_uuid: str
@@ -332,7 +408,7 @@ class AvailableEvent(Record, frozen=True):
 
 
 class ObserverEvent(Record, frozen=True):
-    """One committed entry into a state. The three maps are read-only, and as of that entry."""
+    """One committed step. The three maps are read-only, and as of that step."""
 
     workflow_name: str
     instance_uuid: str
@@ -344,6 +420,9 @@ class ObserverEvent(Record, frozen=True):
     metadata: JsonObject
     trigger_metadata: JsonObject
     occurred_at: datetime
+    left: tuple[str, ...] = ()
+    entered: tuple[str, ...] = ()
+    active_states: tuple[str, ...] = ()
 
     @property
     def state(self) -> str:

@@ -13,7 +13,10 @@ from statedeck.definition.loading import (
     validate,
 )
 from statedeck.definition.model import (
+    ALWAYS,
+    ON_DONE,
     ON_ENTER,
+    ON_EXIT,
     Branch,
     Definition,
     HandlerRef,
@@ -28,7 +31,10 @@ from statedeck.definition.templates import Secret, Template, parse_template
 from statedeck.findings import Finding, ValidationResult
 
 __all__ = [
+    "ALWAYS",
+    "ON_DONE",
     "ON_ENTER",
+    "ON_EXIT",
     "Branch",
     "CommandConfig",
     "Definition",

@@ -23,11 +23,14 @@ def dead_branches(branches: Sequence[Branch]) -> Iterator[tuple[int, str]]:
     asked: dict[object, str] = {}
     ranges: dict[str, list[tuple[_Range, str]]] = {}
     for index, branch in enumerate(branches):
-        guard, name = branch.guard, quote(branch.guard.name)
-        question = _question(guard)
         if always:
             yield index, f"{always} comes first and is always true"
-        elif guard.when is not None and not guard.when.names:
+            continue
+        if (guard := branch.guard) is None:
+            always = "a branch with no guard"
+            continue
+        name, question = quote(guard.name), _question(guard)
+        if guard.when is not None and not guard.when.names:
             if guard.when.verdict(without_data()):
                 always = name
             else:

@@ -130,8 +130,8 @@ def _opening(definition: Definition) -> Iterator[Finding]:
             read(command.name, [config.item_source] if config.item_source else config.expressions)
             written.update(config.writes)
         else:
-            if step and step.branches:
-                read(step.branches[0].guard.name, step.branches[0].guard.expressions)
+            if step and step.branches and (guard := step.branches[0].guard):
+                read(guard.name, guard.expressions)
             elif step and step.target_state:
                 state = definition.states[step.target_state]
                 continue

@@ -32,7 +32,7 @@ class Move(NamedTuple):
         if transition.guard is not None:
             parts.append(f"[{transition.guard.name}]")
         if transition.branches:
-            parts.append(f"[{self.branch.guard.name if self.branch else 'else'}]")
+            parts.append(f"[{self.branch.guard.name if self.branch and self.branch.guard else 'else'}]")
         if show_commands and transition.commands:
             parts.append("/ " + ", ".join(command.name for command in transition.commands))
         return " ".join(parts)

@@ -10,7 +10,7 @@ from statedeck.definition import HandlerRef, Transition
 from statedeck.definition.expressions import Budget, Expression, Fault, Scope, write_time
 from statedeck.definition.templates import FormTemplate, JsonTemplate, Template
 from statedeck.engine.context import Context
-from statedeck.engine.inputs import as_form
+from statedeck.engine.inputs import as_form, check_input
 from statedeck.errors import ExpressionError, InvalidArgumentError
 from statedeck.text import quote
 
@@ -31,6 +31,9 @@ class BuiltIns:
         self._in_binary = in_binary
         self._budget = Budget()
         self._children_bytes = 0
+
+    def check_input(self, event: Transition) -> None:
+        check_input(event, self._subject())
 
     def subject_to_keep(self, event: Transition) -> object:
         """A copy of the subject, for an event with `saveAs`."""

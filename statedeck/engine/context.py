@@ -1,6 +1,6 @@
 """What a handler is given, and what the engine asks of whoever runs it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -45,6 +45,11 @@ class Context:
     workflow_name: str
     _effects: "Effects" = field(repr=False)
     durable: Durable | None = None
+    _active: Container[str] = field(default=(), repr=False)
+
+    def is_active(self, state: str) -> bool:
+        """A step's states change after its onExit and its own commands, and before its onEnter."""
+        return state in self._active
 
     @property
     def connection(self) -> "Connection":
@@ -61,6 +66,8 @@ class Command(NamedTuple):
 
 class Evaluator(Protocol):
     """What the engine itself asks of a run's `BuiltIns`."""
+
+    def check_input(self, event: Transition) -> None: ...
 
     def subject_to_keep(self, event: Transition) -> object: ...
 

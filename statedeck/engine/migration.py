@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from statedeck.data import EMPTY, JsonObject, changes_between, encode, freeze
 from statedeck.definition import Definition, State, Transition
 from statedeck.engine.context import Context, Effects
-from statedeck.engine.run import Entry, Run, TimerChange, timer_as_in
-from statedeck.engine.step import Trigger, written
+from statedeck.engine.run import Entry, Run, TimerChange, Trigger
+from statedeck.engine.step import written
 from statedeck.errors import ExpressionError
 from statedeck.records import MIGRATED, HistoryRecord, Instance, StepDetails
 from statedeck.text import quote
@@ -113,8 +113,11 @@ def migrate(
         reason=cause.reason,
     )
     entry = Entry(origin, state, transition_uuid, MIGRATED, trigger_metadata, encoded, now)
-    timers = [TimerChange(origin, None)] if instance.expires_at else []
-    return Run(moved, [record], [entry], timers=timers + ([timer_as_in(moved)] if moved.expires_at else []))
+    timers = [TimerChange(origin, each.name, None) for each in timer.state.timeout_events]
+    timers += [
+        TimerChange(state, each.name, moved.expires_at) for each in target.states[state].timeout_events
+    ]
+    return Run(moved, [record], [entry], timers=timers)
 
 
 def _deadline(

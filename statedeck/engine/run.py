@@ -10,6 +10,14 @@ from statedeck.definition import Transition
 from statedeck.records import Children, HistoryRecord, Instance, Outcome, TriggerResult
 
 
+class Trigger(Struct, frozen=True):
+    """Who or what set a run off."""
+
+    metadata: JsonObject
+    actor: str | None = None
+    reason: str | None = None
+
+
 class Entry(Struct, frozen=True):
     """What observers are told of one step. `context` stays encoded, since there may be no observer."""
 
@@ -20,12 +28,16 @@ class Entry(Struct, frozen=True):
     trigger_metadata: JsonObject
     context: bytes
     occurred_at: datetime
+    left: tuple[str, ...] = ()
+    entered: tuple[str, ...] = ()
+    active_states: tuple[str, ...] = ()
 
 
 class TimerChange(Struct, frozen=True):
-    """A state's timer is set afresh or, with no `due_at`, cleared. Its earlier attempts no longer count."""
+    """A timer is set afresh or, with no `due_at`, cleared. Its earlier attempts no longer count."""
 
     state: str
+    event: str
     due_at: datetime | None
 
 
@@ -35,13 +47,13 @@ class Run(Struct, frozen=True):
     instance: Instance
     history: Sequence[HistoryRecord] = ()
     entries: Sequence[Entry] = ()
-    # The event that was taken. None for a creation, a rejection and a migration.
-    taken: Transition | None = None
+    # The event, as each state that took it declares it. Empty for a creation, a rejection and a migration.
+    taken: Sequence[Transition] = ()
     # A step that stays put leaves and enters nothing, and nor does a migration.
     left: Sequence[str] = ()
     entered: Sequence[str] = ()
-    # The place in `history` of the step that entered the last of them.
-    entering_step: int | None = None
+    # The last step whose error route led to where the instance now rests.
+    failure: HistoryRecord | None = None
     timers: Sequence[TimerChange] = ()
     children: Sequence[Children] = ()
 
@@ -54,12 +66,6 @@ class Run(Struct, frozen=True):
     def rejection(self) -> HistoryRecord | None:
         return self.history[0] if self.history and self.history[0].outcome == "guard-rejected" else None
 
-    @property
-    def failure(self) -> HistoryRecord | None:
-        """The step whose error route led to where the instance now rests."""
-        step = None if self.entering_step is None else self.history[self.entering_step]
-        return step if step is not None and step.outcome == "failure" else None
-
     def result(self) -> TriggerResult:
         first, last = self.history[0], self.history[-1]
         return TriggerResult(
@@ -70,8 +76,3 @@ class Run(Struct, frozen=True):
             history_uuid=last.uuid,
             rejected_by=first.rejected_by,
         )
-
-
-def timer_as_in(instance: Instance) -> TimerChange:
-    """The change that gives the instance the deadline that it now has."""
-    return TimerChange(instance.current_state, instance.expires_at)

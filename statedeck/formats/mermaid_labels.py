@@ -79,7 +79,7 @@ def write_label(move: Move, show_commands: bool) -> str:
     if transition.guard:
         parts.append(f"[{name(transition.guard.name)}]")
     if transition.branches:
-        parts.append(f"[{name(move.branch.guard.name) if move.branch else OTHERWISE}]")
+        parts.append(f"[{name(move.branch.guard.name) if move.branch and move.branch.guard else OTHERWISE}]")
     if transition.commands and (show_commands or only_runs_commands(move)):
         parts.append("/ " + ", ".join(name(command.name) for command in transition.commands))
     # A description would replace a state's name, so an event that stays put is drawn as a loop.

@@ -45,7 +45,7 @@ class Moment(Struct):
         on_enter = self.rules.states[name].on_enter if name in self.rules.states else None
         if on_enter is None or on_enter.commands or on_enter.target_state is not None:
             return []
-        return [branch.guard for branch in on_enter.branches]
+        return on_enter.guards
 
     def has_entered(self, row: HistoryRecord) -> bool:
         if row.event_name == MIGRATED or row.outcome == "guard-rejected":

@@ -85,5 +85,7 @@ class Track:
         # Rearming a timeout that keeps failing leaves its deadline.
         keeps = change.action == "rearm" and (change.was or instance.expires_at)
         if until := instance.expires_at if keeps else change.to:
-            self.instance = engine.postpone(rules, instance, until, now)
+            self.instance = engine.postpone(
+                rules, instance, engine.find_timer(rules, instance), until, now
+            ).instance
         self._postponed_to = change.to if change.action == "postpone" else self._postponed_to

@@ -6,6 +6,7 @@ Each change is audited, and none writes history.
 from datetime import datetime
 
 from statedeck import engine, limits
+from statedeck.engine import Run
 from statedeck.engine.migration import Timer, restarts_timeout
 from statedeck.records import AuditEntry, Instance
 from statedeck.runtime.saving import save, with_join_reset
@@ -28,23 +29,25 @@ def change_deadline(
         definition = services.catalog.governing(before, current_version)
         now = services.options.now()
         if until is None:
-            action, after = "rearm", engine.rearm(definition, before, now)
+            action, run = "rearm", engine.rearm(definition, before, now)
             if internals.incident_of("join"):
-                after, internals = (
-                    after or engine.written(before, definition, now),
+                run, internals = (
+                    run or Run(engine.written(before, definition, now)),
                     with_join_reset(internals),
                 )
         else:
-            action, after = "postpone", engine.postpone(definition, before, until, now)
-        if after is None:
+            timer = engine.find_timer(definition, before)
+            action, run = "postpone", engine.postpone(definition, before, timer, until, now)
+        if run is None:
             return before
+        after = run.instance
         deadlines = {"from": before.expires_at, "to": after.expires_at}
         detail = {side: moment and moment.isoformat() for side, moment in deadlines.items()}
         reason = services.scrubbed(reason, before)
         entry = AuditEntry(
             uuid, action, detail, now, actor, reason, before.workflow_name, before.key, batch_id
         )
-        save(services, transaction, locked, definition, engine.retimed(after), internals=internals)
+        save(services, transaction, locked, definition, run, internals=internals)
         transaction.write(entry)
     return after
 

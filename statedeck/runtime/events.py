@@ -204,7 +204,7 @@ def _run(
     with services.running(transaction, effects, event.name, definition, idempotency and idempotency.key):
         first_tried_at = effects.scope.first_tried_at
         # A repeat runs at the time of its first try, but must not slip past a guard that watches the clock.
-        rejection = first_tried_at and engine.screen(definition, instance, event, cause, effects)
+        rejection = first_tried_at and engine.screen(definition, instance, event, cause, effects).rejection
         run = effects.completed(
             rejection or engine.trigger(definition, instance, event, cause, effects, None, first_tried_at)
         )

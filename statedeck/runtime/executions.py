@@ -46,12 +46,12 @@ def enqueue_event(services: Services, uuid: str, sending: Sending) -> Execution:
             idempotency_fingerprint=fingerprint,
             first_tried_at=effects.scope.first_tried_at,
         )
-        stored = StoredExecution(queued, replace(progress, verdicts=(True,) if event.guard else ()))
 
         with services.running(transaction, effects, event_name, definition, key):
-            rejection = engine.screen(definition, instance, event, cause, effects)
+            rejection, verdicts = engine.screen(definition, instance, event, cause, effects)
             rejection = rejection and effects.completed(rejection)
         if rejection is None:
+            stored = StoredExecution(queued, replace(progress, verdicts=verdicts))
             transaction.write(stored, locked.with_internals(execution=queued.uuid))
             transaction.after_commit(services.store.notifier.notify)
         else:

@@ -143,7 +143,9 @@ def _of_rejection(kind: IncidentKind, instance: Instance, step: HistoryRecord) -
 
 def _of_error_route(step: HistoryRecord) -> Incident:
     code = step.error_code and shorten(step.error_code, _CODE_LENGTH)
-    cause = IncidentKey("failed", step.workflow_name, handler=step.details.commands[-1].name, error=code)
+    runs = zip(step.details.commands, step.command_results, strict=True)
+    *_, culprit = (run for run, result in runs if not (result.ok or run.best_effort))
+    cause = IncidentKey("failed", step.workflow_name, handler=culprit.name, error=code)
     return Incident(cause, step.created_at, shorten(step.error_message or "", _MESSAGE_LENGTH))
 
 

@@ -69,6 +69,9 @@ class Observers:
                 metadata=metadata,
                 trigger_metadata=freeze(entry.trigger_metadata),
                 occurred_at=entry.occurred_at,
+                left=entry.left,
+                entered=entry.entered,
+                active_states=entry.active_states,
             )
             for entry in run.entries
         ]

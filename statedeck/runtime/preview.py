@@ -39,7 +39,7 @@ def guard_verdict(
     with services.transaction() as transaction:
         effects = services.effects(services, transaction, instance, engine.Trigger({}), subject)
         try:
-            passes = engine.screen(definition, instance, event, engine.Trigger({}), effects) is None
+            passes = engine.screen(definition, instance, event, engine.Trigger({}), effects).rejection is None
         except Exception as error:
             effects.failed(error, event.name, definition.version)  # Which tells what its text must not quote.
             cause = f"It raised {type(error).__name__}: {describe_failure(error)}"

@@ -121,7 +121,7 @@ def with_join_reset(internals: Internals) -> Internals:
 
 def _has_joined(run: Run) -> bool:
     """A join that an operator sends by hand counts too: it is how to stop waiting."""
-    return run.taken is not None and run.taken.join is not None
+    return any(event.join for event in run.taken)
 
 
 def _start_children(

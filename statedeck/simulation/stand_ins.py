@@ -48,7 +48,7 @@ def end_child(runtime: Runtime, uuid: str, state: str, written: JsonObject) -> N
             raise InvalidArgumentError("Only a child that is still running can be ended.")
         rules = runtime.governing_definition(locked.instance)
         if is_stand_in(rules.name):
-            rules = dataclasses.replace(rules, states={state: State(state, {}, {}, None, None)})
+            rules = dataclasses.replace(rules, states={state: State(state)})
         elif state not in (endings := endings_of(rules)):
             raise InvalidArgumentError(
                 f"{quote(rules.name)} cannot end in {quote(state)}. "

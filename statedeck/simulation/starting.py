@@ -59,7 +59,7 @@ def _begin_midway(
     if (name := start["state"]) not in definition.states:
         raise _misfit((*at, "state"), f"{quote(name)} is not a state.{did_you_mean(name, definition.states)}")
     states = {**definition.states, name: dataclasses.replace(definition.states[name], on_enter=None)}
-    rules = dataclasses.replace(definition, initial_state=name, states=states)
+    rules = dataclasses.replace(definition, initial=(name,), states=states)
     services, cause = sandbox.services, Trigger({})
     data = json_object(start.get("context"), "context"), json_object(start.get("metadata"), "metadata")
     instance, creation = engine.new_instance(rules, new_uuid(), start.get("key"), *data, cause, sandbox.now())

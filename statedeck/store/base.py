@@ -224,7 +224,7 @@ class Store(ABC):
         only_running_children: bool = False,
         after: str = "",
     ) -> list[str]:
-        """Ascending as text, starting after the UUID `after`. A child is running until its internals say not."""
+        """Ascending as text, starting after the UUID `after`. A child runs until its internals say not."""
 
     @abstractmethod
     def get_definition(self, name: str, version: int) -> StoredDefinition | None: ...

@@ -45,29 +45,34 @@ def sent(name):
     ("event", "left", "entered", "timers"),
     [
         ("Note", [], [], []),
-        ("Loop", ["open"], ["open"], [("open", None), ("open", NOW + HOUR)]),
-        ("Pass", ["open", "passing"], ["passing", "waiting"], [("open", None), ("waiting", NOW + HOUR)]),
+        ("Loop", ["open"], ["open"], [("open", "Lapse", NOW + HOUR)]),
+        (
+            "Pass",
+            ["open", "passing"],
+            ["passing", "waiting"],
+            [("open", "Lapse", None), ("waiting", "Lapse", NOW + HOUR)],
+        ),
     ],
 )
 def test_a_run_names_the_states_and_timers_that_it_changed(event, left, entered, timers):
     run = sent(event)
 
-    assert (run.taken.name, run.left, run.entered) == (event, left, entered)
+    assert ([each.name for each in run.taken], run.left, run.entered) == ([event], left, entered)
     assert run.timers == [TimerChange(*each) for each in timers]
 
 
 def test_a_creation_enters_the_initial_state_and_sets_its_timer():
     run = engine.create(RULES, new(RULES), NOBODY, Script())
 
-    assert (run.taken, run.left, run.entered) == (None, [], ["open"])
-    assert run.timers == [TimerChange("open", NOW + HOUR)]
+    assert (run.taken, run.left, run.entered) == ((), [], ["open"])
+    assert run.timers == [TimerChange("open", "Lapse", NOW + HOUR)]
 
 
 def test_a_rejected_timeout_only_clears_its_timer():
     run = engine.expire(RULES, new(RULES), Script())
 
-    assert (run.taken, run.entered, run.rejection.rejected_by) == (None, [], "never")
-    assert run.timers == [TimerChange("open", None)]
+    assert (run.taken, run.entered, run.rejection.rejected_by) == ((), [], "never")
+    assert run.timers == [TimerChange("open", "Lapse", None)]
 
 
 def test_the_children_of_every_step_come_with_the_run_and_stay_out_of_its_results():

@@ -79,7 +79,9 @@ def test_a_repeating_timeout_that_succeeds_forgets_its_failures():
 def test_a_rejected_event_leaves_a_postponed_deadline_alone():
     fixed = {"timeout": {"at": "now"}, "targetState": "late"}
     rules = load_definition(workflow({"new": accepts(Go=step(guard="never", to="done"), Late=fixed)}))
-    postponed = engine.postpone(rules, new(rules), NOW + HOUR, NOW)
+    postponed = engine.postpone(
+        rules, new(rules), engine.find_timer(rules, new(rules)), NOW + HOUR, NOW
+    ).instance
 
     assert send(rules, postponed).instance == postponed
 
@@ -88,7 +90,7 @@ def test_screening_asks_the_guard_and_runs_nothing():
     def screen(guard):
         rules = load_definition(workflow({"new": accepts(Go=step("charge", guard=guard, to="done"))}))
         event, cause = rules.states["new"].events["Go"], engine.Trigger({"via": "mail"})
-        return engine.screen(rules, new(rules), event, cause, Script(charge=pytest.fail))
+        return engine.screen(rules, new(rules), event, cause, Script(charge=pytest.fail)).rejection
 
     (rejection,) = screen("never").history
 

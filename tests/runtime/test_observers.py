@@ -26,6 +26,9 @@ def test_each_entry_is_told_as_it_was_and_cannot_be_changed(start, observed, clo
         metadata={"shop": 7},
         trigger_metadata={"via": "web"},
         occurred_at=now,
+        left=("new",),
+        entered=("paid",),
+        active_states=("paid",),
     )
     assert (sent.trigger_event, sent.trigger_metadata) == ("onEnter", {"source": "onEnter"})
     assert sent.context == {"charge": 1, "log": 1}

@@ -87,7 +87,7 @@ def _handlers_of(transition: Transition | None, where: str | None) -> Iterator[H
     if transition is not None:
         yield from (Handler("guard", ref, where) for ref in filter(None, [transition.guard]))
         yield from (Handler("command", ref, where) for ref in transition.commands)
-        yield from (Handler("guard", branch.guard, where) for branch in transition.branches)
+        yield from (Handler("guard", branch.guard, where) for branch in transition.branches if branch.guard)
 
 
 def choices_leading_along(move: Move) -> dict[str, str]:
@@ -103,7 +103,7 @@ def choices_leading_along(move: Move) -> dict[str, str]:
         return {f"command.{ref.name}": "fails" for ref in commands[-1:]}
     choices = {}
     for branch in transition.branches:
-        if not branch.guard.is_pure:
+        if branch.guard and not branch.guard.is_pure:
             choices[f"guard.{branch.guard.name}"] = "" if branch is move.branch else "rejects"
         if branch is move.branch:
             break
