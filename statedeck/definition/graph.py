@@ -13,7 +13,8 @@ from statedeck.text import quote
 
 def graph_errors(definition: Definition) -> list[Finding]:
     sorter = TopologicalSorter[str]()
-    automatic = {name: state.on_enter for name, state in definition.states.items() if state.on_enter}
+    states = definition.states.items() if definition.is_flat else ()
+    automatic = {name: state.on_enter for name, state in states if state.on_enter}
     for name in automatic:  # Added in declared order, so that the loop is spelled from its first state.
         sorter.add(name)
     for name, on_enter in automatic.items():
@@ -52,7 +53,7 @@ def graph_warnings(definition: Definition, errors: Sequence[Finding] = ()) -> li
 
 def _connections(definition: Definition) -> Iterator[Finding]:
     states = definition.states
-    if definition.initial_state not in states:
+    if definition.initial_state not in states or not definition.is_flat:
         return
     successors = {
         name: [to for transition in state.transitions for to in transition.destinations]

@@ -21,12 +21,16 @@ from statedeck.definition.command_types import (
 )
 from statedeck.definition.expressions import Expression
 from statedeck.definition.model import (
+    ALWAYS,
     JOIN_WORDS,
+    ON_DONE,
     ON_ENTER,
+    ON_EXIT,
     SECONDS_PER_TIMEOUT_FIELD,
     timeout_seconds,
 )
 from statedeck.definition.schedule import ScheduleFault, read_cron, read_zone
+from statedeck.definition.tree import walk_states
 from statedeck.findings import Finding
 from statedeck.text import Location, describe_type, name_fault, nearest, quote, quote_all
 
@@ -66,13 +70,12 @@ class ShapeCheck(BuiltInCheck):
                 f"but this is {describe_type(document)}.",
             )
             return {}
-        if isinstance(states := document.get("states"), dict):
-            self._state_names = states.keys()
+        self._state_names = dict.fromkeys(str(at[-1]) for at, _ in walk_states(document))
         checks: dict[str, Check] = {
             "name": self._name,
             "version": self._version,
             "versionPolicy": self._version_policy,
-            "initialState": self._state_reference,
+            "initialState": self._state_references,
             "states": self._states,
             "description": self._text,
             "events": lambda events, at: self._named(events, at, self._shared_event),
@@ -99,24 +102,39 @@ class ShapeCheck(BuiltInCheck):
         checks: dict[str, Check] = {
             "context": self._free_form,
             "events": lambda events, at: self._named(events, at, self._event),
-            ON_ENTER: lambda body, at: self._object(body, at, self._transition_checks()),
+            ON_ENTER: self._automatic,
+            ON_EXIT: lambda body, at: self._object(
+                body, at, {"commands": self._commands, "metadata": self._free_form}
+            ),
+            ON_DONE: self._automatic,
+            ALWAYS: partial(self._branches, required=()),
+            "states": self._states,
+            "initialState": self._state_references,
+            "parallel": self._boolean,
+            "final": self._boolean,
+            "history": self._text,
+            "targetState": self._state_references,
             "description": self._text,
             "metadata": self._free_form,
         }
         sound = self._object(state, at, checks) or {}
-        for trigger in ("timeout", "join") if "events" in sound else ():
+        for trigger in ("join",) if "events" in sound else ():
             events = state["events"].items()
             names = [name for name, event in events if isinstance(event, dict) and trigger in event]
             if len(names) > 1:
                 self._report(at, f"A state can have one {trigger} event, but this has {quote_all(names)}.")
         return sound
 
+    def _automatic(self, body: Any, at: Location) -> JsonObject | None:
+        return self._object(body, at, self._transition_checks())
+
     def _transition_checks(self) -> dict[str, Check]:
         return {
             "commands": self._commands,
             "branches": self._branches,
-            "targetState": self._state_reference,
+            "targetState": self._state_references,
             "errorState": self._state_reference,
+            "reenter": self._boolean,
             "metadata": self._free_form,
         }
 
@@ -162,12 +180,22 @@ class ShapeCheck(BuiltInCheck):
             self._report((*at, *location), message)
         return None if faults else schema
 
-    def _branches(self, branches: Any, at: Location) -> list[JsonObject] | None:
-        checks: dict[str, Check] = {"guard": self._guard, "targetState": self._state_reference}
+    def _branches(
+        self, branches: Any, at: Location, required: Collection[str] = ("guard",)
+    ) -> list[JsonObject] | None:
+        checks: dict[str, Check] = {
+            "guard": self._guard,
+            "targetState": self._state_references,
+            "commands": self._commands,
+            "reenter": self._boolean,
+        }
 
         def branch(body: Any, at: Location) -> JsonObject | None:
-            sound = self._object(body, at, checks, required=checks)
-            return {"guard": _UNNAMED_GUARD, **sound} if sound and "targetState" in sound else None
+            leads = () if isinstance(body, dict) and body.get("commands") else ("targetState",)
+            sound = self._object(body, at, checks, required=(*required, *leads))
+            if not sound or not ("targetState" in sound or sound.get("commands")):
+                return None
+            return {"guard": _UNNAMED_GUARD, **sound} if required or "guard" in body else sound
 
         return self._list(branches, at, branch)
 
@@ -287,6 +315,11 @@ class ShapeCheck(BuiltInCheck):
         sound = self._object(schedule, at, checks, required=("cron",))
         # Without its zone, it would be shown at the wrong times.
         return sound if sound and "cron" in sound and sound.keys() == schedule.keys() else None
+
+    def _state_references(self, names: Any, at: Location) -> str | list[str] | None:
+        if isinstance(names, list) and names:
+            return self._list(names, at, self._state_reference) or None
+        return self._state_reference(names, at)
 
     def _state_reference(self, name: Any, at: Location) -> str | None:
         if not self._is(str, "the name of a state", name, at):

@@ -86,6 +86,7 @@ class _Check:
     @cached_property
     def _uses(self) -> list[_Use]:
         steps = [step for step in self.flow.steps.values() if step.expressions]
+        steps = [step for step in steps if step.at[-1] != "always" and self.flow.definition.is_flat]
         document = self.flow.definition.to_dict() if steps else {}
         uses: list[_Use] = []
         for step in steps:

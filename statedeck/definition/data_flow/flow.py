@@ -114,7 +114,10 @@ class Flow:
         self._merges_left = _MOST_MERGES
 
     def place(self, location: Location) -> Place | None:
-        step = next((self.steps[location[:n]] for n in (2, 3, 4) if location[:n] in self.steps), None)
+        step = next(
+            (self.steps[location[:n]] for n in range(2, len(location) + 1) if location[:n] in self.steps),
+            None,
+        )
         if step is None:
             return None
         match location[len(step.at) :]:
