@@ -14,7 +14,7 @@ from sqlalchemy import text
 from statedeck import RetryPolicy, Runtime
 from statedeck.examples import register_handlers
 from statedeck.operations import audit
-from statedeck.operations.monitor.counts import renew_census
+from statedeck.operations.monitor.counts import renew_counts
 from statedeck.operations.monitor.rollups import roll_up
 from statedeck.operations.search.metadata_index import index_more
 from statedeck.store import schema
@@ -85,7 +85,7 @@ def catch_up(runtime):
     for chore in (index_more, roll_up):
         while chore(runtime):
             pass
-    renew_census(runtime)
+    renew_counts(runtime)
 
 
 def paid_orders(runtime):

@@ -5,7 +5,7 @@ import pytest
 from statedeck import CommandFailureError, MemoryStore, load_definition, validate
 from statedeck.examples import EXAMPLES, PAYOUT_EXAMPLES, STARTER, register_handlers
 from statedeck.examples.traffic import Traffic
-from statedeck.operations.monitor.counts import take_census
+from statedeck.operations.monitor.counts import count_all
 from statedeck.operations.schedules import start_due
 from statedeck.testing import Harness
 
@@ -84,7 +84,7 @@ def test_the_demo_opens_with_an_hour_of_history_and_instances_to_mend(sqlite_url
     traffic.start()
     traffic.stop()
 
-    counts = take_census(runtime).of(None)
+    counts = count_all(runtime).of(None)
     assert {share.cause.kind for share in counts.shares} >= {"raised", "failed", "parked", "disarmed"}
     assert runtime.catalog.problems() == []
     assert all(len(runtime.store.count_instances(name)) >= 3 for name in EXAMPLES)

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from statedeck import CommandResult
 from statedeck.operations.monitor.attention import cause_of, count_stuck, groups_of
-from statedeck.operations.monitor.counts import take_census
+from statedeck.operations.monitor.counts import count_all
 from statedeck.operations.monitor.rollups import roll_up
 from statedeck.operations.search import Search, iter_instances
 
@@ -86,7 +86,7 @@ class Shop:
 
 
 def groups(runtime):
-    return groups_of(runtime, take_census(runtime).of(None).shares)
+    return groups_of(runtime, count_all(runtime).of(None).shares)
 
 
 def stuck(runtime):

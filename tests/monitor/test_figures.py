@@ -1,4 +1,4 @@
-"""The rollups and the census."""
+"""The rollups and the counts."""
 
 import threading
 import time
@@ -10,7 +10,7 @@ import pytest
 from statedeck import Worker
 from statedeck.operations.monitor import counts
 from statedeck.operations.monitor.activity import Point, activity_of, all_time, failures_rose_at
-from statedeck.operations.monitor.counts import SharedCounts, renew_census
+from statedeck.operations.monitor.counts import SharedCounts, renew_counts
 from statedeck.operations.monitor.histogram import bin_of, quantile
 from statedeck.operations.monitor.rollups import WINDOWS, waiting_since
 from tests.monitor.support import ORDER, catch_up
@@ -130,21 +130,21 @@ def test_a_small_database_is_counted_afresh_with_its_oldest_and_expiring(shop, r
 
 def test_a_large_database_is_never_counted_by_a_request(shop, runtime, clock, monkeypatch):
     monkeypatch.setattr(counts, "SMALL_DATABASE", 1)
-    counters, take_census = set(), counts.take_census
+    counters, count_all = set(), counts.count_all
 
     def noting_the_thread(runtime):
         counters.add(threading.current_thread())
-        return take_census(runtime)
+        return count_all(runtime)
 
-    monkeypatch.setattr(counts, "take_census", noting_the_thread)
+    monkeypatch.setattr(counts, "count_all", noting_the_thread)
     shop.start(), shop.start()
     shared, first = SharedCounts(runtime), clock.now()
-    assert shared.census().counted_at is None
-    eventually(lambda: shared.census().counted_at)
+    assert shared.all().counted_at is None
+    eventually(lambda: shared.all().counted_at)
 
     shop.start(("Pay", "crash"))
     clock.advance(minutes=1)
-    renew_census(runtime)
+    renew_counts(runtime)
     in_another_process = SharedCounts(runtime).of("order")
     assert (in_another_process.total(active=True), in_another_process.counted_at) == (2, first)
 
@@ -154,7 +154,7 @@ def test_a_large_database_is_never_counted_by_a_request(shop, runtime, clock, mo
     assert threading.current_thread() not in counters
 
 
-def test_the_worker_keeps_the_rollups_and_the_census_current(shop, runtime, monkeypatch):
+def test_the_worker_keeps_the_rollups_and_the_counts_current(shop, runtime, monkeypatch):
     monkeypatch.setattr(counts, "SMALL_DATABASE", 1)
     shop.start("Pay"), shop.start()
     worker = Worker(runtime)
@@ -164,4 +164,4 @@ def test_the_worker_keeps_the_rollups_and_the_census_current(shop, runtime, monk
     finally:
         worker.stop()
 
-    assert SharedCounts(runtime).census().of("order").by_state() == {"open": 1, "paid": 1}
+    assert SharedCounts(runtime).all().of("order").by_state() == {"open": 1, "paid": 1}

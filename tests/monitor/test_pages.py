@@ -134,7 +134,7 @@ def test_the_overview_names_the_versions_that_lack_handlers_here(incident, datab
 def test_a_first_count_in_progress_is_not_shown_as_zero(incident, client, monkeypatch):
     monkeypatch.setattr(counts, "SMALL_DATABASE", 1)
     with monkeypatch.context() as stalled:
-        stalled.setattr(counts, "renew_census", lambda runtime: None)
+        stalled.setattr(counts, "renew_counts", lambda runtime: None)
         assert client.page("/workflows/order").text("stuck") == "… need attention"
         assert "Nothing is stuck" not in client.page("/attention").text() + client.page("/").text()
         assert "statedeck_instances" not in client.get("/metrics").text

@@ -30,7 +30,7 @@ def counts_in(scope: Scope) -> Counts:
         current_runtime().get_definition(scope.workflow, scope.version)
     elif scope.version is not None:
         raise InvalidArgumentError("To filter by version, choose a workflow too.")
-    return current_mount().counts.census().of(scope.workflow).on(scope.version)
+    return current_mount().counts.all().of(scope.workflow).on(scope.version)
 
 
 def summary(

@@ -1,6 +1,6 @@
-"""How many instances are in each state, stuck or about to expire: a census of every workflow at once.
+"""How many instances are in each state, stuck or about to expire, for every workflow at once.
 
-A small database is counted for whoever asks. In a large one no request counts: it reads the stored census,
+A small database is counted for whoever asks. In a large one no request counts: it reads the stored counts,
 which a worker renews, or else a thread that the request leaves behind.
 """
 
@@ -12,8 +12,8 @@ import msgspec
 from msgspec import Struct, field
 
 from statedeck.operations.monitor.attention import Share, count_shares, count_stuck
+from statedeck.operations.monitor.background_counts import KEEP_FOR_COSTS, BackgroundCount
 from statedeck.operations.monitor.deadlines import Ahead, Horizon, KeptDeadlines, count_ahead
-from statedeck.operations.monitor.recounting import KEEP_FOR_COSTS, Recount
 from statedeck.operations.querying.database import sql_store
 from statedeck.runtime import Runtime
 from statedeck.store.rows import from_micros, to_micros
@@ -22,7 +22,7 @@ from statedeck.store.schema import monitor
 SOON = timedelta(hours=1)
 SMALL_DATABASE = 20_000
 _KEEP_SECONDS = 2.0
-# How long past its time a census is left for a worker to renew.
+# How long past their time the counts are left for a worker to renew.
 _WORKERS_TURN_SECONDS = 2.0
 
 
@@ -65,7 +65,7 @@ class Counts(Struct, frozen=True):
         return sum(each.expiring for each in self.tallies)
 
 
-class Census(Struct, frozen=True):
+class AllCounts(Struct, frozen=True):
     counted_at: datetime | None
     workflows: dict[str, Counts] = field(default_factory=dict)
 
@@ -76,7 +76,7 @@ class Census(Struct, frozen=True):
         return Counts(self.counted_at, tallies, [share for counts in own for share in counts.shares])
 
 
-def take_census(runtime: Runtime) -> Census:
+def count_all(runtime: Runtime) -> AllCounts:
     store, now = sql_store(runtime), runtime.now()
     shares = count_shares(runtime, now)
     # The empty string keeps the planner on the index of deadlines.
@@ -99,7 +99,7 @@ def take_census(runtime: Runtime) -> Census:
         workflows.setdefault(name, Counts(now)).tallies.append(tally)
     for share in shares:
         workflows.setdefault(share.cause.workflow, Counts(now)).shares.append(share)
-    return Census(now, workflows)
+    return AllCounts(now, workflows)
 
 
 def _size(runtime: Runtime) -> int:
@@ -118,13 +118,13 @@ def is_stale(runtime: Runtime) -> bool:
     return _size(runtime) > SMALL_DATABASE // 2 and time.time() >= _stale_at(runtime)
 
 
-def renew_census(runtime: Runtime) -> None:
+def renew_counts(runtime: Runtime) -> None:
     if not is_stale(runtime):
         return
     started = time.monotonic()
-    record = msgspec.json.encode(take_census(runtime)).decode()
+    record = msgspec.json.encode(count_all(runtime)).decode()
     stale_at = time.time() + max(_KEEP_SECONDS, (time.monotonic() - started) * KEEP_FOR_COSTS)
-    with sql_store(runtime).writing(lock="The census") as connection:
+    with sql_store(runtime).writing(lock="The counts") as connection:
         connection.execute(monitor.census.delete())
         connection.execute(monitor.census.insert(), {"stale_at": int(stale_at * 1e6), "record": record})
 
@@ -132,18 +132,18 @@ def renew_census(runtime: Runtime) -> None:
 class SharedCounts:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._kept = (0.0, Census(None))
-        self._renewing = Recount("instances")
+        self._kept = (0.0, AllCounts(None))
+        self._renewing = BackgroundCount("instances")
         self._deadlines = KeptDeadlines(runtime)
 
-    def census(self) -> Census:
+    def all(self) -> AllCounts:
         """Never waits for a large count, so the very first may be empty, with no `counted_at`."""
-        return take_census(self._runtime) if self._is_small() else self._stored()
+        return count_all(self._runtime) if self._is_small() else self._stored()
 
     def of(self, workflow_name: str) -> Counts:
         """Waits if nothing has ever been counted."""
-        census = self.census()
-        return (census if census.counted_at else take_census(self._runtime)).of(workflow_name)
+        counts = self.all()
+        return (counts if counts.counted_at else count_all(self._runtime)).of(workflow_name)
 
     def deadlines(self, horizon: Horizon) -> Ahead | None:
         return count_ahead(self._runtime, horizon) if self._is_small() else self._deadlines.latest(horizon)
@@ -154,11 +154,11 @@ class SharedCounts:
     def _is_small(self) -> bool:
         return _size(self._runtime) <= SMALL_DATABASE
 
-    def _stored(self) -> Census:
+    def _stored(self) -> AllCounts:
         stale_at = _stale_at(self._runtime)
         if stale_at != self._kept[0]:
             for (record,) in sql_store(self._runtime).read("SELECT record FROM statedeck_census"):
-                self._kept = stale_at, msgspec.json.decode(record, type=Census)
+                self._kept = stale_at, msgspec.json.decode(record, type=AllCounts)
         if time.time() > stale_at + _WORKERS_TURN_SECONDS:
-            self._renewing.start(lambda: renew_census(self._runtime))
+            self._renewing.start(lambda: renew_counts(self._runtime))
         return self._kept[1]

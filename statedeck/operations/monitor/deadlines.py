@@ -4,7 +4,7 @@ import time
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from statedeck.operations.monitor.recounting import KEEP_FOR_COSTS, Recount
+from statedeck.operations.monitor.background_counts import KEEP_FOR_COSTS, BackgroundCount
 from statedeck.operations.querying.database import sql_store
 from statedeck.runtime import Runtime
 from statedeck.store.rows import to_micros
@@ -54,12 +54,12 @@ def count_ahead(runtime: Runtime, horizon: Horizon) -> Ahead:
 
 
 class KeptDeadlines:
-    """For a large database. Unlike the census, these are counted only while someone is looking."""
+    """For a large database. Unlike the counts, these are counted only while someone is looking."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._kept: dict[Horizon, tuple[float, Ahead]] = {}
-        self._counting = Recount("deadlines")
+        self._counting = BackgroundCount("deadlines")
 
     def latest(self, horizon: Horizon) -> Ahead | None:
         """Never waits, so the first call has nothing yet."""

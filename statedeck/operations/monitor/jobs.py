@@ -26,5 +26,5 @@ class Counting(Periodic):
         return counts.is_stale(runtime)
 
     def step(self) -> bool:
-        counts.renew_census(self.runtime)
+        counts.renew_counts(self.runtime)
         return False

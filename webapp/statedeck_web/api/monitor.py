@@ -123,11 +123,11 @@ class Attention(Shape):
 @route("GET", "/monitor", "viewer", Overview)
 def get_overview() -> Any:
     """Count every workflow's instances, and list the workers"""
-    runtime, census = current_runtime(), current_mount().counts.census()
+    runtime, counts = current_runtime(), current_mount().counts.all()
     minutes = activity.last_hour(runtime, list(version_numbers(runtime)))
     overview = Overview(
-        counted_at=census.counted_at,
-        workflows=[_totals(name, census.of(name), points) for name, points in minutes.items()],
+        counted_at=counts.counted_at,
+        workflows=[_totals(name, counts.of(name), points) for name, points in minutes.items()],
         workers=[WorkerSeen(**worker._asdict()) for worker in list_workers(runtime)],
         overdue_timeouts=worker_health(runtime).overdue,
     )

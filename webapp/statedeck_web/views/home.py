@@ -26,8 +26,8 @@ def overview() -> str:
     runtime = current_runtime()
     runtime.catalog.ensure_initialized()
     names = sorted(version_numbers(runtime), key=str.casefold)
-    census, minutes = current_mount().counts.census(), last_hour(runtime, names)
-    workflows = [(runtime.get_definition(name), census.of(name), minutes[name]) for name in names]
+    counts, minutes = current_mount().counts.all(), last_hour(runtime, names)
+    workflows = [(runtime.get_definition(name), counts.of(name), minutes[name]) for name in names]
     # An application's own runtime lacks the examples' handlers, and could not run them.
     examples = [load_definition(path) for name, path in EXAMPLES.items() if name not in names]
     runnable = [example for example in examples if not runtime.handlers.missing_for(example)]
@@ -39,8 +39,8 @@ def overview() -> str:
         schedules=troubled_schedules(runtime),
         paused={each.workflow_name: each.pause for each in list_schedules(runtime) if each.pause},
         backlog=find_backlog(runtime),
-        problems=find_problems(runtime, census),
-        **summary(census.of(None), added_up(list(minutes.values()))) if names else {},
+        problems=find_problems(runtime, counts),
+        **summary(counts.of(None), added_up(list(minutes.values()))) if names else {},
     )
 
 

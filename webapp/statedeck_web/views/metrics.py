@@ -14,7 +14,7 @@ from statedeck import Runtime
 from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.monitor.activity import activity_of, all_time, traffic_in
 from statedeck.operations.monitor.backlog import count_unfinished, find_backlog
-from statedeck.operations.monitor.counts import Census
+from statedeck.operations.monitor.counts import AllCounts
 from statedeck.operations.monitor.health import worker_health
 from statedeck.operations.monitor.rollups import WINDOWS, waiting_since
 from statedeck.operations.schedules import list_schedules
@@ -36,7 +36,7 @@ class _Figures(Collector):
     def collect(self) -> Iterable[Metric]:
         runtime = current_runtime()
         names = list(version_numbers(runtime))
-        yield from _counts(runtime, names, current_mount().counts.census())
+        yield from _counts(runtime, names, current_mount().counts.all())
         yield from _activity(runtime, names)
         yield from _health(runtime)
         yield from _queued_work(runtime)
@@ -52,23 +52,23 @@ def _family(name: str, meaning: str, labels: Sequence[str], values: Mapping[Any,
     return family
 
 
-def _counts(runtime: Runtime, names: list[str], census: Census) -> Iterator[Metric]:
-    if census.counted_at is None:  # No figure is better than a false zero.
+def _counts(runtime: Runtime, names: list[str], counts: AllCounts) -> Iterator[Metric]:
+    if counts.counted_at is None:  # No figure is better than a false zero.
         return
     now = runtime.now()
     place = ("workflow", "version", "state")
-    tallies = {(name, t.version, t.state): t for name in names for t in census.of(name).tallies}
+    tallies = {(name, t.version, t.state): t for name in names for t in counts.of(name).tallies}
     instances = {(*key, "active" if t.is_active else "finished"): t.instances for key, t in tallies.items()}
     yield _family("instances", "Instances in each state.", (*place, "status"), instances)
     ages = {key: (now - t.oldest).total_seconds() for key, t in tallies.items() if t.is_active}
     yield _family("oldest_instance_age_seconds", "The longest wait in each active state.", place, ages)
     stuck = Counter[tuple[str, str]]()
-    for share in census.of(None).shares:
+    for share in counts.of(None).shares:
         stuck[share.cause.workflow, share.cause.kind] += share.instances
     yield _family("stuck_instances", "Instances that need attention.", ("workflow", "kind"), stuck)
-    soon = {(name,): census.of(name).expiring for name in names}
+    soon = {(name,): counts.of(name).expiring for name in names}
     yield _family("expiring_instances", "Timeouts due within the hour.", ("workflow",), soon)
-    age = (now - census.counted_at).total_seconds()
+    age = (now - counts.counted_at).total_seconds()
     yield _family("count_age_seconds", "How long ago the instances were counted.", (), {(): age})
 
 

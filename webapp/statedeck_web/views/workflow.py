@@ -58,7 +58,7 @@ def detail(name: str) -> str:
     runtime, chosen = current_runtime(), read_choices().version
     window = read_query(_Period, known_only=True).window
     definition = runtime.get_definition(name, chosen)
-    all_counts = current_mount().counts.census().of(name)
+    all_counts = current_mount().counts.all().of(name)
     counts = all_counts.on(chosen)
     activity = activity_of(runtime, name, WINDOWS[window], chosen)
     minutes = activity if window == "1h" else activity_of(runtime, name, WINDOWS["1h"], chosen)

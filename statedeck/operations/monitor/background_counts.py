@@ -12,7 +12,7 @@ log = logging.getLogger("statedeck")
 KEEP_FOR_COSTS = 20
 
 
-class Recount:
+class BackgroundCount:
     def __init__(self, what: str) -> None:
         self._what = what
         self._running = threading.Lock()
