@@ -4,12 +4,12 @@ State names are unique, so the tree is held as one mapping by name, in the order
 and then all that is inside it.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 from types import MappingProxyType
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from statedeck.data import EMPTY, JsonObject, decode, encode, freeze
 from statedeck.definition.command_config import CommandConfig
@@ -258,12 +258,25 @@ class Definition:
         return content_hash(self.to_dict())
 
     @cached_property
+    def memo(self) -> dict[Hashable, Any]:
+        """Where the engine keeps what it has worked out from the tree alone."""
+        return {}
+
+    @cached_property
     def is_flat(self) -> bool:
         return not any(state.ancestors for state in self.states.values())
 
     @cached_property
     def has_always(self) -> bool:
         return any(state.always for state in self.states.values())
+
+    @cached_property
+    def has_automatic_steps(self) -> bool:
+        return any(state.on_enter or state.always or state.on_done for state in self.states.values())
+
+    @cached_property
+    def has_fixed_times(self) -> bool:
+        return any(each.timeout and each.timeout.at for _, each in self.declared_transitions())
 
     @cached_property
     def has_on_exit(self) -> bool:

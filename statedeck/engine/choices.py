@@ -1,12 +1,12 @@
 """The transitions that one step takes together, and which of two that conflict gives way."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
 from statedeck.definition import HandlerRef, State, Transition
 from statedeck.engine.position import Position
-from statedeck.engine.routes import domain_of, overlap, resolve
+from statedeck.engine.routes import domain_of, is_inside, overlap, resolve
 
 
 class Choice(Struct, eq=False):
@@ -17,15 +17,15 @@ class Choice(Struct, eq=False):
     # What its handlers see as ctx.from_state and ctx.to_state.
     between: tuple[str | None, str]
     # Those that have yet to run.
-    commands: Sequence[HandlerRef]
+    commands: tuple[HandlerRef, ...]
     # False until its branches have been asked. Until then, `targets` are all that it may go to.
     is_decided: bool = True
-    targets: Sequence[str] = ()
+    targets: tuple[str, ...] = ()
     domain: State | None = None
     branch: int | None = None
     has_failed: bool = False
 
-    def aim(self, position: Position, targets: Sequence[str], reenter: bool) -> None:
+    def aim(self, position: Position, targets: tuple[str, ...], reenter: bool) -> None:
         self.targets = targets
         if targets and (self.source.ancestors or not reenter):
             resolved = resolve(position.states, targets, position.memory)
@@ -38,15 +38,25 @@ class Choice(Struct, eq=False):
 
 
 def choose(position: Position, source: State, transition: Transition) -> Choice:
-    targets, branches = transition.targets, transition.branches
+    targets, branches, reenter = transition.targets, transition.branches, transition.reenter
     between = source.name, targets[0] if targets else source.name
-    choice = Choice(source, transition, between, transition.commands, is_decided=not branches)
+    choice = Choice(source, transition, between, transition.commands, not branches, targets)
     if branches:
-        anywhere = [*targets, *(name for branch in branches for name in branch.targets)]
-        choice.aim(position, anywhere, transition.reenter or any(branch.reenter for branch in branches))
-    else:
-        choice.aim(position, targets, transition.reenter)
+        anywhere = (*targets, *[name for branch in branches for name in branch.targets])
+        choice.aim(position, anywhere, reenter or any(branch.reenter for branch in branches))
+    elif source.ancestors or not reenter:
+        choice.aim(position, targets, reenter)
     return choice
+
+
+def handlers_of(position: Position, event: Transition) -> dict[str, Transition]:
+    """The active states that an event is offered to, with their own declarations of it.
+
+    One that declares it replaces a root event of that name. A join is taken only when it is asked for
+    itself, since its subject has to be its children.
+    """
+    found = {state.name: state.events[event.name] for state in position.active if event.name in state.events}
+    return {name: each for name, each in found.items() if each is event or not (each.is_shared or each.join)}
 
 
 def select(position: Position, ask: Callable[[State], Choice | None]) -> list[Choice]:
@@ -59,6 +69,12 @@ def select(position: Position, ask: Callable[[State], Choice | None]) -> list[Ch
             if answers[name] is not None:
                 break
     return without_conflicts([choice for choice in answers.values() if choice is not None])
+
+
+def leaving(position: Position, choices: Sequence[Choice]) -> Iterator[tuple[State, Choice]]:
+    """The states that they would leave, each with the choice that leaves it, children first."""
+    for state in reversed(position.active):
+        yield from ((state, each) for each in choices if each.targets and is_inside(state, each.domain))
 
 
 def without_conflicts(enabled: Sequence[Choice]) -> list[Choice]:

@@ -1,6 +1,5 @@
 """Asks a run's guards and runs its commands, on one working context, and notes what each did."""
 
-from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Raw, Struct, field
@@ -68,26 +67,28 @@ class Handling:
             self.stored_context = decode(self.encoded)
         return self.stored_context
 
-    def passes(self, step: Step, guard: HandlerRef | None, between: tuple[str | None, str]) -> bool:
-        if guard is None:
-            return True
+    def passes(self, step: Step, guard: HandlerRef, between: tuple[str | None, str]) -> bool:
         if self._frozen_context is None:
             self._frozen_context = freeze(self.context)
         passed = bool(self.effects.ask_guard(guard, self._ctx(guard, self._frozen_context, between)))
         step.guards.append(GuardVerdict(guard.name, passed))
         return passed
 
-    def run(
-        self, step: Step, choice: Choice, commands: Sequence[HandlerRef], exiting: State | None = None
-    ) -> bool:
-        """False if a mandatory command is not ok, and the choice must take its error state."""
-        owner = exiting or choice.source
+    def run(self, step: Step, choice: Choice, exiting: State | None = None) -> bool:
+        """Runs the choice's commands, or the onExit of a state that it leaves.
+
+        False if a mandatory one is not ok, and the choice must take its error state.
+        """
+        between: tuple[str | None, str]
+        if exiting is not None and exiting.on_exit is not None:
+            owner, commands, between = exiting, exiting.on_exit.commands, (exiting.name, choice.targets[0])
+        else:
+            owner, commands, between, choice.commands = choice.source, choice.commands, choice.between, ()
         place = owner.name if owner.ancestors or owner.children else None
-        between = choice.between if exiting is None else (exiting.name, choice.targets[0])
         for ref in commands:
-            if self.stored_context is self.instance.context:
+            if self.stored_context is self.instance.context:  # Also while it is a Raw.
                 self.stored_context = decode(self.encoded)
-            ctx = self._ctx(ref, self.context, between)
+            ctx = self._ctx(ref, self.stored_context, between)
             result, encoded, context, duration_ms, best_effort, children = (
                 perform(self.effects, ref, ctx) if self.journal is None else self.journal.perform(ref, ctx)
             )

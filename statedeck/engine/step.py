@@ -36,9 +36,10 @@ from statedeck.data import JsonObject, decode, encode
 from statedeck.definition import Definition, Transition
 from statedeck.engine.commands import Journal, context_too_large
 from statedeck.engine.context import Effects
-from statedeck.engine.machine import Machine, OnStep
+from statedeck.engine.machine import Machine
 from statedeck.engine.position import Position
-from statedeck.engine.routes import completed
+from statedeck.engine.recording import OnStep
+from statedeck.engine.routes import first_route
 from statedeck.engine.run import Run, Trigger
 from statedeck.errors import InvalidEventError
 from statedeck.records import Creation, Instance
@@ -46,10 +47,10 @@ from statedeck.records import Creation, Instance
 
 def begin(definition: Definition, seed: Instance) -> Instance:
     """Puts a new instance in the initial states, with their context. Only here does the caller's win."""
-    position, states = Position(definition), completed(definition.states, definition.initial)
-    position.move((), states, seed.created_at)
-    given = {key: value for state in states for key, value in state.context.items()}
-    return position.put_in(replace(seed, context=decode(encode(given | seed.context))))
+    position, route = Position(definition), first_route(definition)
+    position.follow(route, seed.created_at)
+    given = {key: value for state in route.entering for key, value in state.context.items()}
+    return position.put_in(seed, context=decode(encode(given | seed.context)))
 
 
 def new_instance(
@@ -84,8 +85,7 @@ def create(
     machine = Machine(definition, instance, cause, effects, instance.created_at, journal, on_step)
     if len(machine.handling.encoded) > limits.CONTEXT_BYTES:
         raise context_too_large("The starting data")
-    machine.start()
-    return machine.finish()
+    return machine.start()
 
 
 def offered_events(definition: Definition, instance: Instance) -> dict[str, list[Transition]]:
@@ -129,9 +129,7 @@ def trigger(
     as the time, and so repeat what they did then.
     """
     now = (first_tried_at or effects.now()) if journal is None else journal.started_at
-    machine = Machine(definition, instance, cause, effects, now, journal, on_step)
-    machine.take_event(event, is_alone)
-    return machine.finish()
+    return Machine(definition, instance, cause, effects, now, journal, on_step).take_event(event, is_alone)
 
 
 class Screening(NamedTuple):
@@ -147,9 +145,7 @@ def screen(
     """Asks an event's guards until one lets it in, and goes no further."""
     if event.guard is None:
         return Screening(None, ())
-    machine = Machine(definition, instance, cause, effects, effects.now())
-    verdicts = machine.screen(event)
-    return Screening(machine.finish() if machine.history else None, verdicts)
+    return Screening(*Machine(definition, instance, cause, effects, effects.now()).screen(event))
 
 
 def written(instance: Instance, definition: Definition, now: datetime) -> Instance:

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from statedeck.data import freeze
 from statedeck.definition import Definition, Transition
 from statedeck.engine.context import Effects
-from statedeck.engine.machine import OnStep
 from statedeck.engine.position import Position
+from statedeck.engine.recording import OnStep
 from statedeck.engine.run import Run, TimerChange, Trigger
 from statedeck.engine.step import trigger, written
 from statedeck.errors import InvalidArgumentError
@@ -22,7 +22,7 @@ JOIN_TRIGGER = Trigger(freeze({"source": "join"}))
 
 def timers_of(definition: Definition, instance: Instance) -> list[Timer]:
     """Those of the active states, disarmed ones too."""
-    return list(Position.of(definition, instance).timers.values())
+    return list(Position(definition, instance).timers.values())
 
 
 def next_timer(definition: Definition, instance: Instance) -> Timer | None:
@@ -49,7 +49,7 @@ def expire(
     """Fires a timer, by default the next. The run has no history if its timeout is gone."""
     timer = timer or next_timer(definition, instance) or timers_of(definition, instance)[0]
     if (event := event_of(definition, timer)) is None:
-        position = Position.of(definition, instance)
+        position = Position(definition, instance)
         del position.timers[timer.state, timer.event]
         cleared = position.put_in(written(instance, definition, effects.now()))
         return Run(cleared, timers=[TimerChange(timer.state, timer.event, None)])
@@ -76,7 +76,7 @@ def expire(
 
 def with_timers(definition: Definition, instance: Instance, *timers: Timer) -> Instance:
     """Each replaces the timer of its state and event. This does not count as a write."""
-    position = Position.of(definition, instance)
+    position = Position(definition, instance)
     for timer in timers:
         position.set(timer)
     return position.put_in(instance)

@@ -71,7 +71,7 @@ def test_a_creation_enters_the_initial_state_and_sets_its_timer():
 def test_a_rejected_timeout_only_clears_its_timer():
     run = engine.expire(RULES, new(RULES), Script())
 
-    assert (run.taken, run.entered, run.rejection.rejected_by) == ((), [], "never")
+    assert (run.taken, run.entered, run.rejection.rejected_by) == ((), (), "never")
     assert run.timers == [TimerChange("open", "Lapse", None)]
 
 
