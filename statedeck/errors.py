@@ -106,6 +106,14 @@ class InvalidEventError(InstanceError):
         self.event_name = event_name
 
 
+class InstanceTerminatedError(InstanceError):
+    def __init__(self, workflow_instance_uuid: str) -> None:
+        super().__init__(
+            workflow_instance_uuid,
+            f"Instance {workflow_instance_uuid} was terminated, so it takes no more events or changes.",
+        )
+
+
 class ChildrenOpenError(InstanceError):
     """A join was sent while it still waits for children."""
 

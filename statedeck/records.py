@@ -5,6 +5,7 @@ Their JSON form, in camelCase, is both the stored format and the HTTP body: rena
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Any, Literal
 
 from msgspec import Struct, field
@@ -14,8 +15,9 @@ from statedeck.text import quote
 
 Outcome = Literal["success", "failure", "guard-rejected"]
 ExecutionStatus = Literal["pending", "running", "parked", "completed", "cancelled"]
-# The event name of a migration's history record.
+# The event names of the history records of a migration and of a termination.
 MIGRATED = "$migrated"
+TERMINATED = "$terminated"
 # The values of a trigger's "source" that only Statedeck gives, so that history can be believed.
 OWN_SOURCES = (
     *("timeout", "join", "override", "parent", "schedule", "migration", "batch"),
@@ -39,6 +41,13 @@ class CommandResult(Record, frozen=True):
     error: Any = None
 
 
+class SendEvent(Record, frozen=True):
+    send: str
+
+
+OnParentEnd = Literal["leave", "terminate"] | SendEvent
+
+
 class Children(Record, frozen=True):
     """The children that one command asked for, by their starting contexts."""
 
@@ -46,6 +55,11 @@ class Children(Record, frozen=True):
     contexts: list[JsonObject]
     # The region of the state whose command it was, if that is in one.
     region: str | None = None
+    # If set, these two have one item for each context.
+    keys: list[str] | None = None
+    metadata: list[JsonObject] | None = None
+    on_parent_end: OnParentEnd = "leave"
+    command: str = ""
 
 
 @dataclass(frozen=True)
@@ -119,6 +133,8 @@ class Instance(Record, frozen=True):
     created_at: datetime
     updated_at: datetime
     configuration: Configuration | None = None
+    # Ended by its parent or an operator. It keeps its state, and counts as finished.
+    terminated: bool = False
 
     @property
     def active_states(self) -> list[str]:
@@ -138,6 +154,12 @@ def due_at(instance: Instance) -> datetime | None:
     if instance.configuration is None:
         return _due_at(instance.expires_at, instance.timeout_retry)
     return min(filter(None, (timer.due_at for timer in instance.configuration.timers)), default=None)
+
+
+def first_due(instance: Instance) -> Timer | None:
+    """The timer of a configuration that is due first. Of several, it is the one that was set first."""
+    timers = instance.configuration.timers if instance.configuration else ()
+    return min((timer for timer in timers if timer.due_at), key=attrgetter("due_at"), default=None)
 
 
 def _due_at(expires_at: datetime | None, retry: TimeoutRetry | None) -> datetime | None:
@@ -161,6 +183,8 @@ class Creation(Record, frozen=True):
 class GuardVerdict(Record, frozen=True):
     name: str
     passed: bool
+    # The state that declares it. Unset in a flat workflow.
+    state: str | None = None
 
 
 class CommandRun(Record, frozen=True):
@@ -245,6 +269,8 @@ class TriggerResult(Record, frozen=True):
     command_results: list[CommandResult]
     history_uuid: str
     rejected_by: str | None = None
+    # Unset in a flat workflow, where `to_state` says it all.
+    active_states: tuple[str, ...] = ()
 
 
 class Receipt(Record, frozen=True):

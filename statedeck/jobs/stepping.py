@@ -7,9 +7,9 @@ from typing import NamedTuple
 from statedeck.jobs.kind import Kind
 from statedeck.jobs.kinds import kind_named, kinds_for
 from statedeck.runtime.services import Services
-from statedeck.store.jobs import JOIN, QUEUED, TIMER
+from statedeck.store.jobs import JOIN, PARENT_END, QUEUED, TIMER
 
-_FIRST = {QUEUED: -3, JOIN: -2, TIMER: -1}
+_FIRST = {PARENT_END: -4, QUEUED: -3, JOIN: -2, TIMER: -1}
 
 
 class DueJob(NamedTuple):
@@ -22,7 +22,7 @@ class DueJob(NamedTuple):
 def next_jobs(services: Services, until: datetime, kinds: Collection[str] | None = None) -> list[DueJob]:
     """The earliest, which are all of one kind and due at one instant.
 
-    Of those that are due now, or at one instant, queued events come before joins, timers and the rest.
+    Of those that are due now, or at one instant, a parent's end is first, then queued events, joins, timers.
     """
     now = services.options.now()
     found = [

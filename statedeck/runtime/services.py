@@ -6,7 +6,12 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 
 from statedeck.definition import Definition
-from statedeck.errors import WorkflowError, WorkflowInstanceBusyError, WorkflowInstanceNotFoundError
+from statedeck.errors import (
+    InstanceTerminatedError,
+    WorkflowError,
+    WorkflowInstanceBusyError,
+    WorkflowInstanceNotFoundError,
+)
 from statedeck.masking import Secrets
 from statedeck.records import FailedAttempt, Instance
 from statedeck.runtime import incidents
@@ -133,6 +138,8 @@ def lock_for_writing(transaction: Transaction, uuid: str) -> Locked:
 
 
 def refuse_if_busy(locked: Locked) -> Locked:
+    if locked.instance.terminated:
+        raise InstanceTerminatedError(locked.instance.uuid)
     if locked.internals.execution is not None:
         raise WorkflowInstanceBusyError(
             locked.instance.uuid,

@@ -153,7 +153,10 @@ class Store(ABC):
     def find_due(
         self, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
     ) -> list[Due]:
-        """Timeouts due at or before `now`, by time and then UUID, continuing from `after`."""
+        """Timeouts due at or before `now`, by time and then UUID, continuing from `after`.
+
+        An instance with a configuration comes once, with the state and event of its first timer.
+        """
 
     @abstractmethod
     def find_jobs(
@@ -183,6 +186,10 @@ class Store(ABC):
         """Those of one round that have ended, or have not, in the order started."""
 
     @abstractmethod
+    def get_running_children(self, uuid: str) -> dict[str, Internals]:
+        """Those of every round that have not ended, by UUID, in the order started."""
+
+    @abstractmethod
     def list_children(self, uuid: str, limit: int) -> list[Instance]:
         """Those of every round, in the order started."""
 
@@ -210,7 +217,7 @@ class Store(ABC):
 
     @abstractmethod
     def count_instances(self, workflow_name: str) -> dict[Waiting, int]:
-        """How many instances each version has in each state."""
+        """How many instances each version has in each `current_state`, without those that were terminated."""
 
     @abstractmethod
     def find_instance_uuids(
@@ -224,7 +231,10 @@ class Store(ABC):
         only_running_children: bool = False,
         after: str = "",
     ) -> list[str]:
-        """Ascending as text, starting after the UUID `after`. A child runs until its internals say not."""
+        """Ascending as text, starting after the UUID `after`, and without those that were terminated.
+
+        An instance is in each of its active states. A child runs until its internals say not.
+        """
 
     @abstractmethod
     def get_definition(self, name: str, version: int) -> StoredDefinition | None: ...

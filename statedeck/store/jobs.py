@@ -12,6 +12,7 @@ from statedeck.store.durable import Progress, StoredExecution
 TIMER: Final = "timer"
 JOIN: Final = "join"
 QUEUED: Final = "queued"
+PARENT_END: Final = "parent_end"
 
 
 class Job(Record, frozen=True):

@@ -21,6 +21,7 @@ from statedeck.records import (
     Receipt,
     Record,
     StoredDefinition,
+    first_due,
 )
 from statedeck.store.base import Store
 from statedeck.store.durable import (
@@ -214,7 +215,10 @@ class MemoryStore(Store):
         for instance in self._all(Instance):
             if (at := swept_at(instance, rows[Internals, instance.uuid])) is not None:
                 current_version = self.current_version(instance.workflow_name) or 0
-                yield Due(at, instance.uuid, _waiting(instance), current_version, instance.uuid)
+                due = Due(at, instance.uuid, _waiting(instance), current_version, instance.uuid)
+                if (first := first_due(instance)) is not None:
+                    due = due._replace(waiting=due.waiting._replace(state=first.state), event=first.event)
+                yield due
 
     def find_jobs(
         self, kind: str, now: datetime, limit: int, after: Due | None = None, skip: Collection[Waiting] = ()
@@ -257,6 +261,10 @@ class MemoryStore(Store):
         ]
         return [_copy(rows[Instance, child]) for child in children[:limit]]
 
+    def get_running_children(self, uuid: str) -> dict[str, Internals]:
+        running = filter(self._is_running_child, self._listed("children", uuid))
+        return {child: _copy(self._visible()[Internals, child]) for child in running}
+
     def list_children(self, uuid: str, limit: int) -> list[Instance]:
         return [_copy(self._visible()[Instance, child]) for child in self._listed("children", uuid)[:limit]]
 
@@ -298,7 +306,8 @@ class MemoryStore(Store):
         return [_copy(parked[order]) for order in sorted(parked)[:limit]]
 
     def count_instances(self, workflow_name: str) -> dict[Waiting, int]:
-        return Counter(_waiting(each) for each in self._all(Instance) if each.workflow_name == workflow_name)
+        counted = (each for each in self._all(Instance) if not each.terminated)
+        return Counter(_waiting(each) for each in counted if each.workflow_name == workflow_name)
 
     def find_instance_uuids(
         self,
@@ -315,8 +324,9 @@ class MemoryStore(Store):
             instance.uuid
             for instance in self._all(Instance)
             if (instance.workflow_name, instance.definition_version) == (workflow_name, version)
-            and (states is None or instance.current_state in states)
-            and instance.current_state not in exclude_states
+            and (states is None or not instance.entered_at.keys().isdisjoint(states))
+            and instance.entered_at.keys().isdisjoint(exclude_states)
+            and not instance.terminated
             and instance.uuid > after
             and (not only_running_children or self._is_running_child(instance.uuid))
         )[:limit]

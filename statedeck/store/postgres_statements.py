@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from statedeck.data import encode
 from statedeck.store.rows import Row, WriteSet
-from statedeck.store.statements import Statement
+from statedeck.store.statements import INSTANCES, Statement
 
 BEGIN = ("BEGIN ISOLATION LEVEL READ COMMITTED", ())
 COMMIT = ("COMMIT", ())
@@ -16,9 +16,12 @@ COMMIT = ("COMMIT", ())
 STALE_UPDATE = "SD001"
 
 # Beyond this, each statement would have a shape of its own, and none would stay prepared.
-_MOST_ROWS_IN_ONE_STATEMENT = 16
+_MOST_ROWS_IN_ONE_STATEMENT, _MOST_INDEX_ROWS = 16, 40
 # Rows as large as that gain nothing from sharing a statement, and the server takes no value over 1 GB.
 _MOST_BYTES_OF_ROWS = 16 * 1024 * 1024
+
+# Statements, each with its number of rows.
+_Shape = tuple[tuple[Statement, int], ...]
 
 
 def run_on_cursor(connection: Connection, sql: str, values: Row | list[Row]) -> Any:
@@ -40,18 +43,30 @@ def as_one_statement(batch: WriteSet) -> tuple[str, Row] | None:
         return None
     if any(len(rows) > 1 for rows in batch.changes.values()):
         return None
-    if (statement := _statement_for(shape, tuple(batch.changes))) is None:
+    indexing = tuple((statement, len(rows)) for statement, rows in batch.indexing.items())
+    if sum(count for _, count in indexing) > _MOST_INDEX_ROWS:
         return None
-    rows = chain(*batch.inserts.values(), *batch.changes.values())
+    if (statement := _statement_for(shape, indexing, tuple(batch.changes))) is None:
+        return None
+    rows = chain(*batch.inserts.values(), *batch.indexing.values(), *batch.changes.values())
     return statement, tuple(chain.from_iterable(rows))
 
 
 @functools.lru_cache(maxsize=256)
-def _statement_for(inserts: tuple[tuple[Statement, int], ...], changes: tuple[Statement, ...]) -> str | None:
+def _statement_for(inserts: _Shape, indexing: _Shape, changes: tuple[Statement, ...]) -> str | None:
     # Parts of one statement cannot see each other, so it must not change a row that it may have inserted.
     if any(into.table == change.table for into, _ in inserts for change in changes):
         return None
-    parts = [into.for_rows(count) for into, count in inserts]
+    parts, instances = list[str](), INSTANCES
+    for into, count in inserts:
+        if indexing and into.table == INSTANCES:
+            instances = f"part_{len(parts)}"
+            parts.append(f"{into.for_rows(count)} RETURNING id, uuid")
+        else:
+            parts.append(into.for_rows(count))
+    for statement, count in indexing:
+        is_insert = statement.verb == "INSERT"
+        parts += [statement.for_rows(count, instances)] if is_insert else [statement.sql] * count
     if changes:
         changed = ", ".join(f"part_{len(parts) + index}" for index in range(len(changes)))
         parts += [f"{change.sql} RETURNING 1" for change in changes]

@@ -4,7 +4,7 @@ The statements of an event are written out, with `?` for each value, because bui
 through SQLAlchemy's expression layer costs more than the database's own work.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -14,12 +14,14 @@ from msgspec.structs import replace
 from statedeck.data import decode, encode
 from statedeck.records import (
     AuditEntry,
+    Configuration,
     FailedAttempt,
     HistoryRecord,
     Instance,
     Receipt,
     StoredDefinition,
     TimeoutRetry,
+    first_due,
 )
 from statedeck.store.durable import (
     NO_INTERNALS,
@@ -53,16 +55,20 @@ def from_micros(micros: int) -> datetime:
 
 INSTANCE_COLUMNS = (
     "uuid, business_key, workflow_name, current_state, version, definition_version, expires_at, "
-    "timeout_retry, last_transition_at, context, metadata, created_at, updated_at"
+    "timeout_retry, last_transition_at, context, metadata, created_at, updated_at, configuration, terminated"
 )
 CURRENT_VERSION = "(SELECT max(d.version) FROM statedeck_definitions d WHERE d.name = workflow_name)"
 INTERNALS_COLUMNS = "internals, incidents"
-SELECT_TO_LOCK = f"SELECT {INSTANCE_COLUMNS}, {INTERNALS_COLUMNS}, {CURRENT_VERSION} FROM statedeck_instances"
+SELECT_TO_LOCK = (
+    f"SELECT {INSTANCE_COLUMNS}, id, {INTERNALS_COLUMNS}, {CURRENT_VERSION} FROM statedeck_instances"
+)
+SELECT_ONE = f"{SELECT_TO_LOCK} WHERE uuid = ?"
+_read_configuration = msgspec.json.Decoder(Configuration).decode
 
 
 def to_instance(row: Sequence[Any], read_context: ContextReader = decode) -> Instance:
     uuid, key, workflow, state, version, definition_version, expires, retry, moved = row[:9]
-    context, metadata, created, updated = row[9:13]
+    context, metadata, created, updated, configuration, terminated = row[9:15]
     return Instance(
         uuid,
         key,
@@ -77,6 +83,8 @@ def to_instance(row: Sequence[Any], read_context: ContextReader = decode) -> Ins
         decode(metadata),
         from_micros(created),
         from_micros(updated),
+        None if configuration is None else _read_configuration(configuration),
+        terminated is not None,
     )
 
 
@@ -133,11 +141,13 @@ class Read(NamedTuple):
 
     locked: Locked
     context: str
+    id: int
 
 
 def to_read(row: Sequence[Any], read_context: ContextReader) -> Read:
     """Takes a row of SELECT_TO_LOCK."""
-    return Read(Locked(to_instance(row, read_context), row[-1] or 0, to_internals(row[-3], row[-2])), row[9])
+    locked = Locked(to_instance(row, read_context), row[-1] or 0, to_internals(row[-3], row[-2]))
+    return Read(locked, row[9], row[-4])
 
 
 _FIXED_COLUMNS = "uuid, business_key, workflow_name, created_at, metadata, parent_uuid, parent_round"
@@ -154,6 +164,15 @@ _INTO_LOG = {
     FailedAttempt: insert("statedeck_failed_attempts", "instance_uuid, created_at, record"),
 }
 _INTO_AUDIT = insert("statedeck_audit", "instance_uuid, created_at, record, action, actor, workflow_name")
+_STATE_COLUMNS = (
+    "instance_id, workflow_name, state, entered_at, definition_version, is_current, is_terminated"
+)
+_INTO_FIRST_STATES = insert("statedeck_active_states", _STATE_COLUMNS, looks_up_id=True)
+_INTO_ACTIVE_STATES = insert("statedeck_active_states", _STATE_COLUMNS)
+_FROM_ACTIVE_STATES = delete("statedeck_active_states", _STATE_COLUMNS)
+_TIMER_COLUMNS = "instance_uuid, workflow_name, due_at, state, event, definition_version"
+_INTO_LATER_TIMERS = insert("statedeck_later_timers", _TIMER_COLUMNS)
+_FROM_LATER_TIMERS = delete("statedeck_later_timers", _TIMER_COLUMNS)
 
 
 def _changing(instance: Instance, internals: Internals, stored: Read | None) -> tuple[str, Row]:
@@ -167,14 +186,23 @@ def _changing(instance: Instance, internals: Internals, stored: Read | None) -> 
     if old is None or _place(old) != _place(instance):
         columns += ", current_state, definition_version, last_transition_at"
         values += instance.current_state, instance.definition_version, to_micros(instance.last_transition_at)
-    if old is None or (old.expires_at, old.timeout_retry, old_internals) != (
-        instance.expires_at,
-        retry,
-        internals,
+    configuration = instance.configuration
+    if old is None or old.configuration != configuration:
+        columns += ", configuration"
+        values += (configuration and _json(configuration),)
+    if old is None or old.terminated != instance.terminated:
+        columns += ", terminated"
+        values += (1 if instance.terminated else None,)
+    first = configuration and first_due(instance)
+    if (
+        old is None
+        or (old.expires_at, old.timeout_retry, old_internals) != (instance.expires_at, retry, internals)
+        or (old.configuration and first_due(old)) != first
     ):
-        columns += ", expires_at, due_at, parked_at, timeout_retry"
+        columns += ", expires_at, due_at, parked_at, timeout_retry, due_state, due_event"
         times = instance.expires_at, swept_at(instance, internals), retry and retry.parked_at
         values += *(each and to_micros(each) for each in times), retry and _json(retry)
+        values += (first.state, first.event) if first else (None, None)
     if internals != old_internals:
         rest = replace(internals, incidents=()) if internals.incidents else internals
         columns += ", has_ended, internals"
@@ -193,6 +221,51 @@ def _changing(instance: Instance, internals: Internals, stored: Read | None) -> 
 
 def _place(instance: Instance) -> Row:
     return instance.current_state, instance.definition_version, instance.last_transition_at
+
+
+def _indexing(new: Instance, internals: Internals, stored: Read | None) -> Iterator[tuple[Statement, Row]]:
+    """Only the rows that differ between the instance as it is `stored` and as it will be."""
+    old, _, old_internals = stored.locked if stored else (None, None, NO_INTERNALS)
+    name, owner = (
+        (stored.locked.instance.workflow_name, stored.id) if stored else (new.workflow_name, new.uuid)
+    )
+    before, after = _active_states(old), _active_states(new)
+    for statement, rows in (
+        (_FROM_ACTIVE_STATES, before - after),
+        (_INTO_ACTIVE_STATES if stored else _INTO_FIRST_STATES, after - before),
+    ):
+        for state, since, version, is_current, is_terminated in rows:
+            yield (
+                statement,
+                (owner, name, state, to_micros(since), version, int(is_current), int(is_terminated)),
+            )
+    before, after = _later_timers(old, old_internals), _later_timers(new, internals)
+    for statement, rows in ((_FROM_LATER_TIMERS, before - after), (_INTO_LATER_TIMERS, after - before)):
+        for due_at, *rest in rows:
+            yield statement, (new.uuid, name, to_micros(due_at), *rest)
+
+
+def _active_states(instance: Instance | None) -> set[Row]:
+    if instance is None or (configuration := instance.configuration) is None:
+        return set()
+    version, current, is_terminated = instance.definition_version, instance.current_state, instance.terminated
+    return {
+        (state, since, version, state == current, is_terminated)
+        for state, since in configuration.entered_at.items()
+        if state != current or state not in configuration.leaves
+    }
+
+
+def _later_timers(instance: Instance | None, internals: Internals) -> set[Row]:
+    """A busy instance's timers wait for its execution, and so have no due time."""
+    if instance is None or instance.configuration is None or internals.execution:
+        return set()
+    first = first_due(instance)
+    return {
+        (timer.due_at, timer.state, timer.event, instance.definition_version)
+        for timer in instance.configuration.timers
+        if timer is not first and timer.due_at
+    }
 
 
 def _progress_values(progress: Progress) -> Row:
@@ -229,26 +302,32 @@ def _json(value: object) -> str:
 
 
 class WriteSet:
-    """Rows waiting to be written: inserts by their target, and then changes by their statement.
+    """Rows waiting to be written, by their statement: inserts, changes, and then the rows that index those.
 
     Each change must find exactly one row. Otherwise what it was based on is stale, and nothing may commit.
     """
 
-    __slots__ = ("changes", "inserts")
+    __slots__ = ("changes", "indexing", "inserts")
 
     def __init__(self) -> None:
         self.inserts: dict[Statement, list[Row]] = {}
         self.changes: dict[Statement, list[Row]] = {}
+        self.indexing: dict[Statement, list[Row]] = {}
 
     def __bool__(self) -> bool:
         return bool(self.inserts or self.changes)
 
     def add(self, records: Sequence[Write], unwritten: dict[str, Read]) -> None:
-        """An update takes its row out of `unwritten`, which is by UUID and need not name every instance."""
+        """An update takes its row out of `unwritten`, which is by UUID.
+
+        That may lack an instance only if it has no configuration, before or after.
+        """
         for record in records:
             if isinstance(record, InstanceUpdate):
-                uuid = record.instance.uuid
-                columns, values = _changing(record.instance, record.internals, unwritten.pop(uuid, None))
+                stored = unwritten.pop(uuid := record.instance.uuid, None)
+                columns, values = _changing(record.instance, record.internals, stored)
+                if stored and (record.instance.configuration or stored.locked.instance.configuration):
+                    self._index(record, stored)
                 statement = update("statedeck_instances", columns, "uuid, version")
                 self.changes.setdefault(statement, []).append((*values, uuid, record.read_version))
             elif isinstance(record, ProgressUpdate):
@@ -262,12 +341,20 @@ class WriteSet:
             else:
                 for into, row in _inserts(record):
                     self.inserts.setdefault(into, []).append(row)
+                if isinstance(record, NewInstance) and record.instance.configuration:
+                    self._index(record, None)
+
+    def _index(self, record: NewInstance | InstanceUpdate, stored: Read | None) -> None:
+        for statement, row in _indexing(record.instance, record.internals, stored):
+            self.indexing.setdefault(statement, []).append(row)
 
     def extend(self, other: "WriteSet") -> None:
         for into, rows in other.inserts.items():
             self.inserts.setdefault(into, []).extend(rows)
         for statement, rows in other.changes.items():
             self.changes.setdefault(statement, []).extend(rows)
+        for statement, rows in other.indexing.items():
+            self.indexing.setdefault(statement, []).extend(rows)
 
     def send(self, execute_many: Callable[[str, list[Row]], Any]) -> None:
         self.send_by(lambda statement, rows: execute_many(statement.sql, rows))
@@ -278,6 +365,8 @@ class WriteSet:
         for statement, rows in self.changes.items():
             if execute(statement, rows).rowcount != len(rows):
                 raise stale_write()
+        for statement, rows in self.indexing.items():
+            execute(statement, rows)
 
 
 def _inserts(record: Insert) -> list[tuple[Statement, Row]]:

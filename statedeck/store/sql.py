@@ -1,13 +1,14 @@
 """The SQL store. Its two subclasses add only how their database locks and commits."""
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
-from sqlalchemy import Connection, Engine
+from sqlalchemy import ColumnElement, Connection, Engine, exists
 
 from statedeck.records import (
     AuditEntry,
@@ -63,6 +64,7 @@ class _Scan(NamedTuple):
     instance_uuid: str
     waiting: str
     current_version: str
+    event: str = "NULL"
 
 
 _TIMERS = _Scan(
@@ -70,8 +72,9 @@ _TIMERS = _Scan(
     "due_at <= ?",
     "due_at, uuid",
     "uuid",
-    "workflow_name, definition_version, current_state",
+    "workflow_name, definition_version, coalesce(due_state, current_state)",
     CURRENT_VERSION,
+    "due_event",
 )
 _JOBS = _Scan(
     "statedeck_jobs j LEFT JOIN statedeck_instances i ON i.uuid = j.instance_uuid",
@@ -265,14 +268,14 @@ class SqlStore(Store):
             conditions += f" AND ({scan.waiting}) NOT IN (VALUES {', '.join(['(?, ?, ?)'] * len(skip))})"
             values += [part for waiting in skip for part in waiting]
         rows = self.read(
-            f"SELECT {scan.order}, {scan.instance_uuid}, {scan.current_version}, {scan.waiting} "
-            f"FROM {scan.source} WHERE {conditions} ORDER BY {scan.order} LIMIT ?",
+            f"SELECT {scan.order}, {scan.instance_uuid}, {scan.current_version}, {scan.event}, "
+            f"{scan.waiting} FROM {scan.source} WHERE {conditions} ORDER BY {scan.order} LIMIT ?",
             *values,
             limit,
         )
         return [
-            Due(from_micros(at), key, Waiting(*waiting), current or 0, instance_uuid)
-            for at, key, instance_uuid, current, *waiting in rows
+            Due(from_micros(at), key, Waiting(*waiting), current or 0, instance_uuid, event)
+            for at, key, instance_uuid, current, event, *waiting in rows
         ]
 
     def next_due(self, kinds: Sequence[str]) -> dict[str, datetime]:
@@ -303,6 +306,14 @@ class SqlStore(Store):
     def get_children(self, uuid: str, round_: int, has_ended: bool, limit: int) -> list[Instance]:
         condition = "parent_uuid = ? AND parent_round = ? AND has_ended = ? ORDER BY id LIMIT ?"
         return self._instances(condition, uuid, round_, int(has_ended), limit)
+
+    def get_running_children(self, uuid: str) -> dict[str, Internals]:
+        rows = self.read(
+            f"SELECT uuid, {INTERNALS_COLUMNS} FROM statedeck_instances "
+            "WHERE parent_uuid = ? AND has_ended = 0 ORDER BY id + 0",
+            uuid,
+        )
+        return {child: to_internals(*internals) for child, *internals in rows}
 
     def list_children(self, uuid: str, limit: int) -> list[Instance]:
         first = "SELECT id FROM statedeck_instances WHERE parent_uuid = ? ORDER BY id + 0 LIMIT ?"
@@ -348,12 +359,17 @@ class SqlStore(Store):
         return self._instances(condition, *names, limit)
 
     def count_instances(self, workflow_name: str) -> dict[Waiting, int]:
-        rows = self.read(
-            "SELECT definition_version, current_state, count(*) FROM statedeck_instances "
-            "WHERE workflow_name = ? GROUP BY current_state, definition_version",
-            workflow_name,
-        )
-        return {Waiting(workflow_name, version, state): count for version, state, count in rows}
+        def counted(condition: str) -> Counter[Waiting]:
+            rows = self.read(
+                "SELECT definition_version, current_state, count(*) FROM statedeck_instances "
+                f"WHERE {condition} GROUP BY current_state, definition_version",
+                workflow_name,
+            )
+            return Counter({Waiting(workflow_name, version, state): count for version, state, count in rows})
+
+        # Apart, so that each count reads only an index.
+        terminated = counted("workflow_name = ? AND terminated IS NOT NULL")
+        return counted("workflow_name = ?") - terminated
 
     def find_instance_uuids(
         self,
@@ -366,17 +382,24 @@ class SqlStore(Store):
         only_running_children: bool = False,
         after: str = "",
     ) -> list[str]:
-        table = schema.instances.c
+        table, active = schema.instances.c, schema.statecharts.active_states.c
+
+        def is_in(names: Collection[str]) -> ColumnElement[bool]:
+            of_instance = active.workflow_name == workflow_name, active.instance_id == table.id
+            return table.current_state.in_(names) | exists().where(*of_instance, active.state.in_(names))
+
         query = (
             schema.instances.select()
             .with_only_columns(table.uuid)
             .where(
                 table.workflow_name == workflow_name, table.definition_version == version, table.uuid > after
             )
-            .where(table.current_state.not_in(exclude_states))
+            .where(table.terminated.is_(None))
         )
+        if exclude_states:
+            query = query.where(~is_in(exclude_states))
         if states is not None:
-            query = query.where(table.current_state.in_(states))
+            query = query.where(is_in(states))
         if only_running_children:
             query = query.where(table.has_ended == 0)
         with self.reading() as connection:

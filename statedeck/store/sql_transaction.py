@@ -6,15 +6,17 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec import Raw
 from sqlalchemy import Connection
 
 from statedeck.data import decode
 from statedeck.errors import WorkflowError
+from statedeck.records import Instance
 from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.forking import never_close
 from statedeck.store.lent_connection import LentConnection, error_swallowed, transaction_lost
 from statedeck.store.postgres_budget import Purpose
-from statedeck.store.rows import ContextReader, Read, Row, WriteSet, to_read
+from statedeck.store.rows import SELECT_ONE, ContextReader, Read, Row, WriteSet, to_read
 from statedeck.store.transaction import Callback, Transaction
 from statedeck.store.types import InstanceUpdate, Locked, Write
 
@@ -34,6 +36,8 @@ class SqlTransaction(Transaction):
         self._locked: dict[str, Read] = {}
         # Those whose rows are known to be still as they were read.
         self._unwritten: dict[str, Read] = {}
+        # Those that were locked with no configuration and have been given none, so nothing indexes them.
+        self._flat: set[str] = set()
         self._pending = WriteSet()
         self._connection: LentConnection | None = None
         self._lent = False
@@ -126,7 +130,22 @@ class SqlTransaction(Transaction):
         self.require_open()
         if self._pending and any(map(self._is_rewrite, records)):
             self._flush()  # A batch groups updates by their columns, which could reorder these two.
+        for record in records:
+            if type(record) is InstanceUpdate:
+                self._know_what_indexes(record.instance)
         self._pending.add(records, self._unwritten)
+
+    def _know_what_indexes(self, instance: Instance) -> None:
+        """The rows that index a configuration are changed by their difference, which needs the stored one."""
+        if instance.configuration is not None:
+            self._flat.discard(instance.uuid)
+        if instance.uuid not in self._unwritten and instance.uuid not in self._flat:
+            for row in self._read(SELECT_ONE, (instance.uuid,)):
+                self._unwritten[instance.uuid] = to_read(row, Raw)
+
+    def _read(self, sql: str, values: Row) -> Sequence[Sequence[Any]]:
+        """As `query`, where the store need not begin the transaction for it."""
+        return self.query(sql, values)
 
     def _is_rewrite(self, record: Write) -> bool:
         if type(record) is not InstanceUpdate:
@@ -134,7 +153,10 @@ class SqlTransaction(Transaction):
         return record.instance.uuid in self._locked and record.instance.uuid not in self._unwritten
 
     def _note_locked(self, row: Sequence[Any], read_context: ContextReader = decode) -> Locked:
+        is_first = row[0] not in self._locked
         read = self._locked[row[0]] = self._unwritten[row[0]] = to_read(row, read_context)
+        if is_first and read.locked.instance.configuration is None:
+            self._flat.add(row[0])
         return read.locked
 
     def connection(self) -> Connection:

@@ -24,7 +24,7 @@ from statedeck.store.group_commit import GroupCommit
 from statedeck.store.lent_connection import LentConnection
 from statedeck.store.locks import ProcessLocks, locks_for
 from statedeck.store.notifications import Notifier
-from statedeck.store.rows import SELECT_TO_LOCK, Row
+from statedeck.store.rows import SELECT_ONE, SELECT_TO_LOCK, Row
 from statedeck.store.sql import SqlStore
 from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.sqlite_connections import (
@@ -43,7 +43,6 @@ from statedeck.store.types import Locked
 _WRITER_PATIENCE_SECONDS = 0.25
 # Whoever asks whether a lease is being renewed holds its lock for a moment.
 _LONGEST_GLANCE_SECONDS = 1.0
-_SELECT_ONE = f"{SELECT_TO_LOCK} WHERE uuid = ?"
 
 
 def _driver(connection: Connection) -> sqlite3.Connection:
@@ -210,6 +209,9 @@ class SqliteTransaction(SqlTransaction):
         driver = _driver(connection)
         return driver.executemany(sql, values) if isinstance(values, list) else driver.execute(sql, values)
 
+    def _read(self, sql: str, values: Row) -> Sequence[Sequence[Any]]:
+        return self._store.read(sql, *values)
+
     def _is_open(self, connection: LentConnection) -> bool:
         return _driver(connection).in_transaction
 
@@ -236,7 +238,7 @@ class SqliteTransaction(SqlTransaction):
 
     def lock_instance(self, uuid: str, wait: bool = True) -> Locked | None:
         if self._acquire(uuid, self._patience if wait else 0):
-            rows = self._store.read(_SELECT_ONE, uuid)
+            rows = self._store.read(SELECT_ONE, uuid)
             return self._note_locked(rows[0]) if rows else None
         if wait:
             raise busy(f"Instance {uuid}", self._patience, uuid)

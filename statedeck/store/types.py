@@ -93,3 +93,5 @@ class Due(NamedTuple):
     waiting: Waiting
     current_version: int
     instance_uuid: str | None = None
+    # That of a timer, if its instance has a configuration.
+    event: str | None = None

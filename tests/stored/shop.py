@@ -33,6 +33,18 @@ PARCEL = workflow(
     {"packing": on_enter("reserve", to="sent"), "sent": accepts(Arrive=step(to="home"))}, "parcel"
 )
 REPORT = workflow({"done": {}}, "report", schedule={"cron": "0 9 * * *", "timezone": "Europe/Paris"})
+REVIEW = {
+    "name": "review",
+    "initialState": "open",
+    "states": {
+        "open": {
+            "parallel": True,
+            "events": {"Escalate": step(to="closed", hours=24_000)},
+            "states": {"legal": accepts(Remind=step("reserve", hours=2_400)), "security": {}},
+        },
+        "closed": {},
+    },
+}
 
 
 def open_shop(database, clock, is_mended):

@@ -72,6 +72,7 @@ def leave_work_in_every_condition(runtime, clock):
     runtime.process_pending_executions()
     with suppress(SystemExit):
         runtime.process_pending_executions()
+    runtime.create_instance("review", key="in two regions")
     runtime.enqueue_event(start("pending"), "Pay", idempotency_key="pay")
 
 
@@ -110,7 +111,7 @@ def use_the_app(runtime):
 
     catch_up(runtime)
     with patch.object(counts, "SMALL_DATABASE", 0):  # Or a database this small would keep no count.
-        counts.renew_census(runtime)
+        counts.renew_counts(runtime)
     while metadata_index.index_more(runtime):
         pass
     runtime.store.save_heartbeat(Heartbeat("worker", runtime.now(), True), runtime.now())
@@ -120,12 +121,17 @@ def use_the_app(runtime):
 def fill(url):
     clock = FakeClock()
     with closing(shop.open_shop(url, clock, is_mended=False)) as runtime:
-        for definition in (shop.order(1), shop.PARCEL, shop.REPORT):
+        for definition in (shop.order(1), shop.PARCEL, shop.REPORT, shop.REVIEW):
             runtime.publish(definition)
         leave_work_in_every_condition(runtime, clock)
         known = use_the_app(runtime)
         store = runtime.store
-        uuids = [uuid for name in NAMES for n in (1, 2) for uuid in store.find_instance_uuids(name, n, 100)]
+        uuids = [
+            uuid
+            for name in (*NAMES, "review")
+            for n in (1, 2)
+            for uuid in store.find_instance_uuids(name, n, 100)
+        ]
         readings = read_everything(runtime, known["token"], uuids, known["draft"])
     return known | {"now": clock.now().isoformat(), "uuids": uuids, "readings": readings}
 

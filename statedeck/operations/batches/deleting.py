@@ -1,5 +1,6 @@
 """Removes an instance, and all that is stored about it except the audit log."""
 
+from msgspec.structs import replace
 from sqlalchemy import bindparam
 
 from statedeck.operations.querying.database import sql_store
@@ -11,7 +12,7 @@ _DELETES = [
     *(
         table.delete().where(table.c.instance_uuid == bindparam("doomed"))
         for table in schema.metadata.tables.values()
-        if "instance_uuid" in table.c and table is not schema.audit
+        if "instance_uuid" in table.c and table not in (schema.audit, schema.statecharts.later_timers)
     ),
     schema.instances.delete().where(schema.instances.c.uuid == bindparam("doomed")),
 ]
@@ -19,6 +20,14 @@ _DELETES = [
 
 def delete_instance(runtime: Runtime, uuid: str) -> None:
     """The caller holds the instance's lock."""
-    with sql_store(runtime).writing() as connection:
+    store = sql_store(runtime)
+    with store.writing() as connection:
+        transaction = store.current_transaction()
+        assert transaction is not None
+        locked = transaction.lock_instance(uuid)
+        if locked is not None and locked.instance.configuration is not None:
+            # Only the configuration says which rows index it.
+            transaction.write(locked.updated(replace(locked.instance, configuration=None)))
+            transaction.connection()  # Which sends that write.
         for statement in _DELETES:
             connection.execute(statement, {"doomed": uuid})

@@ -5,7 +5,7 @@ in on either database. A `record` column holds the JSON of the matching class in
 columns beside it repeat what is searched by.
 """
 
-from statedeck.store.schema import answers, batches, durable, monitor, schedules, search
+from statedeck.store.schema import answers, batches, durable, monitor, schedules, search, statecharts
 from statedeck.store.schema.core import audit, instances, metadata, workers
 from statedeck.store.schema.people import draft_steps, drafts, scenarios, settings, tokens, users
 
@@ -23,6 +23,7 @@ __all__ = [
     "schedules",
     "search",
     "settings",
+    "statecharts",
     "tokens",
     "users",
     "workers",

@@ -53,6 +53,11 @@ instances = Table(
     Column("parent_round", BigInteger),
     Column("has_ended", BigInteger),
     Column("internals", Text),
+    # Set only with a configuration: its JSON, and which of its timers `due_at` is for.
+    Column("configuration", Text),
+    Column("due_state", Name),
+    Column("due_event", Name),
+    Column("terminated", BigInteger),  # 1 or unset.
     Index("statedeck_instances_by_uuid", "uuid", unique=True),
     Index("statedeck_instances_by_workflow", "workflow_name", "id"),
     # The last two let a count by state, with the oldest in each, read nothing else.
@@ -66,6 +71,11 @@ instances = Table(
     index_of_set("statedeck_instances_by_due", "due_at", "uuid"),
     index_of_set("statedeck_instances_by_parked", "parked_at", "uuid"),
     index_of_set("statedeck_instances_by_parent", "parent_uuid", "parent_round", "has_ended", "id"),
+    index_of_set(
+        "statedeck_instances_terminated",
+        *("workflow_name", "current_state", "id", "definition_version"),
+        where="terminated",
+    ),
 )
 
 creations = Table(

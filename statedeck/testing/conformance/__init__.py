@@ -7,6 +7,7 @@ from contextlib import closing
 from statedeck.store import Store
 from statedeck.testing.conformance import (
     children,
+    configurations,
     executions,
     instances,
     jobs,
@@ -20,7 +21,17 @@ StoreCheck = Callable[[Store], None]
 
 STORE_CHECKS: tuple[StoreCheck, ...] = tuple(
     function
-    for module in (instances, logs, queries, transactions, locking, executions, children, jobs)
+    for module in (
+        instances,
+        configurations,
+        logs,
+        queries,
+        transactions,
+        locking,
+        executions,
+        children,
+        jobs,
+    )
     for name, function in vars(module).items()
     if getattr(function, "__module__", None) == module.__name__ and not name.startswith("_")
 )
