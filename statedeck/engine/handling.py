@@ -67,11 +67,11 @@ class Handling:
             self.stored_context = decode(self.encoded)
         return self.stored_context
 
-    def passes(self, step: Step, guard: HandlerRef, between: tuple[str | None, str]) -> bool:
+    def passes(self, step: Step, guard: HandlerRef, choice: Choice) -> bool:
         if self._frozen_context is None:
             self._frozen_context = freeze(self.context)
-        passed = bool(self.effects.ask_guard(guard, self._ctx(guard, self._frozen_context, between)))
-        step.guards.append(GuardVerdict(guard.name, passed))
+        passed = bool(self.effects.ask_guard(guard, self._ctx(guard, self._frozen_context, choice.between)))
+        step.guards.append(GuardVerdict(guard.name, passed, _name_in_tree(choice.source)))
         return passed
 
     def run(self, step: Step, choice: Choice, exiting: State | None = None) -> bool:
@@ -84,7 +84,7 @@ class Handling:
             owner, commands, between = exiting, exiting.on_exit.commands, (exiting.name, choice.targets[0])
         else:
             owner, commands, between, choice.commands = choice.source, choice.commands, choice.between, ()
-        place = owner.name if owner.ancestors or owner.children else None
+        place = _name_in_tree(owner)
         for ref in commands:
             if self.stored_context is self.instance.context:  # Also while it is a Raw.
                 self.stored_context = decode(self.encoded)
@@ -151,3 +151,7 @@ class Handling:
         changes = changes_between(self.encoded, encoded)
         self.encoded, self.stored_context, self._frozen_context = encoded, context, None
         return changes
+
+
+def _name_in_tree(state: State) -> str | None:
+    return state.name if state.ancestors or state.children else None

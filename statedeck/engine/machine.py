@@ -101,9 +101,7 @@ class Machine:
         if event is not sent and event.input is not None:
             self.effects.built_ins.check_input(event)
         choice = choose(self.position, state, event)
-        return (
-            choice if event.guard is None or self.handling.passes(step, event.guard, choice.between) else None
-        )
+        return choice if event.guard is None or self.handling.passes(step, event.guard, choice) else None
 
     def _has_work(self, step: Step, choice: Choice) -> bool:
         """False for one that has nothing but branches, none of which passes."""
@@ -115,7 +113,7 @@ class Machine:
     def _decide(self, step: Step, choice: Choice) -> None:
         transition, choice.is_decided = choice.transition, True
         for index, branch in enumerate(transition.branches):
-            if branch.guard is None or self.handling.passes(step, branch.guard, choice.between):
+            if branch.guard is None or self.handling.passes(step, branch.guard, choice):
                 choice.branch, choice.commands = index, branch.commands
                 choice.aim(self.position, branch.targets, branch.reenter)
                 return

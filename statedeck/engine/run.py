@@ -18,7 +18,7 @@ class Trigger(Struct, frozen=True):
     reason: str | None = None
 
 
-class Entry(Struct, frozen=True):
+class Entry(Struct, frozen=True, gc=False):
     """What observers are told of one step. `context` stays encoded, since there may be no observer."""
 
     from_state: str | None
@@ -33,7 +33,7 @@ class Entry(Struct, frozen=True):
     active_states: tuple[str, ...] = ()
 
 
-class TimerChange(Struct, frozen=True):
+class TimerChange(Struct, frozen=True, gc=False):
     """A timer is set afresh or, with no `due_at`, cleared. Its earlier attempts no longer count."""
 
     state: str

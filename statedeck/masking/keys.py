@@ -52,7 +52,9 @@ class SecretKeys:
         forms = [form for words in map(_words, phrases) if words for form in _with_plurals(words)]
         self._phrases = {"".join(words) for words in forms}
         self._beginnings = {"".join(words[:end]) for words in forms for end in range(1, len(words))}
-        self._first_words = {words[0] for words in forms}
+        firsts = {words[0] for words in forms}
+        # Text that has "cards" also has "card".
+        self._stems = [each.encode() for each in firsts if each[:-1] not in firsts]
         self._longest = max(map(len, self._phrases), default=0)
         self.is_secret = _Answers(self._holds_phrase).__getitem__
         self._ends_mid_phrase = _Answers(self._ends_with_beginning).__getitem__
@@ -65,8 +67,8 @@ class SecretKeys:
 
     def is_mentioned_in(self, text: str) -> bool:
         """False only if no key in it can be secret."""
-        letters = text.casefold().encode().translate(None, _SEPARATORS).decode()
-        return any(word in letters for word in self._first_words)
+        letters = text.casefold().encode().translate(None, _SEPARATORS)
+        return any(map(letters.__contains__, self._stems))
 
     def _holds_phrase(self, words: list[str]) -> bool:
         return any(not self._phrases.isdisjoint(runs) for runs in self._runs(words))

@@ -48,7 +48,9 @@ class Secrets:
         return bool(self.fingerprints)
 
     def __or__(self, other: "Secrets") -> "Secrets":
-        return Secrets(self.fingerprints | other.fingerprints) if self and other else self or other
+        if not (self.fingerprints and other.fingerprints):
+            return self if self.fingerprints else other
+        return Secrets(self.fingerprints | other.fingerprints)
 
     def distinctive(self) -> "Secrets":
         """For text about many instances, among which some CVV would be the number of the ticket."""

@@ -1,6 +1,7 @@
 """Knows the data that one run has seen, so as to keep its secrets out of what the run stores and raises."""
 
 from contextlib import suppress
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -13,6 +14,8 @@ from statedeck.records import HistoryRecord, Instance
 from statedeck.runtime.options import Options
 from statedeck.runtime.secrets import data_of_steps
 from statedeck.store import Store
+
+_has_failed = attrgetter("error_message")
 
 
 class RunSecrets:
@@ -32,12 +35,12 @@ class RunSecrets:
     def _take_subject(self, subject: object) -> None:
         self._subject = subject
         # Copied before any handler runs, since one may change it.
-        self._subject_copy = _json_copy(subject)
+        self._subject_copy = None if subject is None else _json_copy(subject)
 
     def masked(self, run: Run) -> Run:
         """The run with its history fit to store: its free text scrubbed, and its subject added, masked."""
         history = run.history
-        if self._cause.reason or any(step.error_message for step in history):
+        if self._cause.reason or any(map(_has_failed, history)):
             secrets = self.all_secrets(data_of_steps(self._options.masker, history, self._instance.context))
             history = [_scrubbed(step, secrets) for step in history]
         if history and self._subject is not None:
@@ -87,7 +90,7 @@ def _scrubbed(step: HistoryRecord, secrets: Secrets) -> HistoryRecord:
 
 def _json_copy(subject: object) -> object:
     """A copy of a subject that is JSON and small enough to record; else None."""
-    if subject is None or not isinstance(subject, dict | list | str | int | float):
+    if not isinstance(subject, dict | list | str | int | float):
         return None
     try:
         encoded, copy = snapshot(subject)

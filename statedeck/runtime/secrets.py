@@ -24,20 +24,21 @@ def secrets_of_each(store: Store, masker: Masker, instances: Sequence[Instance])
 
 def fingerprints(uuid: str, secrets: Secrets) -> list[Fingerprints]:
     """What to write so that the instance keeps them."""
-    return [Fingerprints(uuid, sorted(secrets.fingerprints))] if secrets else []
+    return [Fingerprints(uuid, sorted(secrets.fingerprints))] if secrets.fingerprints else []
 
 
 def data_of_steps(masker: Masker, steps: Iterable[HistoryRecord], context_before: JsonObject) -> list[object]:
     """What the steps brought, and what they took out of the context. Most bring nothing that needs a look."""
     data: list[object] = []
     for step in steps:
-        if step.trigger_metadata != TIMEOUT_TRIGGER.metadata:  # Looking would cost a sweep a tenth more.
+        if step.trigger_metadata and step.trigger_metadata != TIMEOUT_TRIGGER.metadata:
             data.append(step.trigger_metadata)
         if changes := step.details.changes:
             data += data_of_changes(masker, changes, context_before)
         for result in step.command_results:
-            data += result.metadata, result.error
-    return [each for each in data if each]
+            if result.metadata or result.error:
+                data += result.metadata, result.error
+    return data
 
 
 def data_of_changes(masker: Masker, changes: Sequence[Change], context_before: JsonObject) -> list[object]:

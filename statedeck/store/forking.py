@@ -93,7 +93,13 @@ def _is_same_file(file: str | int, other: os.stat_result) -> bool:
         return False
 
 
-def _note_inherited_files() -> None:
+# Each transaction asks several times, and `os.getpid` is a system call.
+process_id = os.getpid()
+
+
+def _note_fork() -> None:
+    global process_id
+    process_id = os.getpid()
     _inherited_files.clear()
     with suppress(OSError):
         for descriptor in Path("/dev/fd").iterdir():
@@ -102,4 +108,4 @@ def _note_inherited_files() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_note_inherited_files)
+    os.register_at_fork(after_in_child=_note_fork)
