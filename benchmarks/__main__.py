@@ -15,7 +15,7 @@ def main() -> None:
     with large_databases.temporary_folder() as folder:
         benchmarks = {
             **dict.fromkeys(("events", "queued", "promptness", "api", "serving", "sweep"), databases),
-            "children": databases,
+            **dict.fromkeys(("children", "statecharts"), databases),
             **dict.fromkeys(("retries", "editing", "replay", "wide"), ()),
             **dict.fromkeys(("growth", "monitor"), (*databases, "--keep", options.keep or folder)),
         }

@@ -45,6 +45,7 @@ def write_files_of(name):
         "http.md",
         "schedules.md",
         "runtime.md",
+        "statecharts.md",
         "testing.md",
     ],
 )

@@ -279,6 +279,10 @@ class Definition:
         return any(each.timeout and each.timeout.at for _, each in self.declared_transitions())
 
     @cached_property
+    def has_joins(self) -> bool:
+        return any(state.join_event for state in self.states.values())
+
+    @cached_property
     def has_on_exit(self) -> bool:
         return any(state.on_exit for state in self.states.values())
 

@@ -54,7 +54,7 @@ class Machine:
         position = self.position
         step = Step(event.name, position.current_state, self.handling.cause.metadata)
         if len(position.active) == 1 or is_alone or event.join is not None:
-            choice = self._offer(step, event, position.states[event.source or position.current_state], event)
+            choice = self._offer(step, event, position.states[event.source or position.active[0].name], event)
             choices: Sequence[Choice] = [] if choice is None else [choice]
         else:
             handlers = handlers_of(position, event)
@@ -70,11 +70,13 @@ class Machine:
         self._settle()
         return self.recording.run([choice.transition for choice in choices])
 
-    def screen(self, event: Transition) -> tuple[Run | None, tuple[bool, ...]]:
+    def screen(self, event: Transition, is_alone: bool) -> tuple[Run | None, tuple[bool, ...]]:
         """Asks guards as `take_event` does, until one lets it in. Gives any rejection, and the verdicts."""
         position, admitted = self.position, list[Choice]()
         step = Step(event.name, position.current_state, self.handling.cause.metadata)
-        handlers = {event.source or "": event} if event.join else handlers_of(position, event)
+        handlers = handlers_of(position, event)
+        if is_alone or event.join is not None:
+            handlers = {name: each for name, each in handlers.items() if each is event}
 
         def ask(state: State) -> None:
             if not admitted and (choice := self._admit(step, event, state, handlers.get(state.name))):

@@ -75,4 +75,5 @@ class Run(Struct, frozen=True):
             command_results=[result for record in self.history for result in record.command_results],
             history_uuid=last.uuid,
             rejected_by=first.rejected_by,
+            active_states=tuple(self.instance.configuration.leaves) if self.instance.configuration else (),
         )

@@ -140,12 +140,18 @@ class Screening(NamedTuple):
 
 
 def screen(
-    definition: Definition, instance: Instance, event: Transition, cause: Trigger, effects: Effects
+    definition: Definition,
+    instance: Instance,
+    event: Transition,
+    cause: Trigger,
+    effects: Effects,
+    *,
+    is_alone: bool = False,
 ) -> Screening:
     """Asks an event's guards until one lets it in, and goes no further."""
     if event.guard is None:
         return Screening(None, ())
-    return Screening(*Machine(definition, instance, cause, effects, effects.now()).screen(event))
+    return Screening(*Machine(definition, instance, cause, effects, effects.now()).screen(event, is_alone))
 
 
 def written(instance: Instance, definition: Definition, now: datetime) -> Instance:
