@@ -29,6 +29,8 @@ class OpenCall(Record, frozen=True):
     request: str
     first_tried_at: datetime
     is_refused: bool = False
+    # The state that declares the event. Unset in a flat workflow.
+    state: str | None = None
 
 
 class Internals(Record, frozen=True):
@@ -59,8 +61,9 @@ class Internals(Record, frozen=True):
     open_calls: tuple[OpenCall, ...] = ()
     call_rounds: dict[str, int] = field(default_factory=dict)
 
-    def incident_of(self, job: JobKind) -> Incident | None:
-        return next((each for each in self.incidents if each.job == job), None)
+    def incident_of(self, job: JobKind, state: str | None = None) -> Incident | None:
+        of_job = (each for each in self.incidents if each.job == job)
+        return next((each for each in of_job if state in (None, each.cause.state)), None)
 
 
 NO_INTERNALS = Internals()
