@@ -121,7 +121,10 @@ def _details(result: "Replay | None") -> dict[str, Any]:
     if result is None:
         return {"discrepancies": []}
     sides = {"expected": result.expected, "actual": result.actual}
-    ends = {side: {"state": end.state, "context": end.context} for side, end in sides.items()}
+    ends = {
+        side: {"state": end.state, "activeStates": end.active_states, "context": end.context}
+        for side, end in sides.items()
+    }
     return {**ends, "discrepancies": msgspec.to_builtins(result.discrepancies)}
 
 

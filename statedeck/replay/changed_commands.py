@@ -5,6 +5,7 @@ Both are worked out on the replay's context. Where that is not the recorded one,
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from statedeck.definition.hashing import canonical_json
 from statedeck.engine import Context
 from statedeck.errors import WorkflowError
 from statedeck.masking import MASK, Masker
+from statedeck.replay.answers import Asked
 from statedeck.replay.expressions import PLACEHOLDER, CarefulBuiltIns, Placeholders, UnknownError
 from statedeck.replay.moments import Moment
 from statedeck.replay.results import Finding
@@ -28,9 +30,9 @@ _REQUEST_PARTS = {
 }
 
 
-def compare_command(old: HandlerRef, new: HandlerRef, ctx: Context, moment: Moment) -> Finding | None:
+def compare_command(recorded: Asked, new: HandlerRef, ctx: Context, moment: Moment) -> Finding | None:
     """Raises what would roll the event back now."""
-    what = f"Command {quote(new.name)}"
+    what, old = f"Command {quote(new.name)}", recorded.ref
     was, now = old.effect, new.effect
     if was and now and was.about.key == now.about.key:
         if was == now:
@@ -40,7 +42,9 @@ def compare_command(old: HandlerRef, new: HandlerRef, ctx: Context, moment: Mome
             return Finding("commands", f"{what} now starts {quote(names[1])}, not {quote(names[0])}.", *names)
         # Which children there are depends on values, for which no placeholder can stand.
         built_ins = CarefulBuiltIns if now.child_workflow else Placeholders
-        then, today = (partial(built_ins(moment).request, each, ctx) for each in (old, new))
+        # The recorded ctx has the states by the names that the recorded command knows.
+        then = partial(built_ins(moment).request, old, replace(recorded.ctx, context=ctx.context))
+        today = partial(built_ins(moment).request, new, ctx)
         return _compare(what, then, today, _compare_children if now.child_workflow else _compare_requests)
     if old.is_built_in or new.is_built_in:
         return Finding("commands", f"{what} is now another kind of command.")

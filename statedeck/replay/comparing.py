@@ -1,56 +1,85 @@
-"""Puts into words how a replayed step, context or deadline differs from the recorded one."""
+"""Puts into words how a replayed step or context differs from the recorded one."""
 
-from collections.abc import Mapping
-from datetime import datetime
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 from statedeck.data import EMPTY, JsonObject, changes_between, decode, encode
-from statedeck.definition import ON_ENTER, Definition, State
+from statedeck.definition import ALWAYS, ON_DONE, ON_ENTER, ON_EXIT, Definition
 from statedeck.design.document import exists, value_at
 from statedeck.records import HistoryRecord
-from statedeck.replay.effects import Seen
 from statedeck.replay.expressions import has_mask
-from statedeck.replay.records import Round
+from statedeck.replay.moments import is_automatic, leaves_after, state_of
 from statedeck.replay.results import Finding
 from statedeck.text import Location, format_path, quote, quote_all
 
+# The contexts that the application's handlers were given, by step and name.
+Seen = dict[tuple[int, str], list[bytes]]
 
-def subject_of(row: HistoryRecord) -> str:
-    if row.event_name == ON_ENTER:
-        return f"Entering {quote(row.from_state)}"
-    return f"{quote(row.event_name)} in {quote(row.from_state)}"
+_STEP_WORDS = {ON_ENTER: "Entering", ON_EXIT: "Leaving", ON_DONE: "Finishing", ALWAYS: 'The "always" of'}
 
 
-def _ending(row: HistoryRecord) -> str:
+def name_of_step(hook: str, state: str) -> str:
+    return f"{_STEP_WORDS[hook]} {quote(state)}"
+
+
+def subject_of(row: HistoryRecord, state: str | None = None) -> str:
+    state = state or state_of(row)
+    if is_automatic(row):
+        return name_of_step(row.event_name, state)
+    return f"{quote(row.event_name)} in {quote(state)}"
+
+
+def as_value(leaves: Sequence[str]) -> str | list[str]:
+    """As a `targetState` is written."""
+    return leaves[0] if len(leaves) == 1 else list(leaves)
+
+
+def _ending(row: HistoryRecord, before: Sequence[str], after: Sequence[str]) -> str:
     if row.outcome == "guard-rejected":
         return f"is rejected by {quote(row.rejected_by)}"
+    reached = [name for name in after if name not in before]
     if row.outcome == "failure":
-        return f"fails to {quote(row.to_state)}"
-    return "stays there" if row.to_state == row.from_state else f"goes to {quote(row.to_state)}"
+        return f"fails to {quote_all(reached or after)}"
+    return f"goes to {quote_all(reached)}" if reached else "stays there"
 
 
 def compare_paths(
-    old: HistoryRecord | None, new: HistoryRecord | None, names: Mapping[str, str]
+    old: HistoryRecord | None,
+    new: HistoryRecord | None,
+    before: Sequence[str],
+    rules: Definition,
+    names: Mapping[str, str],
 ) -> Finding | None:
-    """Either is None where its chain had already ended. `names` gives renamed states their new names."""
+    """Either is None where its chain had already ended. Only leaves count, so grouping changes nothing.
+
+    `before` are the leaves that the step starts from under the recorded `rules`, and `names` gives renamed
+    states their new names.
+    """
+    renamed = [names.get(name, name) for name in before] if names else before
+    was, now = leaves_after(old, before) if old else (), leaves_after(new, renamed) if new else ()
     if old is None:
         assert new is not None
-        return Finding(
-            "state", f"{subject_of(new)} now takes a step, which {_ending(new)}.", None, new.to_state
-        )
+        message = f"{subject_of(new)} now takes a step, which {_ending(new, renamed, now)}."
+        return Finding("state", message, None, as_value(now))
     if new is None:
-        return Finding(
-            "state", f"{subject_of(old)} no longer takes the step that {_ending(old)}.", old.to_state
-        )
-    if new.event_name != old.event_name:
-        message = f"The timeout of {quote(old.from_state)} is now {quote(new.event_name)}"
+        message = f"{subject_of(old)} no longer takes the step that {_ending(old, before, was)}."
+        return Finding("state", message, as_value(was))
+    if new.event_name != old.event_name and not is_automatic(old):
+        message = f"The timeout of {quote(state_of(old))} is now {quote(new.event_name)}"
         return Finding("timeout", f"{message}, not {quote(old.event_name)}.", old.event_name, new.event_name)
-    if new.outcome == old.outcome and new.to_state == names.get(old.to_state, old.to_state):
+    expected = {names.get(name, name) for name in was} if names else set(was)
+    if new.outcome == old.outcome and expected == set(now):
         return None
-    message = f"{subject_of(old)} now {_ending(new)}; in the record it {_ending(old)}."
+    # Of several regions, only those that differ are told of.
+    only_was = [name for name in was if names.get(name, name) not in now]
+    only_now = [name for name in now if name not in expected]
+    regions = {rules.states[name].region for name in only_was if name in rules.states}
+    sources = [name for name in before if name in rules.states and rules.states[name].region in regions]
+    subject = subject_of(old, sources[0] if len(sources) == 1 < len(before) else None)
+    endings = _ending(new, renamed, only_now or now), _ending(old, before, only_was or was)
+    message = f"{subject} now {endings[0]}; in the record it {endings[1]}."
     if new.outcome != old.outcome:
         return Finding("outcome", message, old.outcome, new.outcome)
-    return Finding("state", message, old.to_state, new.to_state)
+    return Finding("state", message, as_value(was), as_value(now))
 
 
 def compare_commands(
@@ -113,75 +142,3 @@ def compare_seen(old: Seen, new: Seen) -> dict[Location, Finding]:
                     message = f"When {quote(name)} is called, {finding.message}"
                     findings.setdefault(path, finding._replace(message=message))
     return findings
-
-
-class Wait(NamedTuple):
-    """A stay in a state, with that many children started since the last join."""
-
-    since: datetime
-    until: datetime
-    children: int
-    endings: Round | None
-    # The step of the join, if that is what ended the stay.
-    fired: HistoryRecord | None
-
-
-def compare_joins(old: State, new: State, wait: Wait) -> Finding | None:
-    was, now, state = old.join_event, new.join_event, quote(old.name)
-    if now is None:
-        return Finding("join", f"{state} no longer has a join.") if wait.fired else None
-    if was is None:
-        if wait.children == 0:
-            return Finding("join", f"{state} now has a join, which fires at once with no child to wait for.")
-        return _compare_earlier_join(f"{state} now has a join", None, now.join, wait)
-    if wait.fired and was.name != now.name:
-        message = f"The join of {state} is now {quote(now.name)}, not {quote(was.name)}."
-        return Finding("join", message, was.name, now.name)
-    if was.join == now.join or wait.children < 2:
-        return None
-    change = f"The join of {state} now waits for {now.join}"
-    if now.join == "any":
-        return _compare_earlier_join(change, was.join, now.join, wait)
-    if wait.fired is None:  # Where not one child had ended, all of them had not either.
-        return None
-    if not isinstance(ended := wait.fired.details.subject, list):
-        return Finding("cannot-tell", f"{change}, and its subject was not recorded.", was.join, now.join)
-    message = f"{change}, but only {len(ended)} of {wait.children} children had ended when it fired."
-    return Finding("join", message, was.join, now.join) if len(ended) < wait.children else None
-
-
-def _compare_earlier_join(change: str, was: str | None, now: str | None, wait: Wait) -> Finding | None:
-    """For a join that is new, or that waited for all. Of two things at one instant, neither came first."""
-    if wait.endings is None or wait.endings.children != wait.children:
-        return Finding("cannot-tell", f"{change}, and the record does not say when children ended.", was, now)
-    due = wait.endings.first_ended_at if now == "any" else wait.endings.all_ended_at
-    was_due = wait.endings.all_ended_at if was else None
-    if due is None or due > wait.until or (was_due is not None and was_due < wait.since):
-        return None
-    if was_due is not None and was_due < wait.until and wait.fired is None:
-        return Finding("cannot-tell", f"{change}, but it was already due and had not fired.", was, now)
-    if max(due, wait.since) < min(wait.until, was_due or wait.until):
-        ended = "first" if now == "any" else "last"
-        return Finding(
-            "join", f"{change}, so it would have fired once the {ended} child had ended.", was, now
-        )
-    return Finding("cannot-tell", f"{change}, and the record does not say what came first.", was, now)
-
-
-def compare_deadlines(
-    state: str, old: datetime | None, new: datetime | None, then: datetime, ending: str | None
-) -> Finding | None:
-    """`ending` words what ended the wait at `then`; it is None if the timeout itself did.
-
-    From `old` to `then` no worker took the timeout, so none would have taken one due in that time either.
-    """
-    timeout = f"The timeout of {quote(state)}"
-    if ending is None and (new is None or new > then):
-        why = "would not have fired" if new is None else "was not yet due when it fired"
-        return Finding("timeout", f"{timeout} {why}.", old, new)
-    if new is None or new > then or (old is not None and old <= new):
-        return None
-    if ending is not None and old is not None and old <= then:
-        message = f"{timeout} is due sooner, but it was already overdue and had not fired {ending}."
-        return Finding("cannot-tell", message, old, new)
-    return Finding("timeout", f"{timeout} would have fired {ending or 'sooner than it did'}.", old, new)

@@ -13,17 +13,17 @@ from functools import cached_property
 from typing import Any, NamedTuple, NoReturn
 
 from statedeck.data import Change, apply_changes, encode
-from statedeck.definition import Definition, HandlerRef
+from statedeck.definition import ON_DONE, ON_ENTER, Definition, HandlerRef
 from statedeck.engine import Command, Context
 from statedeck.errors import WorkflowError
-from statedeck.records import CommandResult, CommandRun
+from statedeck.records import CommandResult
+from statedeck.replay.answers import Answers, Asked, Outcome, Verdict
 from statedeck.replay.changed_commands import compare_command
+from statedeck.replay.comparing import Seen, name_of_step, subject_of
 from statedeck.replay.expressions import AskedByEngine, UnknownError
-from statedeck.replay.moments import Moment
+from statedeck.replay.moments import Moment, is_automatic, state_of
 from statedeck.replay.results import Finding
 from statedeck.text import quote
-
-Seen = dict[tuple[int, str], list[bytes]]
 
 _PLAIN_SUCCESS = CommandResult(ok=True)
 
@@ -40,15 +40,6 @@ class Halt(NamedTuple):
 
     steps: int
     finding: Finding
-
-
-class _Outcome(NamedTuple):
-    """What a command did in one step of the record."""
-
-    step: int
-    command: HandlerRef
-    run: CommandRun
-    result: CommandResult
 
 
 def _type_of(command: HandlerRef) -> str | None:
@@ -68,12 +59,14 @@ class RecordedEffects:
     """For one run under `rules`. With `trusts_record`, built-ins too give their recorded outcomes.
 
     `names` gives renamed states their new names. `seen` gets the context that each of the application's
-    handlers is given, by step and name.
+    handlers is given, by step and name. The first run that is given `answers` must be on the recorded rules,
+    and leaves in them what it learns.
     """
 
     def __init__(
         self,
         moment: Moment,
+        answers: Answers,
         rules: Definition,
         names: Mapping[str, str],
         depth: int,
@@ -94,31 +87,15 @@ class RecordedEffects:
         self._trusts_record = trusts_record
         self._seen = seen
         self._steps_ended = 0
-        self._outcomes = [
-            _Outcome(step, *each)
-            for step, row in enumerate(moment.rows)
-            if row.details.commands
-            for each in zip(
-                moment.transition(row).commands, row.details.commands, row.command_results, strict=False
-            )
-        ]
-
-    @cached_property
-    def _verdicts(self) -> dict[tuple[int, bool], list[tuple[HandlerRef, bool]]]:
-        """By step, and by whether it guards the event: after a command it may answer otherwise."""
-        moment = self._moment
-        verdicts = {(len(moment.rows), False): [(guard, False) for guard in moment.unrecorded_branches()]}
-        for index, row in enumerate(moment.rows):
-            if row.details.guards:
-                transition = moment.transition(row)
-                for guard, verdict in zip(transition.guards, row.details.guards, strict=False):
-                    place = (index, guard is transition.guard)
-                    verdicts.setdefault(place, []).append((guard, verdict.passed))
-        return verdicts
+        self._answers = answers
+        self._is_first = not answers.has_run
+        # Each holds only once.
+        self._verdicts, self._outcomes = answers.verdicts.copy(), answers.outcomes.copy()
+        answers.has_run = True
 
     @cached_property
     def built_ins(self) -> AskedByEngine:
-        return AskedByEngine(self._moment, self._note, self._halt)
+        return AskedByEngine(self._moment, self._answers.inputs, self._is_first, self._note, self._halt)
 
     def end_step(self) -> None:
         self._steps_ended += 1
@@ -144,7 +121,8 @@ class RecordedEffects:
             return self._substitutes.guards[guard.name]
         state = self._rules.states.get(ctx.from_state or "")
         guards_event = state is not None and any(event.guard is guard for event in state.events.values())
-        verdict, why = self._take_verdict(guard, guards_event), "has no recorded outcome here"
+        take = self._next_verdict if self._is_first else self._verdict_of
+        verdict, why = take(Asked(guard, ctx, guards_event)), "has no recorded outcome here"
         if guard.when is not None and not self._trusts_record:
             try:
                 return self.built_ins.ask(guard, ctx)
@@ -159,21 +137,57 @@ class RecordedEffects:
             return self._moment.rows[0].outcome != "guard-rejected"
         return self._leads_as_recorded(guard, ctx) if verdict is None else verdict
 
-    def _take_verdict(self, guard: HandlerRef, guards_event: bool) -> bool | None:
-        """A verdict holds only for the same guard with the same metadata, and only once."""
-        recorded = self._verdicts.get((self._steps_ended, guards_event), [])
-        for index, (known, _) in enumerate(recorded):
-            if known is guard or known == guard:
-                return recorded.pop(index)[1]
+    def _next_verdict(self, asked: Asked) -> bool | None:
+        step, name = self._steps_ended, asked.ref.name
+        if self._left_no_trace(asked.ref):
+            self._answers.verdicts.append(Verdict(step, name, False, asked))
+            return False
+        for verdict in self._verdicts:
+            if verdict.step == step and verdict.name == name:
+                self._verdicts.remove(verdict)
+                verdict.asked = asked
+                return verdict.passed
         return None
+
+    def _left_no_trace(self, guard: HandlerRef) -> bool:
+        """A round in which no guard passes is no step. Such rounds end a run, or come before an onDone."""
+        rows = self._moment.rows
+        if self._steps_ended >= len(rows):
+            return True
+        row = rows[self._steps_ended]
+        if row.event_name != ON_DONE or not is_automatic(row):
+            return False
+        parent = self._rules.states.get(state_of(row))
+        return not (parent and parent.on_done and any(each is guard for each in parent.on_done.guards))
+
+    def _verdict_of(self, asked: Asked) -> bool | None:
+        """A verdict holds only for the same guard with the same metadata, in the same step."""
+        alike = [
+            each
+            for each in self._verdicts
+            if each.step == self._steps_ended
+            and each.asked is not None
+            and (each.asked.ref, each.asked.guards_event) == (asked.ref, asked.guards_event)
+        ]
+        if not alike:
+            return None
+        found = min(alike, key=lambda each: self._distance(each.asked, asked.ctx))
+        self._verdicts.remove(found)
+        return found.passed
+
+    def _distance(self, then: Asked | None, ctx: Context) -> int:
+        """Several regions may call one handler in a step, and each is to get its own answer."""
+        if then is None:
+            return 0
+        pairs = (then.ctx.from_state or "", ctx.from_state or ""), (then.ctx.to_state, ctx.to_state)
+        return sum(self._names.get(was, was) != now for was, now in pairs)
 
     def _leads_as_recorded(self, guard: HandlerRef, ctx: Context) -> bool:
         """Whether this guard's branch goes where the recorded step went."""
-        rows, states = self._moment.rows, self._rules.states
-        if self._steps_ended >= len(rows) or not self._moment.has_entered(row := rows[self._steps_ended]):
-            return False
+        entries, states = self._answers.entries[self._steps_ended :], self._rules.states
+        entered = {self._names.get(name, name) for name in entries[0].entered} if entries else set()
         return any(
-            branch.guard is guard and branch.target_state == self._names.get(row.to_state, row.to_state)
+            branch.guard is guard and branch.targets and entered.issuperset(branch.targets)
             for name in (ctx.from_state, ctx.to_state)
             if name is not None and name in states
             for transition in states[name].transitions
@@ -186,11 +200,12 @@ class RecordedEffects:
         substitute = self._substitutes.commands.get(command.name)
         if substitute is None and command.is_pure and not self._trusts_record:
             return Command(lambda ctx: self._assign(command, ctx), False)
-        recorded = self._take_outcome(command)
+        candidates = self._outcomes_for(command)
 
         def call(ctx: Context) -> CommandResult | None:
+            recorded = self._take_outcome(candidates, command, ctx)
             if not command.is_pure:
-                self._note_seen((recorded.command if recorded else command).name, ctx)
+                self._note_seen((recorded.run if recorded else command).name, ctx)
             holds = recorded is not None and self._still_holds(recorded, command, ctx)
             answer = substitute or (recorded.result if recorded and holds else None)
             if isinstance(answer, Exception):
@@ -202,60 +217,81 @@ class RecordedEffects:
                 self._repeat_writes(recorded, command, ctx)
             return None if answer == _PLAIN_SUCCESS else answer
 
-        return Command(call, recorded is not None and recorded.run.best_effort)
+        return Command(call, bool(candidates) and candidates[0].run.best_effort)
 
     def _assign(self, command: HandlerRef, ctx: Context) -> None:
+        recorded = self._take_outcome(self._outcomes_for(command), command, ctx)
         try:
             self.built_ins.assign(command, ctx)
         except UnknownError as unknown:
             self._note(Finding("cannot-tell", f"Command {quote(command.name)} {unknown}."))
-            if (recorded := self._take_outcome(command)) and recorded.command == command:
+            if recorded and recorded.asked and recorded.asked.ref == command:
                 self._repeat_writes(recorded, command, ctx)
             else:
                 self.built_ins.assign_what_is_known(command, ctx)
 
-    def _take_outcome(self, command: HandlerRef) -> _Outcome | None:
-        """Each holds only once. The name of a call or a start is only a label, so it may have changed."""
-        outcomes = self._outcomes
-        named = [each for each in outcomes if each.command.name == command.name]
-        found = min(named, key=lambda each: each.step != self._steps_ended, default=None)
-        if found is None and command.effect is not None:
-            alike = (each for each in outcomes if _type_of(each.command) == _type_of(command))
-            if found := next((each for each in alike if each.step == self._steps_ended), None):
-                self.former_names[found.step, command.name] = found.command.name
-        if found:
-            outcomes.remove(found)
+    def _outcomes_for(self, command: HandlerRef) -> list[Outcome]:
+        """The name of a call or a start is only a label, so it may have changed."""
+        step = self._steps_ended
+        named = [each for each in self._outcomes if each.run.name == command.name]
+        if named or command.effect is None:
+            return named if len(named) < 2 else [each for each in named if each.step == step] or named[:1]
+        return [
+            each
+            for each in self._outcomes
+            if each.step == step and each.asked and _type_of(each.asked.ref) == _type_of(command)
+        ]
+
+    def _take_outcome(self, candidates: list[Outcome], command: HandlerRef, ctx: Context) -> Outcome | None:
+        if not candidates:
+            return None
+        found = candidates[0]
+        if self._is_first:
+            found.asked = Asked(command, ctx)
+        else:
+            found = min(candidates, key=lambda each: self._distance(each.asked, ctx))
+        if found.run.name != command.name:
+            self.former_names[found.step, command.name] = found.run.name
+        self._outcomes.remove(found)
         return found
 
-    def _still_holds(self, recorded: _Outcome, command: HandlerRef, ctx: Context) -> bool:
-        old = recorded.command
-        if old is command or command.is_pure:
+    def _still_holds(self, recorded: Outcome, command: HandlerRef, ctx: Context) -> bool:
+        if recorded.asked is None or recorded.asked.ref is command or command.is_pure:
             return True
-        finding = compare_command(old, command, ctx, self._moment)
+        finding = compare_command(recorded.asked, command, ctx, self._moment)
         if finding:
             self._note(finding)
         return finding is None or finding.kind == "cannot-tell"
 
-    def _repeat_writes(self, recorded: _Outcome, command: HandlerRef, ctx: Context) -> None:
-        what, was, now = f"command {quote(command.name)}", recorded.command.effect, command.effect
+    def _repeat_writes(self, recorded: Outcome, command: HandlerRef, ctx: Context) -> None:
+        was, now = recorded.asked and recorded.asked.ref.effect, command.effect
         if was and now and was.answer_key != now.answer_key and recorded.result.ok:
             how = "saves its answer under another key" if now.answer_key else "drops its answer"
-            self._halt(Finding("context", f"The {what} now {how}.", was.answer_key, now.answer_key))
+            message = f"The command {quote(command.name)} now {how}."
+            self._halt(Finding("context", message, was.answer_key, now.answer_key))
         elif not repeat_changes(ctx.context, recorded.run.changes):
-            self._halt(Finding("cannot-tell", f"What {what} wrote does not fit this context."))
+            message = f"What command {quote(command.name)} wrote does not fit this context."
+            self._halt(Finding("cannot-tell", message))
 
-    def _unanswered(self, command: HandlerRef, recorded: _Outcome | None, ctx: Context) -> Finding:
+    def _unanswered(self, command: HandlerRef, recorded: Outcome | None, ctx: Context) -> Finding:
         name, rows = quote(command.name), self._moment.rows
         if recorded is not None:
             return Finding("cannot-tell", f"What command {name} would answer now is not known.")
         if self._steps_ended or self._moment.kind == "start":
-            step = f"Entering {quote(ctx.to_state)}"
+            step = self._automatic_step(command, ctx)
         else:
-            step = f"{quote(rows[0].event_name)} in {quote(rows[0].from_state)}"
+            step = subject_of(rows[0])
             if rows[0].outcome == "guard-rejected":
                 then = f"in the record it is rejected by {quote(rows[0].rejected_by)}"
                 return Finding("outcome", f"{step} now goes ahead and runs {name}; {then}.", "guard-rejected")
         return Finding("commands", f"{step} now runs {name}; in the record it does not.", None, command.name)
+
+    def _automatic_step(self, command: HandlerRef, ctx: Context) -> str:
+        source = self._rules.states.get(ctx.from_state or "")
+        for hook in (source.always, source.on_done, source.on_exit) if source else ():
+            if hook is not None and any(each is command for each in hook.all_commands):
+                return name_of_step(hook.name, hook.source or "")
+        return name_of_step(ON_ENTER, ctx.to_state)
 
     def _note_seen(self, name: str, ctx: Context) -> None:
         if self._seen is not None:

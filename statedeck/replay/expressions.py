@@ -13,8 +13,8 @@ from statedeck.commands.base import runnable
 from statedeck.data import JsonObject, encode
 from statedeck.definition import HandlerRef, Transition
 from statedeck.definition.expressions import Budget, Expression
-from statedeck.engine import BuiltIns, Context
-from statedeck.errors import ExpressionError
+from statedeck.engine import BuiltIns, Context, check_input
+from statedeck.errors import ExpressionError, InvalidInputError
 from statedeck.masking import MASK
 from statedeck.replay.moments import Moment
 from statedeck.replay.results import Finding
@@ -104,13 +104,38 @@ class CarefulBuiltIns(BuiltIns):
 
 
 class AskedByEngine(CarefulBuiltIns):
-    """The engine asks for these two itself, and must get an answer to end its run."""
+    """The engine asks for these itself, and must get an answer to end its run.
+
+    `inputs` are the schemas that the subject fits. Under the recorded rules, that is each one that is asked.
+    """
 
     def __init__(
-        self, moment: Moment, note: Callable[[Finding], None], halt: Callable[[Finding], None]
+        self,
+        moment: Moment,
+        inputs: list[JsonObject | None],
+        are_recorded_rules: bool,
+        note: Callable[[Finding], None],
+        halt: Callable[[Finding], None],
     ) -> None:
         super().__init__(moment)
+        self._inputs, self._are_recorded_rules = inputs, are_recorded_rules
         self._note, self._halt = note, halt
+
+    def check_input(self, event: Transition) -> None:
+        if self._are_recorded_rules:
+            self._inputs.append(event.input)
+        if event.input is None or event.input in self._inputs:
+            return
+        subject = self._details and self._details.subject
+        changed = f"The input of {quote(event.name)} has changed"
+        if subject is None or has_mask(subject):
+            why = "was not recorded" if subject is None else "is partly redacted"
+            self._note(Finding("cannot-tell", f"{changed}, and the subject {why}."))
+            return
+        try:
+            check_input(event, subject)
+        except InvalidInputError as error:
+            self._halt(Finding("refused", f"{changed}, and refuses the subject.", actual=str(error)))
 
     def subject_to_keep(self, event: Transition) -> object:
         try:

@@ -2,59 +2,52 @@
 
 import functools
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 
 from statedeck.data import decode, encode
-from statedeck.definition import ON_ENTER, Definition, HandlerRef, Transition, load_definition
+from statedeck.definition import Definition, load_definition
 from statedeck.engine import JOIN_TRIGGER, TIMEOUT_TRIGGER
+from statedeck.errors import InvalidArgumentError
 from statedeck.records import MIGRATED, HistoryRecord
-from statedeck.replay.records import DeadlineChange, RunRecord, not_a_record
+from statedeck.replay.correspondence import StateEvent
+from statedeck.replay.records import AUTOMATIC_STEPS, DeadlineChange, RunRecord, not_a_record
 
-_HOP = {"source": "onEnter"}
+Kind = Literal["start", "event", "timeout", "join", "migration"]
 
 
 class Moment(Struct):
     """One call of the engine: `rows` are the steps it recorded under `rules`, and `done` came before them."""
 
-    kind: Literal["start", "event", "timeout", "join", "migration"]
+    kind: Kind
     at: datetime
     rules: Definition
     done: int
     rows: list[HistoryRecord]
 
-    def transition(self, row: HistoryRecord) -> Transition:
-        found = None
-        if state := self.rules.states.get(row.from_state):
-            found = state.on_enter if _is_hop(row) else state.events.get(row.event_name)
-        if found is None:
-            raise not_a_record(f"version {self.rules.version} has no step that fits {row.uuid}")
-        return found
+    @property
+    def trigger(self) -> StateEvent:
+        """Of a timeout or a join, which only one state takes."""
+        return state_of(self.rows[0]), self.rows[0].event_name
 
-    def unrecorded_branches(self) -> list[HandlerRef]:
-        """The guards of an onEnter that only asked them and stayed, which writes no row. None passed."""
-        if self.kind == "start" and not self.rows:
-            name = self.rules.initial_state
-        elif self.has_entered(self.rows[-1]):
-            name = self.rows[-1].to_state
-        else:
-            return []
-        on_enter = self.rules.states[name].on_enter if name in self.rules.states else None
-        if on_enter is None or on_enter.commands or on_enter.target_state is not None:
-            return []
-        return on_enter.guards
 
-    def has_entered(self, row: HistoryRecord) -> bool:
-        if row.event_name == MIGRATED or row.outcome == "guard-rejected":
-            return False
-        if row.from_state != row.to_state or row.outcome == "failure":
-            return True
-        transition = self.transition(row)
-        branches = row.details.guards[transition.guard is not None :]
-        return transition.target_state is not None or any(each.passed for each in branches)
+def is_automatic(row: HistoryRecord) -> bool:
+    """An event may be called "onEnter" too."""
+    return row.event_name in AUTOMATIC_STEPS and row.trigger_metadata == {"source": row.event_name}
+
+
+def state_of(row: HistoryRecord) -> str:
+    """The state whose step it is. Of one that several regions took, it is the state that holds them."""
+    details = row.details
+    own = {each.state for each in details.taken or details.commands or details.guards[:1]}
+    return (len(own) == 1 and own.pop()) or row.from_state
+
+
+def leaves_after(row: HistoryRecord, before: Sequence[str]) -> Sequence[str]:
+    return before if row.outcome == "guard-rejected" else row.details.active_states or (row.to_state,)
 
 
 @functools.lru_cache(maxsize=32)
@@ -67,8 +60,22 @@ def versions_in(record: RunRecord) -> dict[str, Definition]:
     return {number: _loaded_text(encode(document)) for number, document in record.definitions.items()}
 
 
-def _is_hop(row: HistoryRecord) -> bool:
-    return row.event_name == ON_ENTER and row.trigger_metadata == _HOP
+def _kind_of(row: HistoryRecord, rules: Definition) -> Kind:
+    if row.event_name == MIGRATED:
+        return "migration"
+    if row.trigger_metadata in (TIMEOUT_TRIGGER.metadata, JOIN_TRIGGER.metadata):
+        state = rules.states.get(state_of(row))
+        if state is None or (event := state.events.get(row.event_name)) is None:
+            raise no_such_step(row, rules)
+        if event.timeout and row.trigger_metadata == TIMEOUT_TRIGGER.metadata:
+            return "timeout"
+        if event.join and row.trigger_metadata == JOIN_TRIGGER.metadata:
+            return "join"
+    return "event"
+
+
+def no_such_step(row: HistoryRecord, rules: Definition) -> InvalidArgumentError:
+    return not_a_record(f"version {rules.version} has no step that fits {row.uuid}")
 
 
 def _runs(record: RunRecord, versions: Mapping[str, Definition]) -> list[Moment]:
@@ -81,17 +88,11 @@ def _runs(record: RunRecord, versions: Mapping[str, Definition]) -> list[Moment]
     for done, row in enumerate(record.history):
         if len(row.details.commands) != len(row.command_results):
             raise not_a_record(f"the commands and results of step {done + 1} do not pair up")
-        if _is_hop(row):
+        if is_automatic(row):
             runs[-1].rows.append(row)
-            continue
-        run = Moment("event", row.details.started_at, rules(row.definition_version), done, [row])
-        if row.event_name == MIGRATED:
-            run.kind = "migration"
-        elif row.trigger_metadata == TIMEOUT_TRIGGER.metadata and run.transition(row).timeout:
-            run.kind = "timeout"
-        elif row.trigger_metadata == JOIN_TRIGGER.metadata and run.transition(row).join:
-            run.kind = "join"
-        runs.append(run)
+        else:
+            version = rules(row.definition_version)
+            runs.append(Moment(_kind_of(row, version), row.details.started_at, version, done, [row]))
     return runs
 
 

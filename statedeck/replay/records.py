@@ -8,6 +8,7 @@ import msgspec
 
 from statedeck import limits
 from statedeck.data import JsonObject, decode, encode
+from statedeck.definition import ALWAYS, ON_DONE, ON_ENTER
 from statedeck.errors import InvalidArgumentError, WorkflowInstanceNotFoundError
 from statedeck.masking import MASK, NO_SECRETS, SECRET_WORDS, Masker, Secrets
 from statedeck.records import Creation, HistoryRecord, Instance, Record
@@ -16,7 +17,10 @@ from statedeck.store.durable import Progress
 
 MOST_STEPS = 100_000
 _MOST_ROUNDS = 100
-_AUTOMATIC = [{"source": source} for source in ("timeout", "join", "onEnter")]
+AUTOMATIC_STEPS = (ON_ENTER, ALWAYS, ON_DONE)
+_AUTOMATIC = [{"source": source} for source in ("timeout", "join", *AUTOMATIC_STEPS)]
+# The trigger metadata of a simulated instance that was put in its states, and did not get there itself.
+STARTED_MIDWAY = {"source": "simulation", "startedMidway": True}
 
 
 class DeadlineChange(Record, frozen=True):
@@ -26,6 +30,9 @@ class DeadlineChange(Record, frozen=True):
     created_at: datetime
     was: datetime | None
     to: datetime | None
+    # Whose timer it is. Release 0.1.0 did not say, since an instance had only one.
+    state: str | None = None
+    event: str | None = None
 
 
 class Round(Record, frozen=True):
@@ -72,7 +79,10 @@ def export_record(runtime: Runtime, uuid: str, exclude: Iterable[str] = ()) -> J
         DeadlineChange(
             "rearm" if entry.action == "rearm" else "postpone",
             entry.created_at,
-            *(entry.detail[side] and datetime.fromisoformat(entry.detail[side]) for side in ("from", "to")),
+            entry.detail["from"] and datetime.fromisoformat(entry.detail["from"]),
+            entry.detail["to"] and datetime.fromisoformat(entry.detail["to"]),
+            entry.detail.get("state"),
+            entry.detail.get("event"),
         )
         for entry in reversed(store.get_audit(instance.uuid, limits.INTEGER))
         if entry.action in ("postpone", "rearm") and entry.created_at <= instance.updated_at

@@ -6,28 +6,31 @@ What came before that migration is history: it is taken as recorded, under its o
 
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import zip_longest
-from typing import Any
-
-from msgspec.structs import replace
+from typing import Any, NamedTuple
 
 from statedeck import engine
 from statedeck.data import EMPTY, JsonObject, decode, encode
-from statedeck.definition import Definition, DefinitionInput, State, load_definition
+from statedeck.definition import Definition, DefinitionInput, load_definition
 from statedeck.engine import Run
-from statedeck.errors import CommandFailureError, InvalidArgumentError, InvalidInputError, WorkflowError
-from statedeck.records import MIGRATED, CommandResult, HistoryRecord
+from statedeck.engine.routes import first_route
+from statedeck.errors import CommandFailureError, InvalidArgumentError, WorkflowError
+from statedeck.records import MIGRATED, CommandResult, HistoryRecord, Instance
 from statedeck.replay import comparing
-from statedeck.replay.correspondence import new_names
-from statedeck.replay.effects import Halt, RecordedEffects, Seen, Substitutes, repeat_changes
+from statedeck.replay.answers import Answers
+from statedeck.replay.comparing import Seen
+from statedeck.replay.correspondence import StateEvent, counterparts, new_names
+from statedeck.replay.effects import Halt, RecordedEffects, Substitutes, repeat_changes
 from statedeck.replay.expressions import has_mask
-from statedeck.replay.moments import Moment, moments_of, versions_in
-from statedeck.replay.records import DeadlineChange, RunRecord, not_a_record, read_record
+from statedeck.replay.joins import Joins
+from statedeck.replay.moments import Moment, leaves_after, moments_of, no_such_step, state_of, versions_in
+from statedeck.replay.records import STARTED_MIDWAY, DeadlineChange, RunRecord, not_a_record, read_record
 from statedeck.replay.results import Discrepancy, Finding, Replay, RunResult, overall_verdict
+from statedeck.replay.timers import compare_timers
 from statedeck.replay.track import Track
-from statedeck.text import Location, did_you_mean, quote
+from statedeck.text import Location, did_you_mean, quote, quote_all
 
 _AS_RECORDED = Substitutes(EMPTY, EMPTY)
 _MOST_DISCREPANCIES = 100
@@ -56,6 +59,14 @@ class _StopError(Exception):
     """The replay has left the recorded path, or cannot follow it any further."""
 
 
+class _AsRecorded(NamedTuple):
+    """One moment under the recorded rules."""
+
+    run: Run
+    seen: Seen
+    halt: Halt | None
+
+
 class _Replayer:
     def __init__(
         self,
@@ -69,11 +80,13 @@ class _Replayer:
         self.moments = moments_of(record, versions)
         if any(substitutes) or renamed:
             _check_names(substitutes, renamed, [*([given] if given else []), *versions.values()])
-        self.track = Track(record)
-        # Deadlines, and the contexts that handlers were given, are not in the history. Where they may differ,
-        # a second track derives them.
+        first = versions[str(record.creation.definition_version)]
+        self.track = Track(record, first)
+        # Deadlines, the contexts that handlers were given, and which handler gave which answer are not in the
+        # history. Where they may differ, a second track derives them.
         is_changed = given and any(each.content_hash != given.content_hash for each in versions.values())
-        self.shadow = Track(record) if is_changed else None
+        self.shadow = Track(record, first) if is_changed or any(substitutes) else None
+        self.joins = Joins(record.rounds)
         self.history: list[HistoryRecord] = []
         self.discrepancies: list[Discrepancy] = []
         self.doubts: set[str] = set()
@@ -82,32 +95,30 @@ class _Replayer:
         self.step, self.state, self.since = 0, record.creation.state, record.creation.created_at
         self.event: str | None = None
         self.context: JsonObject = {}
-        # Its state under the recorded and the given rules, and how many children it may wait for.
-        self.resting: tuple[State, State] | None = None
+        self.leaves: Sequence[str] = first_route(first).after.leaves
         self.rested_at = self.since
-        self.children = self.round = 0
+        # Where the replay has got to, if that is in the middle of a run.
+        self.cut_short: RunResult | None = None
 
     def run(self, stop_at: float | None) -> Replay:
         record = self.record
         migrations = [n for n, row in enumerate(record.history) if row.event_name == MIGRATED]
-        rules = recorded_rules = None
         try:
             for moment in self.moments:
                 if stop_at is not None and time.monotonic() > stop_at:
                     raise self._stop(Finding("cannot-tell", "The replay ran out of time."))
                 if isinstance(moment, DeadlineChange):
-                    assert rules is not None and recorded_rules is not None
-                    self._change_deadline(moment, rules, recorded_rules)
+                    self._change_deadline(moment)
                     continue
                 is_history = bool(migrations) and (moment.kind == "start" or moment.done < migrations[-1])
-                recorded_rules = moment.rules
-                rules = self.given if self.given and not is_history else recorded_rules
-                self._follow(moment, rules, is_history)
+                self._follow(
+                    moment, self.given if self.given and not is_history else moment.rules, is_history
+                )
             self.event = None
             # No timeout or join fires while a queued run is unfinished.
-            self._check_deadline(record.busy_since or record.exported_at, "by now")
+            self._check_timers(record.busy_since or record.exported_at, "by now")
             if record.has_begun or record.history:
-                self._check_join(record.busy_since or record.exported_at, fired=None)
+                self._check_joins(record.busy_since or record.exported_at)
             self._check_end()
         except _StopError:
             pass
@@ -115,10 +126,8 @@ class _Replayer:
             raise not_a_record("a deadline falls after the year 9999") from None
         found, reached = self.discrepancies, self.track.instance
         verdict = overall_verdict(each.kind if each.kind == "cannot-tell" else "differs" for each in found)
-        expected = RunResult(record.instance.current_state, record.instance.context, record.history)
-        return Replay(
-            verdict, expected, RunResult(reached.current_state, reached.context, self.history), found
-        )
+        actual = self.cut_short or _result(reached, self.history)
+        return Replay(verdict, _result(record.instance, record.history), actual, found)
 
     def _note(self, finding: Finding) -> None:
         """Doubts have room of their own, so that they never crowd a difference out."""
@@ -142,58 +151,50 @@ class _Replayer:
             if finding.kind != "cannot-tell":
                 raise _StopError
 
-    def _change_deadline(self, change: DeadlineChange, rules: Definition, recorded_rules: Definition) -> None:
+    def _change_deadline(self, change: DeadlineChange) -> None:
         self.event = None
-        self._check_deadline(change.created_at, f"before it was {change.action.removesuffix('e')}ed")
-        self.track.change_deadline(change, rules)
-        if self.shadow:
-            self.shadow.change_deadline(change, recorded_rules)
+        self._check_timers(change.created_at, f"before it was {change.action.removesuffix('e')}ed")
+        old, new = (self.shadow or self.track).timers, self.track.timers
+        pairs = counterparts(list(old), list(new), self.track.names)
+        if change.state is not None and change.event is not None:
+            changed = change.state, change.event
+        else:
+            changed = next(iter(old), ("", ""))
+        if changed in pairs:
+            self.track.change_deadline(change, new[pairs[changed]])
+        if self.shadow and changed in old:
+            self.shadow.change_deadline(change, old[changed])
         self.since = change.created_at
 
-    def _check_deadline(self, then: datetime, ending: str | None) -> None:
-        if self.shadow is None:
-            return
-        # A deadline that had passed when it was set is due from that moment.
-        old, new = (
-            at and max(at, self.since) for at in (t.instance.expires_at for t in (self.shadow, self.track))
-        )
-        if ending is None and (old is None or old > then):
-            return  # Someone sent the event by hand, with a timeout's trigger metadata.
-        self._stop_if_certain(comparing.compare_deadlines(self.state, old, new, then, ending))
+    def _check_timers(self, then: datetime, ending: str, fired: StateEvent | None = None) -> None:
+        shadow, track = self.shadow, self.track
+        if shadow and (shadow.instance.expires_at or track.instance.expires_at):
+            stay = self.since, then
+            for finding in compare_timers(shadow.timers, track.timers, track.names, stay, ending, fired):
+                self._stop_if_certain(finding)
 
-    def _check_join(self, until: datetime, fired: HistoryRecord | None) -> None:
-        endings = self.record.rounds[self.round] if self.round < len(self.record.rounds) else None
-        wait = comparing.Wait(self.rested_at, until, self.children, endings, fired)
-        if self.resting:
-            self._stop_if_certain(comparing.compare_joins(*self.resting, wait))
-
-    def _note_rest(self, moment: Moment, rules: Definition) -> None:
-        if self.shadow is None:
-            return
-        old, new = moment.rules.states.get(self.state), rules.states.get(self.track.instance.current_state)
-        self.resting, self.rested_at = (old, new) if old and new else None, self.since
-        for row in moment.rows if moment.kind != "migration" else ():
-            transition = moment.transition(row)
-            if transition.join and row.outcome != "guard-rejected":
-                self.children, self.round = 0, self.round + 1
-            for command, result in zip(transition.commands, row.command_results, strict=False):
-                started = (result.metadata or {}).get("children") if command.child_workflow else None
-                self.children += started if isinstance(started, int) else 0
+    def _check_joins(self, until: datetime, fired: Moment | None = None) -> None:
+        if self.shadow:
+            for finding in self.joins.compare(self.shadow, self.track, (self.rested_at, until), fired):
+                self._stop_if_certain(finding)
 
     def _follow(self, moment: Moment, rules: Definition, is_history: bool) -> None:
         names = EMPTY if rules is moment.rules else new_names(moment.rules, rules, self.renamed)
+        trigger = None
         if moment.kind == "start":
             self._check_start(moment, rules, names)
         else:
             self.step, self.event = moment.done + 1, moment.rows[0].event_name
-            self._check_arrival(moment, rules)
+            trigger = self._check_arrival(moment, rules, names)
+        answers = Answers(moment.rows)
+        recorded = self.shadow and self._as_recorded(self.shadow, moment, answers)
         depth, substitutes = self.record.max_on_enter_depth, _AS_RECORDED if is_history else self.substitutes
         seen: Seen = {}
         effects = RecordedEffects(
-            moment, rules, names, depth, substitutes, is_history, seen if self.shadow else None
+            moment, answers, rules, names, depth, substitutes, is_history, seen if recorded else None
         )
         try:
-            run = self.track.take(moment, rules, names, effects)
+            run = self.track.take(moment, rules, names, effects, trigger)
         except Exception as error:
             for _, finding in effects.findings:
                 self._note(finding)
@@ -210,52 +211,79 @@ class _Replayer:
             self._note(halt.finding)
         if halt is None or halt.steps >= len(moment.rows):
             self._advance_record(moment)
-            self._note_once(comparing.compare_contexts(self.context, self.track.instance.context))
-        if self.shadow:
-            self._note_once(comparing.compare_seen(self._advance_shadow(self.shadow, moment), seen))
+            reached = self.cut_short or self.track.instance
+            self._note_once(comparing.compare_contexts(self.context, reached.context))
+        if recorded:
+            if recorded.halt:
+                raise self._stop(Finding("cannot-tell", recorded.halt.finding.message))
+            self._note_once(comparing.compare_seen(recorded.seen, seen))
+            self.joins.note(moment, recorded.run, answers)
         if halt:
             raise _StopError
-        self._note_rest(moment, rules)
+        self.rested_at = self.since
+
+    def _as_recorded(self, shadow: Track, moment: Moment, answers: Answers) -> _AsRecorded:
+        seen: Seen = {}
+        depth = self.record.max_on_enter_depth
+        effects = RecordedEffects(moment, answers, moment.rules, EMPTY, depth, _AS_RECORDED, True, seen)
+        trigger = moment.trigger if moment.kind in ("timeout", "join") else None
+        try:
+            run = shadow.take(moment, moment.rules, EMPTY, effects, trigger)
+        except WorkflowError as error:
+            raise not_a_record(f"its own rules do not run from step {moment.done + 1}: {error}") from None
+        shadow.instance, answers.entries = run.instance, run.entries[moment.kind == "start" :]
+        return _AsRecorded(run, seen, effects.halt)
 
     def _check_start(self, moment: Moment, rules: Definition, names: Mapping[str, str]) -> None:
-        if self.state != moment.rules.initial_state:
+        was, now = first_route(moment.rules), first_route(rules).after
+        if self.state != was.after.current_state or self.record.creation.trigger_metadata == STARTED_MIDWAY:
             raise self._stop(Finding("cannot-tell", "The run is a simulation that was started midway."))
-        if rules.initial_state != names.get(self.state, self.state):
-            message = f"It now starts in {quote(rules.initial_state)}, not {quote(self.state)}."
-            self.track.instance = replace(self.track.instance, current_state=rules.initial_state)
-            raise self._stop(Finding("state", message, self.state, rules.initial_state))
+        if set(now.leaves) != {names.get(name, name) for name in self.leaves}:
+            message = f"It now starts in {quote_all(now.leaves)}, not {quote_all(self.leaves)}."
+            self.cut_short = RunResult(now.current_state, self.track.instance.context, [], list(now.leaves))
+            raise self._stop(Finding("state", message, *map(comparing.as_value, (self.leaves, now.leaves))))
         self.context = engine.begin(moment.rules, self.track.instance).context
 
-    def _check_arrival(self, moment: Moment, rules: Definition) -> None:
-        """Whether the instance would still be waiting for this event, and would take it."""
-        row, here = moment.rows[0], self.track.instance.current_state
-        if self.shadow:
-            endings = {"timeout": None, "migration": "before the migration"}
-            self._check_deadline(moment.at, endings.get(moment.kind, f"before {quote(row.event_name)} came"))
-            self._check_join(moment.at, row if moment.kind == "join" else None)
+    def _check_arrival(
+        self, moment: Moment, rules: Definition, names: Mapping[str, str]
+    ) -> StateEvent | None:
+        """Whether the instance would still be waiting for this, and would take it. Gives a timer or join."""
+        track, shadow, event = self.track, self.shadow, moment.rows[0].event_name
         if moment.kind == "migration":
-            return
-        if here not in rules.states:
-            raise self._stop(Finding("state", f"There is no state {quote(here)} any more.", here))
+            self._check_timers(moment.at, "before the migration")
+            self._check_joins(moment.at)
+            return None
+        if shadow:
+            self._check_joins(moment.at, moment if moment.kind == "join" else None)
+            if shadow.rules is not moment.rules and not engine.fits(moment.rules, shadow.instance):
+                raise no_such_step(moment.rows[0], moment.rules)
+            shadow.rules = moment.rules
+        if track.rules is not rules and not engine.fits(rules, track.instance):
+            raise self._stop(Finding("state", f"There is no state {quote(self.state)} any more.", self.state))
+        track.rules, track.names = rules, names
         if moment.kind == "timeout":
-            if rules.states[here].timeout_event is None:
-                raise self._stop(Finding("timeout", f"{quote(self.state)} no longer has a timeout."))
-            return
-        if (event := rules.states[here].events.get(row.event_name)) is None:
-            message = f"{quote(self.state)} no longer accepts {quote(row.event_name)}."
+            self._check_timers(moment.at, f"before {quote(event)} fired", moment.trigger)
+            return self._timer_fired(moment)
+        self._check_timers(moment.at, f"before {quote(event)} came")
+        states = [rules.states[name] for name in track.instance.entered_at]
+        offering = [(state.name, event) for state in states if event in state.events]
+        if not offering:
+            if rules is moment.rules:
+                raise no_such_step(moment.rows[0], rules)
+            message = f"{quote(state_of(moment.rows[0]))} no longer accepts {quote(event)}."
             raise self._stop(Finding("refused", message))
-        if moment.kind == "join" or event.input is None or event.input == moment.transition(row).input:
-            return
-        subject, changed = row.details.subject, f"The input of {quote(row.event_name)} has changed"
-        if subject is None or has_mask(subject):
-            why = "was not recorded" if subject is None else "is partly redacted"
-            self._note(Finding("cannot-tell", f"{changed}, and the subject {why}."))
-            return
-        try:
-            engine.check_input(event, subject)
-        except InvalidInputError as error:
-            message = f"{changed}, and refuses the subject."
-            raise self._stop(Finding("refused", message, actual=str(error))) from None
+        return (
+            counterparts([moment.trigger], offering, names)[moment.trigger] if moment.kind == "join" else None
+        )
+
+    def _timer_fired(self, moment: Moment) -> StateEvent:
+        track, fired = self.track, moment.trigger
+        new = [key for key, timer in track.timers.items() if engine.event_of(track.rules, timer)]
+        old = list(self.shadow.timers) if self.shadow else [fired]
+        if (found := counterparts(old, new, track.names).get(fired)) is None:
+            which = f"the timeout {quote(fired[1])}" if len(old) > 1 else "a timeout"
+            raise self._stop(Finding("timeout", f"{quote(fired[0])} no longer has {which}."))
+        return found
 
     def _failure(self, error: Exception) -> Finding:
         what = "Starting" if self.event is None else f"{quote(self.event)} in {quote(self.state)}"
@@ -274,14 +302,16 @@ class _Replayer:
             self.track.instance = run.instance
             self.history += run.history
         elif known := run.entries[: halt.steps + (moment.kind == "start")]:
-            state, context = known[-1].to_state, decode(known[-1].context)
-            self.track.instance = replace(self.track.instance, current_state=state, context=context)
             self.history += run.history[: halt.steps]
+            last = known[-1]
+            self.cut_short = RunResult(
+                last.to_state, decode(last.context), self.history, [*last.active_states]
+            )
 
     def _compare_steps(
         self, moment: Moment, run: Run, rules: Definition, names: Mapping[str, str], effects: RecordedEffects
     ) -> None:
-        findings = deque(effects.findings)
+        findings, leaves = deque(effects.findings), self.leaves
         for index, (old, new) in enumerate(zip_longest(moment.rows, run.history)):
             if old is not None:
                 self.step, self.state, self.event = moment.done + index + 1, old.from_state, old.event_name
@@ -289,8 +319,9 @@ class _Replayer:
                 self._note(findings.popleft()[1])
             if effects.halt and index >= effects.halt.steps:
                 return
-            if finding := comparing.compare_paths(old, new, names):
+            if finding := comparing.compare_paths(old, new, leaves, moment.rules, names):
                 raise self._stop(finding)
+            leaves = leaves_after(old, leaves)
             former = {now: was for (step, now), was in effects.former_names.items() if step == index}
             if finding := comparing.compare_commands(old, new, moment.rules, rules, former):
                 self._note(finding)
@@ -304,19 +335,11 @@ class _Replayer:
                 if has_mask([change.path for change in details.changes]):  # Masked keys are all one key.
                     raise self._stop(Finding("cannot-tell", "The context has keys that are redacted."))
                 raise not_a_record(f"the changes of step {row.uuid} do not fit its context")
-            if details.entry_changes and moment.kind != "migration" and row.to_state in moment.rules.states:
+            if details.entry_changes and moment.kind != "migration":
                 # A definition is never masked, so what a state wrote is known even under a secret key.
-                self.context.update(decode(encode(moment.rules.states[row.to_state].context)))
-            self.state, self.since = row.to_state, row.created_at
-
-    def _advance_shadow(self, shadow: Track, moment: Moment) -> Seen:
-        seen: Seen = {}
-        depth = self.record.max_on_enter_depth
-        effects = RecordedEffects(moment, moment.rules, EMPTY, depth, _AS_RECORDED, True, seen)
-        shadow.instance = shadow.take(moment, moment.rules, EMPTY, effects).instance
-        if effects.halt:
-            raise self._stop(Finding("cannot-tell", effects.halt.finding.message))
-        return seen
+                for state in filter(None, map(moment.rules.states.get, details.entered or [row.to_state])):
+                    self.context.update(decode(encode(state.context)))
+            self.state, self.leaves, self.since = row.to_state, leaves_after(row, self.leaves), row.created_at
 
     def _note_once(self, findings: Mapping[Location, Finding]) -> None:
         """Each place in the context is reported once, and the replay goes on: the path may be the same."""
@@ -329,21 +352,24 @@ class _Replayer:
     def _check_end(self) -> None:
         """The steps must also add up to the instance as it was stored."""
         stored = self.record.instance
-        if stored.current_state != self.state:
-            message = (
-                f"The steps end in {quote(self.state)}, but the instance is in {quote(stored.current_state)}."
-            )
-            self._note(Finding("state", message, stored.current_state, self.state))
+        if set(stored.active_states) != set(self.leaves):
+            ends = stored.active_states, self.leaves
+            message = f"The steps end in {quote_all(ends[1])}, but the instance is in {quote_all(ends[0])}."
+            self._note(Finding("state", message, *map(comparing.as_value, ends)))
         for finding in comparing.compare_contexts(stored.context, self.context).values():
             if finding.kind != "cannot-tell":
                 self._note(finding)
+
+
+def _result(instance: Instance, history: list[HistoryRecord]) -> RunResult:
+    return RunResult(instance.current_state, instance.context, history, instance.active_states)
 
 
 def _check_names(substitutes: Substitutes, renamed: Mapping[str, str], rules: list[Definition]) -> None:
     """A misspelt name would change nothing, and so pass for a match."""
     steps = [step for each in rules for _, step in each.declared_transitions()]
     for kind, names, known in (
-        ("command", substitutes.commands, {ref.name for step in steps for ref in step.commands}),
+        ("command", substitutes.commands, {ref.name for step in steps for ref in step.all_commands}),
         ("guard", substitutes.guards, {ref.name for step in steps for ref in step.guards}),
         ("state", renamed.values(), set(rules[0].states)),
     ):

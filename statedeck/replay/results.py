@@ -48,6 +48,7 @@ class RunResult(Record, frozen=True):
     state: str
     context: JsonObject
     history: list[HistoryRecord]
+    active_states: list[str]
 
 
 class Replay(Record, frozen=True):

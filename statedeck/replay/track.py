@@ -6,18 +6,20 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from statedeck import engine
-from statedeck.data import decode, encode
-from statedeck.definition import Definition, State
+from statedeck.data import EMPTY, decode, encode
+from statedeck.definition import Definition
 from statedeck.engine import Run, Trigger, migration
 from statedeck.errors import InvalidArgumentError
-from statedeck.records import Instance
+from statedeck.records import Instance, Timer
+from statedeck.replay.correspondence import StateEvent
 from statedeck.replay.effects import RecordedEffects, repeat_changes
 from statedeck.replay.moments import Moment
 from statedeck.replay.records import DeadlineChange, RunRecord
+from statedeck.replay.timers import Timers
 
 
 class Track:
-    def __init__(self, record: RunRecord) -> None:
+    def __init__(self, record: RunRecord, rules: Definition) -> None:
         now, context = record.creation.created_at, record.creation.context
         self.instance: Instance = replace(
             record.instance,
@@ -29,43 +31,66 @@ class Track:
             last_transition_at=now,
             updated_at=now,
             context=context,
+            configuration=None,
         )
+        # Those that it follows now, and their names for the states that the record calls otherwise.
+        self.rules = rules
+        self.names: Mapping[str, str] = EMPTY
         self._creation = record.creation
         self._has_begun = record.has_begun
         self._postponed_to: datetime | None = None
         self._restarted_at: datetime | None = None
-        self._state: State | None = None
+
+    @property
+    def timers(self) -> Timers:
+        return {(timer.state, timer.event): timer for timer in engine.timers_of(self.rules, self.instance)}
 
     def take(
-        self, moment: Moment, rules: Definition, names: Mapping[str, str], effects: RecordedEffects
+        self,
+        moment: Moment,
+        rules: Definition,
+        names: Mapping[str, str],
+        effects: RecordedEffects,
+        trigger: StateEvent | None,
     ) -> Run:
-        run = self._run(moment, rules, names, effects)
-        self._state = rules.states[run.instance.current_state]
+        """`trigger` is the timer or join that fires, as these rules have it."""
+        run = self._run(moment, rules, names, effects, trigger)
         if run.instance.last_transition_at != self.instance.last_transition_at:
             self._restarted_at = None
-        elif run.history and migration.restarts_timeout(run.history[0], rules):
+        elif run.timers and run.history and migration.restarts_timeout(run.history[0], rules):
             self._restarted_at = run.history[0].created_at
+        self.rules, self.names = rules, names
         return run
 
     def _run(
-        self, moment: Moment, rules: Definition, names: Mapping[str, str], effects: RecordedEffects
+        self,
+        moment: Moment,
+        rules: Definition,
+        names: Mapping[str, str],
+        effects: RecordedEffects,
+        trigger: StateEvent | None,
     ) -> Run:
         instance, on_step = self.instance, effects.end_step
         if moment.kind == "start":
-            seed = replace(instance, current_state=rules.initial_state, definition_version=rules.version)
             cause = Trigger(self._creation.trigger_metadata, self._creation.actor)
-            begun = engine.begin(rules, seed)
+            begun = engine.begin(rules, replace(instance, definition_version=rules.version))
             return (
                 engine.create(rules, begun, cause, effects, on_step=on_step)
                 if self._has_begun
                 else Run(begun, [], [])
             )
-        if moment.kind == "timeout":
-            return engine.expire(rules, instance, effects, moment.at, on_step=on_step)
+        if moment.kind == "timeout" and trigger is not None:
+            timer = self.timers.get(trigger) or Timer(*trigger, None)
+            return engine.expire(rules, instance, effects, moment.at, timer=timer, on_step=on_step)
         row = moment.rows[0]
         cause = Trigger(row.trigger_metadata, row.actor, row.reason)
         if moment.kind != "migration":
-            event = engine.find_event(rules, instance, row.event_name)
+            if trigger is None:
+                event = engine.find_event(rules, instance, row.event_name)
+            else:
+                event = rules.states[trigger[0]].events[trigger[1]]
+            if event.input is not None and moment.kind != "join":
+                effects.built_ins.check_input(event)
             return engine.trigger(rules, instance, event, cause, effects, None, moment.at, on_step=on_step)
         state, context = names.get(row.to_state, row.to_state), decode(encode(instance.context))
         if obstacle := migration.obstacle(rules, state):
@@ -74,18 +99,18 @@ class Track:
         if row.from_state == row.to_state:  # A rename by the given definition is no move.
             instance = replace(instance, current_state=state)
         is_postponed = self._postponed_to is not None and self._postponed_to == instance.expires_at
-        assert self._state is not None  # The first moment is the start.
-        timer = migration.Timer(self._state, self._restarted_at, is_postponed)
-        return migration.migrate(rules, instance, state, context, cause, effects, timer)
+        wait = migration.Timer(
+            self.rules.states[self.instance.current_state], self._restarted_at, is_postponed
+        )
+        return migration.migrate(rules, instance, state, context, cause, effects, wait)
 
-    def change_deadline(self, change: DeadlineChange, rules: Definition) -> None:
-        instance, now = self.instance, change.created_at
-        if rules.states[instance.current_state].timeout_event is None:
+    def change_deadline(self, change: DeadlineChange, timer: Timer) -> None:
+        if engine.event_of(self.rules, timer) is None:
             return
         # Rearming a timeout that keeps failing leaves its deadline.
-        keeps = change.action == "rearm" and (change.was or instance.expires_at)
-        if until := instance.expires_at if keeps else change.to:
+        keeps = change.action == "rearm" and (change.was or timer.expires_at)
+        if until := timer.expires_at if keeps else change.to:
             self.instance = engine.postpone(
-                rules, instance, engine.find_timer(rules, instance), until, now
+                self.rules, self.instance, timer, until, change.created_at
             ).instance
         self._postponed_to = change.to if change.action == "postpone" else self._postponed_to

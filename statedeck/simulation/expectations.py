@@ -2,20 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import zip_longest
 from typing import Any
 
 from statedeck import limits
 from statedeck.data import JsonObject, encode
-from statedeck.definition import Finding
+from statedeck.definition import Definition, Finding
 from statedeck.definition.expressions.values import Budget, equal
 from statedeck.design.document import value_at
 from statedeck.masking import MASK
+from statedeck.records import Timer
 from statedeck.simulation.requests import MadeRequest
 from statedeck.simulation.simulated import SimulatedStep
 from statedeck.simulation.trace import matches
-from statedeck.text import Location, format_duration, format_path, printable, quote, shorten
+from statedeck.text import Location, format_duration, format_path, printable, quote, quote_all, shorten
 
 _ABSENT = object()
 _MOST_WAITS_TOLD = 5
@@ -24,10 +25,10 @@ _MOST_WAITS_TOLD = 5
 def unmet(
     expect: JsonObject, step: SimulatedStep, requests: Sequence[MadeRequest], at: Location
 ) -> Iterator[Finding]:
-    for key, actual in (("state", step.state), ("outcome", step.outcome)):
-        if key in expect and expect[key] != actual:
-            found = f"it is {quote(actual)}" if actual else "there is none"
-            yield Finding((*at, key), f"Expected {key} {quote(expect[key])}, but {found}.")
+    yield from _unmet_states(expect, step, at)
+    if "outcome" in expect and expect["outcome"] != step.outcome:
+        found = f"it is {quote(step.outcome)}" if step.outcome else "there is none"
+        yield Finding((*at, "outcome"), f"Expected outcome {quote(expect['outcome'])}, but {found}.")
     if "error" in expect and (step.error is None or not matches(expect["error"], step.error)):
         found = "there was none." if step.error is None else f"got: {step.error}"
         yield Finding((*at, "error"), f"Expected an error with {quote(expect['error'])}, but {found}")
@@ -36,11 +37,61 @@ def unmet(
         yield from _unmet_requests(expect["requests"], requests, (*at, "requests"))
     if "waited" in expect:
         yield from _unmet_waits(expect["waited"], step.waited, (*at, "waited"))
+    if "fired" in expect and expect["fired"] != step.fired:
+        wanted, found = (quote_all(events) or "no timeout" for events in (expect["fired"], step.fired))
+        yield Finding((*at, "fired"), f"Expected {wanted} to fire, but {found} fired.")
+    for event, due in expect.get("timers", {}).items():
+        if mismatch := timer_mismatch(step.timers, event, due, step.now):
+            message = f"Expected the timeout {quote(event)} to be {mismatch[0]}, but it is {mismatch[1]}."
+            yield Finding((*at, "timers", event), message)
     states = Counter(child.state for child in step.children)
     for state, count in expect.get("children", {}).items():
         if states[state] != count:
             message = f"Expected {count:,} of the children in {quote(state)}, but found {states[state]:,}."
             yield Finding((*at, "children", state), message)
+
+
+def _unmet_states(expect: JsonObject, step: SimulatedStep, at: Location) -> Iterator[Finding]:
+    leaves = step.active_states
+    if "state" in expect and expect["state"] != step.state:
+        found = f"it is {describe_state(step.state, leaves)}" if step.state else "there is none"
+        hint = ' For a state that is only one of those active, use "active".' * (
+            expect["state"] in step.all_active
+        )
+        yield Finding((*at, "state"), f"Expected state {quote(expect['state'])}, but {found}.{hint}")
+    if "activeStates" in expect and set(expect["activeStates"]) != set(leaves):
+        wanted, found = quote_all(expect["activeStates"]), quote_all(leaves) or "none"
+        yield Finding((*at, "activeStates"), f"Expected the active states {wanted}, but they are {found}.")
+    if missing := [name for name in expect.get("active", ()) if name not in step.all_active]:
+        found = f"it is in {quote_all(leaves)}" if leaves else "there is no instance"
+        yield Finding((*at, "active"), f"Expected {quote_all(missing)} to be active, but {found}.")
+
+
+def describe_state(current: str, leaves: list[str]) -> str:
+    return quote(current) + ("" if leaves == [current] else f", with {quote_all(leaves)} active")
+
+
+def timeout_names(definition: Definition) -> set[str]:
+    return {event.name for state in definition.states.values() for event in state.timeout_events}
+
+
+def timer_mismatch(
+    timers: Sequence[Timer], event: str, wanted: datetime | timedelta | bool, now: datetime
+) -> tuple[str, str] | None:
+    """Words for what was expected of the first timeout of that event, and for what there is."""
+    due = min((each.expires_at for each in timers if each.event == event and each.expires_at), default=None)
+
+    def told(moment: datetime | None) -> str:
+        if moment is None:
+            return "off"
+        if isinstance(wanted, datetime):
+            return f"due at {moment.isoformat().replace('+00:00', 'Z')}"
+        return f"due in {format_duration(moment - now)}" if moment >= now else "overdue"
+
+    if isinstance(wanted, bool):
+        return None if wanted == (due is not None) else ("running" if wanted else "off", told(due))
+    expected = wanted if isinstance(wanted, datetime) else now + wanted
+    return None if expected == due else (told(expected), told(due))
 
 
 def _unmet_context(expected: JsonObject, actual: JsonObject, at: Location) -> Iterator[Finding]:

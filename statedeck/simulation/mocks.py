@@ -53,7 +53,8 @@ class Mock:
 def handler_names(definition: Definition, kind: Kind) -> set[str]:
     """Built-in ones too, since a mock can stand in for those."""
     transitions = [transition for _, transition in definition.declared_transitions()]
-    return {ref.name for each in transitions for ref in (each.commands if kind == "command" else each.guards)}
+    refs = definition.commands if kind == "command" else [ref for each in transitions for ref in each.guards]
+    return {ref.name for ref in refs}
 
 
 def no_such_handler(kind: Kind, name: str, known: Iterable[str]) -> str:

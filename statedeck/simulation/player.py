@@ -11,18 +11,18 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from statedeck import limits
+from statedeck import engine, limits
 from statedeck.commands.http_client import HttpResponse
 from statedeck.data import JsonObject, encode
 from statedeck.definition import DefinitionInput, Finding
 from statedeck.engine import Context
 from statedeck.errors import WorkflowError
-from statedeck.records import CommandResult, HistoryRecord, Outcome, due_at
+from statedeck.records import CommandResult, HistoryRecord, Instance, Outcome, due_at
 from statedeck.runtime import describe_failure, failure_of
 from statedeck.runtime.options import Options
 from statedeck.simulation.clock import START, FakeClock
 from statedeck.simulation.coverage import covered_by
-from statedeck.simulation.expectations import unmet
+from statedeck.simulation.expectations import timeout_names, unmet
 from statedeck.simulation.mocks import Answer, Kind, Mock, handler_names, no_such_handler
 from statedeck.simulation.requests import MadeRequest
 from statedeck.simulation.run import SandboxRun
@@ -33,7 +33,7 @@ from statedeck.simulation.stand_ins import StandIns, end_child
 from statedeck.simulation.starting import begin
 from statedeck.simulation.trace import calls_in, executions, in_times
 from statedeck.store.jobs import JOIN, QUEUED, TIMER
-from statedeck.text import Location, quote
+from statedeck.text import Location, did_you_mean, quote
 
 MOST_TIMEOUTS = 1_000
 MOST_CHILDREN = 1_000
@@ -86,8 +86,8 @@ class _Player:
             kind: {name for each in workflows.values() for name in handler_names(each, kind)}
             for kind in MOCK_KINDS.values()
         }
-        steps = [step for each in workflows.values() for _, step in each.declared_transitions()]
-        self.commands = [ref for step in steps for ref in step.commands]
+        self.commands = [ref for each in workflows.values() for ref in each.commands]
+        self.timeouts = timeout_names(self.definition)
         self.run: SandboxRun | None = None
         self.result = Simulation([], [], [], [], set(), None)
         # What the step being played has come to so far.
@@ -96,6 +96,7 @@ class _Player:
         self.error_in: str | None = None
         self.requests: list[MadeRequest] = []
         self.waited: list[timedelta] = []
+        self.fired: list[str] = []
         self.done: Counter[str] = Counter()
         self.context_bytes = 0
         self.give_up_at = time.monotonic() + MOST_SECONDS
@@ -165,7 +166,7 @@ class _Player:
 
     def _play(self, step: JsonObject, at: Location) -> SimulatedStep:
         self.outcome = self.error = self.error_in = None
-        self.waited, self.requests = [], []
+        self.waited, self.fired, self.requests = [], [], []
         has_acted, traced = False, len(self.sandbox.trace)
         try:
             if self.run is None:
@@ -192,6 +193,7 @@ class _Player:
             state, context = instance.current_state, instance.context
             played = SimulatedStep(state, context, now, run.due_at, history, self.outcome, self.error)
             played.error_in, played.children = self.error_in, self._children_of(run)
+            played.instance, played.timers, played.fired = instance, run.timers, self.fired
             played.is_join_retried = played.due_at not in (None, due_at(instance))
             if run.unfinished is not None and (execution := run.execution) is not None:
                 played.queued, played.queued_error = execution.event_name, execution.last_error
@@ -229,8 +231,8 @@ class _Player:
     def _subject_to_send(self, run: SandboxRun, event_name: str, subject: object) -> object:
         """The runtime takes none for a join, so one that a step gives it is a mock of the children."""
         sandbox, instance = self.sandbox, run.instance
-        state = sandbox.governing_definition(instance).states.get(instance.current_state)
-        is_join = state is not None and state.join_event is not None and state.join_event.name == event_name
+        offered = engine.offered_events(sandbox.governing_definition(instance), instance)
+        is_join = event_name in offered and offered[event_name][0].join is not None
         if run.unfinished is None:
             sandbox.join_subjects[run.uuid] = subject if is_join else None
         return None if is_join else subject
@@ -240,10 +242,12 @@ class _Player:
             raise WorkflowError(f"There is no child {number:,}: the instance has started {len(children):,}.")
         return children[number - 1]
 
-    def _time_after(self, run: SandboxRun, advance: timedelta | str) -> datetime:
+    def _time_after(self, run: SandboxRun, advance: timedelta | JsonObject | str) -> datetime:
         now = self.clock.now()
         if isinstance(advance, timedelta):
             return now + advance
+        if isinstance(advance, dict):
+            return max(run.timer_due_at(advance["timer"], advance.get("state")), now)
         if (due := run.due_at) is None:
             raise WorkflowError(f"There is no deadline to advance to in state {quote(run.state)}.")
         return max(due, now)
@@ -256,14 +260,21 @@ class _Player:
             self.done[done.kind] += 1
             self._check_limits(at)
             if is_own := done.instance_uuid == run.uuid:
-                # How long a retry waits is a setting of the runtime, and none of the definition.
-                if done.kind == TIMER and waiting.timeout_retry is None:
-                    self.waited.append(self.clock.now() - waiting.last_transition_at)
+                if done.kind == TIMER:
+                    self._note_timeout(waiting, done.run)
                 waiting = run.instance
             if done.error is not None:
                 self.error, self.error_in = done.error, done.kind if is_own else "child"
             elif is_own and done.run is not None and done.run.history:
                 self.outcome = done.run.outcome
+
+    def _note_timeout(self, waiting: Instance, taken: engine.Run | None) -> None:
+        timer = engine.next_timer(self.definition, waiting)
+        # How long a retry waits is a setting of the runtime, and none of the definition.
+        if timer is not None and timer.retry is None:
+            self.waited.append(self.clock.now() - waiting.entered_at[timer.state])
+        if taken is not None and taken.history:
+            self.fired.append(taken.history[0].event_name)
 
     def _children_of(self, run: SandboxRun) -> list[SimulatedChild]:
         return [
@@ -273,6 +284,9 @@ class _Player:
                 child.has_ended,
                 child.trouble,
                 child.is_parked,
+                instance.active_states,
+                instance.key,
+                instance.terminated,
             )
             for instance in self.sandbox.store.list_children(run.uuid, MOST_CHILDREN)
             for child in [SandboxRun(self.sandbox, instance.uuid)]
@@ -320,6 +334,11 @@ class _Player:
 
     def _unmet(self, expect: JsonObject, step: SimulatedStep, at: Location) -> Iterator[Finding]:
         yield from unmet(expect, step, self.requests, at)
+        for name in expect.get("timers", {}).keys() - self.timeouts:  # Misspelt, it would pass as off.
+            yield Finding(
+                (*at, "timers", name),
+                f"There is no timeout {quote(name)}.{did_you_mean(name, self.timeouts)}",
+            )
         for name, times in expect.get("executed", {}).items():
             if name not in self.names["command"]:
                 yield Finding((*at, "executed", name), self._no_such("command", name))

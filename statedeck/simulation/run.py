@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from statedeck import limits
+from statedeck import engine, limits
 from statedeck.data import JsonObject
-from statedeck.records import Execution, HistoryRecord, Instance, due_at
+from statedeck.errors import InvalidArgumentError
+from statedeck.records import Execution, HistoryRecord, Instance, Timer, due_at
 from statedeck.replay.records import export_record
 from statedeck.runtime.ids import new_uuid
 from statedeck.simulation.sandbox import Sandbox
 from statedeck.simulation.trace import TraceRecord
 from statedeck.store.durable import NO_INTERNALS, Progress
+from statedeck.text import did_you_mean, quote
 
 
 class SandboxRun:
@@ -32,12 +34,33 @@ class SandboxRun:
         return self.instance.current_state
 
     @property
+    def active_states(self) -> list[str]:
+        """The active states that have no children."""
+        return self.instance.active_states
+
+    @property
+    def timers(self) -> list[Timer]:
+        """Those of every active state, disarmed ones too."""
+        instance = self.instance
+        return engine.timers_of(self.sandbox.governing_definition(instance), instance)
+
+    def timer_due_at(self, event: str, state: str | None = None) -> datetime:
+        """When the timeout of that event fires or is tried again. Of several, the first."""
+        timers = [each for each in self.timers if each.due_at]
+        times = [each.due_at for each in timers if each.event == event and state in (None, each.state)]
+        if not times:
+            owner = f" of {quote(state)}" if state else ""
+            hint = did_you_mean(event, {each.event for each in timers} - {event})
+            raise InvalidArgumentError(f"No timeout {quote(event)}{owner} is running.{hint}")
+        return min(filter(None, times))
+
+    @property
     def context(self) -> JsonObject:
         return self.instance.context
 
     @property
     def due_at(self) -> datetime | None:
-        """When its timeout fires, or that, its join or its queued command is tried again."""
+        """When its next timeout fires, or that, its join or its queued command is tried again."""
         if (progress := self.unfinished) is not None:
             return progress.available_at if progress.is_runnable else None
         join_retry = (self.sandbox.store.get_internals(self.uuid) or NO_INTERNALS).join_retry

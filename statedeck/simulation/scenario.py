@@ -37,7 +37,7 @@ class ScenarioError(InvalidArgumentError):
 
 
 def read_scenario(scenario: object) -> JsonObject:
-    """An independent copy, with its times as datetimes and its durations as timedeltas."""
+    """A copy, with times as datetimes, durations as timedeltas and a start's state as a list."""
     try:
         copy = snapshot(scenario)[1]
     except NotJsonError as error:
@@ -99,7 +99,9 @@ class ScenarioCheck(Checker):
     def _start(self, start: Any, at: Location) -> JsonObject | None:
         checks = self._standing() | {"at": self._time, "mocks": self._mocks, "expect": self._expect}
         sound = self._with_nulls(start, at, checks, "key", "expiresAt")
-        for key in ("queued", "children", "joined") if sound is not None and "state" not in start else ():
+        for key in (
+            ("queued", "children", "joined", "history") if sound is not None and "state" not in start else ()
+        ):
             if key in start:
                 self._report((*at, key), 'This is for a start midway, which needs a "state".')
         return sound
@@ -110,15 +112,30 @@ class ScenarioCheck(Checker):
             "key": self._name,
             "context": self._free_form,
             "metadata": self._free_form,
-            "state": self._name,
+            "state": self._states,
             "expiresAt": self._time,
+            "timers": lambda timers, at: self._list(timers, at, self._timer),
+            "history": lambda memory, at: self._named(memory, at, self._states),
             "queued": self._queued,
             "children": lambda children, at: self._list(children, at, self._child),
             "joined": self._boolean,
         }
 
+    def _states(self, names: Any, at: Location) -> list[str] | None:
+        """One name or a list of them, as a list."""
+        if names == []:
+            self._report(at, "Name at least one state.")
+        return self._list(names, at, self._name) if isinstance(names, list) else [self._name(names, at) or ""]
+
+    def _timer(self, timer: Any, at: Location) -> JsonObject | None:
+        checks: dict[str, Check] = {"event": self._name, "state": self._name, "expiresAt": self._time}
+        if isinstance(timer, dict) and "expiresAt" not in timer:
+            self._report(at, '"expiresAt" is required: a time, or null for a timeout that is disarmed.')
+        return self._with_nulls(timer, at, checks, "expiresAt", required=["event"])
+
     def _child(self, child: Any, at: Location) -> JsonObject | None:
-        checks = self._standing() | {"workflow": self._name, "ended": self._boolean, "awaited": self._boolean}
+        checks = self._standing() | dict.fromkeys(("ended", "awaited", "terminated"), self._boolean)
+        checks |= {"workflow": self._name}
         return self._with_nulls(child, at, checks, "key", "expiresAt", required=["workflow", "state"])
 
     def _queued(self, queued: Any, at: Location) -> JsonObject | None:
@@ -190,7 +207,7 @@ class ScenarioCheck(Checker):
                 self._report((*at, "subject"), 'Only a step with "send" or "queue" has a subject.')
             elif "set" in step and "end" not in step:
                 self._report((*at, "set"), 'Only a step with "end" has "set".')
-            elif "child" in step and step.get("advance", NEXT_DEADLINE) != NEXT_DEADLINE:
+            elif "child" in step and isinstance(sound.get("advance"), timedelta):
                 self._report((*at, "child"), "Time passes for all children alike. Remove this.")
         return sound
 
@@ -211,9 +228,11 @@ class ScenarioCheck(Checker):
             return None
         return status
 
-    def _advance(self, advance: Any, at: Location) -> timedelta | str | None:
+    def _advance(self, advance: Any, at: Location) -> timedelta | JsonObject | str | None:
         if advance == NEXT_DEADLINE:
             return NEXT_DEADLINE
+        if isinstance(advance, dict) and advance.keys() & {"timer", "state"}:
+            return self._object(advance, at, {"timer": self._name, "state": self._name}, required=["timer"])
         if not self._is(dict, f"{quote(NEXT_DEADLINE)} or a duration such as {{hours: 2}}", advance, at):
             return None
         return self._duration(advance, at)
@@ -287,6 +306,8 @@ class ScenarioCheck(Checker):
     def _expect(self, expect: Any, at: Location) -> JsonObject | None:
         checks: dict[str, Check] = {
             "state": self._name,
+            "activeStates": self._states,
+            "active": self._states,
             "outcome": self._outcome,
             "context": self._free_form,
             "error": self._text,
@@ -294,8 +315,21 @@ class ScenarioCheck(Checker):
             "children": lambda counts, at: self._named(counts, at, self._count),
             "requests": lambda requests, at: self._list(requests, at, self._request),
             "waited": self._waits,
+            "fired": lambda events, at: self._list(events, at, self._name),
+            "timers": lambda timers, at: self._named(timers, at, self._due),
         }
+        if isinstance(expect, dict) and isinstance(expect.get("state"), list):
+            self._report((*at, "state"), 'This is one name. Give several as "activeStates".')
+            return None
         return self._object(expect, at, checks)
+
+    def _due(self, due: Any, at: Location) -> datetime | timedelta | bool | None:
+        if isinstance(due, str):
+            return self._time(due, at)
+        if isinstance(due, bool):
+            return due
+        is_sound = self._is(dict, "true, false, a time or a duration such as {hours: 2}", due, at)
+        return self._duration(due, at) if is_sound else None
 
     def _waits(self, waits: Any, at: Location) -> list[Any] | None:
         return (

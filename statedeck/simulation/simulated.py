@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from statedeck.data import JsonObject
 from statedeck.definition import Finding
-from statedeck.records import HistoryRecord, Outcome
+from statedeck.records import HistoryRecord, Instance, Outcome, Timer
 from statedeck.simulation.coverage import MoveKey
 from statedeck.simulation.mocks import Kind
 from statedeck.simulation.run import SandboxRun
@@ -19,6 +19,9 @@ class SimulatedChild:
     has_ended: bool
     trouble: str | None
     is_parked: bool
+    active_states: list[str]
+    key: str | None
+    terminated: bool
 
 
 @dataclass
@@ -52,6 +55,21 @@ class SimulatedStep:
     requests: list[JsonObject] = field(default_factory=list)
     # For each of its timeouts that fired, how long it had been in its state.
     waited: list[timedelta] = field(default_factory=list)
+    # The events of those timeouts, in the order that they fired.
+    fired: list[str] = field(default_factory=list)
+    instance: Instance | None = None
+    # Those of every active state, disarmed ones too.
+    timers: list[Timer] = field(default_factory=list)
+
+    @property
+    def active_states(self) -> list[str]:
+        """The active states that have no children."""
+        return self.instance.active_states if self.instance else []
+
+    @property
+    def all_active(self) -> list[str]:
+        """Parents too."""
+        return list(self.instance.entered_at) if self.instance else []
 
     @property
     def waited_seconds(self) -> list[float]:

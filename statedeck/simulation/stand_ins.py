@@ -36,7 +36,7 @@ def is_stand_in(workflow: str) -> bool:
 def endings_of(definition: Definition) -> list[str]:
     """The terminal states, but for those whose onEnter always leads on."""
     terminal = [state for state in definition.states.values() if state.is_terminal]
-    return [state.name for state in terminal if not (state.on_enter and state.on_enter.target_state)]
+    return [state.name for state in terminal if not (state.on_enter and state.on_enter.targets)]
 
 
 def end_child(runtime: Runtime, uuid: str, state: str, written: JsonObject) -> None:
@@ -65,5 +65,6 @@ def end_child(runtime: Runtime, uuid: str, state: str, written: JsonObject) -> N
             last_transition_at=now,
             expires_at=None,
             timeout_retry=None,
+            configuration=None,
         )
         save(services, transaction, locked, rules, engine.Run(ended, [], []))

@@ -1,15 +1,16 @@
 """Puts a scenario's instance where its `start` says: new, scheduled, or midway with all that it waits for."""
 
-import dataclasses
 from datetime import datetime
 
 from msgspec.structs import replace
 
 from statedeck import engine
 from statedeck.data import JsonObject
-from statedeck.definition import Definition, Finding, Transition
+from statedeck.definition import Definition, Transition
 from statedeck.engine import Run, Trigger
+from statedeck.engine.routes import first_route
 from statedeck.records import Children, CommandResult, Instance
+from statedeck.replay.records import STARTED_MIDWAY
 from statedeck.runtime.arguments import json_object
 from statedeck.runtime.catalog import REGISTERED_IN_CODE
 from statedeck.runtime.ids import new_uuid
@@ -17,8 +18,8 @@ from statedeck.runtime.queueing import new_execution
 from statedeck.runtime.saving import save
 from statedeck.runtime.scheduled import key_and_metadata, start_scheduled
 from statedeck.runtime.services import lock_for_writing
+from statedeck.simulation.placing import given_timers, misfit, placed, starting_in
 from statedeck.simulation.sandbox import Sandbox
-from statedeck.simulation.scenario import ScenarioError
 from statedeck.simulation.stand_ins import end_child, stand_in_for
 from statedeck.store import NewInstance, Write
 from statedeck.store.durable import NO_INTERNALS, Checkpoint, Internals, StoredExecution
@@ -40,35 +41,28 @@ def begin(sandbox: Sandbox, definition: Definition, start: JsonObject) -> str:
         uuid = start_scheduled(sandbox, definition, key or key_and_metadata(sandbox.now())[0], metadata).uuid
     else:
         uuid = sandbox.create_instance(definition.name, context, metadata, key=key).uuid
-    if "expiresAt" in start:
+    if start.keys() & {"expiresAt", "timers"}:
         with sandbox.store.transaction() as transaction:
             locked = lock_for_writing(transaction, uuid)
-            transaction.write(locked.updated(_with_deadline(definition, locked.instance, start["expiresAt"])))
+            timers = given_timers(definition, list(locked.instance.entered_at), start, ("start",))
+            transaction.write(locked.updated(engine.with_timers(definition, locked.instance, *timers)))
     return uuid
-
-
-def _with_deadline(definition: Definition, instance: Instance, deadline: datetime | None) -> Instance:
-    has_timeout = definition.states[instance.current_state].timeout_event is not None
-    return replace(instance, expires_at=deadline if has_timeout else None)
 
 
 def _begin_midway(
     sandbox: Sandbox, definition: Definition, start: JsonObject, internals: Internals, at: Location
 ) -> str:
-    """Creates the instance under a definition that begins in that state, and has no onEnter there."""
-    if (name := start["state"]) not in definition.states:
-        raise _misfit((*at, "state"), f"{quote(name)} is not a state.{did_you_mean(name, definition.states)}")
-    states = {**definition.states, name: dataclasses.replace(definition.states[name], on_enter=None)}
-    rules = dataclasses.replace(definition, initial=(name,), states=states)
+    rules, timers = starting_in(definition, start, at)
     services, cause = sandbox.services, Trigger({})
     data = json_object(start.get("context"), "context"), json_object(start.get("metadata"), "metadata")
     instance, creation = engine.new_instance(rules, new_uuid(), start.get("key"), *data, cause, sandbox.now())
+    if first_route(rules).after.leaves != first_route(definition).after.leaves or "history" in start:
+        creation = replace(creation, trigger_metadata=STARTED_MIDWAY)
     with services.transaction() as transaction:
-        if "expiresAt" in start:
-            instance = _with_deadline(definition, instance, start["expiresAt"])
-        else:
-            effects = services.effects(services, transaction, instance, cause)
-            instance = engine.create(rules, instance, cause, effects).instance
+        effects = services.effects(services, transaction, instance, cause)
+        instance = placed(
+            definition, engine.create(rules, instance, cause, effects).instance, timers, start, at
+        )
         internals = replace(internals, round=_ROUND, is_join_spent=start.get("joined", False))
         unfinished: list[Write] = []
         if "queued" in start:
@@ -95,9 +89,9 @@ def _begin_child(sandbox: Sandbox, child: JsonObject, link: Internals, at: Locat
         _begin_midway(sandbox, definition, child, link, at)
         return
     data = {key: child[key] for key in ("key", "context", "metadata") if key in child}
-    uuid = _begin_midway(sandbox, definition, data | {"state": definition.initial_state}, link, at)
+    uuid = _begin_midway(sandbox, definition, data | {"state": list(definition.initial)}, link, at)
     if child.get("ended"):
-        end_child(sandbox, uuid, child["state"], {})
+        end_child(sandbox, uuid, child["state"][0], {})
 
 
 def _definition_of(sandbox: Sandbox, workflow: str) -> Definition:
@@ -113,12 +107,14 @@ def _queued(
     """The UUID of the unfinished execution, and the writes that make it."""
     transition, now = _queued_transition(definition, instance, given.get("event"), at), sandbox.now()
     done = given.get("done", [])
-    for index, (command, ref) in enumerate(zip(done, transition.commands, strict=False)):
+    # Otherwise, which commands come first depends on what the guards say.
+    first_commands = transition.commands if definition.is_flat and not definition.has_on_exit else ()
+    for index, (command, ref) in enumerate(zip(done, first_commands, strict=False)):
         if command["name"] != ref.name:
             message = (
                 f"The run has got past {quote(command['name'])}, but it now runs {quote(ref.name)} here."
             )
-            raise _misfit((*at, "done", index), message)
+            raise misfit((*at, "done", index), message)
         if not command.get("ok", True):
             break  # The next may be of the error state.
     cause, since = Trigger(given.get("triggerMetadata", {})), given.get("since", now)
@@ -162,16 +158,12 @@ def _attempts_so_far(execution: StoredExecution, given: JsonObject, now: datetim
 def _queued_transition(
     definition: Definition, instance: Instance, event: str | None, at: Location
 ) -> Transition:
-    state = definition.states[instance.current_state]
+    where = quote(instance.current_state)
     if event is None:
-        if state.on_enter is None:
-            raise _misfit(at, f'{quote(state.name)} has no onEnter, so give the "event" that is queued.')
-        return state.on_enter
-    if event not in state.events:
-        message = f"{quote(state.name)} has no event {quote(event)}.{did_you_mean(event, state.events)}"
-        raise _misfit((*at, "event"), message)
-    return state.events[event]
-
-
-def _misfit(at: Location, message: str) -> ScenarioError:
-    return ScenarioError([Finding(at, message)])
+        states = (definition.states[name] for name in instance.entered_at)
+        if (first := next(filter(None, (state.on_enter or state.always for state in states)), None)) is None:
+            raise misfit(at, f'{where} has no onEnter, so give the "event" that is queued.')
+        return first
+    if event not in (offered := engine.offered_events(definition, instance)):
+        raise misfit((*at, "event"), f"{where} has no event {quote(event)}.{did_you_mean(event, offered)}")
+    return offered[event][0]

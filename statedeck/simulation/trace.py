@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import re2
 
 from statedeck.definition import Definition, HandlerRef
-from statedeck.engine import JOIN_TRIGGER, TIMEOUT_TRIGGER
+from statedeck.engine import JOIN_TRIGGER, TIMEOUT_TRIGGER, next_timer
 from statedeck.records import CommandResult
 from statedeck.runtime import Runtime
 from statedeck.runtime.interceptors import HandlerCall, Proceed
@@ -76,7 +76,7 @@ class Tracer:
     def __init__(self, runtime: Runtime) -> None:
         self.records: list[TraceRecord] = []
         self._runtime = runtime
-        self._attempts: dict[tuple[str, str], Counter[str]] = {}
+        self._attempts: dict[tuple[str, ...], Counter[str]] = {}
         self._followers: dict[int, tuple[HandlerRef, tuple[HandlerRef, ...]]] = {}
 
     def __call__(self, call: HandlerCall, proceed: Proceed) -> object:
@@ -89,7 +89,9 @@ class Tracer:
     def _attempts_of_run(self, call: HandlerCall) -> _Attempts:
         uuid, cause = call.instance.uuid, call.ctx.trigger_metadata
         if cause == TIMEOUT_TRIGGER.metadata:
-            return self._count_on((uuid, "timeout"), is_retry=call.instance.timeout_retry is not None)
+            timer = next_timer(self._runtime.governing_definition(call.instance), call.instance)
+            if timer is not None:
+                return self._count_on((uuid, timer.state, timer.event), is_retry=timer.retry is not None)
         if cause == JOIN_TRIGGER.metadata:
             internals = self._runtime.store.get_internals(uuid)
             return self._count_on(
@@ -97,7 +99,7 @@ class Tracer:
             )
         return _Attempts(Counter(), Counter())
 
-    def _count_on(self, key: tuple[str, str], is_retry: bool) -> _Attempts:
+    def _count_on(self, key: tuple[str, ...], is_retry: bool) -> _Attempts:
         earlier = self._attempts.get(key, Counter()) if is_retry else Counter()
         so_far = self._attempts[key] = earlier.copy()
         return _Attempts(earlier, so_far)
@@ -149,7 +151,8 @@ class Tracer:
         for _, transition in definition.declared_transitions():
             commands = transition.commands
             self._followers |= {id(ref): (ref, ()) for ref in transition.guards}
-            self._followers |= {id(ref): (ref, commands[n:]) for n, ref in enumerate(commands, 1)}
+            for listed in (commands, *(branch.commands for branch in transition.branches)):
+                self._followers |= {id(ref): (ref, listed[n:]) for n, ref in enumerate(listed, 1)}
             if transition.guard is not None:
                 self._followers[id(transition.guard)] = transition.guard, commands
 

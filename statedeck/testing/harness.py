@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from statedeck.data import JsonObject
 from statedeck.definition import Definition, DefinitionInput
 from statedeck.errors import InvalidArgumentError, WorkflowInstanceNotFoundError
 from statedeck.jobs.kinds import schedule
@@ -14,6 +15,8 @@ from statedeck.runtime.options import Options
 from statedeck.simulation.clock import FakeClock
 from statedeck.simulation.mocks import Answer, Kind, Mock
 from statedeck.simulation.sandbox import Sandbox
+from statedeck.simulation.scenario import ScenarioError, read_scenario
+from statedeck.simulation.starting import begin
 from statedeck.simulation.trace import TraceRecord
 from statedeck.testing.assertions import Assertions
 from statedeck.testing.run import TestRun
@@ -69,12 +72,36 @@ class Harness(Assertions):
         key: str | None = None,
         context: Mapping[str, Any] | None = None,
         metadata: Mapping[str, Any] | None = None,
+        state: str | Sequence[str] | None = None,
     ) -> TestRun:
-        """Creates an instance. The workflow's name is needed only if the harness has several."""
-        instance = self.runtime.create_instance(self._workflow(workflow), context, metadata, key=key)
-        run = self._latest = TestRun(self.runtime, instance.uuid)
+        """Creates an instance. The workflow's name is needed only if the harness has several.
+
+        With `state` it is put there, or in one state of each of several regions, and no onEnter runs.
+        """
+        name = self._workflow(workflow)
+        if state is None:
+            uuid = self.runtime.create_instance(name, context, metadata, key=key).uuid
+        else:
+            states = [state] if isinstance(state, str) else list(state)
+            uuid = self._start_midway(
+                name, {"state": states, "key": key, "context": context, "metadata": metadata}
+            )
+        run = self._latest = TestRun(self.runtime, uuid)
         self.settle()
         return run
+
+    def _start_midway(self, workflow: str, start: JsonObject) -> str:
+        given = {
+            key: dict(each) if isinstance(each, Mapping) else each
+            for key, each in start.items()
+            if each is not None
+        }
+        try:
+            return begin(
+                self.runtime, self.runtime.get_definition(workflow), read_scenario({"start": given})["start"]
+            )
+        except ScenarioError as error:
+            raise InvalidArgumentError(error.findings[0].message) from None
 
     def run(
         self, events: Iterable[str | tuple[str, object]], workflow: str | None = None, **start: Any
@@ -126,6 +153,10 @@ class Harness(Assertions):
                 self._scheduled[result.key].append(TestRun(self.runtime, result.run.instance.uuid))
         return self.clock.now()
 
+    def advance_to_timer(self, event: str, state: str | None = None) -> datetime:
+        """To that timeout of the instance that was started last. Those that are due before it fire first."""
+        return self.advance_to(max(self._last_run().timer_due_at(event, state), self.clock.now()))
+
     def follow_schedule(self, workflow: str | None = None) -> list[TestRun]:
         """From now on, advancing starts an instance at each occurrence, and adds it to the list returned."""
         definition = self.runtime.get_definition(self._workflow(workflow))
@@ -170,6 +201,18 @@ class Harness(Assertions):
         """Of the instance that was started last."""
         __tracebackhide__ = True
         self._last_run().assert_state(expected)
+
+    def assert_active(self, state: str, *others: str) -> None:
+        __tracebackhide__ = True
+        self._last_run().assert_active(state, *others)
+
+    def assert_active_states(self, *leaves: str) -> None:
+        __tracebackhide__ = True
+        self._last_run().assert_active_states(*leaves)
+
+    def assert_timer(self, event: str, due: datetime | timedelta | bool = True) -> None:
+        __tracebackhide__ = True
+        self._last_run().assert_timer(event, due)
 
     def _mock(self, kind: Kind, name: str, mock: Mock) -> Spy:
         self.runtime.check_name(kind, name)

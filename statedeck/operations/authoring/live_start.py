@@ -1,16 +1,44 @@
-"""A live instance as a scenario's `start`: its masked data, deadline, unfinished queued run and children."""
+"""A live instance as a scenario's `start`: its configuration, masked data, queued run and children."""
 
+from statedeck import engine
 from statedeck.data import JsonObject, encode
+from statedeck.definition import Definition
+from statedeck.engine.routes import active_of
 from statedeck.errors import InvalidArgumentError
 from statedeck.operations.reporting.documents import format_time, history_documents, to_document
 from statedeck.records import Instance
+from statedeck.replay.correspondence import counterparts
 from statedeck.runtime import Runtime
 from statedeck.simulation.player import MOST_CHILDREN
 from statedeck.store.durable import NO_INTERNALS, Internals
 
 
-def live_start(runtime: Runtime, instance: Instance) -> JsonObject:
-    return {"at": format_time(runtime.now()), **_Copier(runtime).copy(instance)}
+def live_start(runtime: Runtime, instance: Instance, target: Definition) -> JsonObject:
+    """For a simulation of `target`."""
+    return {"at": format_time(runtime.now()), **_Copier(runtime).copy(instance, target)}
+
+
+def _configuration(rules: Definition, instance: Instance, target: Definition) -> JsonObject:
+    """What `target` has no place for is left out. A timeout that only it has starts now."""
+    leaves, states = instance.active_states, target.states
+    start: JsonObject = {"state": leaves[0] if len(leaves) == 1 else leaves}
+    timers = [timer for timer in engine.timers_of(rules, instance) if engine.event_of(rules, timer)]
+    active = active_of(target, tuple(leaves)).states if states.keys() >= set(leaves) else ()
+    running = [(state.name, event.name) for state in active for event in state.timeout_events]
+    times = {(each.state, each.event): each.expires_at and format_time(each.expires_at) for each in timers}
+    pairs = counterparts(list(times), running, {})
+    if instance.configuration is None and len(running) < 2:
+        return start | ({"expiresAt": next(iter(times.values()))} if times else {})
+    memory = instance.configuration.history if instance.configuration else {}
+    return start | _given(
+        timers=[{"state": now[0], "event": now[1], "expiresAt": times[was]} for was, now in pairs.items()],
+        history={
+            name: kept
+            for name, kept in memory.items()
+            if name in states and states[name].history
+            if all(each in states and states[name].parent in states[each].ancestors for each in kept)
+        },
+    )
 
 
 class _Copier:
@@ -18,7 +46,7 @@ class _Copier:
         self._runtime = runtime
         self._room = MOST_CHILDREN
 
-    def copy(self, instance: Instance) -> JsonObject:
+    def copy(self, instance: Instance, target: Definition) -> JsonObject:
         runtime = self._runtime
         masked, internals = (
             to_document(runtime, instance),
@@ -26,22 +54,19 @@ class _Copier:
         )
         start = _given(
             key=instance.key,
-            state=instance.current_state,
             context=masked["context"],
             metadata=masked["metadata"],
             joined=internals.is_join_spent,
         )
         rules = runtime.get_definition(instance.workflow_name, instance.definition_version)
-        state = rules.states[instance.current_state]
-        # A disarmed timeout stays so. One that only the draft has starts now.
-        if state.timeout_event:
-            start["expiresAt"] = instance.expires_at and format_time(instance.expires_at)
+        start = _configuration(rules, instance, target) | start
         if (
             internals.execution is not None
             and (queued := self._queued(instance, internals.execution)) is not None
         ):
             start["queued"] = queued
-        if (children := self._children(instance, internals)) or state.join_event:
+        has_join = any(rules.states[name].join_event for name in instance.entered_at)
+        if (children := self._children(instance, internals)) or has_join:
             start["children"] = children
         return start
 
@@ -60,7 +85,8 @@ class _Copier:
                 f"That instance waits for more children than the simulator's limit of {MOST_CHILDREN:,}."
             )
         return [
-            {"workflow": child.workflow_name, **self.copy(child)}
+            {"workflow": child.workflow_name}
+            | self.copy(child, self._runtime.get_definition(child.workflow_name))
             | _given(ended=(store.get_internals(child.uuid) or NO_INTERNALS).has_ended)
             | ({} if child.uuid in awaited else {"awaited": False})
             for child in children

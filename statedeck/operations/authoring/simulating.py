@@ -15,6 +15,7 @@ from statedeck.masking import Masker
 from statedeck.operations.authoring.drafts import Draft, read_draft
 from statedeck.operations.authoring.live_start import live_start
 from statedeck.operations.reporting.documents import format_time
+from statedeck.records import Timer
 from statedeck.runtime import Runtime
 from statedeck.runtime.arguments import as_uuid
 from statedeck.runtime.options import Options
@@ -47,7 +48,7 @@ def published_children(runtime: Runtime, definition: Definition) -> list[Definit
     found, seen = [definition], {definition.name}
     for parent in found:
         for _, transition in parent.declared_transitions():
-            for name in (ref.child_workflow for ref in transition.commands if ref.child_workflow):
+            for name in (ref.child_workflow for ref in transition.all_commands if ref.child_workflow):
                 if name not in seen and len(seen) <= MOST_WORKFLOWS:
                     seen.add(name)
                     if runtime.store.current_version(name) is not None:
@@ -94,11 +95,10 @@ def start_from_instance(runtime: Runtime, draft: Draft, reference: str) -> JsonO
         instance = runtime.get_instance(reference)
     if instance is None:
         raise InvalidArgumentError(f"No instance of {quote(workflow)} has the key or id {quote(reference)}.")
-    if instance.current_state not in runnable(draft).states:
-        raise InvalidArgumentError(
-            f"That instance is in {quote(instance.current_state)}, and the draft has no such state."
-        )
-    return live_start(runtime, instance)
+    definition = runnable(draft)
+    for name in (name for name in instance.active_states if name not in definition.states):
+        raise InvalidArgumentError(f"That instance is in {quote(name)}, and the draft has no such state.")
+    return live_start(runtime, instance, definition)
 
 
 def unmocked_names(runtime: Runtime, draft: Draft, scenario: JsonObject, kind: Kind) -> list[str]:
@@ -134,12 +134,14 @@ def with_expectations(runtime: Runtime, draft: Draft, scenario: JsonObject) -> J
         )
     if len(simulation.steps) < len(steps):
         raise InvalidArgumentError(f"The run does not start. {simulation.steps[0].error}")
-    before = steps[0].get("context", {})
+    before, timers = steps[0].get("context", {}), list[Timer]()
     for step, result in zip(steps, simulation.steps, strict=True):
         step["expect"] = _expectation(result, before)
         if "advance" in step:
             step["expect"]["waited"] = [_in_units(wait) for wait in result.waited]
-        before = result.context
+            if result.fired and len(timers) > 1:
+                step["expect"]["fired"] = result.fired
+        before, timers = result.context, result.timers
     scenario.pop("expect", None)
     trace = simulation.run.sandbox.trace if simulation.run else []
     counts = {name: executions(trace, name) for name in sorted(definition.acting_commands)}
@@ -156,7 +158,9 @@ def _expectation(result: SimulatedStep, before: JsonObject) -> JsonObject:
         if key not in before or encode(before[key]) != encode(value)
     }
     error = result.error and result.error[:_EXPECTED_ERROR_LENGTH]
-    expected = {"state": result.state, "outcome": result.outcome, "context": changed, "error": error}
+    expected: JsonObject = {"state": result.state}
+    expected["activeStates"] = result.active_states != [result.state] and result.active_states
+    expected |= {"outcome": result.outcome, "context": changed, "error": error}
     expected["children"] = dict(Counter(child.state for child in result.children))
     # Even with none, so that a call that is added shows.
     requests = [{key: value for key, value in each.items() if key != "command"} for each in result.requests]

@@ -35,13 +35,25 @@ class SavingScenario(Simulating):
 
 class SimulatedChild(Shape):
     workflow: str
+    key: str | None
     state: str
+    active_states: list[str]
+    terminated: bool
     has_ended: bool
     trouble: str | None
 
 
+class SimulatedTimer(Shape):
+    state: str
+    event: str
+    expires_at: Annotated[datetime | None, Meta(description="Null if it is disarmed or spent.")]
+
+
 class SimulatedStep(Shape):
     state: str | None
+    active_states: Annotated[list[str], Meta(description="The active states that have no children.")]
+    timers: list[SimulatedTimer]
+    fired: Annotated[list[str], Meta(description="The events of the timeouts that fired, in order.")]
     context: JsonObject
     now: datetime
     due_at: datetime | None
@@ -111,6 +123,7 @@ def simulate_draft(draft: str, body: Simulating) -> JsonObject:
         # The data is the caller's own, so there is nothing to hide from them.
         | {"history": [to_document(current_runtime(), record, reveal=True) for record in step.history]}
         | {"children": [fields_of(SimulatedChild, child) for child in step.children]}
+        | {"timers": [fields_of(SimulatedTimer, timer) for timer in step.timers]}
         for step in simulation.steps
     ]
     return {
