@@ -30,8 +30,8 @@ _PAST, _PAST_STEPS = timedelta(hours=1), 900
 _OUTAGE = timedelta(minutes=14)
 _PAUSE_SECONDS = 2.0
 _MOST_FOLLOWED = 40
-_RARE_EVENTS = {"Cancel", "Refund", "Reject", "Settle"}
-_SHARES = {"order": 10, "approval": 4, "subscription": 3, "invoice": 3}
+_RARE_EVENTS = {"Cancel", "Refund", "Reject", "Settle", "Withdraw", "Hold"}
+_SHARES = {"order": 10, "approval": 4, "subscription": 3, "invoice": 3, "contract": 4}
 
 
 class _LaggingClock:

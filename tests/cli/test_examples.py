@@ -18,7 +18,7 @@ def runtime(open_runtime):
 
 
 def test_the_shipped_scenarios_pass_and_cover_every_transition(statedeck):
-    files = [path.with_suffix(".scenarios.yaml") for path in (EXAMPLES | PAYOUT_EXAMPLES).values()]
+    files = STARTER.parent.glob("*.scenarios.yaml")
 
     assert statedeck("test", *files, "--require-coverage").output.count("transitions covered") == 5
 
@@ -72,7 +72,7 @@ def test_no_example_has_a_warning_and_the_starter_needs_no_handler():
     starter = load_definition(STARTER)
 
     paths = [*EXAMPLES.values(), *PAYOUT_EXAMPLES.values(), STARTER]
-    assert [validate(path).warnings for path in paths] == [[]] * 6
+    assert [validate(path).warnings for path in paths] == [[]] * 7
     assert not starter.command_names | starter.guard_names
 
 
