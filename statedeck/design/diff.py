@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from statedeck.data import JsonObject, encode
-from statedeck.definition import ON_ENTER, Definition, Schedule
-from statedeck.definition.model import JOIN_WORDS, SECONDS_PER_TIMEOUT_FIELD
+from statedeck.definition import Definition, Schedule
+from statedeck.definition.model import ALWAYS, JOIN_WORDS, SECONDS_PER_TIMEOUT_FIELD
 from statedeck.definition.moves import moves_of
 from statedeck.design import document as doc
+from statedeck.design.deadlines import read_deadline
 from statedeck.design.diff_forms import compare_forms, renamed_fields, tell_form
 from statedeck.design.diff_steps import (
     compare_branches,
@@ -17,6 +18,7 @@ from statedeck.design.diff_steps import (
     tell_branch,
     tell_command,
     tell_guard,
+    tell_states,
 )
 from statedeck.design.diff_values import (
     Difference,
@@ -30,8 +32,8 @@ from statedeck.design.diff_values import (
     show,
     unpaired,
 )
-from statedeck.design.edits import follow_renames
-from statedeck.design.references import follow_field_rename
+from statedeck.design.flat import PARENT, children_by_parent, flattened, parents_in
+from statedeck.design.references import follow_field_rename, rename_states
 from statedeck.text import Location, quote, shorten
 
 __all__ = ["Comparison", "Difference", "compare"]
@@ -46,11 +48,22 @@ _NOUNS = {
     "targetState": "target",
     "errorState": "error state",
     "input": "form",
+    "reenter": "reenter setting",
+    "history": "kind of history",
     "saveAs": "key for the form's values",
 }
 
 
+# What is said when a state gains one of these, and when it loses it.
+_KINDS = {
+    "parallel": ("It is now parallel: its children are all active at once.", "It is no longer parallel."),
+    "final": ("It is now final.", "It is no longer final."),
+}
+
+
 def _tell_timeout(timeout: JsonObject) -> str:
+    if deadline := read_deadline(timeout.get("at")):
+        return str(deadline)
     units = ((timeout[f], f[5:].lower()) for f in SECONDS_PER_TIMEOUT_FIELD if f in timeout)
     amounts = (f"{amount:.15g} {unit[:-1] if amount == 1 else unit}" for amount, unit in units)
     return f"at {timeout['at']}" if "at" in timeout else " + ".join(amounts)
@@ -58,7 +71,8 @@ def _tell_timeout(timeout: JsonObject) -> str:
 
 # In the order in which a new event is told. Any other key is shown as JSON.
 _WORDS: dict[str, Callable[[Any], str]] = {
-    "targetState": quote,
+    "targetState": tell_states,
+    "initialState": tell_states,
     "errorState": quote,
     "timeout": _tell_timeout,
     "join": lambda join: quote(JOIN_WORDS[join]),
@@ -85,25 +99,27 @@ class Comparison(NamedTuple):
 
 def compare(old: Definition, new: Definition) -> Comparison:
     before, after = old.to_dict(), new.to_dict()
-    renamed = _renamed_states(before, after)
+    renamed = _renamed_states(flattened(before), flattened(after))
     new_names = {name: renamed.get(name, name) for name in old.states}
-    before["states"] = {new_names[name]: body for name, body in before["states"].items()}
-    follow_renames(before, renamed)
-    differences = [
+    rename_states(before, renamed)
+    comparable = Definition.from_valid(before)
+    found = [
         *(
             Difference("renamed", ("states", to), f"Renamed from {quote(name)}.")
             for name, to in renamed.items()
         ),
-        *_as_authored(before | {"version": 0}, after | {"version": 0}),
+        *_as_authored(flattened(before) | {"version": 0}, flattened(after) | {"version": 0}),
     ]
-    comparable = Definition.from_valid(before)
     states: dict[str, Kind] = {}
-    for kind, at, _ in differences:
-        if at[:1] == ("states",) and len(at) > 1:
+    for kind, at, _ in found:
+        if doc.state_of(at):
             states.setdefault(str(at[1]), kind if len(at) == 2 else "changed")
-    return Comparison(
-        differences, comparable, states, _changed_arrows(comparable, new, differences), new_names
-    )
+    places = doc.state_places(before) | doc.state_places(after)
+    differences = [
+        Difference(kind, (*places[str(at[1])], *at[2:]) if at[:1] == doc.STATES and at[1:] else at, text)
+        for kind, at, text in found
+    ]
+    return Comparison(differences, comparable, states, _changed_arrows(comparable, new, found), new_names)
 
 
 def _as_authored(before: JsonObject, after: JsonObject) -> list[Difference]:
@@ -149,20 +165,25 @@ def _renamed_states(before: JsonObject, after: JsonObject) -> dict[str, str]:
 
 
 def _traits(document: JsonObject, other: JsonObject) -> dict[str, set[object]]:
-    """The events out of and into each state that `other` lacks."""
+    """The children of each state that `other` lacks, and the events out of and into it."""
     only_here = {name: body for name, body in document["states"].items() if name not in other["states"]}
     traits: dict[str, set[object]] = {name: set(body.get("events", ())) for name, body in only_here.items()}
     for place, name in doc.state_references(document):
         if name in traits:
             # A source that is not in both may itself have been renamed, so its name says nothing.
             traits[name].add(place[2:] if place[0] == "states" and place[1] in only_here else place)
+    for name, parent in parents_in(document).items():
+        if parent in traits:
+            traits[parent].add((PARENT, name))
     return traits
 
 
 def _compare_part(old: JsonObject, new: JsonObject, at: Location) -> Iterator[Difference]:
-    """The root, a state, an event or an onEnter. Of the order of keys, only what users see counts."""
+    """The flattened root, a state or a transition. Of the order of keys, only what users see counts."""
     for key in old | new:
         if key in old and key in new and encode(old[key]) == encode(new[key]):
+            continue
+        if key == "states" and at:  # Each child says that it has come or gone.
             continue
         found = list(_compare_key(old, new, key, at))
         if not found and (key not in old or key not in new or _differs_unseen(old[key], new[key], key)):
@@ -179,9 +200,16 @@ def _compare_key(old: JsonObject, new: JsonObject, key: str, at: Location) -> It
     here, was, now = (*at, key), old.get(key), new.get(key)
     if key in ("states", "events"):
         yield from _compare_named(was or {}, now or {}, here)
-    elif key == ON_ENTER and was is not None and now is not None:
+    elif key == PARENT:
+        yield Difference("moved", at, f"Moved into {quote(now)}." if now else f"Moved out of {quote(was)}.")
+    elif key in _KINDS:
+        if bool(was) != bool(now):
+            yield Difference("changed", here, _KINDS[key][not now])
+    elif key == ALWAYS:
+        yield from compare_branches(was or [], now or [], here)
+    elif key in doc.HOOKS and was is not None and now is not None:
         yield from _compare_part(was, now, here)
-    elif key == ON_ENTER:
+    elif key in doc.HOOKS:
         yield from _whole("added" if key in new else "removed", here, (old | new)[key])
     elif key == "input":
         yield from compare_forms(was, now, here)
@@ -215,19 +243,32 @@ def _compare_named(old: JsonObject, new: JsonObject, at: Location) -> Iterator[D
             yield from _compare_part(old_body, body, (*at, name))
     for _, (name, body) in unpaired(was, pairs):
         yield from _whole("removed", (*at, name), body)
-    yield from reordering(str(at[-1]), [*map(quote, new)], pairs, at)
+    if are_events:
+        yield from reordering("events", [*map(quote, new)], pairs, at)
+    else:
+        yield from _compare_orders(old, new)
+
+
+def _compare_orders(old: JsonObject, new: JsonObject) -> Iterator[Difference]:
+    """Among the children of each parent."""
+    were, are = (children_by_parent(parents_in({"states": each})) for each in (old, new))
+    for parent, names in are.items():
+        pairs = pair_up(were.get(parent, []), names, lambda _, name: name)
+        at = doc.STATES if parent is None else ("states", parent, "states")
+        yield from reordering("states inside it" if parent else "states", [*map(quote, names)], pairs, at)
 
 
 def _whole(kind: Kind, at: Location, body: JsonObject) -> Iterator[Difference]:
     if at[:-1] != ("states",):
         keys = [*(key for key in _WORDS if key in body), *(key for key in body if key not in _WORDS)]
         traits = "; ".join(f"{_NOUNS.get(key, key)} {_WORDS.get(key, show)(body[key])}" for key in keys)
-        yield Difference(
-            kind, at, f"{'Step' if at[2:] == (ON_ENTER,) else 'Event'} {kind}: {traits or 'empty'}."
-        )
+        yield Difference(kind, at, f"{'Step' if doc.is_hook(at) else 'Event'} {kind}: {traits or 'empty'}.")
     elif kind == "added":
-        yield Difference(kind, at, "State added.")
-        yield from _compare_part({}, {key: value for key, value in body.items() if value}, at)
+        flags = [key for key in (*_KINDS, "history") if body.get(key)]
+        inside = f" inside {quote(body[PARENT])}" if PARENT in body else ""
+        yield Difference(kind, at, f"{' '.join([*flags, 'state']).capitalize()} added{inside}.")
+        untold = {key: value for key, value in body.items() if value and key not in (PARENT, *_KINDS)}
+        yield from _compare_part({}, untold, at)
     else:
         events = ", ".join(body.get("events", ()))
         yield Difference(kind, at, "State removed" + (f", with {shorten(events)}." if events else "."))
@@ -238,7 +279,7 @@ def _changed_arrows(
 ) -> dict[tuple[str, str], Kind]:
     touched = {at[:length] for _, at, _ in differences for length in (2, 3, 4)}
     old_moves, new_moves = (
-        [(m.source, m.target, m.location) for m in moves_of(d) if m.target] for d in (old, new)
+        [(m.source, m.target, doc.short(m.location)) for m in moves_of(d) if m.target] for d in (old, new)
     )
     was, now = ({(source, str(target)) for source, target, _ in moves} for moves in (old_moves, new_moves))
     marks: dict[tuple[str, str], Kind] = {

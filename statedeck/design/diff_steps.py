@@ -1,4 +1,4 @@
-"""What changed in the guard, commands and branches of an event or an onEnter."""
+"""What changed in the guard, commands and branches of a transition."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from statedeck.data import JsonObject
 from statedeck.definition.command_fields import NAME_KINDS, Field
 from statedeck.definition.command_types import MissingType, config_from, field_at, fields_in, type_key
+from statedeck.definition.tree import state_names
 from statedeck.design.diff_values import (
     Difference,
     canonical,
@@ -29,8 +30,21 @@ def tell_guard(guard: JsonObject) -> str:
     return quote(guard["name"]) + (f" ({guard['when']})" if "when" in guard else "")
 
 
+def tell_states(written: str | list[str]) -> str:
+    return " and ".join(map(quote, state_names(written)))
+
+
+def _tell_target(branch: JsonObject) -> str:
+    return tell_states(branch["targetState"]) if "targetState" in branch else "no other state"
+
+
+def _tell_condition(branch: JsonObject) -> str:
+    return f"if {shorten(tell_guard(branch['guard']))}" if "guard" in branch else "with no condition"
+
+
 def tell_branch(branch: JsonObject) -> str:
-    return f"{quote(branch['targetState'])} if {shorten(tell_guard(branch['guard']))}"
+    commands = listed(map(tell_command, branch.get("commands", ())))
+    return f"{_tell_target(branch)} {_tell_condition(branch)}" + (f", running {commands}" if commands else "")
 
 
 def tell_command(command: JsonObject) -> str:
@@ -135,24 +149,25 @@ def compare_branches(old: list[JsonObject], new: list[JsonObject], at: Location)
         old,
         new,
         lambda _, branch: canonical(branch),
-        lambda _, branch: canonical(branch["guard"]),
-        lambda _, branch: branch["targetState"],
+        lambda _, branch: canonical(branch.get("guard")),
+        lambda _, branch: _tell_target(branch),
     )
     for index, branch in enumerate(new):
-        here, target = (*at, index), quote(branch["targetState"])
+        here, target = (*at, index), _tell_target(branch)
         if index not in pairs:
-            where = (
-                f", before the one to {quote(new[index + 1]['targetState'])}" if index + 1 < len(new) else ""
-            )
+            where = f", before the one to {_tell_target(new[index + 1])}" if index + 1 < len(new) else ""
             yield Difference("added", here, f"A branch to {tell_branch(branch)} is added{where}.")
             continue
         was = old[pairs[index]]
         yield from compare_guards(was, branch, here, f" of the branch to {target}")
-        if was["targetState"] != branch["targetState"]:
-            change = f"now goes to {target}, not {quote(was['targetState'])}"
-            yield Difference(
-                "changed", here, f"The branch if {shorten(tell_guard(branch['guard']))} {change}."
-            )
+        if _tell_target(was) != target:
+            change = f"now goes to {target}, not {_tell_target(was)}"
+            yield Difference("changed", here, f"The branch {_tell_condition(branch)} {change}.")
+        yield from compare_commands(was.get("commands", []), branch.get("commands", []), (*here, "commands"))
+        for key in (
+            key for key in changed_keys(was, branch) if key not in ("guard", "targetState", "commands")
+        ):
+            yield from compare_data(was, branch, key, here, f"{key} setting", f" of the branch to {target}")
     for index, branch in unpaired(old, pairs):
         yield Difference("removed", (*at, index), f"The branch to {tell_branch(branch)} is removed.")
     yield from reordering("branches", [*map(tell_branch, new)], pairs, at)

@@ -12,7 +12,7 @@ from statedeck.design import document as doc
 from statedeck.text import Location, format_path, shorten
 
 T = TypeVar("T")
-Kind = Literal["added", "removed", "changed", "renamed"]
+Kind = Literal["added", "removed", "changed", "renamed", "moved"]
 
 # Of a long text's unchanged start, this much is shown before the change.
 _LEAD_IN = 40

@@ -1,4 +1,8 @@
-"""Finds and changes things in a document that may have any shape, as a draft's can."""
+"""Finds and changes things in a document that may have any shape, as a draft's can.
+
+A state's name is unique, so a path may leave out the states around it: that is its short form. It stays true
+when the state moves, and so it is what the designer's pages hold. `resolve` gives the whole path again.
+"""
 
 import itertools
 import json
@@ -7,14 +11,18 @@ from typing import Any
 
 from statedeck import limits
 from statedeck.data import JsonObject
-from statedeck.definition import ON_ENTER
 from statedeck.definition.command_fields import Field
 from statedeck.definition.command_types import fields_in
+from statedeck.definition.model import ALWAYS, ON_DONE, ON_ENTER, ON_EXIT
+from statedeck.definition.tree import walk_states
 from statedeck.errors import InvalidArgumentError
 from statedeck.text import Location, describe_type, format_path, name_fault, quote
 
+STATES: Location = ("states",)
+# What a state does by itself, with the words for it.
+HOOKS = {ON_ENTER: "on enter", ALWAYS: "always", ON_DONE: "when done", ON_EXIT: "on exit"}
 # These mean nothing when empty, so they go with their last member.
-_PRUNED = {"events", "commands", "branches", "context", "metadata", "required", "headers", ON_ENTER}
+_PRUNED = {"events", "commands", "branches", "context", "metadata", "required", "headers", *HOOKS}
 
 
 def copy_of(value: Any) -> Any:
@@ -82,8 +90,20 @@ def remove(document: JsonObject, path: Location) -> None:
         return
     parent = value_at(document, path[:-1])
     del parent[path[-1]]
-    if not parent and path[:-1] and path[-2] in _PRUNED and not is_named_part(path[:-1]):
+    if isinstance(parent, list) and len(parent) == 1 and path[-2] in ("targetState", "initialState"):
+        put(document, path[:-1], parent[0])
+    elif not parent and path[:-1] and path[-2] in _PRUNED and not is_named_part(path[:-1]):
         remove(document, path[:-1])
+
+
+def put_before(mapping: JsonObject, anchor: str, key: str, value: Any) -> None:
+    """A key that is there already keeps its place. With no `anchor` there, a new one comes last."""
+    following = (
+        list(mapping)[list(mapping).index(anchor) :] if anchor in mapping and key not in mapping else []
+    )
+    mapping[key] = value
+    for each in following:
+        mapping[each] = mapping.pop(each)
 
 
 def insert_after(mapping: JsonObject, anchor: str, key: str, value: Any) -> None:
@@ -115,18 +135,71 @@ def free_name(stem: str, taken: Collection[str], separator: str = " ") -> str:
     return next(name for name in itertools.chain([stem], numbered) if name not in taken)
 
 
+def state_of(path: Location) -> Location:
+    """The innermost state that `path` is, or lies in; the root if none."""
+    length = 0
+    while length + 1 < len(path) and path[length] == "states":
+        length += 2
+    return path[:length]
+
+
+def ancestors_of(path: Location) -> list[Location]:
+    """The states that `path` lies in, innermost first."""
+    return [path[:length] for length in range(len(state_of(path[:-1])), 0, -2)]
+
+
+def is_state(path: Location) -> bool:
+    return bool(path) and state_of(path) == path
+
+
 def is_event(path: Location) -> bool:
-    return path[:-1] == ("events",) or (len(path) == 4 and path[0:3:2] == ("states", "events"))
+    return path[len(state_of(path)) : -1] == ("events",)
+
+
+def is_hook(path: Location) -> bool:
+    return is_state(path[:-1]) and path[-1] in HOOKS
 
 
 def is_named_part(path: Location) -> bool:
     """Whether `path` is a whole state or event."""
-    return path[:-1] == ("states",) or is_event(path)
+    return is_state(path) or is_event(path)
 
 
 def owner_of(path: Location) -> Location:
     """The event, or else the state, that `path` lies in; the root if neither."""
-    return next((path[:length] for length in (4, 2) if is_named_part(path[:length])), ())
+    state = state_of(path)
+    return event if is_event(event := path[: len(state) + 2]) else state
+
+
+def step_of(path: Location) -> Location:
+    """As `owner_of`, but within a state's onEnter or the like, that."""
+    owner = owner_of(path)
+    return hook if is_hook(hook := path[: len(owner) + 1]) else owner
+
+
+def state_places(document: Any) -> dict[str, Location]:
+    """Where each state is, in the order of the document. Of two with one name, the first counts."""
+    places: dict[str, Location] = {}
+    for at, _ in walk_states(document):
+        places.setdefault(str(at[-1]), at)
+    return places
+
+
+def require_state(document: Any, name: str) -> Location:
+    require(document, at := resolve(document, ("states", name)))
+    return at
+
+
+def short(path: Location) -> Location:
+    return path[max(len(state_of(path)) - 2, 0) :]
+
+
+def resolve(document: Any, path: Location) -> Location:
+    """`path`, leading to wherever its state is now."""
+    state = state_of(path)
+    if exists(document, state):
+        return path
+    return *state_places(document).get(str(state[-1]), state), *path[len(state) :]
 
 
 def counterpart(before: Any, after: Any, path: Location) -> Location:
@@ -141,45 +214,72 @@ def counterpart(before: Any, after: Any, path: Location) -> Location:
 
 
 def events_of(state: str | None) -> Location:
-    """Where a state's events are, or with None those offered in every state."""
+    """The short path of a state's events, or with None of those offered in every state."""
     return ("events",) if state is None else ("states", state, "events")
 
 
 def transitions_in(document: Any) -> Iterator[Location]:
-    for state in (None, *members(document, ("states",))):
-        if state is not None and exists(document, ("states", state, ON_ENTER)):
-            yield "states", state, ON_ENTER
-        yield from ((*events_of(state), name) for name in members(document, events_of(state)))
+    """Each event, and each of a state's `HOOKS`."""
+    yield from (("events", name) for name in members(document, ("events",)))
+    for at, body in walk_states(document):
+        yield from ((*at, hook) for hook in HOOKS if isinstance(body, dict) and hook in body)
+        yield from ((*at, "events", name) for name in members(body, ("events",)))
+
+
+def branches_of(transition: Location) -> Location:
+    """`always` is itself the list."""
+    return transition if transition[-1] == ALWAYS and is_hook(transition) else (*transition, "branches")
+
+
+def _with_branches(document: Any, transition: Location) -> list[Location]:
+    branches = branches_of(transition)
+    return [transition, *((*branches, index) for index in range(len(items(document, branches))))]
 
 
 def state_references(document: Any) -> list[tuple[Location, str]]:
-    """Every place that names a state, with the name."""
+    """Every place that leads to a state, with the name."""
+    keys = ("initialState", "targetState")
+    of_states = [
+        (*at, key)
+        for at, body in walk_states(document)
+        for key in keys
+        if isinstance(body, dict) and key in body
+    ]
     found = [each for at in transitions_in(document) for each in destinations_of(document, at)]
-    return _names_at(document, [("initialState",)]) + found
+    return names_at(document, [("initialState",), *of_states]) + found
 
 
 def destinations_of(document: Any, at: Location) -> list[tuple[Location, str]]:
-    """The same, for one event or onEnter."""
-    branches = range(len(items(document, (*at, "branches"))))
-    keys: list[Location] = [
-        ("targetState",),
-        ("errorState",),
-        *(("branches", n, "targetState") for n in branches),
-    ]
-    return _names_at(document, [(*at, *key) for key in keys])
+    """The same, for one transition."""
+    own, *of_branches = ((*each, "targetState") for each in _with_branches(document, at))
+    return names_at(document, [own, (*at, "errorState"), *of_branches])
 
 
-def _names_at(document: Any, places: list[Location]) -> list[tuple[Location, str]]:
-    return [(place, name) for place in places if isinstance(name := value_at(document, place), str)]
+def names_at(document: Any, places: list[Location]) -> list[tuple[Location, str]]:
+    """Each place holds a name, a list of names, or something else, which is left out."""
+    found: list[tuple[Location, str]] = []
+    for place in places:
+        if isinstance(value := value_at(document, place), str):
+            found.append((place, value))
+        elif isinstance(value, list):
+            found += [((*place, index), name) for index, name in enumerate(value) if isinstance(name, str)]
+    return found
+
+
+def command_lists(document: Any, transition: Location) -> list[Location]:
+    """Where its own commands are or would be, and those of each of its branches."""
+    return [(*each, "commands") for each in _with_branches(document, transition)]
 
 
 def commands_in(document: Any) -> Iterator[Location]:
-    for at in transitions_in(document):
-        yield from ((*at, "commands", index) for index in range(len(items(document, (*at, "commands")))))
+    for at in (
+        each for transition in transitions_in(document) for each in command_lists(document, transition)
+    ):
+        yield from ((*at, index) for index in range(len(items(document, at))))
 
 
 def command_names(document: Any) -> set[str]:
-    return {name for _, name in _names_at(document, [(*at, "name") for at in commands_in(document)])}
+    return {name for _, name in names_at(document, [(*at, "name") for at in commands_in(document)])}
 
 
 def own_starts(document: Any) -> list[Location]:
@@ -200,9 +300,9 @@ def command_fields(document: Any) -> Iterator[tuple[Location, Field, Any]]:
 
 def describe_place(path: Location) -> str:
     """As an author would say it: "review › Approve"."""
-    owner = owner_of(path)
-    if owner[:1] == ("events",):
-        return f"any state › {owner[1]}"
-    if len(owner) == 2 and path[2:3] == (ON_ENTER,):
-        return f"{owner[1]} › on enter"
-    return " › ".join(map(str, owner[1::2])) or "workflow"
+    step = short(step_of(path))
+    if step[:1] == ("events",):
+        return f"any state › {step[1]}"
+    if is_hook(step):
+        return f"{step[1]} › {HOOKS[str(step[2])]}"
+    return " › ".join(map(str, step[1::2])) or "workflow"

@@ -19,7 +19,11 @@ def fixes_for(finding: Finding, document: Any) -> list[Fix]:
     match finding.code:
         case "unknown-state":
             use = [Fix(f"Use {quote(better)}", edits.Set(at, better))] if better else []
-            return use if name_fault(value) else [*use, Fix("Create it", edits.AddState(value))]
+            return (
+                use
+                if name_fault(value)
+                else [*use, Fix("Create it", edits.AddState(value, edits.home_beside(document, at)))]
+            )
         case "unknown-key":
             is_free = better is not None and not doc.exists(document, (*at[:-1], better))
             use = [Fix(f"Use {quote(better)}", edits.Rename(at, str(better)))] if is_free else []
@@ -50,8 +54,8 @@ def fixes_for(finding: Finding, document: Any) -> list[Fix]:
         case "does-nothing":
             return [Fix("Delete the event", edits.Remove(at))]
         case "unreachable":
-            return [Fix("Delete the state", edits.DeleteState(str(at[1])))]
-        case "dead-branch" if at[-2:-1] == ("branches",):
+            return [Fix("Delete the state", edits.DeleteState(str(doc.state_of(at)[-1])))]
+        case "dead-branch" if at[-2:-1] in (("branches",), ("always",)):
             return [Fix("Remove the branch", edits.Remove(at))]
     return []
 

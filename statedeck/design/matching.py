@@ -1,6 +1,7 @@
 """Tells which parts of two documents are the same part, though renamed, moved in a list or edited.
 
-It errs towards "one was removed and another added", which a merge can at worst show as a conflict.
+It is given flattened documents. It errs towards "one was removed and another added", which a merge can at
+worst show as a conflict.
 """
 
 import json
@@ -11,9 +12,11 @@ from typing import Any
 from statedeck.data import JsonObject
 from statedeck.definition.command_types import command_types
 from statedeck.design import document as doc
+from statedeck.design.document import STATES
+from statedeck.design.flat import PARENT, flattened
+from statedeck.design.references import rename_states
 from statedeck.text import Location
 
-STATES: Location = ("states",)
 _RENAME_LIKENESS = 0.5
 
 
@@ -38,9 +41,17 @@ def renames(before: Any, after: Any, at: Location) -> dict[str, str]:
     return {
         name: successor
         for place, names in left.items()
-        for name, successor in zip(names, came.get(place, ()), strict=False)
+        for name, successor in zip(
+            names, _without_new_parents(came.get(place, []), names, after), strict=False
+        )
         if len(was[name] & now[successor]) >= _RENAME_LIKENESS * max(len(was[name] | now[successor]), 1)
     }
+
+
+def _without_new_parents(came: list[str], left: list[str], after: Any) -> list[str]:
+    """A parent that was put around a renamed state stands before it, and is not its successor."""
+    parents = {str(doc.value_at(after, (*STATES, name, PARENT))) for name in came}
+    return [name for name in came if name not in parents] if len(came) > len(left) else came
 
 
 def keys_missing_from(other: dict[Any, Any], mapping: dict[Any, Any]) -> dict[Any, list[Any]]:
@@ -56,7 +67,7 @@ def keys_missing_from(other: dict[Any, Any], mapping: dict[Any, Any]) -> dict[An
 
 
 def _traits(document: Any, at: Location) -> dict[str, set[object]]:
-    """What an event holds; for a state, the names of the events out of and into it."""
+    """What an event holds; for a state, the names of its children, and of the events out of and into it."""
     named = doc.members(document, at)
     if at != STATES:
         return {name: set(map(canonical, doc.members(body, ()).items())) for name, body in named.items()}
@@ -65,6 +76,8 @@ def _traits(document: Any, at: Location) -> dict[str, set[object]]:
     }
     for place, name in doc.state_references(document):
         traits.get(name, set()).add(place[2:] if place[0] == "states" else place)
+    for name, body in named.items():
+        traits.get(str(doc.value_at(body, (PARENT,))), set()).add((PARENT, name))
     return traits
 
 
@@ -72,11 +85,13 @@ def rename(document: Any, at: Location, names: dict[str, str]) -> None:
     """Gives states or events new names in their places. Every reference to a state follows."""
     if not names:
         return
-    if mapping := doc.members(document, at):
+    if at == STATES:
+        rename_states(document, names)
+        for body in doc.members(document, STATES).values():
+            if isinstance(parent := doc.value_at(body, (PARENT,)), str):
+                body[PARENT] = names.get(parent, parent)
+    elif mapping := doc.members(document, at):
         doc.put(document, at, {names.get(name, name): body for name, body in mapping.items()})
-    for place, name in doc.state_references(document) if at == STATES else ():
-        if name in names:
-            doc.put(document, place, names[name])
 
 
 def match_items(before: list[Any], after: list[Any]) -> dict[int, int]:
@@ -102,14 +117,16 @@ def _known_by(key: str, items: list[Any], matched: set[int]) -> dict[str, int]:
 
 
 def moves_between(before: Any, after: Any) -> list[JsonObject]:
-    """The steps by which a path into `before` becomes the path to the same part of `after`."""
-    before = doc.copy_of(before)
+    """The steps by which a short path into `before` becomes that to the same part of `after`."""
+    before, after = flattened(doc.copy_of(before)), flattened(after)
     moves: list[JsonObject] = []
     for at in named_collections(before):
         names = renames(before, after, at)
         rename(before, at, names)
         moves += [{"op": "rename", "path": (*at, old), "name": new} for old, new in names.items()]
-    for at in ((*each, key) for each in doc.transitions_in(before) for key in ("commands", "branches")):
+    for at in (
+        at for each in doc.transitions_in(before) for at in ((*each, "commands"), doc.branches_of(each))
+    ):
         items = doc.items(before, at)
         pairs = match_items(items, doc.items(after, at))
         if (indexes := [pairs.get(index) for index in range(len(items))]) != list(range(len(items))):

@@ -1,12 +1,13 @@
 """A three-way merge of two documents that were made from one, by path.
 
 What only one side changed is taken from that side. Where both changed the same thing differently there is a
-conflict, and the caller chooses. States and events are followed through renames, and commands and branches
-through their lists, so that a change stays with the part that it was made to. The documents may have any
-shape, and the result may be invalid although both sides were valid.
+conflict, and the caller chooses. States are followed through moves, states and events through renames, and
+commands and branches through their lists, so that a change stays with the part that it was made to. The
+documents may have any shape, and the result may be invalid although both sides were valid.
 """
 
 import json
+import operator
 from collections import Counter
 from collections.abc import Sequence
 from enum import Enum
@@ -14,8 +15,9 @@ from typing import Any, Literal, NamedTuple
 
 from statedeck import limits
 from statedeck.design import document as doc
+from statedeck.design.document import STATES
+from statedeck.design.flat import PARENT, can_be_flattened, children_by_parent, flattened, nested, parents_in
 from statedeck.design.matching import (
-    STATES,
     canonical,
     keys_missing_from,
     match_items,
@@ -26,7 +28,7 @@ from statedeck.design.matching import (
 from statedeck.text import Location
 
 Side = Literal["mine", "theirs"]
-Subject = Literal["value", "name", "order", "text"]
+Subject = Literal["value", "name", "parent", "order", "text"]
 
 
 class _NoValue(Enum):
@@ -39,16 +41,19 @@ ABSENT = _NoValue.ABSENT
 UNKNOWN = _NoValue.UNKNOWN
 
 # Removing the last member of one of these removes its key, which says nothing against other members.
-_GO_WHEN_EMPTY = {"events", "commands", "branches", "context", "metadata", "required", "headers"}
+_GO_WHEN_EMPTY = {"events", "commands", "branches", "context", "metadata", "required", "headers", "always"}
 # Half of one side's and half of the other's would be a rule that neither wrote.
 _INDIVISIBLE = {"guard", "timeout"}
 # In any other list an item's position may be its meaning.
-_LISTS_OF_PARTS = {"commands", "branches", "required", "enum"}
+_LISTS_OF_PARTS = {"commands", "branches", "always", "required", "enum"}
 _ORDERED = {"states", "events", "properties", *_LISTS_OF_PARTS}
 
 
 class Conflict(NamedTuple):
-    """A side that removed the value has ABSENT. An index in `location` is the one that the base has."""
+    """A side that removed the value has ABSENT. An index in `location` is the one that the base has.
+
+    Where the subject is a state's parent, None stands for the top level.
+    """
 
     location: Location
     subject: Subject
@@ -67,11 +72,14 @@ def merge(base: Any, mine: Any, theirs: Any, choices: Sequence[Side] = ()) -> Me
     The number and order of the conflicts do not depend on the choices.
     """
     merger = _Merger(choices)
-    mine, theirs = doc.copy_of(mine), doc.copy_of(theirs)
+    sides = [each if each is UNKNOWN else doc.copy_of(each) for each in (base, mine, theirs)]
+    flat = [flattened(each) for each in sides]
+    is_tree = all(map(can_be_flattened, sides)) and any(map(operator.is_not, flat, sides))
+    base, mine, theirs = flat if is_tree else sides
     if base is not UNKNOWN:
-        base = doc.copy_of(base)
         merger.agree_on_names(base, mine, theirs)
-    return Merged(merger.value(base, mine, theirs, ()), merger.conflicts)
+    merged = merger.tree(base, mine, theirs) if is_tree else merger.value(base, mine, theirs, ())
+    return Merged(merged, merger.conflicts)
 
 
 class _Merger:
@@ -80,6 +88,7 @@ class _Merger:
         self.conflicts: list[Conflict] = []
         # What a side renamed or newly leads to. That side counts on it, even if its body is as it was.
         self._counted_on: set[Location] = set()
+        self._is_flattened = False
 
     def _choose(self, at: Location, subject: Subject, mine: Any, theirs: Any) -> Side:
         self.conflicts.append(Conflict(at, subject, mine, theirs))
@@ -107,6 +116,26 @@ class _Merger:
         for side in (mine, theirs):
             targets = {name for _, name in _arrows(side) - known}
             self._counted_on.update((*STATES, name) for name in targets & doc.members(side, STATES).keys())
+
+    def tree(self, base: Any, mine: Any, theirs: Any) -> Any:
+        """Merges flattened documents, and gives a tree. Order counts only among the children of a parent."""
+        self._is_flattened = True
+        old, my, their = sides = [parents_in(each) for each in (base, mine, theirs)]
+        newly_filled = (parent for side in (my, their) for name, parent in side.items() - old.items())
+        self._counted_on.update((*STATES, parent) for parent in newly_filled if parent)
+        merged = self.value(base, mine, theirs, ())
+
+        families = [children_by_parent(each) for each in sides]
+        children = children_by_parent(_sound_parents(parents_in(merged), old | their | my))
+        for parent in list(families[1] | families[2]):
+            at = STATES if parent is None else (*STATES, parent, "states")
+            was, by_me, by_them = (dict.fromkeys(each.get(parent, ())) for each in families)
+            staying = dict.fromkeys(children.get(parent, ()))
+            order = [name for name in self._order(was, by_me, by_them, at) if name in staying]
+            children[parent] = list(dict.fromkeys(order) | staying)
+        places = doc.state_places(nested(theirs)) | doc.state_places(nested(mine))
+        self.conflicts = [_in_tree(each, places) for each in self.conflicts]
+        return nested(merged, children)
 
     def value(self, base: Any, mine: Any, theirs: Any, at: Location) -> Any:
         if _identical(mine, theirs):
@@ -156,7 +185,8 @@ class _Merger:
             )
             for key in mine | theirs
         }
-        order = self._order({} if base is UNKNOWN else base, mine, theirs, at)
+        is_ordered_later = self._is_flattened and at == STATES
+        order = merged if is_ordered_later else self._order({} if base is UNKNOWN else base, mine, theirs, at)
         return {key: merged[key] for key in order if merged[key] is not ABSENT}
 
     def _order(self, base: Any, mine: Any, theirs: Any, at: Location) -> list[Any]:
@@ -171,6 +201,39 @@ class _Merger:
         followers = keys_missing_from(leading, other)
         keys = (each for key in leading for each in (key, *followers.get(key, ())))
         return [*followers.get(None, ()), *keys]
+
+
+def _sound_parents(parents: dict[str, str | None], known: dict[str, str | None]) -> dict[str, str | None]:
+    """A state whose parent is gone goes up to the next that is left. Where each side put one state inside
+    the other, the circle is opened at the top level."""
+    sound: dict[str, str | None] = {}
+    for name, parent in parents.items():
+        passed = set()
+        while parent is not None and parent not in parents:
+            passed.add(parent)
+            parent = None if known.get(parent) in passed else known.get(parent)
+        around = parent
+        while around not in (None, name):
+            around = sound.get(str(around))
+        sound[name] = None if around == name else parent
+    return sound
+
+
+def _in_tree(conflict: Conflict, places: dict[str, Location]) -> Conflict:
+    """A conflict between flattened documents, as it is in the documents themselves."""
+    at, subject, *sides = conflict
+    if not (state := doc.state_of(at)):
+        return conflict
+    if at[2:] == (PARENT,):
+        at, subject, sides = state, "parent", [None if each is ABSENT else each for each in sides]
+    elif at == state and subject == "value":
+        sides = [
+            {key: each[key] for key in each if key not in (PARENT, "states")}
+            if isinstance(each, dict)
+            else each
+            for each in sides
+        ]
+    return Conflict((*places.get(str(state[1]), state), *at[2:]), subject, *sides)
 
 
 def _identified(base: list[Any], items: list[Any]) -> dict[int | str, Any]:

@@ -1,12 +1,12 @@
-"""Finds the expressions that read a form's field or a kept form, and makes them follow its rename."""
+"""Makes what names a state, a form's field or a kept form follow its rename, in expressions too."""
 
 import ast
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from typing import Any
 
 from statedeck import limits
 from statedeck.data import JsonObject
-from statedeck.definition import ON_ENTER
 from statedeck.definition.command_fields import TEMPLATE_KINDS
 from statedeck.definition.command_types import field_at, fields_in
 from statedeck.definition.data_flow.rewriting import (
@@ -20,11 +20,32 @@ from statedeck.definition.data_flow.rewriting import (
 from statedeck.definition.expressions import Fault
 from statedeck.definition.expressions.syntax import one_line, read_tree
 from statedeck.definition.graph import reachable
+from statedeck.definition.model import ALWAYS, ON_ENTER
+from statedeck.definition.tree import walk_states
 from statedeck.design import document as doc
+from statedeck.design import family
 from statedeck.design.conditions import guard_name_for
 from statedeck.text import Location
 
 _Keys = tuple[str, ...]
+
+
+def rename_states(document: Any, names: Mapping[str, str]) -> None:
+    """Gives states new names in their places. Every reference follows."""
+    for holder in [document, *(body for _, body in walk_states(document))]:
+        if not names.keys().isdisjoint(states := doc.members(holder, doc.STATES)):
+            holder["states"] = {names.get(name, name): body for name, body in states.items()}
+    follow_renames(document, names)
+
+
+def follow_renames(document: JsonObject, renamed: Mapping[str, str]) -> None:
+    """For states that have their new names already."""
+    if not renamed:
+        return
+    for place, name in doc.state_references(document):
+        if name in renamed:
+            doc.put(document, place, renamed[name])
+    _rewrite(document, doc.transitions_in(document), "active", partial(_asking_for, renamed=renamed))
 
 
 def follow_field_rename(document: JsonObject, event: Location, old: str, new: str) -> None:
@@ -34,12 +55,14 @@ def follow_field_rename(document: JsonObject, event: Location, old: str, new: st
         for at in doc.transitions_in(document)
         if at != event and old in doc.members(document, (*at, "input", "properties"))
     ]
-    shared = {state for rival in rivals for state in _entered_by(document, rival)}
+    places = doc.state_places(document)
+    shared = {state for rival in rivals for state in _entered_by(document, places, rival)}
     readers = [(*event, part) for part in ("guard", "commands", "branches")]
-    for state in _entered_by(document, event) - shared:  # The subject goes along, into each state's entry.
-        events = doc.events_of(state)
+    # The subject goes along, into each state's entry.
+    for state in (places[name] for name in _entered_by(document, places, event) - shared):
+        events = (*state, "events")
         readers += [(*events, name, "timeout") for name in doc.members(document, events)]
-        readers.append(("states", state, ON_ENTER))
+        readers += [(*state, ON_ENTER), (*state, ALWAYS)]
     _rename(document, readers, ("subject", old), new)
     for key in _kept_by(document, [event]) - _kept_by(document, rivals):
         _rename(document, doc.transitions_in(document), ("context", key, old), new)
@@ -53,7 +76,7 @@ def follow_save_as_rename(document: JsonObject, old: str, new: str) -> None:
 
 def written_keys(document: JsonObject) -> set[str]:
     """The keys of the context that the definition itself writes."""
-    holders: list[Location] = [("states", state, "context") for state in doc.members(document, ("states",))]
+    holders: list[Location] = [(*at, "context") for at, _ in walk_states(document)]
     savers = [(*at, "saveAs") for at in doc.transitions_in(document)]
     for at, field, _ in doc.command_fields(document):
         holders += [at] if field.is_written else []
@@ -75,17 +98,34 @@ def _kept_by(document: JsonObject, events: Iterable[Location]) -> set[str]:
     return {key for key in keys if isinstance(key, str)}
 
 
-def _entered_by(document: JsonObject, event: Location) -> set[str]:
+def _entered_by(document: JsonObject, places: Mapping[str, Location], event: Location) -> set[str]:
     def destinations(at: Location) -> list[str]:
-        return [name for _, name in doc.destinations_of(document, at)]
+        targets = [places[name] for _, name in doc.destinations_of(document, at) if name in places]
+        around = (each for target in targets for each in doc.ancestors_of(target) if at[: len(each)] != each)
+        return [str(each[-1]) for each in (*targets, *around)]
 
-    return set(reachable(destinations(event), lambda state: destinations(("states", state, ON_ENTER))))
+    def following(state: str) -> list[str]:
+        at = places[state]
+        children = family.children_of(document, at)
+        inside = (
+            children if family.is_parallel(document, at) else family.initial_of(document, at) or children[:1]
+        )
+        onward = (*destinations((*at, ON_ENTER)), *destinations((*at, ALWAYS)))
+        return [name for name in (*inside, *onward) if name in places]
+
+    return set(reachable(destinations(event), following))
 
 
 def _rename(document: JsonObject, within: Iterable[Location], keys: _Keys, new: str) -> None:
-    rewrite = partial(_renamed, keys=keys, new=new)
+    _rewrite(document, within, keys[0], partial(_renamed, keys=keys, new=new))
+
+
+def _rewrite(
+    document: JsonObject, within: Iterable[Location], word: str, rewrite: Callable[[str], str]
+) -> None:
+    """Only a text that has `word` in it is worth reading."""
     for at, text in [each for place in within for each in texts_in(doc.value_at(document, place), place)]:
-        rewritten = _rewritten(at, text, rewrite) if keys[0] in text else text
+        rewritten = _rewritten(at, text, rewrite) if word in text else text
         if rewritten == text:
             continue
         doc.put(document, at, rewritten)
@@ -96,9 +136,11 @@ def _rename(document: JsonObject, within: Iterable[Location], keys: _Keys, new: 
 
 def _rewritten(at: Location, text: str, rewrite: Callable[[str], str]) -> str:
     """Only an expression or a template is rewritten. Metadata, say, may hold text that looks like one."""
-    below = at[3:] if at[:3:2] == ("states", ON_ENTER) else at[len(doc.owner_of(at)) :]
+    step = doc.step_of(at)
+    branches = doc.branches_of(step)
+    below = at[len(branches) + 1 :] if at[: len(branches)] == branches else at[len(step) :]
     match below:
-        case ("guard", "when") | ("branches", _, "guard", "when") | ("timeout", "at"):
+        case ("guard", "when") | ("timeout", "at"):
             return rewrite(text)
         case ("commands", _, *_) if (field := field_at(below[2:])) and field.kind == "expression":
             return rewrite(text)
@@ -111,14 +153,28 @@ def _rewritten(at: Location, text: str, rewrite: Callable[[str], str]) -> str:
     return text
 
 
+def _nodes_of(text: str) -> Iterable[ast.AST]:
+    try:
+        return ast.walk(read_tree(one_line(text))) if len(text) <= limits.EXPRESSION_LENGTH else ()
+    except Fault:
+        return ()
+
+
+def _asking_for(text: str, renamed: Mapping[str, str]) -> str:
+    """The expression with the new name in each `active('name')`."""
+    changes: dict[ast.expr, str] = {}
+    for node in _nodes_of(text):
+        match node:
+            case ast.Call(func=ast.Name(id="active"), args=[ast.Constant(value=str(name)) as written]):
+                if name in renamed:
+                    changes[written] = literal(renamed[name])
+    return replaced(text, changes) if changes else text
+
+
 def _renamed(text: str, keys: _Keys, new: str) -> str:
     """The expression with `new` for the last of `keys`, wherever it reads them. It need not be valid."""
-    try:
-        nodes = ast.walk(read_tree(one_line(text))) if len(text) <= limits.EXPRESSION_LENGTH else ()
-    except Fault:
-        return text
     changes: dict[ast.expr, str] = {}
-    for node in nodes:
+    for node in _nodes_of(text):
         if isinstance(node, ast.expr) and _reads(text, node, keys):
             if isinstance(node, ast.Attribute | ast.Subscript):
                 changes[node] = path_to(source_of(text, node.value), new)

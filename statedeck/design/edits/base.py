@@ -10,7 +10,6 @@ from statedeck.design import document as doc
 from statedeck.text import Location, format_path
 
 Path = Annotated[Location, Meta(min_length=1, max_length=limits.NESTING)]
-STATES: Location = ("states",)
 
 
 class Edited(NamedTuple):

@@ -48,27 +48,30 @@ class AddComparison(Edit, frozen=True):
 
 
 class AddComparisonBranch(Edit, frozen=True):
-    """`path` is the event's or the onEnter's."""
+    """`path` is that of an event, or of a state's onEnter, onDone or `always`."""
 
     path: Path
     field: str
     comparison: str
-    target: str
+    target: str = ""
     value: str = ""
 
     def apply(self, document: JsonObject) -> Edited:
-        when = write_condition(document, (*self.path, "branches"), self.field, self.comparison, self.value)
+        when = write_condition(document, doc.branches_of(self.path), self.field, self.comparison, self.value)
         return AddBranch(self.path, when, self.target).apply(document)
 
 
 class AddBranch(Edit, frozen=True):
-    """`path` is the event's or the onEnter's."""
+    """`path` is as above. With no `target` it stays put, and in `always` it needs no `when`."""
 
     path: Path
-    when: str
-    target: str
+    when: str = ""
+    target: str = ""
 
     def apply(self, document: JsonObject) -> Edited:
-        guard = {"name": guard_name_for(self.when), "when": self.when.strip()}
-        branch = {"guard": guard, "targetState": destination(document, self.target)}
-        return Append((*self.path, "branches"), branch).apply(document)
+        branch: JsonObject = {}
+        if self.when.strip():
+            branch["guard"] = {"name": guard_name_for(self.when), "when": self.when.strip()}
+        if target := destination(document, self.target, self.path):
+            branch["targetState"] = target
+        return Append(doc.branches_of(self.path), branch).apply(document)

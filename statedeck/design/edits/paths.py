@@ -1,14 +1,14 @@
 """Edits of any value, by its path."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from statedeck.data import JsonObject
 from statedeck.design import document as doc
-from statedeck.design.edits.base import STATES, Edit, Edited, Path, changed
-from statedeck.design.references import follow_field_rename, follow_save_as_rename
+from statedeck.design import family
+from statedeck.design.edits.base import Edit, Edited, Path, changed
+from statedeck.design.references import follow_field_rename, follow_renames, follow_save_as_rename
 from statedeck.design.values import Kind, read_typed
-from statedeck.text import quote
+from statedeck.text import Location, quote
 
 
 class Set(Edit, frozen=True):
@@ -41,7 +41,7 @@ class Write(Edit, frozen=True):
         if self.optional and not self.text.strip():
             return Remove(self.path).apply(document)
         # A state's name may have spaces at its ends, which are otherwise taken for a slip.
-        is_state = self.kind == "text" and self.text in doc.members(document, STATES)
+        is_state = self.kind == "text" and self.text in doc.state_places(document)
         return Set(self.path, self.text if is_state else read_typed(self.text, self.kind)).apply(document)
 
 
@@ -87,9 +87,11 @@ class Rename(Edit, frozen=True):
 
     def apply(self, document: JsonObject) -> Edited:
         old, new = self.path[-1], self.name.strip()
+        if doc.is_state(self.path) and new != old:
+            doc.check_free(new, doc.state_places(document))
         doc.rename_key(document, self.path, new)
-        if self.path[:-1] == STATES:
-            follow_renames(document, {str(old): new})
+        if doc.is_state(self.path):
+            _follow_state_rename(document, self.path, new)
         elif self.path[:-1] == (*(owner := doc.owner_of(self.path)), "input", "properties"):
             required = doc.items(document, (*owner, "input", "required"))
             required[:] = [new if name == old else name for name in required]
@@ -98,10 +100,13 @@ class Rename(Edit, frozen=True):
         return Edited(document, f"rename {quote(old)} to {quote(new)}", selects)
 
 
-def follow_renames(document: JsonObject, renamed: Mapping[str, str]) -> None:
-    for place, name in doc.state_references(document):
-        if name in renamed:
-            doc.put(document, place, renamed[name])
+def _follow_state_rename(document: JsonObject, at: Location, new: str) -> None:
+    """If another state has the old name too, only what is in the renamed one's parent meant that one."""
+    old = str(at[-1])
+    if old not in doc.state_places(document):
+        follow_renames(document, {old: new})
+    elif at[2:] and old not in family.names_within(document, at[:-2]):
+        follow_renames({"states": {at[-3]: doc.value_at(document, at[:-2])}}, {old: new})
 
 
 class Reorder(Edit, frozen=True):
@@ -112,6 +117,8 @@ class Reorder(Edit, frozen=True):
 
     def apply(self, document: JsonObject) -> Edited:
         doc.require(document, self.path)
+        if doc.is_state(self.path):
+            family.pin_initial(document, self.path[:-2])
         parent = doc.value_at(document, self.path[:-1])
         entries = list(parent.items()) if isinstance(parent, dict) else list(enumerate(parent))
         index = [key for key, _ in entries].index(self.path[-1])

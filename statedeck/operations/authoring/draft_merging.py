@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from statedeck.definition import Definition
 from statedeck.definition.source import syntax_of
 from statedeck.design.document import copy_of, describe_place
+from statedeck.design.flat import flattened, nested
 from statedeck.design.matching import named_collections, rename, renames
 from statedeck.design.merge import UNKNOWN, Conflict, Side, merge
 from statedeck.errors import InvalidArgumentError
@@ -135,9 +136,10 @@ def merge_current_version(
 
 def _one_rename_at_a_time(before: Any, after: Any) -> list[Any]:
     """Documents that lead from one to the other, with a step for each rename of a state or an event."""
-    documents, document = [before], copy_of(before)
+    documents, document = [before], flattened(copy_of(before))
+    flat_after = flattened(after)
     for at in named_collections(document):
-        for old, new in renames(document, after, at).items():
+        for old, new in renames(document, flat_after, at).items():
             rename(document, at, {old: new})
-            documents.append(copy_of(document))
+            documents.append(nested(copy_of(document)))
     return [*documents, after]

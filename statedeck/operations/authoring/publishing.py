@@ -60,7 +60,7 @@ def exportable_formats(draft: Draft, inspection: Inspection) -> list[str]:
     """The formats that can give the draft without misstating it. A picture may be of a part, as on screen."""
     drawn = inspection.sound_part
     texts: list[str] = [syntax_of(draft.text)] if draft.source.errors else list(WRITERS)
-    if drawn is None or drawn.initial_state not in drawn.states:
+    if drawn is None or not drawn.states.keys() >= set(drawn.initial):
         return texts
     return [*texts, *(["mermaid"] if can_run(inspection) else []), *diagram.FORMATS]
 

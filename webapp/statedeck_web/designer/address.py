@@ -6,7 +6,7 @@ from typing import Any, Literal
 from flask import Response, abort, request
 from msgspec import Struct
 
-from statedeck.design.document import events_of, owner_of
+from statedeck.design.document import events_of, owner_of, short
 from statedeck.errors import WorkflowError
 from statedeck.operations.authoring.draft_records import check_owner
 from statedeck.operations.authoring.drafts import Draft, Drafts
@@ -53,6 +53,7 @@ def open_own_draft(draft_id: str) -> Draft:
 class Address:
     draft: Draft
     tab: Tab
+    # A short path, which stays true when a state moves.
     selection: Location
     # Until it is stored, the draft of a workflow is at /workflows/{name}/design.
     goes_by_name: bool
@@ -64,12 +65,13 @@ class Address:
             selection = (*events_of(query.state), query.event)
         elif selection is None:
             selection = () if query.state is None else ("states", query.state)
-        return cls(draft, query.tab, selection, draft.updated_at is None and not query.example)
+        return cls(draft, query.tab, short(selection), draft.updated_at is None and not query.example)
 
     def _values(self, changes: dict[str, Any]) -> dict[str, Any]:
-        at = owner_of(changes.pop("at", self.selection))
-        values = {name: request.args.get(name) or None for name in _VIEW_CHOICES}
+        at = short(owner_of(changes.pop("at", self.selection)))
+        values: dict[str, Any] = {name: request.args.get(name) or None for name in _VIEW_CHOICES}
         values |= {
+            "collapsed": request.args.getlist("collapsed") or None,
             "tab": self.tab,
             "state": str(at[1]) if at[:1] == ("states",) else None,
             "event": str(at[-1]) if at[-2:-1] == ("events",) else None,

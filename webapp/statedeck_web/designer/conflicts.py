@@ -10,7 +10,7 @@ from statedeck.design import document as doc
 from statedeck.design.merge import ABSENT, Conflict, Side
 from statedeck.errors import InvalidArgumentError
 from statedeck.formats import to_yaml
-from statedeck.text import format_path
+from statedeck.text import format_path, quote
 
 # Each line, and whether to point it out.
 Lines = list[tuple[str, bool]]
@@ -34,6 +34,9 @@ def _shown(conflict: Conflict) -> ShownConflict:
     if subject == "text":
         what = "one of the two cannot be read, so only a whole text can be kept; these lines differ"
         return ShownConflict("The source", what, *_side_by_side(*_differing_lines(mine, theirs)))
+    if subject == "parent":
+        homes = ("At the top level" if each is None else f"Inside {quote(each)}" for each in (mine, theirs))
+        return ShownConflict(doc.describe_place(at), "its parent", *_side_by_side(*homes))
     inner = format_path(at[len(doc.owner_of(at)) :]) if at != doc.owner_of(at) else ""
     whole = "the event" if doc.is_event(at) else "the state"
     what = {"value": inner or whole, "name": "its name", "order": f"the order of {inner}"}[subject]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from statedeck.definition import ON_ENTER, Finding, ValidationResult
+from statedeck.definition import Finding, ValidationResult
 from statedeck.design import Fix, fixes_for
 from statedeck.design import document as doc
 from statedeck.design.values import Kind, as_typed
@@ -31,8 +31,7 @@ class Problem(NamedTuple):
     def key(self) -> str:
         """The rest of its path, below what `place` names."""
         at = self.finding.location
-        named = 3 if at[:3:2] == ("states", ON_ENTER) else len(doc.owner_of(at))
-        return format_path(at[named:])
+        return format_path(at[len(doc.step_of(at)) :])
 
 
 def problems_of(result: ValidationResult, document: Any) -> list[Problem]:
@@ -74,6 +73,13 @@ class Node:
         keys = [*doc.members(self.document, self.path), *range(len(doc.items(self.document, self.path)))]
         return (self.at((*self.path, key), f"{self.id}-{index}") for index, key in enumerate(keys))
 
+    def selected(self, selection: Location, element_id: str) -> "Node":
+        return self.at(doc.resolve(self.document, selection), element_id)
+
+    @property
+    def short_path(self) -> Location:
+        return doc.short(self.path)
+
     @property
     def key(self) -> str | int:
         return self.path[-1]
@@ -101,4 +107,4 @@ class Node:
 
     def edit(self, op: str, **fields: Any) -> str:
         """An edit of this node, for the browser to complete with what is typed."""
-        return json.dumps({"op": op, "path": self.path, **fields})
+        return json.dumps({"op": op, "path": self.short_path, **fields})

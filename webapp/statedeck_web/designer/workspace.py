@@ -22,7 +22,9 @@ from statedeck.definition.source import syntax_of
 from statedeck.design import compare
 from statedeck.design import document as doc
 from statedeck.design.conditions import COMPARISONS
+from statedeck.design.deadlines import read_deadline
 from statedeck.design.edits import plain_arrows_into
+from statedeck.design.family import names_within
 from statedeck.diagram import Badge, Marks
 from statedeck.operations.authoring.deployment_checks import workflow_names
 from statedeck.operations.authoring.draft_merging import NewerVersions, merged_with, newer_versions
@@ -52,7 +54,8 @@ def render_workspace(draft: Draft, selection: Location | None = None, **extra: A
     address = Address.of(draft, selection)
     if news := extra["news"] if "news" in extra else _news_for_page(draft):
         address = replace(address, selection=news.follow(address.selection))
-    while document is not None and not doc.exists(document, address.selection):  # Deleted, or undone.
+    while document is not None and not doc.exists(document, doc.resolve(document, address.selection)):
+        # It was deleted, or undone.
         address = replace(address, selection=doc.owner_of(address.selection[:-1]))
     problems = problems_of(inspection.result, document)
     values = {
@@ -91,13 +94,17 @@ def render_workspace(draft: Draft, selection: Location | None = None, **extra: A
         "is_outdated": is_outdated,
     }
     if address.tab == "source":
-        line = source.positions.get(address.selection, (0, 0))[0] if address.selection else 0
+        at = doc.resolve(document, address.selection)
+        line = source.positions.get(at, (0, 0))[0] if at else 0
         return render_page("designer/source.html", **values, syntax=syntax_of(draft.text), line=line)
     return render_page(
         "designer/design.html",
         **values,
         root=None if document is None else Node.root(document, problems),
         drawn=drawn,
+        places=doc.state_places(document),
+        names_within=names_within,
+        read_deadline=read_deadline,
         trouble=trouble,
         plain_arrows_into=plain_arrows_into,
         command_help=_summaries({name: each.function for name, each in runtime.handlers.commands.items()}),
@@ -131,9 +138,7 @@ def _drawable(draft: Draft, inspection: Inspection) -> tuple[Definition | None, 
 
 
 def _trouble_by_state(problems: list[Problem]) -> dict[str, Badge]:
-    in_states = [
-        (str(at[1]), p.is_error) for p in problems if (at := p.finding.location)[:1] == ("states",) and at[1:]
-    ]
+    in_states = [(str(at[-1]), p.is_error) for p in problems if (at := doc.state_of(p.finding.location))]
     failing = {state for state, is_error in in_states if is_error}
     totals = Counter(state for state, _ in in_states)
     return {
@@ -148,9 +153,11 @@ def _marks(drawn: Definition, selection: Location, trouble: dict[str, Badge]) ->
         states = {str(state): "selected" for state in selection[1:]}
         pairs = ((move.source, move.target) for move in moves_of(drawn) if move.target)
         return Marks(states, {pair: "near" for pair in pairs if states.keys() & pair}, badges=trouble)
-    moves = (move for move in moves_of(drawn) if move.location == selection)
+    moves = (move for move in moves_of(drawn) if doc.short(move.location) == selection)
     arrows = {(move.source, move.target): "selected" for move in moves if move.target}
-    return Marks(arrows=arrows, labels={selection: "selected"}, badges=trouble)
+    source = drawn.states.get(str(selection[1])) if selection[2:] else None
+    at = (*source.location, *selection[2:]) if source else selection
+    return Marks(arrows=arrows, labels={at: "selected"}, badges=trouble)
 
 
 def _summaries(functions: Mapping[str, object]) -> dict[str, str]:

@@ -15,6 +15,7 @@ from statedeck import Definition, WorkflowError
 from statedeck.definition.source import Syntax
 from statedeck.design import parse_edit
 from statedeck.design.document import counterpart
+from statedeck.design.flat import flattened
 from statedeck.json_text import parse_value
 from statedeck.operations.authoring.draft_merging import MergeConflictError, carry_over, merge_current_version
 from statedeck.operations.authoring.draft_records import check_owner, check_revision
@@ -117,7 +118,9 @@ def _step(before: Draft, go: Callable[[Draft, Principal], Draft], left_undone: s
     if before.revision != request.form["revision"]:
         return render_workspace(before, left_undone=left_undone)
     after = go(before, caller())
-    selection = counterpart(before.source.data, after.source.data, Address.of(after).selection)
+    selection = counterpart(
+        flattened(before.source.data), flattened(after.source.data), Address.of(after).selection
+    )
     return render_workspace(after, selection, news=None)
 
 
