@@ -37,8 +37,8 @@ COMPARISONS = {
     "contains": _Comparison("{value} in {field}"),
     "is given": _Comparison("has({field})"),
     "is not given": _Comparison("not has({field})", if_absent=True),
-    "is active": _Comparison("active({field})"),
-    "is not active": _Comparison("not active({field})"),
+    "is active": _Comparison("{field}"),
+    "is not active": _Comparison("not {field}"),
 }
 _PATH = re.compile(rf"(?:{'|'.join(NAMES)})(?:[.\[].*)?")
 _ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
@@ -54,7 +54,7 @@ def write_condition(document: JsonObject, at: Location, field: str, comparison: 
     if comparison not in COMPARISONS:
         raise InvalidArgumentError(f"{quote(comparison)} is no comparison. Use {quote_all(COMPARISONS)}.")
     if comparison.endswith("active"):
-        return COMPARISONS[comparison].pattern.format(field=literal(_state_named(field, document)))
+        return COMPARISONS[comparison].pattern.format(field=is_active(_state_named(field, document)))
     definition = inspect_source(Source(document)).sound_part
     known = known_at(definition, at) if definition else []
     path, (pattern, if_absent) = _path_of(field.strip(), known), COMPARISONS[comparison]
@@ -72,6 +72,10 @@ def write_condition(document: JsonObject, at: Location, field: str, comparison: 
         return condition
     # Reading a field that was left blank would be an error, and not an answer.
     return f"not has({path}) or {condition}" if if_absent else f"has({path}) and {condition}"
+
+
+def is_active(state: str) -> str:
+    return f"active({literal(state)})"
 
 
 def _state_named(typed: str, document: JsonObject) -> str:

@@ -1,18 +1,29 @@
 // Editing on the diagram: click to select, drag from a state to add an event, double-click to add or rename.
 import { followsPane, nodeOf, panBy, reveal } from "../diagram.js";
 import { focusField } from "./inspector.js";
-import { followState, moment } from "./moves.js";
+import { followState, moment, shortPath } from "./moves.js";
 import { designer, edit, isBusy, select } from "./queue.js";
 
 const DRAG_FROM_PIXELS = 6;
 const SVG = "http://www.w3.org/2000/svg";
-const thenName = { finish: (isDone) => isDone && focusField("name") };
-const isEditable = (element) => element?.closest("[data-connects] #canvas");
+export const thenName = { finish: (isDone) => isDone && focusField("name") };
+export const isEditable = (element) => element?.closest("[data-connects] #canvas");
+const isRoom = (element) => element.matches(".node.parent:not(.collapsed) > path");
+/** The state that can be taken hold of here. A parent is held by its title bar, since the room inside it pans. */
+export const gripped = (element) => (isEditable(element) && !isRoom(element) && !element.closest(".toggle") ? element.closest(".node") : null);
+
+/** Whether a state is another, or is inside it. */
+export const isWithin = (state, around) => state === around || (Boolean(state) && isWithin(nodeOf(state)?.dataset.parent, around));
+
+export function markDrop(node) {
+  document.querySelector("[data-drop]")?.removeAttribute("data-drop");
+  node?.setAttribute("data-drop", "");
+}
 
 function pathAt(element) {
   const node = element.closest(".node");
   const label = element.closest("[data-at]") ?? element.closest(".edge")?.querySelector("[data-at]");
-  if (label) return JSON.parse(label.dataset.at);
+  if (label) return shortPath(JSON.parse(label.dataset.at));
   return node ? ["states", node.dataset.state] : [];
 }
 
@@ -25,7 +36,7 @@ connector.setAttribute("aria-hidden", "true");
 function drawConnector(node, to) {
   connector.toggleAttribute("hidden", !node);
   if (!node) return;
-  const box = node.getBoundingClientRect();
+  const box = (node.querySelector(".header") ?? node).getBoundingClientRect();
   const [x1, y1] = [box.x + box.width / 2, to && to.y < box.y ? box.y : box.bottom];
   const { x: x2, y: y2 } = to ?? { x: x1, y: y1 };
   for (const [name, value] of Object.entries({ x1, y1, x2, y2 })) line.setAttribute(name, value);
@@ -42,24 +53,23 @@ function endDrag() {
   drag = null;
   drawConnector(null);
   document.body.removeAttribute("data-connecting");
-  document.querySelector("[data-drop]")?.removeAttribute("data-drop");
+  markDrop(null);
 }
 
-document.addEventListener("pointerdown", ({ target, button, x, y }) => {
-  const node = isEditable(target) && !button && target.closest(".node");
+document.addEventListener("pointerdown", ({ target, button, shiftKey, x, y }) => {
+  const node = !button && !shiftKey && gripped(target);
   if (node) drag = { source: node.dataset.state, since: moment(), x, y, isMoving: false, hasLeft: false };
 });
 
 document.addEventListener("pointermove", (event) => {
   const under = document.elementFromPoint(event.x, event.y);
   const node = isEditable(under) && under.closest(".node");
-  if (!drag) return drawConnector(event.buttons ? null : node);
+  if (!drag) return drawConnector(event.buttons ? null : gripped(under));
   drag.isMoving ||= Math.hypot(event.x - drag.x, event.y - drag.y) > DRAG_FROM_PIXELS;
-  drag.hasLeft ||= node?.dataset?.state !== drag.source;
+  drag.hasLeft ||= gripped(under)?.dataset.state !== drag.source;
   if (!drag.isMoving) return;
   document.body.setAttribute("data-connecting", "");
-  document.querySelector("[data-drop]")?.removeAttribute("data-drop");
-  if (node && drag.hasLeft) node.setAttribute("data-drop", "");
+  markDrop((drag.hasLeft && node) || null);
   drawConnector(nodeOf(drag.source), event);
 });
 
@@ -72,7 +82,9 @@ document.addEventListener("pointerup", ({ x, y }) => {
   hasJustDragged &&= hasLeft;
   if (!isMoving || !hasLeft || !isEditable(under)) return;
   const target = under.closest(".node")?.dataset.state;
-  edit(target === undefined ? { op: "addNextState", source } : { op: "addEvent", source, target }, thenName);
+  // From inside a parent, its room is empty canvas. From outside, it is the parent.
+  const isEmpty = target === undefined || (isRoom(under) && isWithin(source, target));
+  edit(isEmpty ? { op: "addNextState", source, parent: target } : { op: "addEvent", source, target }, thenName);
 });
 
 // Pressing on a state applies the field that was being typed in, which may rename that state mid-drag.
@@ -83,18 +95,18 @@ document.addEventListener("htmx:after:swap", () => {
 document.addEventListener("pointercancel", endDrag);
 document.addEventListener("keydown", ({ key }) => key === "Escape" && drag && endDrag());
 
-document.addEventListener("click", ({ target, detail: clicks }) => {
-  if (!target.closest(":is(.design, .source) #canvas") || hasJustDragged || clicks > 1) return;
+document.addEventListener("click", ({ target, shiftKey, detail: clicks }) => {
+  if (!target.closest(":is(.design, .source) #canvas") || target.closest(".toggle") || hasJustDragged || shiftKey || clicks > 1) return;
   const path = pathAt(target);
-  const isOnEnter = path.length === 3;
-  if (isBusy() || JSON.stringify(path) !== designer().dataset.selection) select(path, isOnEnter ? { showsPath: [...path, "targetState"] } : {});
+  const isHook = path.length === 3;
+  if (isBusy() || JSON.stringify(path) !== designer().dataset.selection) select(path, isHook ? { showsPath: [...path, "targetState"] } : {});
 });
 
 document.addEventListener("dblclick", ({ target }) => {
-  if (!isEditable(target)) return;
+  if (!isEditable(target) || target.closest(".toggle")) return;
   const path = pathAt(target);
-  if (path.length) select(path, thenName);
-  else edit({ op: "addState" }, thenName);
+  if (path.length && !isRoom(target)) select(path, thenName);
+  else edit({ op: "addState", parent: path[1] }, thenName);
 });
 
 document.addEventListener("statefound", (event) => {

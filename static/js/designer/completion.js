@@ -19,9 +19,9 @@ function wordAt(field) {
 }
 
 function namesFor(field, word) {
-  const known = [...(document.getElementById(field.dataset.completes)?.options ?? [])];
+  const known = [...(document.getElementById(field.dataset.completes)?.options ?? [])].map(({ value, text, dataset }) => ({ value: dataset.code ?? value, text }));
   const wanted = word.toLowerCase().replace(/\.$/, "");
-  const fits = (name) => name !== word && [name, ...name.split(/\.|\['/)].some((part) => part.toLowerCase().startsWith(wanted));
+  const fits = (name) => name !== word && [name, ...name.split(/\.|[[(]'/)].some((part) => part.toLowerCase().startsWith(wanted));
   const roots = word && !word.includes(".") ? ROOTS.map((value) => ({ value, text: "" })) : [];
   return [...known, ...roots].filter(({ value }) => fits(value)).slice(0, MOST_SHOWN);
 }

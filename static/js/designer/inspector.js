@@ -12,7 +12,7 @@ export function focusField(id) {
 }
 
 /** What a control stands for. Its id says only where it is, and a redraw may give that to something else. */
-const meaning = (change, name) => change && JSON.stringify([change.op, change.path, change.source, name]);
+const meaning = (change, name) => change && JSON.stringify([change.op, change.path, change.source ?? change.state ?? change.parent, name]);
 
 /** The control that now stands for what one stood for at an earlier moment. */
 function homeOf(change, name, since) {
@@ -57,7 +57,7 @@ function sendRow(row, { isLeft = false } = {}) {
   let isRefilled = false;
   row.reset();
   // A new event takes over the panel, unless the author has turned to something else or has input left there.
-  const more = change.op === "addEvent" ? { selects: !isLeft && !unapplied().length } : {};
+  const more = ["addEvent", "addTimer"].includes(change.op) ? { selects: !isLeft && !unapplied().length } : {};
   if (!isLeft) {
     typing = null;
     ((more.selects && document.getElementById("canvas")) || row.elements[0]).focus({ preventScroll: true });
@@ -212,7 +212,15 @@ function focusPath(path) {
   const marked = [...document.querySelectorAll("#inspector [data-path]")];
   for (let length = path.length; length > 0; length--) {
     const match = marked.find(({ dataset }) => dataset.path === JSON.stringify(path.slice(0, length)));
-    if (match) return focusField((match.matches("div") ? match.querySelector("input") : match).id);
+    if (match) return focusField((match.matches("div, ul") ? (match.querySelector("input") ?? match) : match).id);
   }
   focusField("name");
 }
+
+// Of a state, a condition can ask only whether it is active.
+document.addEventListener("input", ({ target }) => {
+  if (!target.matches(".comparison [name=field]")) return;
+  const comparison = target.form.elements.comparison;
+  const isState = [...(target.list?.options ?? [])].some(({ value, dataset }) => dataset.code && value === target.value);
+  if (isState && comparison.selectedIndex === 0) comparison.value = "is active";
+});

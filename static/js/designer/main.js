@@ -4,6 +4,8 @@ import "./canvas.js";
 import "./completion.js";
 import "./impact.js";
 import "./inspector.js";
+import "./nesting.js";
+import "./picking.js";
 import "./sharing.js";
 import "./shortcuts.js";
 import "./simulator.js";

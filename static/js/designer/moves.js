@@ -7,6 +7,9 @@ export const record = (change) => made.push(change);
 /** Marks what the page shows now, to follow a place from later. */
 export const moment = () => made.length;
 
+/** Without the states around its own. The page holds only such paths, which stay true when a state moves. */
+export const shortPath = (path) => (path[0] === "states" && path[2] === "states" && path.length > 3 ? shortPath(path.slice(2)) : path);
+
 const startsWith = (path, start) => start.every((step, index) => path[index] === step);
 
 function afterListChange(path, { op, path: at, by }) {
@@ -36,9 +39,10 @@ export const followState = (name, since) => followPath(["states", name], since)[
 export function followChange(change, since) {
   const followed = { ...change };
   if (change.path) followed.path = followPath(change.path, since);
-  for (const key of ["source", "target"]) {
+  for (const key of ["source", "target", "state", "parent"]) {
     if (change[key]) followed[key] = followState(change[key], since);
   }
+  if (change.states) followed.states = change.states.map((name) => followState(name, since));
   if (change.op === "deleteState") followed.name = followState(change.name, since);
   if (change.op === "set" && /^(initial|target|error)State$/.test(change.path.at(-1))) followed.value = followState(change.value, since);
   return followed.path === null ? null : followed;

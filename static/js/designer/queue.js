@@ -1,7 +1,7 @@
 // Sends the designer's requests one at a time, so that each change is made on the result of the one before.
 import { button, showFailure } from "../requests.js";
 import { choose } from "./conflicts.js";
-import { followChange, followPath, moment, record } from "./moves.js";
+import { followChange, followPath, moment, record, shortPath } from "./moves.js";
 
 export const designer = () => document.getElementById("designer");
 export const selection = () => JSON.parse(designer().dataset.selection);
@@ -209,7 +209,7 @@ export function edit(change, { since = moment(), ...more } = {}) {
 export function select(path, { page, ...more } = {}) {
   const since = moment();
   const prepare = () => {
-    const [target, now] = [new URL(page ?? designer().dataset.pageUrl, location.href), followPath(path, since)];
+    const [target, now] = [new URL(page ?? designer().dataset.pageUrl, location.href), followPath(shortPath(path), since)];
     for (const name of ["state", "event"]) target.searchParams.delete(name);
     if (now[0] === "states") target.searchParams.set("state", now[1]);
     if (now.length !== 3 && now.at(-2) === "events") target.searchParams.set("event", now.at(-1));
@@ -246,7 +246,7 @@ document.addEventListener("click", async (event) => {
   event.preventDefault();
   const href = link.href;
   if (staysOnPage(link)) {
-    select(selectionIn(href), { page: href, showsPath: link.dataset.path && JSON.parse(link.dataset.path) });
+    select(selectionIn(href), { page: href, showsPath: link.dataset.path && shortPath(JSON.parse(link.dataset.path)) });
     return;
   }
   flushes.forEach((flush) => flush());

@@ -1,5 +1,6 @@
 // The designer's keys. Each does what one of the page's controls does.
 import { focusField } from "./inspector.js";
+import { unpick } from "./picking.js";
 import { select, selection } from "./queue.js";
 import { drop } from "./unsaved.js";
 
@@ -15,18 +16,21 @@ const KEYS = {
   n: press("add-state"),
   e: addEvent,
   d: press("duplicate"),
+  g: press("group"),
+  u: press("ungroup"),
+  c: press("collapse"),
   f2: press("rename"),
   enter: press("rename"),
   delete: press("delete"),
   backspace: press("delete"),
-  escape: () => select([]),
+  escape: () => unpick() || select([]),
   "/": () => focusField("find-state"),
 };
 
 document.addEventListener("keydown", (event) => {
   const { target } = event;
   const key = event.key?.toLowerCase();
-  const isField = target.matches("input, textarea, select");
+  const isField = target.matches("input:not([data-picks]), textarea, select");
   if (target.closest(".cm-editor") || event.altKey || event.isComposing) return;
 
   if (event.ctrlKey || event.metaKey) {
@@ -38,7 +42,7 @@ document.addEventListener("keydown", (event) => {
     if (key !== "escape" || !target.closest("#inspector")) return;
     if (target.closest(".design")) drop(target.form ?? target);
     document.getElementById("canvas")?.focus();
-  } else if (Object.hasOwn(KEYS, key) && document.querySelector("[data-connects]") && !document.body.hasAttribute("data-connecting")) {
+  } else if (Object.hasOwn(KEYS, key) && document.querySelector("[data-connects]") && !document.body.matches("[data-connecting], [data-moving]")) {
     // On a link or a button these two keep their own meaning, and in the panel a slip must delete nothing.
     const isOnCanvas = target.matches("#canvas, body");
     if (!isOnCanvas && (["enter", "escape"].includes(key) || !target.closest("#outline, #diagram"))) return;

@@ -4,7 +4,8 @@ import { controls, drawnValue, isText, labelOf, missingFrom, rows, setValue, sho
 import { designer, holds, selection, selectionIn } from "./queue.js";
 
 // These put something else in the panel. So may a finding's fix that deletes.
-const LEAVING_EDITS = ["addState", "addNextState", "addEvent", "duplicate"];
+const LEAVING_EDITS = ["addState", "addNextState", "addEvent", "addTimer", "addRegion", "duplicate", "group", "ungroup"];
+const leaves = ({ op, selects, state }) => (op === "moveState" ? state !== selection()[1] : LEAVING_EDITS.includes(op) && selects !== false);
 export const deletes = (change) => /^(remove|delete)/.test(change?.op);
 
 /** For each field or row whose edit failed: what it held, and the reason. With no reason, the queue sends it again. */
@@ -103,7 +104,7 @@ function leftBehindBy({ link, change, isFix, isNavigation, url, movesRunBy }) {
   // The simulator's next state has other events, with forms of their own.
   if (movesRunBy) return unsent().filter(({ control }) => control.form !== movesRunBy && control.closest("#events, #children"));
   if (link) return link.matches("[download], [target]") ? [] : [...unapplied(), ...unsent()];
-  if (change) return (LEAVING_EDITS.includes(change.op) && change.selects !== false) || (isFix && deletes(change)) ? unapplied() : [];
+  if (change) return leaves(change) || (isFix && deletes(change)) ? unapplied() : [];
   return isNavigation && !isShown(url) ? unapplied() : [];
 }
 

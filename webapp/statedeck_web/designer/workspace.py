@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -14,16 +15,16 @@ from statedeck import Definition
 from statedeck.definition import Inspection, inspect_source, known_at
 from statedeck.definition.command_types import COMMAND_KEYS, command_types
 from statedeck.definition.expressions import FUNCTIONS
-from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD
+from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD, State
 from statedeck.definition.moves import moves_of
 from statedeck.definition.occurrences import occurrences
 from statedeck.definition.schedule import zone_names
 from statedeck.definition.source import syntax_of
 from statedeck.design import compare
 from statedeck.design import document as doc
-from statedeck.design.conditions import COMPARISONS
+from statedeck.design.conditions import COMPARISONS, is_active
 from statedeck.design.deadlines import read_deadline
-from statedeck.design.edits import plain_arrows_into
+from statedeck.design.edits import home_beside, plain_arrows_into
 from statedeck.design.family import names_within
 from statedeck.diagram import Badge, Marks
 from statedeck.operations.authoring.deployment_checks import workflow_names
@@ -104,7 +105,12 @@ def render_workspace(draft: Draft, selection: Location | None = None, **extra: A
         drawn=drawn,
         places=doc.state_places(document),
         names_within=names_within,
+        home_beside=home_beside,
+        children_of=_children_of,
+        collapsed=request.args.getlist("collapsed"),
         read_deadline=read_deadline,
+        countries=lambda: [],
+        is_active=is_active,
         trouble=trouble,
         plain_arrows_into=plain_arrows_into,
         command_help=_summaries({name: each.function for name, each in runtime.handlers.commands.items()}),
@@ -135,6 +141,11 @@ def _drawable(draft: Draft, inspection: Inspection) -> tuple[Definition | None, 
     earlier = None if draft.source.readable else Drafts(current_runtime()).last_drawable(draft)
     drawn = earlier and inspect_source(earlier).sound_part
     return (drawn, True) if drawn and drawn.states else (None, False)
+
+
+def _children_of(drawn: Definition, parent: State) -> list[State]:
+    """With its history states, in the order of the document."""
+    return sorted((drawn.states[name] for name in (*parent.children, *parent.histories)), key=attrgetter("order"))
 
 
 def _trouble_by_state(problems: list[Problem]) -> dict[str, Badge]:
