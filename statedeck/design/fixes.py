@@ -55,6 +55,9 @@ def fixes_for(finding: Finding, document: Any) -> list[Fix]:
             return [Fix("Delete the event", edits.Remove(at))]
         case "unreachable":
             return [Fix("Delete the state", edits.DeleteState(str(doc.state_of(at)[-1])))]
+        case "open-children":
+            ends = {"Terminate them": "terminate", "Leave them running": "leave"}
+            return [Fix(label, edits.Set((*at, "onParentEnd"), end)) for label, end in ends.items()]
         case "dead-branch" if at[-2:-1] in (("branches",), ("always",)):
             return [Fix("Remove the branch", edits.Remove(at))]
     return []

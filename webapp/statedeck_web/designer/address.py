@@ -16,7 +16,7 @@ from statedeck_web.mount import current_runtime, link
 from statedeck_web.parsing import read_query
 
 Tab = Literal["design", "source", "simulate", "table", "review"]
-_VIEW_CHOICES = ("direction", "commands", "unfold")
+_VIEW_CHOICES = ("direction", "commands", "unfold", "collapsed")
 
 
 class _Query(Struct):
@@ -71,7 +71,6 @@ class Address:
         at = short(owner_of(changes.pop("at", self.selection)))
         values: dict[str, Any] = {name: request.args.get(name) or None for name in _VIEW_CHOICES}
         values |= {
-            "collapsed": request.args.getlist("collapsed") or None,
             "tab": self.tab,
             "state": str(at[1]) if at[:1] == ("states",) else None,
             "event": str(at[-1]) if at[-2:-1] == ("events",) else None,

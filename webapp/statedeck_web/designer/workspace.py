@@ -107,7 +107,7 @@ def render_workspace(draft: Draft, selection: Location | None = None, **extra: A
         names_within=names_within,
         home_beside=home_beside,
         children_of=_children_of,
-        collapsed=request.args.getlist("collapsed"),
+        collapsed=request.args.get("collapsed", "").split("\n"),
         read_deadline=read_deadline,
         countries=lambda: [],
         is_active=is_active,
@@ -145,7 +145,9 @@ def _drawable(draft: Draft, inspection: Inspection) -> tuple[Definition | None, 
 
 def _children_of(drawn: Definition, parent: State) -> list[State]:
     """With its history states, in the order of the document."""
-    return sorted((drawn.states[name] for name in (*parent.children, *parent.histories)), key=attrgetter("order"))
+    return sorted(
+        (drawn.states[name] for name in (*parent.children, *parent.histories)), key=attrgetter("order")
+    )
 
 
 def _trouble_by_state(problems: list[Problem]) -> dict[str, Badge]:
