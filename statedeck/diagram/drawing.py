@@ -5,10 +5,13 @@ from time import monotonic
 from typing import NamedTuple
 
 from statedeck.definition import Definition
-from statedeck.diagram.dot import FONT, to_dot
-from statedeck.diagram.layout import LayoutError, run_graphviz
-from statedeck.diagram.picture import Picture, View, neighbourhood, picture_of, rows_crossed, with_removed
+from statedeck.diagram.dot import to_dot
+from statedeck.diagram.layout import LayoutError, graphviz_for, run_graphviz
+from statedeck.diagram.parts import neighbourhood, rows_crossed
+from statedeck.diagram.picture import Picture, View, picture_of, with_removed
+from statedeck.diagram.sketch import FONT, Sketch, sketch_of
 from statedeck.diagram.svg import Marks, for_page
+from statedeck.diagram.tree_dot import placed_dot
 
 FORMATS = {
     "svg": "image/svg+xml",
@@ -50,13 +53,12 @@ def draw(
         picture = with_removed(picture, picture_of(before, view))
     is_small = len(picture.boxes) <= _MOST_STATES and len(picture.arrows) <= _MOST_ARROWS
     if is_small and rows_crossed(picture) <= _MOST_ROWS_CROSSED:
-        svg = _lay_out_for_page(to_dot(picture, view), minute=int(monotonic() // 60))
+        svg = _lay_out_for_page(sketch_of(picture, view, has_toggles=True), minute=int(monotonic() // 60))
         if svg is not None:
             return _drawing(svg, picture, None, marks)
-    if all(box.state != focus for box in picture.boxes):
-        focus = picture.initial_state or picture.boxes[0].state
-    part = neighbourhood(picture, str(focus), _NEIGHBOURHOOD_STATES)
-    return _drawing(_lay_out(to_dot(part, view), _EXPORT_SECONDS), part, focus, marks)
+    focus = picture.box_names().get(focus or "") or picture.initial_state or picture.boxes[0].state
+    part = neighbourhood(picture, focus, _NEIGHBOURHOOD_STATES)
+    return _drawing(_lay_out(sketch_of(part, view, has_toggles=True), _EXPORT_SECONDS), part, focus, marks)
 
 
 def _drawing(svg: bytes, picture: Picture, focus: str | None, marks: Marks) -> Drawing:
@@ -64,17 +66,17 @@ def _drawing(svg: bytes, picture: Picture, focus: str | None, marks: Marks) -> D
     return Drawing(for_page(svg, picture, marks), len(picture.boxes), has_folds, focus)
 
 
-# Both are keyed by the DOT text, so an edit that leaves the picture as it was runs no layout.
+# Both are keyed by the sketch, so an edit that leaves the picture as it was runs no layout.
 @functools.lru_cache(maxsize=128)
-def _lay_out(dot: str, seconds: float) -> bytes:
-    return run_graphviz(dot, "svg", seconds)
+def _lay_out(sketch: Sketch, seconds: float) -> bytes:
+    return _paint(sketch, "svg", seconds, {})
 
 
 @functools.lru_cache(maxsize=128)
-def _lay_out_for_page(dot: str, minute: int) -> bytes | None:
+def _lay_out_for_page(sketch: Sketch, minute: int) -> bytes | None:
     """A layout that was too slow is tried again in another minute, since the machine may have been busy."""
     try:
-        return _lay_out(dot, _PAGE_SECONDS)
+        return _lay_out(sketch, _PAGE_SECONDS)
     except LayoutError:
         return None
 
@@ -83,10 +85,17 @@ def export(definition: Definition, file_format: str, view: View) -> bytes:
     """The whole diagram as a file in one of FORMATS."""
     picture = picture_of(definition, view)
     if file_format == "dot":
-        return to_dot(picture, view).encode()
+        return to_dot(sketch_of(picture, view)).encode()
     effort = _ROUGH if rows_crossed(picture) >= _ROUGH_FROM_ROWS_CROSSED else {}
-    dot = to_dot(picture, view, **effort, **(_PNG if file_format == "png" else {}))
-    drawn = run_graphviz(dot, file_format, _EXPORT_SECONDS)
+    drawn = _paint(sketch_of(picture, view), file_format, _EXPORT_SECONDS, effort)
     if file_format == "svg":  # Whoever opens the file may not have the font.
         return drawn.replace(f'font-family="{FONT}"'.encode(), f'font-family="{FONT},sans-serif"'.encode())
     return drawn
+
+
+def _paint(sketch: Sketch, file_format: str, seconds: float, effort: dict[str, str]) -> bytes:
+    size = _PNG if file_format == "png" else {}
+    if not sketch.is_nested:
+        return run_graphviz(to_dot(sketch, **effort, **size), file_format, seconds)
+    with graphviz_for(seconds) as run:
+        return run(placed_dot(sketch, lambda dot: run(dot, "json0"), effort, **size), file_format)

@@ -12,7 +12,9 @@ import shutil
 import subprocess
 import sys
 import threading
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from time import monotonic
 
 from statedeck.errors import WorkflowError
 
@@ -111,19 +113,33 @@ def _take_helper() -> _Helper:
     return _Helper()
 
 
-def run_graphviz(dot: str, file_format: str, seconds: float) -> bytes:
-    source = dot.encode()
-    with _slots:
-        helper = _take_helper()
-        drawn = helper.ask(b"%b %d\n%b" % (file_format.encode(), len(source), source), seconds)
-        if drawn is None:
+@contextlib.contextmanager
+def graphviz_for(seconds: float) -> Iterator[Callable[[str, str], bytes]]:
+    """Gives a function that turns DOT into a file of some format. All its calls share the time limit."""
+
+    def run(dot: str, file_format: str) -> bytes:
+        source = dot.encode()
+        request = b"%b %d\n%b" % (file_format.encode(), len(source), source)
+        if (drawn := helper.ask(request, deadline - monotonic())) is None:
             raise LayoutError(
                 f"This diagram could not be laid out within the limit of {seconds:g} s. "
                 "Export it as DOT or Mermaid instead."
             )
-        helper.jobs += 1
-        if helper.jobs < _JOBS_PER_HELPER:
-            _idle.append(helper)
-        else:
-            helper.stop()
-    return drawn
+        return drawn
+
+    with _slots:
+        helper = _take_helper()
+        deadline = monotonic() + seconds
+        try:
+            yield run
+        finally:
+            helper.jobs += 1
+            if helper.is_alive and helper.jobs < _JOBS_PER_HELPER:
+                _idle.append(helper)
+            else:
+                helper.stop()
+
+
+def run_graphviz(dot: str, file_format: str, seconds: float) -> bytes:
+    with graphviz_for(seconds) as run:
+        return run(dot, file_format)

@@ -7,20 +7,23 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from statedeck.definition.moves import Move
-from statedeck.diagram.dot import PALETTE
-from statedeck.diagram.picture import Arrow, Picture, lines_of
+from statedeck.diagram.lines import Line
+from statedeck.diagram.picture import Arrow, Box, Picture
 from statedeck.diagram.pills import Corner, Edge, Rectangle
+from statedeck.diagram.sketch import PALETTE, TOGGLE_ROOM
 from statedeck.text import Location
 
 _COLOUR_NAMES = {colour: name for name, colour in PALETTE.items()}
 _POINT = re.compile(r"(-?[\d.]+),(-?[\d.]+)")
 _MARGIN = 12  # Room for a badge on the outermost state.
+
+_CHANGES = frozenset({"added", "removed", "changed", "renamed", "moved"})
 
 _Point = tuple[float, float]
 
@@ -62,6 +65,8 @@ def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
     page.attrib |= {"viewBox": f"-{_MARGIN} -{_MARGIN} {width} {height}", "width": width, "height": height}
     graph = SubElement(page, "g", transform=drawn[0].attrib["transform"])
     badges: list[Element] = []
+    toggles: list[Element] = []
+    marks = _with_what_is_hidden(marks, picture)
     marked = {*marks.badges, *marks.alerts, *marks.notes}
     arrowheads = _arrowheads(drawn[0], picture) if marked else {}
     for group in drawn[0].iterfind("{*}g"):
@@ -69,10 +74,16 @@ def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
         element = SubElement(graph, "g")
         kind, number = re.findall(r"(\D+)(\d*)", group.attrib["id"])[0]
         if kind == "s":
-            state, _, inside, _, effects = picture.boxes[int(number)]
-            _name_labels(shapes, inside, [state], marks, skip=1 + len(effects))
-            classes = f"node {marks.states.get(state, '')}".rstrip()
-            element.attrib = {"id": _stable_id("state", state), "class": classes, "data-state": state}
+            box = picture.boxes[int(number)]
+            state, outline = box.state, Rectangle.around(_points(shapes[:1]))
+            element.attrib = _box_attributes(box, marks)
+            title = _name_labels(shapes, box.lines, [], marks)[-1]
+            title.set("class", f"{title.attrib['class']} title")
+            if rule := _points([shape for shape in shapes if shape.tag == "polyline"], "points"):
+                element.set("class", f"{element.attrib['class']} open")
+                shapes.insert(1, _rectangle("header", outline._replace(bottom=rule[0][1])))
+            if rule or box.hidden:
+                toggles.append(_toggle(box, outline.left, float(title.attrib["y"]), marks))
             if state == picture.initial_state:
                 element.set("data-initial", "")
             if state in marked:
@@ -80,7 +91,7 @@ def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
         elif kind == "a":
             arrow = picture.arrows[int(number)]
             element.attrib = _arrow_attributes(arrow, marks)
-            _name_labels(shapes, arrow.moves, arrow.sources, marks)
+            _name_labels(shapes, arrow.lines, arrow.moves, marks)
             # A wide, invisible twin of the line, which is too thin to point at.
             SubElement(element, "path", {"class": "hit", "d": shapes[0].get("d", "")})
             if times := _times_taken(arrow, marks):
@@ -92,7 +103,7 @@ def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
         else:
             element.set("class", "marker")
         element.extend(shapes)
-    graph.extend(badges)
+    graph.extend(toggles + badges)
     return ElementTree.tostring(page, encoding="unicode")
 
 
@@ -105,26 +116,86 @@ def _themed(shape: Element) -> Element:
     return shape
 
 
-def _name_labels(
-    shapes: list[Element], moves: list[Move], sources: list[str], marks: Marks, skip: int = 0
-) -> None:
-    """Each line of a move gets the place in the definition that it comes from."""
-    lines = [shape for shape in shapes if shape.tag == "text"][skip:]
-    for line, (_, role, move) in zip(lines, lines_of(moves), strict=False):
-        if move is None:
+def _with_what_is_hidden(marks: Marks, picture: Picture) -> Marks:
+    """A collapsed parent takes the marks of its inside, and the first of their badges if it has none."""
+    states, badges, alerts = dict(marks.states), dict(marks.badges), dict(marks.alerts)
+    for box in (box for box in picture.boxes if box.hidden):
+        own = states.get(box.state, "").split()
+        inner = [each for name in box.hidden for each in states.get(name, "").split()]
+        if _CHANGES.intersection(inner) and not _CHANGES.intersection(own):
+            own.append("changed")
+            badges.setdefault(box.state, Badge("changed", tone="changed"))
+        states[box.state] = " ".join(dict.fromkeys(own + [each for each in inner if each not in _CHANGES]))
+        for pills in (badges, alerts):
+            if first := next((pills[name] for name in (box.state, *box.hidden) if name in pills), None):
+                pills[box.state] = first
+    return replace(marks, states=states, badges=badges, alerts=alerts)
+
+
+def _box_attributes(box: Box, marks: Marks) -> dict[str, str]:
+    kinds = {
+        "parent": box.is_parent,
+        "parallel": box.is_parallel,
+        "region": box.is_region,
+        "collapsed": box.hidden,
+        "final": box.is_end and box.parent,
+        "history": box.history,
+    }
+    classes = ["node", *(kind for kind, holds in kinds.items() if holds), marks.states.get(box.state, "")]
+    attributes = {"id": _stable_id("state", box.state), "class": " ".join(classes).rstrip()}
+    attributes["data-state"] = box.state
+    if box.parent is not None:
+        attributes["data-parent"] = box.parent
+    if box.hidden:
+        attributes["data-holds"] = json.dumps(box.hidden, ensure_ascii=False)
+    return attributes
+
+
+def _toggle(box: Box, left: float, baseline: float, marks: Marks) -> Element:
+    words = f"{'Expand' if box.hidden else 'Collapse'} {box.state}"
+    toggle = Element(
+        "g", {"id": _stable_id("toggle", box.state), "class": "toggle", "data-toggles": box.state}
+    )
+    toggle.attrib |= {"role": "button", "tabindex": "0", "aria-label": words}
+    toggle.set("transform", f"translate({left + 5 + TOGGLE_ROOM / 2:g} {baseline - 4.5:g})")
+    toggle.set("aria-expanded", "false" if box.hidden else "true")
+    if box.hidden and "current" in marks.states.get(box.state, "").split():
+        toggle.set("class", "toggle current")
+    SubElement(toggle, "title").text = words
+    toggle.append(_rectangle("target", Rectangle(-9, -9, 9, 9)))
+    SubElement(toggle, "path", d="M-2,-4 2,0 -2,4" if box.hidden else "M-4,-2 0,2 4,-2")
+    return toggle
+
+
+def _rectangle(name: str, at: Rectangle) -> Element:
+    sizes = {"x": at.left, "y": at.top, "width": at.right - at.left, "height": at.bottom - at.top}
+    return Element("rect", {"class": name} | {key: f"{size:g}" for key, size in sizes.items()})
+
+
+def _name_labels(shapes: list[Element], lines: list[Line], moves: list[Move], marks: Marks) -> list[Element]:
+    """Each line gets the place in the definition that it comes from. Gives the texts above the lines.
+
+    A label stands for all of `moves` that read the same.
+    """
+    texts = [shape for shape in shapes if shape.tag == "text"]
+    above = len(texts) - len(lines)
+    for text, (_, role, move, at) in zip(texts[above:], lines, strict=False):
+        if at is None:
             continue
-        line.set("data-at", json.dumps(move.location, ensure_ascii=False))
-        classes = [line.get("class", ""), marks.labels.get(move.location, "")]
-        for source in sources if marks.moves and role == "move" else ():
-            attributes = marks.moves.get(label_key(move._replace(source=source)), {})
-            line.attrib.update(attributes)
-            classes += attributes.get("class", "").split()
-        line.set("class", " ".join(dict.fromkeys(filter(None, classes))))
+        text.set("data-at", json.dumps(at, ensure_ascii=False))
+        classes = [text.get("class", ""), marks.labels.get(at, "")]
+        if move and role == "move" and marks.moves:
+            for each in [other for other in moves if other.label() == move.label()] or [move]:
+                attributes = marks.moves.get(label_key(each), {})
+                text.attrib.update(attributes)
+                classes += attributes.get("class", "").split()
+        text.set("class", " ".join(dict.fromkeys(filter(None, classes))))
+    return texts[:above]
 
 
 def _arrow_attributes(arrow: Arrow, marks: Marks) -> dict[str, str]:
     sources = json.dumps(arrow.sources, ensure_ascii=False)
-    marked = {marks.arrows.get((source, arrow.target), "") for source in arrow.sources}
+    marked = {marks.arrows.get((move.source, str(move.target)), "") for move in arrow.moves}
     return {
         "id": _stable_id("arrow", sources, arrow.target, arrow.moves[0].label()),
         "class": " ".join(["edge", *sorted(marked - {""})]),
@@ -140,7 +211,7 @@ def _points(shapes: list[Element], attribute: str = "d") -> list[_Point]:
 def _arrowheads(drawn: Element, picture: Picture) -> dict[str, list[Rectangle]]:
     """By state, those of the arrows that enter or leave it. A join has one at its tail too."""
     ends = {f"a{number}": [arrow.target, *arrow.sources[:1]] for number, arrow in enumerate(picture.arrows)}
-    ends["entry"] = [picture.initial_state or ""]
+    ends |= {f"entry{number}": [start.target] for number, start in enumerate(picture.starts)}
     heads: dict[str, list[Rectangle]] = {}
     for group in drawn.iterfind("{*}g"):
         for state in ends.get(group.attrib["id"], ()):
@@ -180,8 +251,8 @@ def _filled(pill: Element, text: str, at: Rectangle, baseline: float) -> Element
 
 
 def _times_taken(arrow: Arrow, marks: Marks) -> int:
-    events = {move.transition.name for move in arrow.moves}
-    return sum(marks.traffic.get((s, event, arrow.target), 0) for s in arrow.sources for event in events)
+    ways = {(move.source, move.transition.name, str(move.target)) for move in arrow.moves}
+    return sum(marks.traffic.get(way, 0) for way in ways)
 
 
 def _traffic(arrow_id: str, arrow: Arrow, times: int, unit: str, shapes: list[Element]) -> Element:

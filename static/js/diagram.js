@@ -14,6 +14,9 @@ const svg = () => canvas()?.querySelector("svg");
 let isUntouched = true;
 let attachedTo = null;
 let framedFor = "";
+let collapsedFor = "";
+// What to do once a parent has been collapsed or expanded.
+let onRedrawn = null;
 
 const behaviour = zoom()
   .scaleExtent([0.03, 3])
@@ -23,7 +26,8 @@ const behaviour = zoom()
     if (event.type === "wheel") return event.ctrlKey || event.metaKey;
     // So does one finger, while two move the picture.
     if (event.type === "touchstart") return event.touches.length > 1;
-    return !event.button && !event.target.closest("[data-connects] .node");
+    // In the designer, a drag from a state or a parent's header is an edit.
+    return !event.button && !event.target.closest("[data-connects] :is(.node:not(.open), .open > :is(.header, text))");
   })
   .wheelDelta(({ deltaY }) => -Math.max(-25, Math.min(25, deltaY)) / 100)
   .on("zoom", ({ transform: { x, y, k }, sourceEvent }) => {
@@ -35,6 +39,8 @@ const scale = () => zoomTransform(canvas()).k;
 const size = () => ({ width: svg().width.baseVal.value, height: svg().height.baseVal.value });
 
 export const nodeOf = (state) => svg()?.querySelector(`.node[data-state="${CSS.escape(state)}"]`);
+
+const collapsedAround = (state) => [...svg().querySelectorAll("[data-holds]")].find((node) => JSON.parse(node.dataset.holds).includes(state));
 
 function fittingScale() {
   const { clientWidth, clientHeight } = canvas();
@@ -61,7 +67,7 @@ function centre(element, k) {
 function frame() {
   if (!svg() || !canvas().clientWidth || !isUntouched) return;
   const focus = new URLSearchParams(location.search).get("focus");
-  const subject = (focus && nodeOf(focus)) || svg().querySelector(".node:is(.current, .selected)") || svg().querySelector("[data-initial]");
+  const subject = (focus && nodeOf(focus)) || svg().querySelector(".node:is(.current:not(.open), .selected)") || svg().querySelector("[data-initial]");
   const opensClose = subject && fittingScale() < READABLE && (focus || !pane().closest("[data-opens-whole]"));
   if (opensClose) centre(subject, 0.85);
   else centre(null, fittingScale());
@@ -97,6 +103,31 @@ function showNeighbourhoodOf(state) {
   location.assign(url);
 }
 
+/** Collapses or expands a parent, by the page's address, so that a reload and a download keep it. */
+export function setCollapsed(state, isCollapsed) {
+  const { href, dataset } = document.getElementById("expand-all");
+  const names = JSON.parse(dataset.collapsed).filter((name) => name !== state);
+  if (isCollapsed) names.push(state);
+  const url = new URL(href);
+  if (names.length) url.searchParams.set("collapsed", names.join("\n"));
+  const before = nodeOf(state)?.getBoundingClientRect();
+  onRedrawn = () => before && keepInPlace(nodeOf(state), before);
+  const link = pane().appendChild(Object.assign(document.createElement("a"), { href: url }));
+  // The designer follows its links by itself, in turn with its edits.
+  link.toggleAttribute("data-in-place", !pane().closest("#designer"));
+  link.click();
+  link.remove();
+}
+
+/** All else may move in a new layout, but the button that was pressed stays under the pointer. */
+function keepInPlace(node, before) {
+  if (!node || isUntouched) return;
+  const now = node.getBoundingClientRect();
+  panBy(before.left - now.left, before.top - now.top);
+}
+
+const toggle = (button) => setCollapsed(button.dataset.toggles, button.ariaExpanded === "true");
+
 function find(input) {
   const wanted = input.value.trim().toLowerCase();
   const names = [...input.list.options].map(({ value }) => value);
@@ -107,11 +138,17 @@ function find(input) {
   svg().querySelector("[data-found]")?.removeAttribute("data-found");
   input.setCustomValidity(wanted && state === undefined ? "No state has this in its name." : "");
   if (!input.reportValidity() || !wanted) return;
+  const holder = collapsedAround(state);
+  if (holder) {
+    setCollapsed(holder.dataset.state, false);
+    onRedrawn = () => find(input);
+    return;
+  }
   const node = nodeOf(state);
   if (node) {
     isUntouched = false;
     node.setAttribute("data-found", "");
-    centre(node, Math.max(scale(), 1));
+    centre(node.querySelector(".header ~ .title") ?? node, Math.max(scale(), 1));
   }
   const isHandled = !pane().dispatchEvent(new CustomEvent("statefound", { detail: state, bubbles: true, cancelable: true }));
   if (!node && !isHandled) showNeighbourhoodOf(state);
@@ -130,6 +167,10 @@ const KEYS = {
 
 document.addEventListener("keydown", (event) => {
   if (event.target.id === "find-state" && event.key === "Enter") find(event.target);
+  if (event.target.matches("#canvas .toggle") && ["Enter", " "].includes(event.key)) {
+    event.preventDefault();
+    toggle(event.target);
+  }
   if (!event.target.closest("#canvas") || event.ctrlKey || event.metaKey || !KEYS[event.key]) return;
   event.preventDefault();
   KEYS[event.key]();
@@ -145,7 +186,9 @@ document.addEventListener("input", ({ target, inputType }) => {
 document.addEventListener("click", ({ target }) => {
   const zoomButton = target.closest("[data-zoom]");
   if (zoomButton) changeZoom(zoomButton.dataset.zoom);
-  const node = target.closest("[data-focus-url] .node");
+  const toggleButton = target.closest("#canvas .toggle");
+  if (toggleButton) toggle(toggleButton);
+  const node = target.closest("[data-focus-url] :is(.node:not(.open), .open > :is(.header, text))")?.closest(".node");
   if (node && !node.closest(".design, .source")) showNeighbourhoodOf(node.dataset.state);
 });
 
@@ -162,9 +205,14 @@ function attach() {
     select(attachedTo).call(behaviour).on("dblclick.zoom", null);
     resizes.observe(attachedTo);
   }
-  const picture = `${svg()?.getAttribute("viewBox")} ${svg()?.querySelector(".current")?.id}`;
+  const picture = `${svg()?.getAttribute("viewBox")} ${svg()?.querySelector(".node.current:not(.open)")?.id}`;
   if (picture !== framedFor) frame();
   framedFor = picture;
+  const collapsed = document.getElementById("expand-all")?.dataset.collapsed;
+  const afterwards = collapsed === collapsedFor ? null : onRedrawn;
+  collapsedFor = collapsed;
+  if (afterwards) onRedrawn = null;
+  afterwards?.();
 }
 
 attach();

@@ -21,16 +21,23 @@ class Choices(Struct):
     commands: bool = False
     unfold: bool = False
     focus: str | None = None
+    # One name a line.
+    collapsed: str = ""
 
     @property
     def view(self) -> View:
-        return View(self.direction, self.commands, self.unfold)
+        return View(
+            self.direction, self.commands, self.unfold, collapsed=frozenset(self.collapsed.split("\n"))
+        )
 
 
 class Pane(NamedTuple):
     drawing: Drawing
     view: View
     states: list[str]
+    collapsed: list[str]
+    # The parents that leave an outline of the workflow when they are collapsed.
+    outermost: list[str]
 
     @property
     def svg(self) -> Markup:
@@ -53,7 +60,17 @@ def pane_of(
     drawing = draw(
         definition, replace(choices.view, is_roomy=is_roomy), choices.focus or focus, marks, before
     )
-    return Pane(drawing, choices.view, list(definition.states))
+    parents = (name for name, state in definition.states.items() if state.children)
+    collapsed = [name for name in parents if name in choices.view.collapsed]
+    return Pane(drawing, choices.view, list(definition.states), collapsed, _outermost_parents(definition))
+
+
+def _outermost_parents(definition: Definition) -> list[str]:
+    """Not one that holds all else, since a picture of one box says nothing."""
+    level = [state for state in definition.states.values() if state.parent is None]
+    while len(level) == 1 and level[0].children:
+        level = [definition.states[name] for name in level[0].children]
+    return [state.name for state in level if state.children]
 
 
 def pane_of_changes(definition: Definition, comparison: Comparison) -> Pane:
