@@ -51,43 +51,44 @@ class Machine:
         return self.recording.run(())
 
     def take_event(self, event: Transition, is_alone: bool) -> Run:
-        position = self.position
-        step = Step(event.name, position.current_state, self.handling.cause.metadata)
-        if len(position.active) == 1 or is_alone or event.join is not None:
-            choice = self._offer(step, event, position.states[event.source or position.active[0].name], event)
-            choices: Sequence[Choice] = [] if choice is None else [choice]
-        else:
-            handlers = handlers_of(position, event)
-            choices = select(
-                position, lambda state: self._offer(step, event, state, handlers.get(state.name))
-            )
-        if not choices:
-            if self.idle is None:
-                self.recording.rejected(step)
-                return self.recording.run(())
-            choices = [self.idle]
+        step = Step(event.name, self.position.current_state, self.handling.cause.metadata)
+        if not (choices := self._select(step, event, is_alone)):
+            self.recording.rejected(step)
+            return self.recording.run(())
         choices = self._take(step, choices)
         self._settle()
         return self.recording.run([choice.transition for choice in choices])
 
     def screen(self, event: Transition, is_alone: bool) -> tuple[Run | None, tuple[bool, ...]]:
-        """Asks guards as `take_event` does, until one lets it in. Gives any rejection, and the verdicts."""
-        position, admitted = self.position, list[Choice]()
+        """Finds out who takes the event, and goes no further. Gives any rejection, and the verdicts."""
+        position = self.position
         step = Step(event.name, position.current_state, self.handling.cause.metadata)
-        handlers = handlers_of(position, event)
-        if is_alone or event.join is not None:
-            handlers = {name: each for name, each in handlers.items() if each is event}
-
-        def ask(state: State) -> None:
-            if not admitted and (choice := self._admit(step, event, state, handlers.get(state.name))):
-                admitted.append(choice)
-
-        select(position, ask)
-        if not admitted:
+        if (source := self._only_source(event, is_alone)) is not None:  # Its branches can wait.
+            is_admitted = self._admit(step, event, source, event) is not None
+        else:
+            is_admitted = bool(self._select(step, event, is_alone))
+        if not is_admitted:
             self.recording.rejected(step)
-        return None if admitted else self.recording.run(()), tuple(each.passed for each in step.guards)
+        return None if is_admitted else self.recording.run(()), tuple(each.passed for each in step.guards)
 
     # Which transitions are enabled.
+
+    def _only_source(self, event: Transition, is_alone: bool) -> State | None:
+        """The state that is asked, if no other can be."""
+        active = self.position.active
+        if len(active) == 1 or is_alone or event.join is not None:
+            return active[0] if event.source is None else self.position.states[event.source]
+        return None
+
+    def _select(self, step: Step, event: Transition, is_alone: bool) -> list[Choice]:
+        if (source := self._only_source(event, is_alone)) is not None:
+            choice = self._offer(step, event, source, event) or self.idle
+            return [] if choice is None else [choice]
+        handlers = handlers_of(self.position, event)
+        chosen = select(
+            self.position, lambda state: self._offer(step, event, state, handlers.get(state.name))
+        )
+        return chosen if chosen or self.idle is None else [self.idle]
 
     def _offer(self, step: Step, sent: Transition, state: State, event: Transition | None) -> Choice | None:
         choice = self._admit(step, sent, state, event)
