@@ -1,7 +1,6 @@
 """What transactions on SQLite and PostgreSQL share: late writes, savepoints and checks on a borrower."""
 
 import logging
-import os
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -12,8 +11,8 @@ from sqlalchemy import Connection
 from statedeck.data import decode
 from statedeck.errors import WorkflowError
 from statedeck.records import Instance
+from statedeck.store import forking
 from statedeck.store.driver_errors import DriverErrors
-from statedeck.store.forking import never_close
 from statedeck.store.lent_connection import LentConnection, error_swallowed, transaction_lost
 from statedeck.store.postgres_budget import Purpose
 from statedeck.store.rows import SELECT_ONE, ContextReader, Read, Row, WriteSet, to_read
@@ -32,7 +31,7 @@ class SqlTransaction(Transaction):
     def __init__(self, errors: DriverErrors, lock_seconds: float) -> None:
         super().__init__(lock_seconds)
         self._errors = errors
-        self._process = os.getpid()
+        self._process = forking.process_id
         self._locked: dict[str, Read] = {}
         # Those whose rows are known to be still as they were read.
         self._unwritten: dict[str, Read] = {}
@@ -83,7 +82,7 @@ class SqlTransaction(Transaction):
     @property
     def _is_inherited(self) -> bool:
         """True in a forked child that has carried on in its parent's call, which is the parent's to end."""
-        return self._process != os.getpid()
+        return self._process != forking.process_id
 
     def _refuse_if_inherited(self) -> None:
         if self._is_inherited:
@@ -97,7 +96,7 @@ class SqlTransaction(Transaction):
         if not self._is_inherited:
             return super().end()
         self.ended = True
-        never_close(self)
+        forking.never_close(self)
         return []
 
     def _open(self) -> LentConnection:
