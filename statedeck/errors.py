@@ -92,16 +92,25 @@ class DuplicateKeyError(InstanceError):
         self.key = key
 
 
+def _in_states(names: Sequence[str]) -> str:
+    return f"{'state' if len(names) == 1 else 'states'} {quote_all(names)}"
+
+
 class InvalidEventError(InstanceError):
     def __init__(
-        self, workflow_instance_uuid: str, current_state: str, event_name: str, accepted: Sequence[str]
+        self,
+        workflow_instance_uuid: str,
+        current_state: str,
+        event_name: str,
+        accepted: Sequence[str],
+        active_states: Sequence[str] = (),
     ) -> None:
+        if len(active_states) > 1:
+            refusal = f"The instance is in {_in_states(active_states)}, and none accepts {quote(event_name)}."
+        else:
+            refusal = f"State {quote(current_state)} does not accept {quote(event_name)}."
         offer = f" It accepts {quote_all(accepted)}." if accepted else " The instance has finished."
-        super().__init__(
-            workflow_instance_uuid,
-            f"State {quote(current_state)} does not accept {quote(event_name)}."
-            + (did_you_mean(event_name, accepted) or offer),
-        )
+        super().__init__(workflow_instance_uuid, refusal + (did_you_mean(event_name, accepted) or offer))
         self.current_state = current_state
         self.event_name = event_name
 
@@ -129,15 +138,29 @@ class ChildrenOpenError(InstanceError):
 
 
 class IncompatibleDefinitionError(InstanceError):
+    """The version lacks some of the instance's states or, if none is `lacking`, arranges them otherwise."""
+
     def __init__(
-        self, workflow_instance_uuid: str, workflow_name: str, current_state: str, version: int
+        self,
+        workflow_instance_uuid: str,
+        workflow_name: str,
+        current_state: str,
+        version: int,
+        active_states: Sequence[str],
+        lacking: Sequence[str],
     ) -> None:
-        super().__init__(
-            workflow_instance_uuid,
-            f"The instance is in state {quote(current_state)}, which version {version} of "
-            f'{quote(workflow_name)} lacks, and the version policy is "latest". '
-            "Publish a version that has this state.",
-        )
+        rules, policy = f"version {version} of {quote(workflow_name)}", 'the version policy is "latest"'
+        if lacking:
+            message = (
+                f"The instance is in {_in_states(lacking)}, which {rules} lacks, and {policy}. "
+                f"Publish a version that has {'this state' if len(lacking) == 1 else 'these states'}."
+            )
+        else:
+            message = (
+                f"The instance is in {_in_states(active_states)}, which {rules} nests differently, and "
+                f"{policy}. Migrate it, or publish a version with the shape that it had."
+            )
+        super().__init__(workflow_instance_uuid, message)
         self.workflow_name = workflow_name
         self.current_state = current_state
         self.version = version
@@ -215,12 +238,21 @@ class HttpCallError(InstanceError):
 class OnEnterDepthExceededError(InstanceError):
     http_status = 500
 
-    def __init__(self, workflow_instance_uuid: str, state_name: str, depth: int) -> None:
-        super().__init__(
-            workflow_instance_uuid,
-            f"The onEnter chain reached {quote(state_name)} after {depth} states, which is the limit. "
-            "Shorten the chain or raise max_on_enter_depth.",
-        )
+    def __init__(
+        self, workflow_instance_uuid: str, state_name: str, depth: int, step_name: str = "onEnter"
+    ) -> None:
+        if step_name == "onEnter":
+            message = (
+                f"The onEnter chain reached {quote(state_name)} after {depth} states, which is the limit. "
+                "Shorten the chain or raise max_on_enter_depth."
+            )
+        else:
+            message = (
+                f"The {quote(step_name)} of {quote(state_name)} would go on after {depth} automatic steps in "
+                "a row, which is the limit. If it is a loop, give it a guard that comes to reject; if not, "
+                "raise max_on_enter_depth."
+            )
+        super().__init__(workflow_instance_uuid, message)
         self.state_name = state_name
         self.depth = depth
 
@@ -238,11 +270,18 @@ class WorkflowInstanceBusyError(InstanceError):
 
 
 class StaleInstanceError(InstanceError):
-    def __init__(self, workflow_instance_uuid: str, current_state: str, version: int, expected: int) -> None:
+    def __init__(
+        self,
+        workflow_instance_uuid: str,
+        current_state: str,
+        version: int,
+        expected: int,
+        active_states: Sequence[str] = (),
+    ) -> None:
         super().__init__(
             workflow_instance_uuid,
-            f"The instance has changed: it is at version {version}, not {expected}, and in state "
-            f"{quote(current_state)}. Read it again before sending.",
+            f"The instance has changed: it is at version {version}, not {expected}, and in "
+            f"{_in_states(active_states or [current_state])}. Read it again before sending.",
         )
         self.current_state = current_state
 

@@ -269,8 +269,9 @@ class TriggerResult(Record, frozen=True):
     command_results: list[CommandResult]
     history_uuid: str
     rejected_by: str | None = None
-    # Unset in a flat workflow, where `to_state` says it all.
+    # Unset in a flat workflow, where the two states say it all. `taken` is of all its steps.
     active_states: tuple[str, ...] = ()
+    taken: tuple[Taken, ...] = ()
 
 
 class Receipt(Record, frozen=True):
@@ -360,7 +361,10 @@ class OutsideCall(Record, frozen=True):
 
 
 class FailedAttempt(Record, frozen=True):
-    """An event that a handler or the chain made roll back. `event_name` is None for a creation."""
+    """An event that a handler or the chain made roll back. `event_name` is None for a creation.
+
+    `state` is the active state that declares the event. Of several, it is the one whose handler failed.
+    """
 
     workflow_instance_uuid: str
     workflow_name: str
@@ -423,6 +427,8 @@ class DefinitionVersion(Record, frozen=True):
 
 
 class AvailableEvent(Record, frozen=True):
+    """If several states declare it, the destinations and texts are those of the one that is asked first."""
+
     event_name: str
     has_commands: bool
     has_timeout: bool
@@ -431,6 +437,8 @@ class AvailableEvent(Record, frozen=True):
     metadata: JsonObject | None = None
     description: str | None = None
     input: JsonObject | None = None
+    # Where an instance has a configuration: the active states that declare it, in the order they are asked.
+    states: tuple[str, ...] = ()
 
 
 class ObserverEvent(Record, frozen=True):
@@ -476,12 +484,14 @@ class SweepResult(Record, frozen=True):
 
 
 class Migrated(Record, frozen=True):
-    """`expires_at` is the new deadline, which may have passed."""
+    """`expires_at` is the earliest new deadline, which may have passed."""
 
     uuid: str
     from_state: str
     to_state: str
     expires_at: datetime | None = None
+    # Unset in a flat workflow, where `to_state` says it all.
+    active_states: tuple[str, ...] = ()
 
 
 class SkippedMigration(Record, frozen=True):

@@ -4,6 +4,9 @@ import logging
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from statedeck import engine
 from statedeck.data import decode
 from statedeck.definition import Definition, Source, check_publishable, load_definition
 from statedeck.errors import (
@@ -13,11 +16,11 @@ from statedeck.errors import (
     WorkflowDefinitionError,
 )
 from statedeck.masking import NO_SECRETS
-from statedeck.records import AuditEntry, DefinitionVersion, Instance, StoredDefinition
+from statedeck.records import AuditEntry, Configuration, DefinitionVersion, Instance, StoredDefinition
 from statedeck.runtime.handlers import Handlers
 from statedeck.runtime.join_rechecks import JoinRechecks
 from statedeck.runtime.options import Options
-from statedeck.store import Store, Transaction
+from statedeck.store import Locked, Store, Transaction
 from statedeck.store.forking import ForkSafeLock
 from statedeck.text import did_you_mean, name_fault, quote, quote_all
 
@@ -211,16 +214,37 @@ class Catalog:
         return current if current.version_policy == "latest" else self.version(name, version)
 
     def rules_of(self, instance: Instance, current_version: int) -> Definition:
-        """Unlike `governing`, it gives them even if they lack the instance's state."""
+        """Unlike `governing`, it gives them even if the instance does not fit them."""
         return self.rules_for(instance.workflow_name, instance.definition_version, current_version)
 
     def governing(self, instance: Instance, current_version: int) -> Definition:
         definition = self.rules_of(instance, current_version)
-        if instance.current_state not in definition.states:
+        if definition.version != instance.definition_version and not engine.fits(definition, instance):
             raise IncompatibleDefinitionError(
-                instance.uuid, instance.workflow_name, instance.current_state, definition.version
+                *(instance.uuid, instance.workflow_name, instance.current_state, definition.version),
+                instance.active_states,
+                [name for name in instance.entered_at if name not in definition.states],
             )
         return definition
+
+    def own_rules(self, instance: Instance) -> Definition:
+        """The version that it last followed, which it fits whatever governs it now."""
+        return self.version(instance.workflow_name, instance.definition_version)
+
+    def adopted(self, locked: Locked) -> Locked:
+        """Ready for the rules that govern it, where those give its state more timeouts than its own did.
+
+        An instance with no configuration does not say which timeout its deadline is for.
+        """
+        instance = locked.instance
+        if instance.configuration is not None or locked.current_version <= instance.definition_version:
+            return locked
+        state = self.rules_of(instance, locked.current_version).states.get(instance.current_state)
+        if state is None or len(state.timeout_events) < 2:
+            return locked
+        timers = engine.timers_of(self.own_rules(instance), instance)
+        configuration = Configuration(instance.active_states, instance.entered_at, timers)
+        return locked._replace(instance=replace(instance, configuration=configuration))
 
     def list_versions(self, name: str) -> list[DefinitionVersion]:
         numbers = self._store.list_versions().get(name, [])
