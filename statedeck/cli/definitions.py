@@ -83,6 +83,7 @@ def validate(files: tuple[str, ...], app: str | None, as_json: bool) -> None:
 @click.option("--direction", type=click.Choice(["TB", "LR"], case_sensitive=False), default="TB")
 @click.option("--commands", is_flag=True, help="Show command names.")
 @click.option("--unfold", is_flag=True, help="Draw an event that many states share as separate arrows.")
+@click.option("--collapse", multiple=True, metavar="STATE", help="Draw this parent as one box. Repeatable.")
 def diagram(
     file: str,
     file_format: str | None,
@@ -90,6 +91,7 @@ def diagram(
     direction: Literal["TB", "LR"],
     commands: bool,
     unfold: bool,
+    collapse: tuple[str, ...],
 ) -> None:
     """Draw a definition. Needs no database."""
     from statedeck.diagram import View
@@ -101,7 +103,12 @@ def diagram(
         raise click.UsageError(f"Cannot tell the format from {quote(output)}. Give --format.")
     if output is None and file_format in ("png", "pdf") and sys.stdout.isatty():
         raise click.UsageError(f"A terminal cannot show {file_format}. Give -o FILE.")
-    write(export(load_definition(read(file)), file_format, View(direction, commands, unfold)), output)
+    definition = load_definition(read(file))
+    for name in collapse:
+        if name not in definition.states or not definition.states[name].children:
+            raise click.UsageError(f"There is no state {quote(name)} with others inside it to collapse.")
+    view = View(direction, commands, unfold, collapsed=frozenset(collapse))
+    write(export(definition, file_format, view), output)
 
 
 @click.command()
