@@ -16,6 +16,7 @@ from statedeck.cli import (
     replay,
     schedules,
     serve,
+    terminating,
     testing,
     upgrade,
 )
@@ -48,6 +49,7 @@ for _command in (
     *(serve.serve, serve.worker, serve.health, upgrade.upgrade),
     *(definitions.validate, definitions.diagram, convert.convert, definitions.publish),
     *(instances.start, instances.send, instances.show, listing.list_instances, migrate.migrate),
+    terminating.terminate,
     executions.execution,
     jobs.job,
     schedules.schedule,

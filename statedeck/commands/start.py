@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated
+from typing import Annotated, Self
 
 from statedeck import limits
 from statedeck.commands import (
@@ -71,6 +71,9 @@ class Start(CommandType):
         if for_each.key in written:
             context = replace(context, note="can read item", placeholder="e.g. item.id")
         return [[workflow], [for_each], [context]]
+
+    def with_child_workflow(self, name: str) -> Self:
+        return replace(self, workflow=WorkflowName(name))
 
     def describe(self) -> str:
         return f"starts one {self.workflow} per item" if self.for_each else f"starts {self.workflow}"

@@ -13,6 +13,7 @@ from statedeck.definition.expressions import Expression
 from statedeck.definition.graph import reachable
 from statedeck.definition.model import Definition, HandlerRef, State, Transition
 from statedeck.findings import Finding
+from statedeck.records import OnParentEnd
 from statedeck.text import Location, quote
 
 _WITHOUT_DOLLAR = re.compile(r"(?<!\$)(?:\{\{?\s*|\$)((?:context|metadata|subject|trigger|secret)\.\w+)")
@@ -162,3 +163,9 @@ def _keys_needed(tree: ast.AST, name: str) -> Iterator[str]:
         case _:
             for child in ast.iter_child_nodes(tree):
                 yield from _keys_needed(child, name)
+
+
+def on_parent_end(command: HandlerRef) -> OnParentEnd | None:
+    """None only where a command could say it and does not."""
+    said: OnParentEnd | None = getattr(command.config, "on_parent_end", "leave")
+    return said

@@ -122,7 +122,7 @@ def _queuing(
 def _rounds(runtime: Runtime, uuid: str) -> Iterator[Round]:
     store = runtime.store
     internals = store.get_internals(uuid) if store.list_children(uuid, 1) else None
-    for number in range(min(internals.round + 1, _MOST_ROUNDS) if internals else 0):
+    for number in range(min(internals.join_state.round + 1, _MOST_ROUNDS) if internals else 0):
         running = {child.uuid for child in store.get_children(uuid, number, False, limits.INTEGER)}
         ended = store.get_children(uuid, number, True, limits.INTEGER)
         running -= {child.uuid for child in ended}  # One may have ended between the two reads.

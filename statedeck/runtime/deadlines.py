@@ -9,7 +9,8 @@ from statedeck import engine, limits
 from statedeck.engine import Run
 from statedeck.engine.migration import Timer, restarts_timeout
 from statedeck.records import AuditEntry, Instance
-from statedeck.runtime.saving import save, with_join_reset
+from statedeck.runtime.join_state import with_joins_retried
+from statedeck.runtime.saving import save
 from statedeck.runtime.services import Services, lock_for_writing, refuse_if_busy
 
 _FIRST_STEPS, _MOST_STEPS = 4, 1_000
@@ -33,7 +34,7 @@ def change_deadline(
             if internals.incident_of("join"):
                 run, internals = (
                     run or Run(engine.written(before, definition, now)),
-                    with_join_reset(internals),
+                    with_joins_retried(internals),
                 )
         else:
             timer = engine.find_timer(definition, before)

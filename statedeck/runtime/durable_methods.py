@@ -10,8 +10,8 @@ from typing import Any
 from statedeck import limits
 from statedeck.errors import InvalidArgumentError
 from statedeck.records import Execution, Instance, PollResult, SweepResult
-from statedeck.runtime import executions
-from statedeck.runtime.arguments import as_uuid, json_value, positive_integer
+from statedeck.runtime import executions, termination
+from statedeck.runtime.arguments import as_uuid, json_value, non_negative_integer, positive_integer
 from statedeck.runtime.events import check_cause, check_sending
 from statedeck.runtime.queueing import as_execution
 from statedeck.runtime.services import Services, known_uuid
@@ -102,12 +102,31 @@ class DurableMethods(ABC):
         return [as_execution(services, stored, instance) for stored in found]
 
     def process_joins(self, limit: int = 100) -> SweepResult:
-        """Fires up to `limit` joins whose children have ended. One that fails backs off as a timeout does."""
+        """Fires up to `limit` joins whose children have ended. One that fails backs off as a timeout does.
+
+        First it does what `onParentEnd` says to up to `limit` children whose parents have ended.
+        """
         from statedeck.jobs.kinds.join import process_joins
+        from statedeck.jobs.kinds.parent_end import process_parent_ends
 
         limit = positive_integer(limit, "limit")
         self._initialized()
+        process_parent_ends(self, limit)
         return process_joins(self, limit)
+
+    def terminate_instance(
+        self,
+        uuid: str,
+        *,
+        actor: str | None = None,
+        reason: str | None = None,
+        expected_version: int | None = None,
+    ) -> Instance:
+        """Ends it for good in the state that it is in, and cancels its queued event. Undoes nothing."""
+        cause = check_cause(None, actor, reason)
+        if expected_version is not None:
+            expected_version = non_negative_integer(expected_version, "expectedVersion")
+        return termination.terminate_instance(self._initialized(), known_uuid(uuid), cause, expected_version)
 
     def get_parent(self, uuid: str) -> Instance | None:
         store, known = self.services.store, as_uuid(uuid)

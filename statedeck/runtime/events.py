@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from statedeck import engine, limits
+from statedeck import engine
 from statedeck.data import JsonObject, encode
 from statedeck.definition import ON_ENTER, Definition, Transition
 from statedeck.engine import Trigger
@@ -20,6 +20,7 @@ from statedeck.errors import (
     DuplicateKeyError,
     IdempotencyConflictError,
     IdempotencyInProgressError,
+    InstanceTerminatedError,
     InvalidArgumentError,
     InvalidInputError,
     StaleInstanceError,
@@ -32,11 +33,13 @@ from statedeck.runtime.arguments import (
     json_object,
     non_negative_integer,
 )
+from statedeck.runtime.children import lock_key
 from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.failures import conceal
 from statedeck.runtime.idempotency import IdempotencyScope
 from statedeck.runtime.ids import new_instance_uuid, uuid_from
-from statedeck.runtime.joins import ended_children, is_waiting, secrets_of_children
+from statedeck.runtime.joins import count_running, ended_children, is_waiting, secrets_of_children
+from statedeck.runtime.parent_end import is_doomed
 from statedeck.runtime.saving import save
 from statedeck.runtime.secrets import fingerprints
 from statedeck.runtime.services import Services, lock_for_writing, refuse_if_busy
@@ -128,7 +131,7 @@ def claim_key(services: Services, transaction: Transaction, name: str, key: str)
     """Locks the key before any command runs, so that the loser of a race runs none."""
     if (name, key) in transaction.running_creations:
         raise DuplicateKeyError(transaction.running_creations[name, key], name, key)
-    transaction.lock_name(f'Key "{key}" of workflow "{name}"')
+    lock_key(transaction, name, key)
     if (existing := services.store.find_by_key(name, key)) is not None:
         raise DuplicateKeyError(existing.uuid, name, key)
 
@@ -248,6 +251,8 @@ class Admitted(NamedTuple):
 
 def admit(services: Services, locked: Locked, sending: Sending) -> Admitted:
     """Refuses an event that cannot be sent now."""
+    if is_doomed(services, locked.internals):
+        raise InstanceTerminatedError(locked.instance.uuid)
     instance, expected = refuse_if_busy(locked).instance, sending.expected_version
     if expected is not None and expected != instance.version:
         raise StaleInstanceError(instance.uuid, instance.current_state, instance.version, expected)
@@ -255,7 +260,7 @@ def admit(services: Services, locked: Locked, sending: Sending) -> Admitted:
     event = engine.find_event(definition, instance, sending.event_name)
     if event.join is not None:
         cause = _cause_of_join(services, locked, event, sending)
-        return Admitted(definition, event, ended_children(services, locked), cause)
+        return Admitted(definition, event, ended_children(services, locked, event), cause)
     check_subject(services, event, sending.subject)
     return Admitted(definition, event, sending.subject, sending.cause)
 
@@ -265,7 +270,7 @@ def _cause_of_join(services: Services, locked: Locked, event: Transition, sendin
     if not is_waiting(services, locked, event):
         return sending.cause
     uuid = locked.instance.uuid
-    left = len(services.store.get_children(uuid, locked.internals.round, False, limits.INTEGER))
+    left = count_running(services, locked, event)
     if not sending.override:
         raise ChildrenOpenError(uuid, event.name, left)
     return replace(

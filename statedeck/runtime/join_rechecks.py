@@ -1,8 +1,8 @@
 """Under the policy "latest", a new version changes the rules of instances that nothing is about to write.
 
-Each one whose join may now be due, or that may now have ended as a child, gets a wake-up with that version.
-A call that began under the old rules may commit any time later, and leaves none. Such a straggler is still
-on its old version, so workers keep looking there, and an event pays nothing for it.
+Each one whose join may now be due, or whose end may now matter to others, gets a wake-up with that
+version. A call that began under the old rules may commit any time later, and leaves none. Such a straggler
+is still on its old version, so workers keep looking there, and an event pays nothing for it.
 """
 
 from collections.abc import Callable, Iterator, Set
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from statedeck import limits
 from statedeck.definition import Definition
+from statedeck.definition.durable_warnings import on_parent_end
 from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.options import Options
 from statedeck.store import Store
@@ -92,4 +93,5 @@ class JoinRechecks:
         if joining := {state for state, _ in after.joins - before.joins}:
             yield from find(*place, states=joining)
         if ending := (after.ends - before.ends) & own.unfinished_states:
-            yield from find(*place, states=ending, only_running_children=True)
+            binds = any(on_parent_end(command) not in (None, "leave") for command in own.commands)
+            yield from find(*place, states=ending, only_running_children=not binds)

@@ -5,7 +5,6 @@ has ended has always left a wake-up for its parent.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -14,23 +13,22 @@ from statedeck.data import encode
 from statedeck.definition import Definition
 from statedeck.engine import Run, Trigger
 from statedeck.masking import NO_SECRETS, Secrets
-from statedeck.records import MIGRATED, Children, Creation, Instance
-from statedeck.runtime import incidents
+from statedeck.records import Creation, Instance
+from statedeck.runtime import incidents, joins, parent_end
+from statedeck.runtime.children import NewChild, new_children
 from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.idempotency import with_calls_closed
-from statedeck.runtime.ids import new_instance_uuid, new_uuid
+from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.queueing import new_execution
 from statedeck.runtime.secrets import data_of_steps, fingerprints
+from statedeck.runtime.services import Services
 from statedeck.store import InstanceUpdate, Locked, NewInstance, Transaction, Write
 from statedeck.store.durable import NO_INTERNALS, Internals
 from statedeck.store.jobs import Job, join_job
 
-if TYPE_CHECKING:
-    from statedeck.runtime.services import Services
-
 
 def save(
-    services: "Services",
+    services: Services,
     transaction: Transaction,
     before: Locked | Creation,
     definition: Definition,
@@ -43,39 +41,59 @@ def save(
     secrets = _secrets_to_keep(services, before, run) | (effects.secrets_to_keep if effects else NO_SECRETS)
     if internals is None:
         internals = before.internals if isinstance(before, Locked) else NO_INTERNALS
-    if isinstance(before, Locked) and (closed := _events_done_with(internals, run, effects)):
+    if isinstance(before, Locked) and (closed := _events_done_with(internals, definition, run, effects)):
         internals = with_calls_closed(internals, closed)
-    wakeups: Sequence[Job] = ()
-    state = definition.states.get(after.current_state)
-    can_join = state is not None and state.join_event is not None
-    if run.children or internals is not NO_INTERNALS or can_join or _has_joined(run):
-        internals, wakeups = _after_joins(services, internals, definition, run)
+    jobs: Sequence[Job] = ()
+    born: Sequence[NewChild] = ()
+    # All is read before anything is written, since on SQLite a read after a write takes the write lock early.
+    if run.children or internals.is_related or (definition.has_joins and joins.is_met(definition, run)):
+        internals = joins.after_run(services, before, internals, definition, run)
+        if effects and run.children:
+            known = effects.all_secrets() | secrets
+            internals, born = new_children(services, transaction, after, internals, run.children, known)
+        internals, jobs = _jobs_left_by(services, definition, after, internals, born)
     internals = incidents.after_run(internals, definition, run)
-    if effects and run.children:
-        _start_children(
-            services, transaction, after, internals, run.children, effects.all_secrets() | secrets
-        )
+    for rules, child, creation, link, handed in born:
+        save_unstarted(services, transaction, rules, child, creation, Internals(parent_link=link))
+        transaction.write(*fingerprints(child.uuid, handed))
     written: Write = (
         InstanceUpdate(after, before.instance.version, internals)
         if isinstance(before, Locked)
         else NewInstance(after, before, internals)
     )
-    transaction.write(written, *run.history, *wakeups, *fingerprints(after.uuid, secrets))
-    if wakeups:
+    transaction.write(written, *run.history, *jobs, *fingerprints(after.uuid, secrets))
+    if jobs:
         transaction.after_commit(services.store.notifier.notify)
     services.observers.tell_after_commit(transaction, run, lambda: services.secrets_of(after))
 
 
-def _events_done_with(internals: Internals, run: Run, effects: LiveEffects | None) -> set[str]:
+def _jobs_left_by(
+    services: Services, rules: Definition, instance: Instance, internals: Internals, born: Sequence[NewChild]
+) -> tuple[Internals, list[Job]]:
+    has_ended = joins.has_ended(rules, instance, internals)
+    links = {child.instance.uuid: child.link for child in born}
+    internals, jobs = parent_end.after_run(services, instance.uuid, internals, has_ended, links)
+    if joins.open_joins(rules, instance, internals):
+        jobs.append(join_job(new_uuid(), instance.uuid, services.options.now()))
+    return internals, jobs
+
+
+def _events_done_with(
+    internals: Internals, rules: Definition, run: Run, effects: LiveEffects | None
+) -> set[str]:
     """Those whose next calls are new ones, and no repeats."""
-    has_calls = effects is not None and effects.scope.has_calls
+    has_calls = rules.makes_calls and effects is not None and effects.scope.has_calls
     if not (has_calls or internals.open_calls) or not run.history or run.rejection:
         return set()
     event, still_open = run.history[0].event_name, {each.event for each in internals.open_calls}
-    return (still_open if run.entered else still_open & {event}) | ({event} if has_calls else set())
+    # A step in another region, or below a parent, leaves that state's events to be tried again.
+    stayed = (rules.states[name] for name in run.instance.entered_at if name not in run.entered)
+    untouched = {name for state in stayed for name in state.events} - {event}
+    done_with = still_open - untouched if run.entered else still_open & {event}
+    return done_with | ({event} if has_calls else set())
 
 
-def _secrets_to_keep(services: "Services", before: Locked | Creation, run: Run) -> Secrets:
+def _secrets_to_keep(services: Services, before: Locked | Creation, run: Run) -> Secrets:
     """Those in what is stored whole. A context's own are found there for as long as it holds them."""
     masker = services.options.masker
     if isinstance(before, Locked):
@@ -87,66 +105,8 @@ def _secrets_to_keep(services: "Services", before: Locked | Creation, run: Run) 
     return secrets
 
 
-def _after_joins(
-    services: "Services", internals: Internals, definition: Definition, run: Run
-) -> tuple[Internals, list[Job]]:
-    state = definition.states.get(run.instance.current_state)
-    can_join = state is not None and state.join_event is not None
-    has_moved = bool(run.children or run.entered)
-    has_joined = _has_joined(run)
-    if has_joined or has_moved or not can_join:
-        internals = replace(with_join_reset(internals), round=internals.round + has_joined)
-        internals = replace(internals, is_join_spent=can_join and not has_moved)
-    elif run.history and run.history[0].event_name == MIGRATED:  # The new rules may let it through.
-        internals = with_join_reset(internals)
-    if not has_joined:
-        internals = replace(internals, idle_joins=0)
-
-    woken = (
-        [run.instance.uuid]
-        if can_join and not internals.is_join_spent and internals.execution is None
-        else []
-    )
-    if internals.parent is not None:
-        has_ended = state is not None and state.is_terminal and internals.execution is None
-        woken += [internals.parent] if has_ended and not internals.has_ended else []
-        internals = replace(internals, has_ended=has_ended)
-    now = services.options.now()
-    return internals, [join_job(new_uuid(), uuid, now) for uuid in woken]
-
-
-def with_join_reset(internals: Internals) -> Internals:
-    return incidents.resolve(replace(internals, join_retry=None, join_refused_at=None), "join")
-
-
-def _has_joined(run: Run) -> bool:
-    """A join that an operator sends by hand counts too: it is how to stop waiting."""
-    return any(event.join for event in run.taken)
-
-
-def _start_children(
-    services: "Services",
-    transaction: Transaction,
-    parent: Instance,
-    internals: Internals,
-    asked_for: Sequence[Children],
-    secrets: Secrets,
-) -> None:
-    born = Internals(parent=parent.uuid, parent_round=internals.round, generation=internals.generation + 1)
-    cause = Trigger({"source": "parent", "parentUuid": parent.uuid, "parentWorkflow": parent.workflow_name})
-    # Read before anything is written, since on SQLite a read after a write takes the write lock early.
-    definitions = [services.catalog.current(each.workflow_name) for each in asked_for]
-    for children, definition in zip(asked_for, definitions, strict=True):
-        for context in children.contexts:
-            seed = engine.new_instance(
-                definition, new_instance_uuid(), None, context, {}, cause, services.options.now()
-            )
-            save_unstarted(services, transaction, definition, *seed, born)
-            transaction.write(*fingerprints(seed[0].uuid, secrets.quoted_in(context)))
-
-
 def save_unstarted(
-    services: "Services",
+    services: Services,
     transaction: Transaction,
     definition: Definition,
     instance: Instance,
@@ -155,7 +115,7 @@ def save_unstarted(
 ) -> None:
     """Stores a new instance with its initial chain queued, so that no command runs in this transaction."""
     cause = Trigger(creation.trigger_metadata, creation.actor)
-    if definition.states[instance.current_state].on_enter is None:
+    if not _moves_by_itself(definition, instance):
         run = engine.create(definition, instance, cause, LiveEffects(services, transaction, instance, cause))
         save(services, transaction, creation, definition, run, internals=internals)
     else:
@@ -163,3 +123,8 @@ def save_unstarted(
         held = replace(internals, execution=execution.queued.uuid)
         transaction.write(NewInstance(instance, creation, held), execution)
         transaction.after_commit(services.store.notifier.notify)
+
+
+def _moves_by_itself(definition: Definition, instance: Instance) -> bool:
+    active = (definition.states[name] for name in instance.entered_at)
+    return any(state.on_enter or state.always or state.is_final for state in active)

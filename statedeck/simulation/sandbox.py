@@ -33,14 +33,14 @@ from statedeck.simulation.trace import Tracer
 from statedeck.store import MemoryStore, Store, Transaction
 from statedeck.store.base import DEFAULT_LOCK_SECONDS
 from statedeck.store.blocks import block
-from statedeck.store.jobs import JOIN, QUEUED, TIMER
+from statedeck.store.jobs import JOIN, PARENT_END, QUEUED, TIMER
 from statedeck.text import quote
 
 # A mock's failure is no news for the application's log.
 _UNHEARD = logging.Logger("statedeck.simulation", logging.CRITICAL)
 
 # What a call sets off by itself, as against what the clock does.
-FOLLOW_UPS = (QUEUED, JOIN)
+FOLLOW_UPS = (PARENT_END, QUEUED, JOIN)
 
 # Deadlines in the past, or children that end at once, can keep an instance going with the clock stopped.
 _MOST_AT_ONCE = 100

@@ -14,6 +14,7 @@ from statedeck.replay.records import STARTED_MIDWAY
 from statedeck.runtime.arguments import json_object
 from statedeck.runtime.catalog import REGISTERED_IN_CODE
 from statedeck.runtime.ids import new_uuid
+from statedeck.runtime.join_state import joining_states
 from statedeck.runtime.queueing import new_execution
 from statedeck.runtime.saving import save
 from statedeck.runtime.scheduled import key_and_metadata, start_scheduled
@@ -22,7 +23,15 @@ from statedeck.simulation.placing import given_timers, misfit, placed, starting_
 from statedeck.simulation.sandbox import Sandbox
 from statedeck.simulation.stand_ins import end_child, stand_in_for
 from statedeck.store import NewInstance, Write
-from statedeck.store.durable import NO_INTERNALS, Checkpoint, Internals, StoredExecution
+from statedeck.store.durable import (
+    NO_INTERNALS,
+    Checkpoint,
+    Internals,
+    JoinState,
+    ParentLink,
+    StoredExecution,
+    Wait,
+)
 from statedeck.store.jobs import JobUpdate, job_of
 from statedeck.text import Location, did_you_mean, quote
 
@@ -63,7 +72,9 @@ def _begin_midway(
         instance = placed(
             definition, engine.create(rules, instance, cause, effects).instance, timers, start, at
         )
-        internals = replace(internals, round=_ROUND, is_join_spent=start.get("joined", False))
+        spent = joining_states(definition, instance) if start.get("joined") else []
+        waits = tuple(Wait(state.name, _ROUND, is_spent=True) for state in spent)
+        internals = replace(internals, join_state=JoinState(_ROUND, waits=waits))
         unfinished: list[Write] = []
         if "queued" in start:
             execution, unfinished = _queued(sandbox, definition, instance, start["queued"], (*at, "queued"))
@@ -75,7 +86,7 @@ def _begin_midway(
         transaction.write(*unfinished)
     for index, child in enumerate(start.get("children", ())):
         round_ = _ROUND if child.get("awaited", True) else _ROUND - 1
-        link = Internals(parent=instance.uuid, parent_round=round_, generation=internals.generation + 1)
+        link = Internals(parent_link=ParentLink(instance.uuid, round_, internals.generation + 1))
         _begin_child(sandbox, child, link, (*at, "children", index))
     return instance.uuid
 

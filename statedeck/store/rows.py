@@ -31,6 +31,7 @@ from statedeck.store.durable import (
     Progress,
     ProgressUpdate,
     StoredExecution,
+    decode_internals,
 )
 from statedeck.store.incidents import Incident
 from statedeck.store.jobs import Job, JobDeletion, JobUpdate, LeaseRenewal, job_of, with_job
@@ -98,7 +99,7 @@ def to_incidents(text: str) -> tuple[Incident, ...]:
 
 def to_internals(text: str | None, incidents: str | None) -> Internals:
     """Takes the INTERNALS_COLUMNS."""
-    internals = NO_INTERNALS if text is None else msgspec.json.decode(text, type=Internals)
+    internals = NO_INTERNALS if text is None else decode_internals(text)
     return internals if incidents is None else replace(internals, incidents=to_incidents(incidents))
 
 
@@ -380,7 +381,7 @@ def _inserts(record: Insert) -> list[tuple[Statement, Row]]:
             return [(_INTO_AUDIT, (*row, action, record.actor, record.workflow_name))]
         case NewInstance(new, creation, internals):
             fixed = (new.uuid, new.key, new.workflow_name, to_micros(new.created_at), _json(new.metadata))
-            parent = (None, None) if internals.parent is None else (internals.parent, internals.parent_round)
+            parent = (None, None) if (link := internals.parent_link) is None else (link.uuid, link.round)
             columns, values = _changing(new, internals, None)
             return [
                 (insert("statedeck_instances", f"{columns}, {_FIXED_COLUMNS}"), (*values, *fixed, *parent)),

@@ -215,14 +215,14 @@ def test_a_join_sent_by_hand_stops_the_waiting(runtime, family, subjects):
         parent("all", "collect", to=None, waiting={"End": step(to="done")}), WAITS
     )
     first.trigger_event("Finish")
-    assert is_awaited(runtime.services, runtime.store.get_internals(first.uuid))
+    assert is_awaited(runtime.services, order.uuid, 0)
 
     order.trigger_event("Joined", override=True)
     second.trigger_event("Finish")
     settle(runtime)
 
     assert [[child["uuid"] for child in subject] for subject in subjects] == [[first.uuid]]
-    assert not is_awaited(runtime.services, runtime.store.get_internals(first.uuid))
+    assert not is_awaited(runtime.services, order.uuid, 0)
 
 
 def test_a_parked_child_is_waited_for_until_it_is_cancelled(runtime, family):

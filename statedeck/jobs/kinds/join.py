@@ -4,6 +4,8 @@ A child's last commit leaves a wake-up, a job with a key of its own, and so does
 in a state with a join. Under the parent's lock, the wake-ups are read before the children are, and only those
 that were read are deleted. A child that ends meanwhile therefore leaves its own, so no join is lost. Firing
 begins a new round in the same commit, so none fires twice.
+
+An attempt fires one join. If the instance has others, it leaves a wake-up for them however it ends.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,7 +15,7 @@ from msgspec.structs import replace
 
 from statedeck import engine
 from statedeck.data import JsonObject
-from statedeck.definition import Definition, Transition
+from statedeck.definition import Definition, State, Transition
 from statedeck.engine import Run
 from statedeck.errors import WorkflowError
 from statedeck.jobs.firing import Firing, summarize
@@ -24,11 +26,12 @@ from statedeck.runtime import incidents
 from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.idempotency import IdempotencyScope
 from statedeck.runtime.ids import new_uuid
-from statedeck.runtime.joins import ended_children, is_waiting, secrets_of_children
+from statedeck.runtime.join_state import with_wait
+from statedeck.runtime.joins import ended_children, has_ended, is_waiting, open_joins, secrets_of_children
 from statedeck.runtime.saving import save
 from statedeck.runtime.services import Services
 from statedeck.store import InstanceUpdate, Locked, Transaction, Waiting
-from statedeck.store.durable import Internals
+from statedeck.store.durable import Internals, Wait
 from statedeck.store.jobs import JOIN, JobDeletion, join_job
 
 # A join with no children fires at once, so a loop through one would otherwise keep a worker busy for good.
@@ -43,6 +46,7 @@ class Join(Firing):
     # As they were last read under the lock.
     _wakeups: Sequence[JobDeletion] = ()
     _subject: Sequence[JsonObject] = ()
+    _state: State
 
     @classmethod
     def prepare(cls, runtime: Host) -> None:
@@ -72,16 +76,25 @@ class Join(Firing):
         return locked._replace(current_version=store.current_version(locked.instance.workflow_name) or 0)
 
     def is_due(self, locked: Locked) -> bool:
-        event = self.event_of(self._rules(locked), locked.instance.current_state)
-        internals, retry = locked.internals, locked.internals.join_retry
-        if not self._wakeups or event is None or internals.execution is not None or internals.is_join_spent:
+        joining = open_joins(self._rules(locked), locked.instance, locked.internals) if self._wakeups else []
+        for state in joining:
+            if self._may_fire(locked, state):
+                self._state = state
+                return True
+        return False
+
+    def _may_fire(self, locked: Locked, state: State) -> bool:
+        assert state.join_event is not None
+        wait, now = locked.internals.join_state.wait_in(state.name), self.services.options.now()
+        if wait.retry is not None and (wait.retry.retry_at is None or wait.retry.retry_at > now):
             return False
-        if retry is not None and (retry.retry_at is None or retry.retry_at > self.services.options.now()):
+        if is_waiting(self.services, locked, state.join_event):
             return False
-        if is_waiting(self.services, locked, event):
-            return False
-        self._subject = ended_children(self.services, locked)
-        return len(self._subject) != internals.join_refused_at
+        self._subject = ended_children(self.services, locked, state.join_event)
+        return len(self._subject) != wait.refused_at
+
+    def _wait(self, internals: Internals) -> Wait:
+        return internals.join_state.wait_in(self._state.name)
 
     def dismiss(self, transaction: Transaction, locked: Locked | None) -> None:
         if locked is not None and self._wakeups:
@@ -89,29 +102,33 @@ class Join(Firing):
         transaction.write(*self._wakeups)  # A busy parent is woken again when its execution ends.
 
     def _end_if_terminal(self, transaction: Transaction, locked: Locked) -> None:
-        """A new version may have made a child's state terminal while it rested there."""
-        instance, _, internals = locked
-        if internals.parent is not None and not internals.has_ended and internals.execution is None:
-            rules = self._rules(locked)
-            if (state := rules.states.get(instance.current_state)) is not None and state.is_terminal:
-                save(self.services, transaction, locked, rules, Run(instance, [], []))
+        """A new version may have made its state terminal while it rested there."""
+        (instance, _, internals), rules = locked, self._rules(locked)
+        is_news = (internals.parent is not None and not internals.has_ended) or internals.has_bound_children
+        if is_news and has_ended(rules, instance, internals):
+            save(self.services, transaction, locked, rules, Run(instance))
 
     def _rules(self, locked: Locked) -> Definition:
         return self.services.catalog.rules_of(locked.instance, locked.current_version)
 
     def retry_of(self, locked: Locked) -> TimeoutRetry | None:
-        return locked.internals.join_retry
+        return self._wait(locked.internals).retry
 
     def event_of(self, rules: Definition, state: str) -> Transition | None:
-        return rules.states[state].join_event if state in rules.states else None
+        return self._state.join_event
 
     def effects(self, transaction: Transaction, locked: Locked, event_name: str) -> LiveEffects:
-        services = self.services
+        services, state = self.services, self._state
         effects = services.effects(services, transaction, locked.instance, engine.JOIN_TRIGGER, self._subject)
         effects.secrets_to_keep = secrets_of_children(services, self._subject)
-        effects.scope = IdempotencyScope(
-            [self.key, "join", locked.internals.round], locked.internals, event_name
-        )
+        # What other regions do between two attempts changes none of this.
+        seed = [
+            self.key,
+            "join",
+            self._wait(locked.internals).since,
+            *([state.name] if state.ancestors else []),
+        ]
+        effects.scope = IdempotencyScope(seed, locked.internals, event_name)
         return effects
 
     def fire(
@@ -122,10 +139,10 @@ class Join(Firing):
         effects: LiveEffects,
         at: datetime | None,
     ) -> Run:
-        event, ended = self.event_of(rules, locked.instance.current_state), len(self._subject)
+        event, ended, joins = self._state.join_event, len(self._subject), locked.internals.join_state
         assert event is not None
-        internals = replace(locked.internals, idle_joins=0 if ended else locked.internals.idle_joins + 1)
-        if internals.idle_joins > MOST_IDLE_JOINS:
+        joins = replace(joins, idle_joins=0 if ended else joins.idle_joins + 1)
+        if joins.idle_joins > MOST_IDLE_JOINS:
             raise WorkflowError(
                 f"This instance has joined {MOST_IDLE_JOINS:,} times in a row with no children, so it may be "
                 "looping without end. Start children in the loop, or give it a way out or a timeout."
@@ -133,26 +150,38 @@ class Join(Firing):
         run = effects.completed(
             engine.trigger(rules, locked.instance, event, engine.JOIN_TRIGGER, effects, None, at)
         )
-        step = run.history[0]
-        if step.outcome == "guard-rejected":
-            rejected = locked._replace(
-                internals=incidents.join_rejected(locked.internals, locked.instance, step)
+        if (step := run.rejection) is not None:
+            rejected = incidents.join_rejected(locked.internals, locked.instance, step)
+            self._hold(
+                transaction, locked, rejected, replace(self._wait(rejected), retry=None, refused_at=ended)
             )
-            transaction.write(rejected.with_internals(join_retry=None, join_refused_at=ended))
             transaction.write(step)
         else:
-            save(self.services, transaction, locked, rules, run, effects, internals)
-        transaction.write(*self._wakeups)
+            save(
+                self.services,
+                transaction,
+                locked,
+                rules,
+                run,
+                effects,
+                replace(locked.internals, join_state=joins),
+            )
+            transaction.write(*self._wakeups)
         return run
 
     def note_failure(
         self, transaction: Transaction, locked: Locked, internals: Internals, retry: TimeoutRetry
     ) -> None:
-        instance = locked.instance
-        transaction.write(InstanceUpdate(instance, instance.version, replace(internals, join_retry=retry)))
-        transaction.write(*self._wakeups)
+        self._hold(transaction, locked, internals, replace(self._wait(internals), retry=retry))
         if retry.retry_at is not None:
             transaction.write(join_job(new_uuid(), self.key, retry.retry_at))
+
+    def _hold(self, transaction: Transaction, locked: Locked, internals: Internals, wait: Wait) -> None:
+        """Stores why the join has not fired. The wake-ups stay while another join may need them."""
+        instance = locked.instance
+        is_alone = len(open_joins(self._rules(locked), instance, internals)) == 1
+        transaction.write(InstanceUpdate(instance, instance.version, with_wait(internals, wait)))
+        transaction.write(*(self._wakeups if is_alone else ()))
 
 
 KIND = Join

@@ -56,7 +56,7 @@ class _Copier:
             key=instance.key,
             context=masked["context"],
             metadata=masked["metadata"],
-            joined=internals.is_join_spent,
+            joined=any(wait.is_spent for wait in internals.join_state.waits),
         )
         rules = runtime.get_definition(instance.workflow_name, instance.definition_version)
         start = _configuration(rules, instance, target) | start
@@ -74,7 +74,7 @@ class _Copier:
         """Those that an earlier join was for are left out if there is no room for them."""
         store, most = self._runtime.store, self._room + 1
         ended, running = (
-            store.get_children(parent.uuid, internals.round, each, most) for each in (True, False)
+            store.get_children(parent.uuid, internals.join_state.round, each, most) for each in (True, False)
         )
         awaited = {child.uuid for child in (*ended, *running)}
         if len(children := store.list_children(parent.uuid, most)) == most:

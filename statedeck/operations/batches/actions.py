@@ -127,7 +127,9 @@ class Sending(Action):
         if (
             event.join
             and not self._plan.override
-            and is_waiting(self.runtime.services, Locked(instance, 0, internals), event)
+            and is_waiting(
+                self.runtime.services, Locked(instance, self.rules(instance).version, internals), event
+            )
         ):
             return item.previewed("cannot", "Its join still waits for children, and this is no override.")
         return item.previewed("cannot", fault) if (fault := self.input_fault(event)) else None
@@ -346,14 +348,12 @@ class Deleting(Change):
     def __init__(self, runtime: Runtime, batch: Batch) -> None:
         super().__init__(runtime, batch)
         # Siblings share the answer, which takes reading their parent.
-        self._is_awaited = cache(
-            lambda parent, round_: is_awaited(runtime.services, Internals(parent=parent, parent_round=round_))
-        )
+        self._is_awaited = cache(lambda parent, round_: is_awaited(runtime.services, parent, round_))
 
     def skip_reason(self, item: Item, instance: Instance, internals: Internals) -> Item | None:
         if not self.rules(instance).states[instance.current_state].is_terminal:
             return item.previewed("cannot", "Its state still accepts events.")
-        if self._is_awaited(internals.parent, internals.parent_round):
+        if (link := internals.parent_link) and self._is_awaited(link.uuid, link.round):
             return item.previewed("cannot", "Its parent's join has yet to fire, and needs it.")
         return None
 

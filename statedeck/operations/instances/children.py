@@ -1,18 +1,26 @@
 """An instance's parent and children, without their data."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from msgspec import field
+from msgspec.structs import replace
+
+from statedeck.definition import State
 from statedeck.operations.querying.database import one_of, sql_store
 from statedeck.operations.search.sql import COLUMNS_WITHOUT_DATA
 from statedeck.records import Instance, Record
 from statedeck.runtime import Runtime
-from statedeck.runtime.joins import is_awaited
+from statedeck.runtime.join_state import awaited_rounds
+from statedeck.runtime.joins import is_awaited, open_joins
 from statedeck.store.durable import NO_INTERNALS, Internals
 from statedeck.store.rows import INTERNALS_COLUMNS, to_instance, to_internals
 
 # How a queued event holds an instance.
 Hold = Literal["busy", "parked"]
+# A statement takes only so many values.
+_MOST_ROUNDS = 100
 
 
 class ChildCount(Record, frozen=True):
@@ -20,6 +28,17 @@ class ChildCount(Record, frozen=True):
     state: str
     instances: int
     stuck: int
+    terminated: bool = False
+
+
+class JoinProgress(Record, frozen=True):
+    """A join that is waiting, and how many of its own children have ended."""
+
+    state: str
+    event: str
+    join: str
+    started: int
+    ended: int
 
 
 class ChildProgress(Record, frozen=True):
@@ -30,6 +49,7 @@ class ChildProgress(Record, frozen=True):
     ended: int
     is_awaited: bool
     states: list[ChildCount]
+    joins: list[JoinProgress] = field(default_factory=list)
 
 
 class Child(NamedTuple):
@@ -69,37 +89,70 @@ def parent_of(runtime: Runtime, internals: Internals) -> Instance | None:
     return to_instance(rows[0]) if rows else None
 
 
-def _latest_round(runtime: Runtime, uuid: str) -> int | None:
+def _joins_of(runtime: Runtime, uuid: str) -> list[tuple[State, list[int]]]:
+    """The active states whose joins have yet to fire, each with the rounds that it awaits."""
+    instance, internals = runtime.store.get_instance(uuid), internals_of_one(runtime, uuid)
+    if instance is None:
+        return []
+    rules = runtime.catalog.rules_of(instance, runtime.store.current_version(instance.workflow_name) or 0)
+    joining = open_joins(rules, instance, replace(internals, execution=None))
+    return [(state, awaited_rounds(rules, internals.join_state, state)) for state in joining]
+
+
+def _shown_rounds(runtime: Runtime, uuid: str) -> list[int]:
+    """The latest that has children, and then those that joins await."""
     query = "SELECT max(parent_round) FROM statedeck_instances WHERE parent_uuid = ?"
     latest: int | None = sql_store(runtime).read(query, uuid)[0][0]
-    return latest
+    if latest is None:
+        return []
+    return [latest, *(number for _, rounds in _joins_of(runtime, uuid) for number in rounds)]
 
 
 def child_progress(runtime: Runtime, uuid: str) -> ChildProgress:
     """Counted in one statement, so that the figures agree."""
-    if (latest := _latest_round(runtime, uuid)) is None:
+    if not (shown := _shown_rounds(runtime, uuid)):
         return ChildProgress(0, 0, 0, False, [])
     # The empty string keeps the planner on the index by parent.
     rows = sql_store(runtime).read(
-        "SELECT workflow_name || '', current_state, count(*), count(cause), "
-        "count(CASE WHEN parent_round = ? THEN 1 END), "
-        "count(CASE WHEN parent_round = ? AND has_ended = 1 THEN 1 END) "
-        "FROM statedeck_instances WHERE parent_uuid = ? GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2",
-        *(latest, latest, uuid),
+        "SELECT workflow_name || '', current_state, terminated, parent_round, count(*), count(cause), "
+        "count(CASE WHEN has_ended = 1 THEN 1 END) "
+        "FROM statedeck_instances WHERE parent_uuid = ? GROUP BY 1, 2, 3, 4",
+        uuid,
     )
-    total, started, ended = (sum(row[column] for row in rows) for column in (2, 4, 5))
-    awaited = is_awaited(runtime.services, Internals(parent=uuid, parent_round=latest))
-    return ChildProgress(total, started, ended, awaited, [ChildCount(*row[:4]) for row in rows])
+    in_place, stuck = Counter[tuple[str, str, bool]](), Counter[tuple[str, str, bool]]()
+    started, ended = Counter[int](), Counter[int]()
+    for workflow, state, terminated, number, instances, with_incident, have_ended in rows:
+        in_place[workflow, state, bool(terminated)] += instances
+        stuck[workflow, state, bool(terminated)] += with_incident
+        started[number] += instances
+        ended[number] += have_ended
+
+    def figures(rounds: Iterable[int]) -> tuple[int, int]:
+        return sum(started[each] for each in set(rounds)), sum(ended[each] for each in set(rounds))
+
+    places = sorted(in_place, key=lambda place: (-in_place[place], place))
+    joins = [
+        JoinProgress(state.name, join.name, str(join.join), *figures(rounds))
+        for state, rounds in _joins_of(runtime, uuid)
+        if (join := state.join_event) and any(started[each] for each in rounds)
+    ]
+    return ChildProgress(
+        started.total(),
+        *figures(shown),
+        bool(joins) or is_awaited(runtime.services, uuid, shown[0]),
+        [ChildCount(*place[:2], in_place[place], stuck[place], place[2]) for place in places],
+        joins,
+    )
 
 
 def first_children(runtime: Runtime, uuid: str, limit: int) -> list[Child]:
-    """Of the latest round, those that have not ended first, since they are what a join waits for."""
-    if (latest := _latest_round(runtime, uuid)) is None:
+    """Of the latest rounds, those that have not ended first, since they are what a join waits for."""
+    if not (rounds := list(dict.fromkeys(_shown_rounds(runtime, uuid)))[:_MOST_ROUNDS]):
         return []
     rows = sql_store(runtime).read(
         f"SELECT {COLUMNS_WITHOUT_DATA}, {INTERNALS_COLUMNS} FROM statedeck_instances "
-        "WHERE parent_uuid = ? AND parent_round = ? ORDER BY has_ended, id LIMIT ?",
-        *(uuid, latest, limit),
+        f"WHERE parent_uuid = ? AND {one_of('parent_round', rounds)} ORDER BY has_ended, id LIMIT ?",
+        *(uuid, *rounds, limit),
     )
     children = ((to_instance(row), to_internals(*row[-2:])) for row in rows)
     return [Child(instance, internals.has_ended, _hold(internals)) for instance, internals in children]

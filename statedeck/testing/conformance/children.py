@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from statedeck.records import TimeoutRetry
+from statedeck.records import SendEvent, TimeoutRetry
 from statedeck.store import InstanceUpdate, NewInstance, Store
-from statedeck.store.durable import NO_INTERNALS, Internals
+from statedeck.store.durable import NO_INTERNALS, Internals, JoinState, ParentLink, Round, Wait
 from statedeck.store.incidents import Incident, IncidentKey
 from statedeck.testing.conformance.expectations import expect, rolled_back
 from statedeck.testing.conformance.samples import NOW, at, create, instance, new, save, uuid
 
 
-def _internals(parent: int = 1, **fields: Any) -> Internals:
-    return Internals(parent=uuid(parent), generation=1, **fields)
+def _internals(parent: int = 1, **link: Any) -> Internals:
+    return Internals(parent_link=ParentLink(uuid(parent), **link))
 
 
 def _child(number: int, **fields: Any) -> NewInstance:
@@ -19,11 +19,11 @@ def _child(number: int, **fields: Any) -> NewInstance:
 
 
 def internals_are_written_with_the_instance_and_read_under_its_lock(store: Store) -> None:
-    changed = _internals(
-        round=2,
-        is_join_spent=True,
-        join_retry=TimeoutRetry(1, "It broke", at(1), None),
-        join_refused_at=3,
+    wait = Wait("new", 2, is_spent=True, retry=TimeoutRetry(1, "It broke", at(1), None), refused_at=3)
+    changed = Internals(
+        parent_link=ParentLink(uuid(1), on_parent_end=SendEvent("Cancel")),
+        join_state=JoinState(2, (Round(1, "legal", {"": 0}),), (wait,)),
+        has_bound_children=True,
         incidents=(Incident(IncidentKey("failing_join", "order", "new", "done", "total"), NOW, "It broke"),),
     )
     save(store, new(instance(1)), _child(2))
@@ -52,7 +52,7 @@ def the_timeout_of_a_busy_instance_waits(store: Store) -> None:
 def children_come_in_the_order_started_by_round_and_ending(store: Store) -> None:
     create(store, instance(1), instance(2))
     save(store, _child(9), _child(4), _child(7), _child(3, parent=2))
-    save(store, _child(5, parent_round=1), _child(8, has_ended=True))
+    save(store, _child(5, round=1), _child(8, has_ended=True))
 
     save(store, InstanceUpdate(instance(7), 0, _internals(has_ended=True)))
 
@@ -66,6 +66,11 @@ def children_come_in_the_order_started_by_round_and_ending(store: Store) -> None
         ("A childless instance's", store.list_children(uuid(9), 10), []),
     ):
         expect(what, found, [instance(number) for number in numbers])
+    expect(
+        "Those running in any round",
+        list(store.get_running_children(uuid(1)).items()),
+        [(uuid(9), _internals()), (uuid(4), _internals()), (uuid(5), _internals(round=1))],
+    )
     running = store.find_instance_uuids("order", 1, 10, only_running_children=True)
     expect("The running children of any parent", running, [uuid(number) for number in (3, 4, 5, 9)])
 

@@ -15,6 +15,7 @@ from statedeck_web.api import (
     scenarios,
     schedules,
     search,
+    termination,
 )
 from statedeck_web.api.routing import routes
 
@@ -34,4 +35,5 @@ __all__ = [
     "scenarios",
     "schedules",
     "search",
+    "termination",
 ]

@@ -3,6 +3,7 @@
 A checkpoint follows each command, so a crash resumes at the first unfinished one.
 """
 
+from datetime import timedelta
 from itertools import islice
 from typing import Literal
 
@@ -15,17 +16,21 @@ from statedeck.errors import InvalidArgumentError, WorkflowError
 from statedeck.jobs.kind import Host, Kind
 from statedeck.jobs.kinds.queued.attempt import Attempt
 from statedeck.jobs.lease import Lease
-from statedeck.jobs.outcomes import Ending, Outcome
+from statedeck.jobs.outcomes import Ending, Outcome, Snooze
 from statedeck.jobs.queue import work
 from statedeck.records import PollFailure, PollResult, RetryPolicy
 from statedeck.runtime import incidents
 from statedeck.runtime.idempotency import with_unknown_calls
+from statedeck.runtime.parent_end import is_doomed
 from statedeck.runtime.saving import save
 from statedeck.runtime.services import lock_for_writing
 from statedeck.store import InstanceUpdate, Locked, Transaction
-from statedeck.store.durable import ProgressUpdate, StoredExecution
+from statedeck.store.durable import StoredExecution
 from statedeck.store.jobs import QUEUED, Job, JobDeletion
 from statedeck.text import quote
+
+# How long it steps aside for the job that terminates its instance.
+_UNTIL_TERMINATED = timedelta(seconds=10)
 
 
 class QueuedEvent(Kind):
@@ -61,6 +66,10 @@ class QueuedEvent(Kind):
         assert self._locked is not None
         if (stored := self.services.store.get_execution(self.key)) is None or stored.progress.is_finished:
             raise lease.lost()
+        services, internals, may_go_on = self.services, self._locked.internals, lease.may_go_on
+        if is_doomed(services, internals):
+            return Snooze(services.options.now() + _UNTIL_TERMINATED)
+        lease.may_go_on = lambda: may_go_on() and not is_doomed(services, internals)
         self._attempt = Attempt(self, lease, stored, self._locked)
         return self._attempt.run()
 
@@ -100,9 +109,7 @@ class QueuedEvent(Kind):
         assert self._locked is not None
         (instance, current_version, internals), (queued, before) = self._locked, self._stored()
         rules = self.services.catalog.rules_of(instance, current_version)
-        after = replace(before, status="cancelled", lease_token=None, lease_until=None)
-        after = replace(after, revision=before.revision + 1, updated_at=self.services.options.now())
-        transaction.write(JobDeletion(job), ProgressUpdate(after, before.revision))
+        transaction.write(JobDeletion(job), before.cancelled(self.services.options.now()))
         freed = replace(internals, execution=None)
         if job.is_running and rules.makes_calls:
             tried_at = queued.first_tried_at or queued.created_at
