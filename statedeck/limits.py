@@ -9,6 +9,8 @@ CONTEXT_BYTES = 4 * MEGABYTE
 REQUEST_BYTES = 8 * MEGABYTE
 HTTP_RESPONSE_BYTES = 1 * MEGABYTE
 STATES = 2_000
+# Each level of states takes two of NESTING, which leaves over 20 for what the deepest state holds.
+STATE_DEPTH = 20
 NESTING = 64
 NAME_LENGTH = 200
 REASON_LENGTH = 2_000
@@ -25,6 +27,8 @@ EXPRESSIONS_LENGTH = 500_000
 ERRORS = 5_000
 # The arrows that root events add, counted once for each state that offers them.
 SHARED_MOVES = 100_000
+# About ten years.
+BUSINESS_DAYS = 2_500
 HTTP_SECONDS = 300
 # The children of one `start`, and how many generations deep they may go.
 CHILDREN = 10_000

@@ -1,6 +1,7 @@
 """Checks what stands in for Python: expressions, and a command type's config, by its fields."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -19,7 +20,7 @@ from statedeck.text import Location, describe_type, quote, quote_all, storable
 Use = Callable[[Expression, Scope], object]
 
 
-class BuiltInCheck(Checker):
+class BuiltInCheck(Checker, ABC):
     _expressions = 0
     _expressions_length = 0
     # The field that takes secrets, in the config being checked.
@@ -41,11 +42,16 @@ class BuiltInCheck(Checker):
         if not self._is(str, "an expression written as text", text, at):
             return None
         try:
-            _try_out(self._parse(text), use, has_item)
+            _try_out(expression := self._parse(text), use, has_item)
+            self._check_states_in(expression, text, at)
         except Fault as fault:
             self._report_fault(at, fault)
             return None
         return str(text)
+
+    @abstractmethod
+    def _check_states_in(self, expression: Expression, written: str, at: Location) -> None:
+        """`written` is the expression's text, or the template around it."""
 
     def _report_fault(self, at: Location, fault: Fault) -> None:
         self._report(at, str(fault), "unknown-name" if isinstance(fault, UnknownName) else "")
@@ -141,6 +147,7 @@ class BuiltInCheck(Checker):
             template = parse_template(text, self._parse)
             for expression in template.expressions:
                 _try_out(expression, Expression.value)
+                self._check_states_in(expression, text, at)
         except Fault as fault:
             self._report_fault(at, fault)
             return None
@@ -213,7 +220,7 @@ def _try_out(expression: Expression, use: Use, has_item: bool = False) -> None:
             'There is no item here. It exists in the "context" of a "start" that has "forEach". '
             "For a key, write context.item."
         )
-    if not expression.names:  # It would go wrong in the same way at every run.
+    if expression.is_constant:  # It would go wrong in the same way at every run.
         use(expression, without_data())
 
 

@@ -23,6 +23,10 @@ def quoted_number_code(value: object) -> str:
 class CheckStopped(Exception):
     """The document is past a limit, and checking the rest of it would only cost time."""
 
+    def __init__(self, message: str, location: Location = ()) -> None:
+        super().__init__(message)
+        self.location = location
+
 
 class Checker:
     def __init__(self, is_json: bool) -> None:
@@ -94,10 +98,14 @@ class Checker:
     def _unknown(
         self, at: Location, code: str, message: str, name: str, known: Collection[str], otherwise: str = ""
     ) -> None:
+        match, advice = self._nearest(name, known)
+        self._add(Finding(at, message + (advice or otherwise), code=code, suggestion=match))
+
+    def _nearest(self, name: str, known: Collection[str]) -> tuple[str | None, str]:
+        """What was probably meant, and a sentence that says so."""
         self._suggestions_left -= 1
         match = nearest(name, known) if self._suggestions_left >= 0 else None
-        advice = f" Did you mean {quote(match)}?" if match else otherwise
-        self._add(Finding(at, message + advice, code=code, suggestion=match))
+        return match, f" Did you mean {quote(match)}?" if match else ""
 
     def _report(self, at: Location, message: str, code: str = "") -> None:
         self._add(Finding(at, message, code=code))

@@ -30,7 +30,7 @@ def dead_branches(branches: Sequence[Branch]) -> Iterator[tuple[int, str]]:
             always = "a branch with no guard"
             continue
         name, question = quote(guard.name), _question(guard)
-        if guard.when is not None and not guard.when.names:
+        if guard.when is not None and guard.when.is_constant:
             if guard.when.verdict(without_data()):
                 always = name
             else:
@@ -45,6 +45,13 @@ def dead_branches(branches: Sequence[Branch]) -> Iterator[tuple[int, str]]:
             elif len(earlier) < _MOST_RANGES:
                 earlier.append(((low, high), name))
         asked.setdefault(question, name)
+
+
+def is_always_true(branch: Branch) -> bool:
+    if branch.guard is None:
+        return True
+    when = branch.guard.when
+    return when is not None and when.is_constant and when.verdict(without_data())
 
 
 def _question(guard: HandlerRef) -> object:

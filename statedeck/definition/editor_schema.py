@@ -8,6 +8,7 @@ from statedeck.definition.command_config import CommandConfig
 from statedeck.definition.command_fields import NAME_KINDS, NUMBER_KINDS, Field
 from statedeck.definition.command_types import command_types
 from statedeck.definition.model import JOIN_WORDS, SECONDS_PER_TIMEOUT_FIELD
+from statedeck.definition.tree_shape import HISTORY_KINDS
 
 _NAME = {
     "type": "string",
@@ -38,17 +39,10 @@ def format_schema() -> JsonObject:
                 "description": "Whether running instances stay on their version or follow the newest.",
                 "enum": ["pinned", "latest"],
             },
-            "initialState": _ref("name", "The state where new instances start."),
-            "states": {
-                "description": "The states, by name.",
-                "type": "object",
-                "minProperties": 1,
-                "maxProperties": limits.STATES,
-                "propertyNames": _ref("name"),
-                "additionalProperties": _ref("state"),
-            },
+            "initialState": _ref("targets", "The state where new instances start."),
+            "states": {**_states("The states, by name.", _ref("state")), "minProperties": 1},
             "events": _events(
-                "Offered in every state that has events of its own and none of the same name.",
+                "Offered until the instance has finished, unless an active state has one of the same name.",
                 {**_ref("event"), "not": {"anyOf": [{"required": ["timeout"]}, {"required": ["join"]}]}},
             ),
             "schedule": _schedule(),
@@ -62,11 +56,16 @@ def format_schema() -> JsonObject:
 
 
 def _states_and_events() -> JsonObject:
+    reenter = {
+        "type": "boolean",
+        "description": "False keeps this state active on the way to a state inside it.",
+    }
     transition = {
         "commands": _list("command", "Run in order, until one is not ok."),
         "branches": _list("branch", "Tried in order after the commands succeed. The first match wins."),
-        "targetState": _ref("name", "Where success leads when no branch matches."),
+        "targetState": _ref("targets", "Where success leads when no branch matches."),
         "errorState": _ref("name", 'Where a command\'s "not ok" leads.'),
+        "reenter": reenter,
         "metadata": _METADATA,
     }
     event = {
@@ -75,7 +74,7 @@ def _states_and_events() -> JsonObject:
         "guard": _ref("guard", "May reject the event before anything runs."),
         "saveAs": _ref("name", "The context key that gets the subject, before the commands run."),
         **transition,
-        "timeout": _ref("timeout", "Sends the event by itself. A state can have one such event."),
+        "timeout": _ref("timeout", "Sends the event by itself. A state can have several such events."),
         "join": {
             "description": "Sends the event when all children, or any, have ended. A state can have one.",
             "enum": list(JOIN_WORDS),
@@ -85,28 +84,60 @@ def _states_and_events() -> JsonObject:
         {"required": ["targetState"]},
         {"required": ["errorState"]},
         {"required": ["saveAs"]},
-        *({"required": [key], "properties": {key: {"minItems": 1}}} for key in ("commands", "branches")),
+        *map(_not_empty, ("commands", "branches")),
     ]
     state = {
         "description": _DESCRIPTION,
         "context": {"type": "object", "description": "Written into the instance's context on arrival."},
         "onEnter": _object("What happens by itself on arrival.", transition),
-        "events": _events("The events that this state accepts. With none, it is terminal.", _ref("event")),
+        "onExit": _object(
+            "What happens on leaving.", {key: transition[key] for key in ("commands", "metadata")}
+        ),
+        "always": _list("alwaysBranch", "Asked after every step while it is active. The first match wins."),
+        "events": _events("The events that this state accepts.", _ref("event")),
+        "states": _states(
+            "Its children, by names that are unique across the workflow.",
+            {"if": {"required": ["history"]}, "then": _ref("history"), "else": _ref("state")},
+        ),
+        "initialState": _ref("targets", "Where entering it leads. Left out, it is the first child."),
+        "parallel": {"type": "boolean", "description": "Its children are regions, all active at once."},
+        "final": {"type": "boolean", "description": "Reaching it finishes its parent."},
+        "onDone": _object("Taken when a final child is reached, in every region if parallel.", transition),
+        "metadata": _METADATA,
+    }
+    history = {
+        "history": {
+            "description": "Leads to the child that its parent was last in, or if deep, to the last leaves.",
+            "enum": list(HISTORY_KINDS),
+        },
+        "targetState": _ref("targets", "Where it leads while it remembers nothing."),
+        "description": _DESCRIPTION,
         "metadata": _METADATA,
     }
     branch = {
         "guard": _ref("guard", "Decides whether this branch is taken."),
-        "targetState": _ref("name", "Where this branch leads."),
+        "commands": _list("command", "Run if this branch is taken."),
+        "targetState": _ref("targets", "Where this branch leads."),
+        "reenter": reenter,
     }
+    leads = [{"required": ["targetState"]}, _not_empty("commands")]
+    several = {"type": "array", "items": _ref("name"), "minItems": 1, "uniqueItems": True}
     return {
-        "state": _object("A place where an instance can be.", state),
+        "targets": {"if": {"type": "array"}, "then": several, "else": _ref("name")},
+        "state": _object(
+            "A place where an instance can be.",
+            state,
+            dependentRequired={"initialState": ["states"], "onDone": ["states"]},
+        ),
+        "history": _object("A way back to where its parent last was.", history),
         "event": _object(
             "Something that can happen to an instance.",
             event,
             anyOf=does_something,
             dependentSchemas={"join": {"not": {"required": ["timeout"]}}},
         ),
-        "branch": _object("A destination with a condition.", branch, required=list(branch)),
+        "branch": _object("A destination with a condition.", branch, required=["guard"], anyOf=leads),
+        "alwaysBranch": _object("A destination, with a condition or for all else.", branch, anyOf=leads),
     }
 
 
@@ -229,6 +260,20 @@ def _object(description: str, properties: JsonObject, **more: object) -> JsonObj
         "properties": properties,
         "additionalProperties": False,
         **more,
+    }
+
+
+def _not_empty(key: str) -> JsonObject:
+    return {"required": [key], "properties": {key: {"minItems": 1}}}
+
+
+def _states(description: str, state: JsonObject) -> JsonObject:
+    return {
+        "description": description,
+        "type": "object",
+        "maxProperties": limits.STATES,
+        "propertyNames": _ref("name"),
+        "additionalProperties": state,
     }
 
 

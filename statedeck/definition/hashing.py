@@ -15,7 +15,27 @@ _EVERY_DIGIT = Context(prec=17, Emin=-999, Emax=999, clamp=0)
 
 def content_hash(document: JsonObject) -> str:
     content = {key: value for key, value in document.items() if key not in ("version", "versionPolicy")}
+    if isinstance(states := content.get("states"), dict):
+        # One top-level state is active at a time, so their order decides nothing.
+        content["states"] = {name: _in_order(state) for name, state in states.items()}
     return "sha256:" + hashlib.sha256(canonical_json(content)).hexdigest()
+
+
+def _in_order(state: Any) -> Any:
+    """With lists for what has an order that matters, since keys are sorted.
+
+    That of its children decides which starts and which region goes first, and that of its timeouts decides
+    which of two with one deadline does.
+    """
+    if not isinstance(state, dict):
+        return state
+    ordered = dict(state)
+    if isinstance(children := state.get("states"), dict):
+        ordered["states"] = [[name, _in_order(child)] for name, child in children.items()]
+    if isinstance(events := state.get("events"), dict):
+        timeouts = [name for name, event in events.items() if isinstance(event, dict) and "timeout" in event]
+        ordered |= {"timeouts": timeouts} if len(timeouts) > 1 else {}
+    return ordered
 
 
 def canonical_json(value: Any) -> bytes:

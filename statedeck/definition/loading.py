@@ -9,7 +9,8 @@ from statedeck import limits
 from statedeck.data import NotJsonError, encode, json_faults, snapshot
 from statedeck.definition.data_flow import with_better_advice
 from statedeck.definition.durable_warnings import durable_warnings
-from statedeck.definition.graph import graph_errors, graph_warnings
+from statedeck.definition.graph import graph_warnings
+from statedeck.definition.loops import loop_errors
 from statedeck.definition.model import Definition
 from statedeck.definition.publishing import publishing_findings
 from statedeck.definition.reading import read_file
@@ -112,7 +113,7 @@ def _check(
     if "states" in sound:
         sound_part = Definition.from_valid({"name": "", "initialState": "", **sound})
         errors = errors if not_json else with_better_advice(errors, sound_part, source.data)
-        errors += graph_errors(sound_part)
+        errors += loop_errors(sound_part)
     return errors, sound_part
 
 

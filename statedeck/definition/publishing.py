@@ -1,7 +1,7 @@
 """Mistakes that keep a definition from becoming a new version, though the engine can run it.
 
 A stored version was accepted by the release that stored it, so it must always load, migrate and replay. A
-check that is stricter than an earlier release's therefore belongs here, and never in `shape` or `graph`.
+check that is stricter than an earlier release's therefore belongs here, and never in `shape` or `loops`.
 """
 
 from collections.abc import Iterator, Sequence

@@ -10,7 +10,6 @@ from typing import Any, cast
 
 from statedeck import limits
 from statedeck.data import JsonObject, as_integer, encode
-from statedeck.definition.built_in_shape import BuiltInCheck
 from statedeck.definition.checker import Check, CheckStopped, quoted_number_code
 from statedeck.definition.command_types import (
     COMMAND_KEYS,
@@ -29,8 +28,10 @@ from statedeck.definition.model import (
     SECONDS_PER_TIMEOUT_FIELD,
     timeout_seconds,
 )
+from statedeck.definition.outline import outline_of
 from statedeck.definition.schedule import ScheduleFault, read_cron, read_zone
-from statedeck.definition.tree import walk_states
+from statedeck.definition.tree import state_names
+from statedeck.definition.tree_shape import TreeCheck
 from statedeck.findings import Finding
 from statedeck.text import Location, describe_type, name_fault, nearest, quote, quote_all
 
@@ -39,7 +40,7 @@ _LONGEST_SECONDS = limits.DURATION.total_seconds()
 _UNNAMED_GUARD = {"name": "?"}
 
 
-class ShapeCheck(BuiltInCheck):
+class ShapeCheck(TreeCheck):
     def __init__(
         self,
         known_commands: Collection[str] | None,
@@ -48,13 +49,12 @@ class ShapeCheck(BuiltInCheck):
     ) -> None:
         super().__init__(is_json)
         self._known = {"command": known_commands, "guard": known_guards}
-        self._state_names: Collection[str] = ()
 
     def root(self, document: Any) -> JsonObject:
         try:
             return self._root(document)
         except CheckStopped as stop:
-            self.errors.insert(0, Finding((), str(stop)))
+            self.errors.insert(0, Finding(stop.location, str(stop)))
             return {}
 
     def _add(self, error: Finding) -> None:
@@ -70,20 +70,24 @@ class ShapeCheck(BuiltInCheck):
                 f"but this is {describe_type(document)}.",
             )
             return {}
-        self._state_names = dict.fromkeys(str(at[-1]) for at, _ in walk_states(document))
+        self._outline = outline_of(document)
         checks: dict[str, Check] = {
             "name": self._name,
             "version": self._version,
             "versionPolicy": self._version_policy,
-            "initialState": self._state_references,
+            "initialState": self._targets,
             "states": self._states,
             "description": self._text,
             "events": lambda events, at: self._named(events, at, self._shared_event),
             "schedule": self._schedule,
         }
         sound = self._object(document, (), checks, required=("name", "initialState", "states")) or {}
-        heirs = sum(bool(state.get("events")) for state in sound.get("states", {}).values())
-        moves = heirs * sum(1 + len(event.get("branches", ())) for event in sound.get("events", {}).values())
+        states = sound.get("states", {}).values()
+        heirs = sum(any(state.get(key) for key in ("events", "states", ALWAYS)) for state in states)
+        ways = (
+            way for event in sound.get("events", {}).values() for way in (event, *event.get("branches", ()))
+        )
+        moves = heirs * sum(len(state_names(way.get("targetState"))) or 1 for way in ways)
         if moves > limits.SHARED_MOVES:
             message = f"These add {moves:,} arrows in all, over the limit of {limits.SHARED_MOVES:,}."
             self._report(("events",), message)
@@ -91,39 +95,73 @@ class ShapeCheck(BuiltInCheck):
         return sound
 
     def _states(self, states: Any, at: Location) -> JsonObject | None:
-        if states == {}:
+        if states == {} and at == ("states",):
             self._report(at, "A workflow needs at least one state.")
-        elif isinstance(states, dict) and len(states) > limits.STATES:
-            self._report(at, f"There are {len(states):,} states, over the limit of {limits.STATES:,}.")
-            return None
         return self._named(states, at, self._state)
 
-    def _state(self, state: Any, at: Location) -> JsonObject:
-        checks: dict[str, Check] = {
+    def _state(self, state: Any, at: Location) -> JsonObject | None:
+        self._check_unique(at)
+        spot = self._spot(at)
+        if at[:-2] and isinstance(state, dict) and "history" in state:
+            sound = self._history_state(state, at)
+        else:
+            sound = self._object(state, at, self._state_checks()) or {}
+            if sound and spot and spot.is_sound:
+                self._check_nesting(state, sound, spot)
+        events = state["events"].items() if "events" in sound else ()
+        if len(joins := [name for name, event in events if isinstance(event, dict) and "join" in event]) > 1:
+            self._report(at, f"A state can have one join event, but this has {quote_all(joins)}.")
+        return sound if spot and spot.is_sound else None
+
+    def _state_checks(self) -> dict[str, Check]:
+        return {
             "context": self._free_form,
             "events": lambda events, at: self._named(events, at, self._event),
             ON_ENTER: self._automatic,
-            ON_EXIT: lambda body, at: self._object(
-                body, at, {"commands": self._commands, "metadata": self._free_form}
-            ),
-            ON_DONE: self._automatic,
-            ALWAYS: partial(self._branches, required=()),
+            ON_EXIT: self._on_exit,
+            ALWAYS: self._always,
+            "description": self._text,
+            "metadata": self._free_form,
             "states": self._states,
-            "initialState": self._state_references,
+            "initialState": self._initial_states,
             "parallel": self._boolean,
             "final": self._boolean,
-            "history": self._text,
-            "targetState": self._state_references,
+            ON_DONE: self._automatic,
+            "history": self._misplaced(
+                'A history state remembers where its parent was. Move it into that parent\'s "states".'
+            ),
+            "targetState": self._misplaced(
+                'Only a history state has a "targetState" of its own. Put it in an event, or in "onEnter".'
+            ),
+        }
+
+    def _history_state(self, state: JsonObject, at: Location) -> JsonObject:
+        checks: dict[str, Check] = {
+            "history": self._history,
+            "targetState": self._history_targets,
             "description": self._text,
             "metadata": self._free_form,
         }
-        sound = self._object(state, at, checks) or {}
-        for trigger in ("join",) if "events" in sound else ():
-            events = state["events"].items()
-            names = [name for name, event in events if isinstance(event, dict) and trigger in event]
-            if len(names) > 1:
-                self._report(at, f"A state can have one {trigger} event, but this has {quote_all(names)}.")
-        return sound
+        refusal = self._misplaced("A history state is never active, so this would do nothing. Remove it.")
+        others = (state.keys() & self._state_checks()) - checks.keys()
+        return self._object(state, at, checks | dict.fromkeys(others, refusal)) or {}
+
+    def _misplaced(self, message: str) -> Check:
+        return lambda _, at: self._report(at, message, "misplaced-key")
+
+    def _on_exit(self, body: Any, at: Location) -> JsonObject | None:
+        checks: dict[str, Check] = {"commands": self._commands, "metadata": self._free_form}
+        refusal = self._misplaced(
+            "onExit only runs commands. Put this on the transition that leaves the state."
+        )
+        others = (body.keys() & self._transition_checks()) - checks.keys() if isinstance(body, dict) else ()
+        return self._object(body, at, checks | dict.fromkeys(others, refusal))
+
+    def _always(self, branches: Any, at: Location) -> list[JsonObject] | None:
+        if isinstance(branches, dict):
+            self._report(at, '"always" is a list of branches, such as [{"guard": …, "targetState": …}].')
+            return None
+        return self._branches(branches, at, required=())
 
     def _automatic(self, body: Any, at: Location) -> JsonObject | None:
         return self._object(body, at, self._transition_checks())
@@ -132,7 +170,7 @@ class ShapeCheck(BuiltInCheck):
         return {
             "commands": self._commands,
             "branches": self._branches,
-            "targetState": self._state_references,
+            "targetState": self._targets,
             "errorState": self._state_reference,
             "reenter": self._boolean,
             "metadata": self._free_form,
@@ -185,7 +223,7 @@ class ShapeCheck(BuiltInCheck):
     ) -> list[JsonObject] | None:
         checks: dict[str, Check] = {
             "guard": self._guard,
-            "targetState": self._state_references,
+            "targetState": self._targets,
             "commands": self._commands,
             "reenter": self._boolean,
         }
@@ -315,19 +353,6 @@ class ShapeCheck(BuiltInCheck):
         sound = self._object(schedule, at, checks, required=("cron",))
         # Without its zone, it would be shown at the wrong times.
         return sound if sound and "cron" in sound and sound.keys() == schedule.keys() else None
-
-    def _state_references(self, names: Any, at: Location) -> str | list[str] | None:
-        if isinstance(names, list) and names:
-            return self._list(names, at, self._state_reference) or None
-        return self._state_reference(names, at)
-
-    def _state_reference(self, name: Any, at: Location) -> str | None:
-        if not self._is(str, "the name of a state", name, at):
-            return None
-        if name not in self._state_names:
-            self._unknown(at, "unknown-state", f"{quote(name)} is not a state.", name, self._state_names)
-            return None
-        return None if name_fault(name) else str(name)
 
     def _version(self, version: Any, at: Location) -> int | None:
         number = as_integer(version)

@@ -72,7 +72,6 @@ EXPIRE = {"targetState": "done", "timeout": {"afterDays": 1}}
         (with_state({"events": {"Pay": {"timeout": {"afterDays": 1}}}}), PAY, "does nothing"),
         (with_state({"events": {"$pay": {"targetState": "done"}}}), "states.new.events.$pay", "reserved"),
         (with_state({"events": {" ": {"targetState": "done"}}}), "states.new.events. ", "blank"),
-        (with_state({"events": {"A": EXPIRE, "B": EXPIRE}}), "states.new", '"A", "B"'),
         (with_state({"onEnter": {"targetState": "gone"}}), "states.new.onEnter.targetState", "not a state"),
         (with_state({"onEnter": {"errorState": "gone"}}), "states.new.onEnter.errorState", "not a state"),
         (with_state({"onEnter": {"guard": {"name": "a"}}}), "states.new.onEnter.guard", "Unknown key"),

@@ -44,7 +44,7 @@ def not_kept(field: str, event_name: str) -> str:
 
 
 def _advised(error: Finding, text: str, flow: Flow, place: Place) -> Finding:
-    field = field_at(error.location[len(place.step.at) + 2 :]) if place.part == "commands" else None
+    field = field_at(place.in_command) if place.part == "commands" else None
     advice: list[str] = []
 
     def rewrite(expression: str) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from statedeck.data import JsonObject
 from statedeck.definition.command_fields import TEMPLATE_KINDS
@@ -36,7 +36,7 @@ class _Use(NamedTuple):
 
     @property
     def handler(self) -> Location:
-        return self.at[: len(self.place.step.at) + (1 if self.place.part == "guard" else 2)]
+        return self.at[: -len(self.place.in_command) or -1]
 
 
 class _Doubt(NamedTuple):
@@ -86,15 +86,14 @@ class _Check:
     @cached_property
     def _uses(self) -> list[_Use]:
         steps = [step for step in self.flow.steps.values() if step.expressions]
-        steps = [step for step in steps if step.at[-1] != "always" and self.flow.definition.is_flat]
         document = self.flow.definition.to_dict() if steps else {}
         uses: list[_Use] = []
         for step in steps:
-            body = document
+            body: Any = document
             for key in step.at:
                 body = body[str(key)]
-            for below, text, wanted in _texts_of(body):
-                uses += self._uses_at((*step.at, *below), text, wanted)
+            for at, text, wanted in _texts_of(body, step.at):
+                uses += self._uses_at(at, text, wanted)
         return uses
 
     def _uses_at(self, at: Location, text: str, wanted: JsonObject | None) -> Iterator[_Use]:
@@ -241,19 +240,22 @@ def _renamed(use: _Use, read: Read, key: str) -> dict[ast.expr, str]:
     return {read.node: path_to(use.inference.source(read.owner), key)}
 
 
-def _texts_of(step: JsonObject) -> Iterator[tuple[Location, str, JsonObject | None]]:
-    """Each expression of an event or an onEnter with what it must give, and each template with None."""
-    guards: list[tuple[Location, JsonObject]] = [(("guard",), step.get("guard", {}))]
-    guards += [(("branches", n, "guard"), each["guard"]) for n, each in enumerate(step.get("branches", ()))]
-    yield from (((*at, "when"), guard["when"], BOOLEAN) for at, guard in guards if "when" in guard)
-    if "at" in step.get("timeout", ()):
-        yield ("timeout", "at"), step["timeout"]["at"], TEXT
-    for index, command in enumerate(step.get("commands", ())):
-        for at, field, written in fields_in(command):
+def _texts_of(way: Any, at: Location) -> Iterator[tuple[Location, str, JsonObject | None]]:
+    """Each expression of a transition or of branches with what it must give, and each template with None."""
+    if isinstance(way, list):
+        for index, branch in enumerate(way):
+            yield from _texts_of(branch, (*at, index))
+        return
+    if "when" in way.get("guard", ()):
+        yield (*at, "guard", "when"), way["guard"]["when"], BOOLEAN
+    yield from _texts_of(way.get("branches", []), (*at, "branches"))
+    if "at" in way.get("timeout", ()):
+        yield (*at, "timeout", "at"), way["timeout"]["at"], TEXT
+    for index, command in enumerate(way.get("commands", ())):
+        for below, field, written in fields_in(command):
             if field.kind in ("expression", *TEMPLATE_KINDS):
                 wanted = (
                     None if field.kind in TEMPLATE_KINDS else LIST if field.gives_items else schemas.UNKNOWN
                 )
-                yield from (
-                    (place, text, wanted) for place, text in texts_in(written, ("commands", index, *at))
-                )
+                texts = texts_in(written, (*at, "commands", index, *below))
+                yield from ((place, text, wanted) for place, text in texts)

@@ -26,6 +26,9 @@ _SIGNATURES: dict[str, tuple[JsonObject, ...]] = {
     **dict.fromkeys(("int", "float"), (NUMBER, {"type": ["string", "number"]})),
     **dict.fromkeys(("add_seconds", "add_minutes", "add_hours", "add_days"), (TEXT, TEXT, NUMBER)),
     "seconds_between": (NUMBER, TEXT, TEXT),
+    "at_time": (TEXT, TEXT, TEXT, TEXT),
+    "add_business_days": (TEXT, TEXT, NUMBER, TEXT, TEXT),
+    "active": (BOOLEAN, TEXT),
     "str": (TEXT,),
 }
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")

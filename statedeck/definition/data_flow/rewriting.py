@@ -44,6 +44,16 @@ def replaced(text: str, replacements: Mapping[ast.expr, str]) -> str:
     return line.decode()
 
 
+def with_state_renamed(text: str, old: str, new: str, is_template: bool = False) -> str:
+    """Rewrites each `active('old')`. Raises Fault if the text cannot be read."""
+
+    def rewrite(expression: str) -> str:
+        mentions = [node for node in parse(expression).state_mentions if node.value == old]
+        return replaced(expression, dict.fromkeys(mentions, literal(new))) if mentions else expression
+
+    return in_template(text, rewrite) if is_template else rewrite(text)
+
+
 def in_template(template: str, rewrite: Callable[[str], str]) -> str:
     """The template with each of its expressions rewritten, whether or not that can be read."""
     rewritten: list[str] = []

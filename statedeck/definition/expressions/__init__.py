@@ -7,7 +7,8 @@ loops, and whatever takes time in proportion to the data is paid for from a Budg
 
 from statedeck.definition.expressions.compiler import RESERVED_NAMES
 from statedeck.definition.expressions.expression import Expression, parse, without_data
-from statedeck.definition.expressions.functions import FUNCTIONS, read_time, write_time
+from statedeck.definition.expressions.functions import FUNCTIONS
+from statedeck.definition.expressions.times import read_time, write_time
 from statedeck.definition.expressions.values import ITEM, NAMES, Budget, Fault, Scope, UnknownName
 
 __all__ = [

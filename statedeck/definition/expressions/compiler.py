@@ -47,6 +47,7 @@ class Compiler:
         self.names: set[str] = set()
         self.size = 0
         self.calculates = False
+        self.varies = False
 
     def compile(self, node: ast.expr, stays_exact: bool = False) -> Code:
         """`stays_exact` is for an operand of arithmetic, whose own arithmetic is then not rounded."""
@@ -182,14 +183,19 @@ class Compiler:
                 raise Fault(f"{name} is written {function.usage}, with the key in quotes.")
             return lambda scope: function.call(scope.budget, *(argument(scope) for argument in arguments))
 
+        for index, read in function.readers.items():
+            if isinstance(written := node.args[index], ast.Constant):
+                read(written.value, True)
         self.calculates |= function.calculates
+        self.varies |= function.varies
+        takes_scope = function.calculates or function.varies
 
         def call(scope: Scope) -> Any:
             values = [argument(scope) for argument in arguments]
             for value in values if function.reads_all else ():
                 if not isinstance(value, dict):  # An object is only ever asked for one key.
                     scope.budget.spend_on_each(value if isinstance(value, list) else [value])
-            return function.call(*values, scope) if function.calculates else function.call(*values)
+            return function.call(*values, scope) if takes_scope else function.call(*values)
 
         return call
 

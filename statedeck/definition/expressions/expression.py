@@ -8,9 +8,9 @@ from typing import Any
 
 from statedeck import limits
 from statedeck.definition.expressions.compiler import Code, Compiler
-from statedeck.definition.expressions.functions import read_time
 from statedeck.definition.expressions.syntax import one_line, read_tree
-from statedeck.definition.expressions.values import Budget, Fault, Scope, copied, truth
+from statedeck.definition.expressions.times import read_time
+from statedeck.definition.expressions.values import ACTIVE, Budget, Fault, Scope, copied, truth
 from statedeck.text import storable
 
 
@@ -21,12 +21,28 @@ class Expression:
     text: str
     names: frozenset[str] = field(compare=False)
     calculates: bool = field(compare=False, repr=False)
+    # Whether it gives the same answer in any instance, on any day.
+    is_constant: bool = field(compare=False, repr=False)
     tree: ast.expr = field(compare=False, repr=False)
     _code: Code = field(compare=False, repr=False)
     _size: int = field(compare=False, repr=False)
 
     def __str__(self) -> str:
         return self.text
+
+    @property
+    def state_mentions(self) -> list[ast.Constant]:
+        """The names in quotes that it gives to `active`."""
+        calls = (node for node in ast.walk(self.tree) if isinstance(node, ast.Call))
+        return [
+            call.args[0]
+            for call in (calls if "(" in self.text and not self.is_constant else ())
+            if getattr(call.func, "id", None) == ACTIVE and isinstance(call.args[0], ast.Constant)
+        ]
+
+    @property
+    def states(self) -> list[str]:
+        return list(dict.fromkeys(str(node.value) for node in self.state_mentions))
 
     def value(self, scope: Scope) -> Any:
         """The result, which shares nothing with the data it came from."""
@@ -44,7 +60,7 @@ class Expression:
 
 
 def without_data() -> Scope:
-    """For working out an expression that reads no names."""
+    """For working out an expression that is constant."""
     return Scope(lambda name: None, Budget())
 
 
@@ -61,4 +77,6 @@ def parse(text: str) -> Expression:
     tree = read_tree(line)
     compiler = Compiler(line)
     code = compiler.compile(tree)
-    return Expression(text, frozenset(compiler.names), compiler.calculates, tree, code, compiler.size)
+    names = frozenset(compiler.names)
+    is_constant = not (names or compiler.varies)
+    return Expression(text, names, compiler.calculates, is_constant, tree, code, compiler.size)

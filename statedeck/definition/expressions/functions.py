@@ -3,14 +3,16 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from statedeck import limits
-from statedeck.definition.expressions import arithmetic, lists
+from statedeck.definition.expressions import arithmetic, calendar, lists
+from statedeck.definition.expressions.times import read_time, write_time
 from statedeck.definition.expressions.values import (
+    ACTIVE,
     Fault,
     Scope,
     admit,
@@ -25,7 +27,6 @@ from statedeck.text import describe_type
 _NUMBER = re.compile(r"[+-]?[0-9]{1,100}(\.[0-9]{1,100})?([eE][+-]?[0-9]{1,3})?")
 _MOST_PLACES = 15
 _HALVES_UP = Context(prec=limits.EXPRESSION_DIGITS + _MOST_PLACES + 1, rounding=ROUND_HALF_UP)
-_TIME_EXAMPLE = "an ISO time with a zone, such as 2030-01-31T09:00:00Z"
 
 
 class Function(NamedTuple):
@@ -38,25 +39,11 @@ class Function(NamedTuple):
     reads_all: bool = True
     # Whether it is one of `lists`, which are handed the budget and take a path as their second argument.
     follows_path: bool = False
-    # Whether it calculates, and so is handed the scope after its argument.
     calculates: bool = False
-
-
-def read_time(value: object, what: str) -> datetime:
-    if not isinstance(value, str):
-        raise Fault(f"{what} must be {_TIME_EXAMPLE}, not {describe_type(value)}.")
-    try:
-        moment = datetime.fromisoformat(value)
-        if moment.tzinfo is not None:
-            return moment.astimezone(UTC)
-    except (ValueError, OverflowError):
-        pass
-    raise Fault(f"{what} must be {_TIME_EXAMPLE}.")
-
-
-def write_time(moment: datetime) -> str:
-    """Always in UTC and with a numeric zone, since "+" sorts before a fraction's "." and "Z" does not."""
-    return moment.astimezone(UTC).isoformat()
+    # Whether its answer depends on more than its arguments. This or `calculates` hands it the scope, last.
+    varies: bool = False
+    # By position, what reads an argument. One that is written out is read at once, to find a mistake early.
+    readers: Mapping[int, Callable[[Any, bool], object]] = MappingProxyType({})
 
 
 def _len(value: Any) -> int:
@@ -142,6 +129,10 @@ def _seconds_between(start: Any, end: Any) -> float:
     return (read_time(end, what) - read_time(start, what)).total_seconds()
 
 
+def _active(name: Any, scope: Scope) -> bool:
+    return scope.is_active(text(name, "active"))
+
+
 def _over_list(call: Callable[..., Any], fewest: int, usage: str, meaning: str) -> Function:
     return Function(call, fewest, 3, usage, meaning, reads_all=False, follows_path=True)
 
@@ -170,6 +161,32 @@ TABLE = {
     **{f"add_{unit}": _adder(unit) for unit in ("seconds", "minutes", "hours", "days")},
     "seconds_between": Function(
         _seconds_between, 2, 2, "seconds_between(start, end)", "the seconds from one ISO time to another"
+    ),
+    "at_time": Function(
+        calendar.at_time,
+        3,
+        3,
+        "at_time(date, '17:00', zone)",
+        "that time of day on that date, in that zone",
+        readers={1: calendar.read_time_of_day, 2: calendar.read_zone_info},
+    ),
+    "add_business_days": Function(
+        calendar.add_business_days,
+        4,
+        4,
+        "add_business_days(time, n, country, zone)",
+        "the same time of day, n business days later",
+        varies=True,
+        readers={1: calendar.read_business_days, 2: calendar.read_country, 3: calendar.read_zone_info},
+    ),
+    ACTIVE: Function(
+        _active,
+        1,
+        1,
+        "active('state')",
+        "whether the instance is in that state",
+        varies=True,
+        readers={0: lambda name, is_literal: text(name, "active")},
     ),
 }
 

@@ -1,7 +1,7 @@
 """The values that expressions work on, and what working on them costs."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from statedeck.text import describe_type
 NAMES = ("context", "metadata", "subject", "trigger", "now")
 ITEM = "item"
 """One more name, which validation allows only in the context of a `start` with `forEach`."""
+ACTIVE = "active"
 
 _CHARACTERS_PER_STEP = 32
 _TOO_LARGE = 10**limits.EXPRESSION_DIGITS
@@ -30,11 +31,18 @@ class Budget:
 
     def __init__(self, steps: int = limits.EXPRESSION_STEPS) -> None:
         self._limit = self._left = steps
+        self._paid: tuple[Hashable, ...] = ()
 
     def spend(self, steps: int) -> None:
         self._left -= steps
         if self._left < 0:
             raise Fault(f"The work is over the limit of {self._limit:,} steps.")
+
+    def spend_once(self, work: Hashable, steps: int) -> None:
+        """Pays for large work whose result is kept."""
+        if work not in self._paid:
+            self.spend(steps)
+            self._paid = work, *self._paid
 
     def spend_on(self, value: object) -> None:
         """Pays for one pass over a value, but not over the values inside it."""
@@ -59,6 +67,7 @@ class Scope(NamedTuple):
     read: Callable[[str], object]
     budget: Budget
     in_binary: bool = False
+    is_active: Callable[[str], bool] = frozenset[str]().__contains__
 
 
 def admit(value: object, what: str = "A value") -> Any:
