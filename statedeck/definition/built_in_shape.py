@@ -112,14 +112,16 @@ class BuiltInCheck(Checker, ABC):
             case "form":
                 return self._form(value, at)
 
-    def _choice(self, field: Field, text: Any, at: Location) -> str | None:
-        if not self._is(str, "text", text, at):
+    def _choice(self, field: Field, text: Any, at: Location) -> str | JsonObject | None:
+        naming = field.naming_key
+        if naming is not None and isinstance(text, dict):
+            return self._object(text, at, {naming: self._name}, [naming]) or None
+        options = quote_all(field.choices) + (f' or {{"{naming}": a name}}' if naming else "")
+        if not self._is(str, options if naming else "text", text, at):
             return None
         if (choice := field.choice_meant_by(text)) is None:
             message = f"{quote(text)} is not {_with_article(field.noun)}."
-            self._unknown(
-                at, "unknown-value", message, text, field.choices, f" Use {quote_all(field.choices)}."
-            )
+            self._unknown(at, "unknown-value", message, text, field.choices, f" Use {options}.")
         return choice
 
     def _number(self, field: Field, amount: Any, at: Location) -> float | None:

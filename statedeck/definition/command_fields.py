@@ -7,6 +7,8 @@ from dataclasses import KW_ONLY, MISSING, dataclass
 from types import MappingProxyType, NoneType, UnionType
 from typing import Annotated, Any, Literal, NewType, Union, get_args, get_origin, get_type_hints
 
+from msgspec import Struct
+
 from statedeck.definition.expressions import Expression, parse
 from statedeck.definition.templates import FormTemplate, JsonTemplate, Template, parse_template
 from statedeck.text import Location
@@ -89,6 +91,8 @@ class Field:
     kind: Kind = "text"
     many: Literal["map", "list"] | None = None
     choices: tuple[str, ...] = ()
+    # A further choice that names something: a struct with one text field, written as an object with that key.
+    naming_choice: type[Struct] | None = None
     is_required: bool = False
     default: object = None
 
@@ -106,6 +110,10 @@ class Field:
             return 1
         return self.choices[0] if self.choices else _STAND_INS.get(self.kind, "?")
 
+    @property
+    def naming_key(self) -> str | None:
+        return None if self.naming_choice is None else self.naming_choice.__struct_encode_fields__[0]
+
     def choice_meant_by(self, text: str) -> str | None:
         return next((each for each in self.choices if each.lower() == text.strip().lower()), None)
 
@@ -116,6 +124,8 @@ class Field:
         return tuple(map(self.read_one, written)) if self.many else self.read_one(written)
 
     def read_one(self, written: Any) -> object:
+        if self.naming_choice is not None and isinstance(written, Mapping):
+            return self.naming_choice(written[self.naming_key])
         if self.choices:
             return self.choice_meant_by(written)
         written = written.strip() if self.trimmed else written
@@ -136,13 +146,21 @@ def fields_of(config: type[Any]) -> tuple[Field, ...]:
     return tuple(_field(each, annotations[each.name]) for each in dataclasses.fields(config))
 
 
+def _is_naming(option: object) -> bool:
+    is_struct = isinstance(option, type) and issubclass(option, Struct)
+    return is_struct and list(get_type_hints(option).values()) == [str]
+
+
 def _field(attribute: dataclasses.Field[Any], annotation: Any) -> Field:
     given = Field()
     if get_origin(annotation) is Annotated:
         annotation, *marks = get_args(annotation)
         given = next((each for each in marks if isinstance(each, Field)), given)
+    naming_choice = None
     if get_origin(annotation) in (Union, UnionType):
         options = [each for each in get_args(annotation) if each is not NoneType]
+        if len(options) == 2 and get_origin(options[0]) is Literal and _is_naming(options[1]):
+            naming_choice = options.pop()
         annotation = options[0] if len(options) == 1 else annotation
     many: Literal["map", "list"] | None = None
     if get_origin(annotation) is Mapping:
@@ -165,6 +183,7 @@ def _field(attribute: dataclasses.Field[Any], annotation: Any) -> Field:
         kind=kind,
         many=many,
         choices=choices,
+        naming_choice=naming_choice,
         is_required=attribute.default is MISSING and attribute.default_factory is MISSING,
         default=None if attribute.default is MISSING else attribute.default,
     )

@@ -205,7 +205,10 @@ def _value(field: Field) -> JsonObject:
             return {"type": "boolean"}
         case "choice":
             pattern = rf"^\s*({'|'.join(map(_in_any_case, field.choices))})\s*$"
-            return {"type": "string", "pattern": pattern, "examples": list(field.choices)}
+            words = {"type": "string", "pattern": pattern, "examples": list(field.choices)}
+            if (key := field.naming_key) is None:
+                return words
+            return {"anyOf": [words, _object(field.entry, {key: _ref("name")}, required=[key])]}
         case "expression":
             return _EXPRESSION
         case "json":

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from statedeck import limits
 from statedeck.definition import Definition
-from statedeck.definition.durable_warnings import on_parent_end
+from statedeck.definition.children import on_parent_end
 from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.options import Options
 from statedeck.store import Store

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from statedeck.definition import Definition, State
+from statedeck.definition.children import is_beside
 from statedeck.engine import Run
 from statedeck.records import Children, Instance
 from statedeck.store.durable import Internals, JoinState, Round, Wait
@@ -46,17 +47,9 @@ def _has_join_for(rules: Definition, joins: JoinState, round_: Round) -> bool:
 
 
 def _awaits(rules: Definition, state: State, since: int, round_: Round) -> bool:
-    return not _is_beside(rules, state, round_.region) and all(
-        fired_in >= since or _is_beside(rules, state, region) for region, fired_in in round_.joined.items()
+    return not is_beside(rules, state, round_.region) and all(
+        fired_in >= since or is_beside(rules, state, region) for region, fired_in in round_.joined.items()
     )
-
-
-def _is_beside(rules: Definition, state: State, region: str | None) -> bool:
-    """False for a region that these rules lack, so that its children are not lost."""
-    if state.region is None or region is None or region not in rules.states:
-        return False
-    holder = rules.holder_of(both := (state.region, region))
-    return holder is not None and holder.is_parallel and holder.name not in both
 
 
 def _next_number(joins: JoinState) -> int:
@@ -105,7 +98,7 @@ def after_run(
 
 
 def _gets_more(rules: Definition, state: State, started: Sequence[Children]) -> bool:
-    return any(not _is_beside(rules, state, each.region) for each in started)
+    return any(not is_beside(rules, state, each.region) for each in started)
 
 
 def _with_next_round(rules: Definition, joins: JoinState, fired: State) -> JoinState:
