@@ -1,15 +1,16 @@
 """Finds steps that follow each other by themselves for ever. It says nothing where it cannot be sure."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from statedeck.definition.dead_branches import is_always_true
 from statedeck.definition.model import ALWAYS, ON_DONE, ON_ENTER, Definition, State, Transition
+from statedeck.definition.reach import Node
 from statedeck.findings import Finding
 from statedeck.text import quote
 
-Node = TypeVar("Node", bound=Hashable)
+_MOST_SPELLED = 12
 
 
 class _Way(NamedTuple):
@@ -30,7 +31,8 @@ def loop_errors(definition: Definition) -> list[Finding]:
     steps = _Steps(definition)
     errors = list(steps.standing_still())
     if ways := _cycle({way: steps.after(way) for way in steps.ways()}):
-        path = " -> ".join(f"{way.source} ({way.name})" for way in ways[:-1])
+        path = " -> ".join(f"{way.source} ({way.name})" for way in ways[:-1][:_MOST_SPELLED])
+        path += " -> …" if len(ways) > _MOST_SPELLED + 1 else ""
         message = (
             f"These steps would loop forever: {path} -> {ways[0].source}. "
             "Give one of them a guard, or make it an event."

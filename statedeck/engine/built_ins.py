@@ -101,7 +101,7 @@ class BuiltIns:
                     return write_time(ctx.now)
             return item
 
-        return Scope(read, budget or self._budget, expression in self._in_binary)
+        return Scope(read, budget or self._budget, expression in self._in_binary, ctx.is_active)
 
 
 class Values:

@@ -25,7 +25,6 @@ def errors_in(definition, **known):
 
 
 PAY = "states.new.events.Pay"
-EXPIRE = {"targetState": "done", "timeout": {"afterDays": 1}}
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,35 @@ def states(way, count):
     assert len(publish(way, workflow(chain))["states"]) == count
 
 
+def states_in_a_tree(way, count):
+    """Regions that each leave for a state in the next, since that makes the most work for the checks."""
+    last = (count - 1) // 2
+    regions = {f"r{n}": {"states": {f"s{n}": accepts(Go=step(to=f"s{(n + 1) % last}"))}} for n in range(last)}
+    document = workflow({"new": {"parallel": True, "states": regions}})
+    if count > 10_000:
+        document["states"]["new"]["states"] = {f"r{n}": {} for n in range(count)}
+    assert len(publish(way, document)["states"]["new"]["states"]) == last
+
+
+def state_depth(way, depth):
+    tree = "".join(f'{{"states":{{"s{n}":' for n in range(1, depth)) + "{}" + "}}" * (depth - 1)
+    text = compact(workflow({"new": {"a": "TREE"}})).replace('{"a":"TREE"}', tree)
+    assert start(way, publish(way, text)).current_state == f"s{depth - 1}"
+
+
+def shared_moves(way, count):
+    """Parents are offered the root's events though they have none of their own."""
+    parents = {f"p{n}": {"states": {f"c{n}": {}}} for n in range(500)}
+    events = {f"E{n}": step(to="p0") for n in range(count // len(parents))}
+    assert publish(way, workflow(parents) | {"events": events})["events"] == events
+
+
+def always_loop(way, length):
+    """The longest chain is one step short of a circle."""
+    ring = {f"s{n}": {"always": [{"targetState": f"s{(n + 1) % 1999}"}]} for n in range(length)}
+    assert publish(way, workflow({"s1998": {}} | ring))["states"]["s0"] == ring["s0"]
+
+
 def definition_nesting(way, depth):
     lists = "[" * (depth - 4) + "]" * (depth - 4)
     text = compact(workflow({"new": {"metadata": {"a": "LISTS"}}})).replace('"LISTS"', lists)
@@ -154,6 +183,10 @@ LIMITS = [
     Limit(definition_size, 2 * MEGABYTE, 7 * MEGABYTE, "limit of 2 MB"),
     Limit(yaml_aliases, 2_048_000, 10**15, "limit of 2 MB"),
     Limit(states, 2_000, 100_000, "limit of 2,000"),
+    Limit(states_in_a_tree, 2_000, 100_000, "limit of 2,000", (Python,)),
+    Limit(state_depth, 20, 30, "limit of 20 levels", (Python, Api)),
+    Limit(shared_moves, 100_000, 10_000_000, "limit of 100,000", (Python,)),
+    Limit(always_loop, 1_998, 1_999, "would loop forever", (Python,)),
     Limit(definition_nesting, 64, 500_000, "limit of 64"),
     Limit(state_name, 200, 400_000, "limit of 200"),
     Limit(expression, 2_000, 2_000_000, "limit of 2,000"),
