@@ -22,6 +22,7 @@ PAY = {
     "commands": COMMANDS,
     "branches": [{"guard": GUARD, "targetState": "closed"}],
 }
+LATE = "add_business_days(now, 3, 'US', 'UTC')"
 ORDER = {
     "name": "order",
     "initialState": "new",
@@ -30,9 +31,21 @@ ORDER = {
         "new": {"context": {"total": 1}, "events": {"Pay": PAY}},
         "paid": {"context": {"total": 2}, "onEnter": {"commands": COMMANDS[:1], "targetState": "closed"}},
         "closed": {},
+        "checking": {
+            "parallel": True,
+            "onDone": {"targetState": "closed"},
+            "events": {"Late": {"timeout": {"at": LATE}, "targetState": "packing"}},
+            "states": {"stock": {"states": {"packing": {}}}, "fraud": {}},
+        },
     },
 }
-PANELS = {"workflow": "", "state": "state=paid", "event": "state=new&event=Pay"}
+PANELS = {
+    "workflow": "",
+    "state": "state=paid",
+    "event": "state=new&event=Pay",
+    "parent": "state=checking",
+    "timer": "state=checking&event=Late",
+}
 TEXT_FIELDS = ":is(input:not([type]), textarea)"
 BROKEN = '{"amount": 12,, "to": "shop"}'
 
@@ -96,7 +109,7 @@ def test_every_filled_row_is_added_by_a_click_elsewhere(page, designer, show, sa
 
     for number, row in enumerate(each(page, "form")):
         for field in row.locator(TEXT_FIELDS).all():
-            field.fill(f"typed{number}x")
+            field.fill("3" if field.get_attribute("inputmode") else f"typed{number}x")
         page.get_by_role("heading", level=1).click()
         expect(row.locator(TEXT_FIELDS).first).to_have_value("")
         designer.settle()

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from statedeck.data import JsonObject, encode
 from statedeck.definition import Definition, Schedule
+from statedeck.definition.deadlines import read_deadline
 from statedeck.definition.model import ALWAYS, JOIN_WORDS, SECONDS_PER_TIMEOUT_FIELD
 from statedeck.definition.moves import moves_of
 from statedeck.design import document as doc
-from statedeck.design.deadlines import read_deadline
 from statedeck.design.diff_forms import compare_forms, renamed_fields, tell_form
 from statedeck.design.diff_steps import (
     compare_branches,

@@ -196,10 +196,11 @@ def short(path: Location) -> Location:
 
 def resolve(document: Any, path: Location) -> Location:
     """`path`, leading to wherever its state is now."""
-    state = state_of(path)
-    if exists(document, state):
+    if exists(document, state := state_of(path)):
         return path
-    return *state_places(document).get(str(state[-1]), state), *path[len(state) :]
+    places = state_places(document)
+    known = next((at for at in (state, *ancestors_of(state)) if at[-1] in places), None)
+    return path if known is None else (*places[str(known[-1])], *path[len(known) :])
 
 
 def counterpart(before: Any, after: Any, path: Location) -> Location:

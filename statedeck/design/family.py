@@ -85,6 +85,9 @@ def move(document: JsonObject, places: Sequence[Location], home: Location) -> No
         states[at[-1]] = doc.container(document, at[:-1]).pop(at[-1])
         if not home:  # At the top level, having no events says as much.
             doc.remove(document, ("states", at[-1], "final"))
+    for at in (each for each in places if is_history(document, (*home, *each[-2:]))):
+        outside = doc.state_places(document).keys() - names_within(document, home)[1:]
+        drop_targets(document, [(*home, *at[-2:], "targetState")], outside)
     for holder, names in left.items():
         part_from(document, holder, names)
     pin_initial(document, home)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from statedeck.definition import Finding
 from statedeck.design import document as doc
-from statedeck.design import edits
+from statedeck.design import edits, family
 from statedeck.text import Location, name_fault, quote
 
 
@@ -55,12 +55,45 @@ def fixes_for(finding: Finding, document: Any) -> list[Fix]:
             return [Fix("Delete the event", edits.Remove(at))]
         case "unreachable":
             return [Fix("Delete the state", edits.DeleteState(str(doc.state_of(at)[-1])))]
+        case "duplicate-state":
+            name = doc.free_name(".".join(map(str, at[-3::2])), doc.state_places(document))
+            return [Fix(f"Rename it to {quote(name)}", edits.Rename(at, name))]
+        case "misplaced-key" | "idle-key" | "clashing-targets":
+            return [Fix("Remove it", edits.Remove(at))]
+        case "outside-parent":
+            return [Fix("Remove it", edits.Remove(at)), *_move_inside(at, value, document)]
+        case "never-done" if lacking := _without_final(at[:-1], document):
+            name = doc.free_name(f"{lacking[-1]} done", doc.state_places(document))
+            return [
+                Fix(
+                    f"Add a final state to {quote(lacking[-1])}",
+                    edits.AddState(name, str(lacking[-1]), "final"),
+                )
+            ]
+        case "no-end" if at[2:] and set(doc.members(document, at)) <= {"description", "metadata", "context"}:
+            return [Fix("Make it final", edits.SetKind(str(at[-1]), "final"))]
         case "open-children":
             ends = {"Terminate them": "terminate", "Leave them running": "leave"}
             return [Fix(label, edits.Set((*at, "onParentEnd"), end)) for label, end in ends.items()]
         case "dead-branch" if at[-2:-1] in (("branches",), ("always",)):
             return [Fix("Remove the branch", edits.Remove(at))]
     return []
+
+
+def _move_inside(at: Location, name: str, document: Any) -> list[Fix]:
+    """`at` is a parent's initial state, or the target of one of its history states."""
+    state = doc.state_of(at)
+    parent = state[:-2] if family.is_history(document, state) else state
+    is_around_it = name in parent[1::2]
+    return [] if is_around_it else [Fix(f"Move {quote(name)} inside", edits.MoveState(name, str(parent[-1])))]
+
+
+def _without_final(at: Location, document: Any) -> Location | None:
+    """The parent, or the first of its regions, that has no final state."""
+    children = [(*at, "states", name) for name in family.children_of(document, at)]
+    if family.is_parallel(document, at):
+        return next(filter(None, (_without_final(each, document) for each in children)), None)
+    return None if any(doc.value_at(document, (*each, "final")) for each in (at, *children)) else at
 
 
 def _body_fixes(call: Location, kind: str | None, document: Any) -> list[Fix]:

@@ -16,8 +16,9 @@ from statedeck.definition.data_flow.rewriting import (
     replaced,
     source_of,
     texts_in,
+    with_state_renamed,
 )
-from statedeck.definition.expressions import Fault
+from statedeck.definition.expressions import Fault, parse
 from statedeck.definition.expressions.syntax import one_line, read_tree
 from statedeck.definition.graph import reachable
 from statedeck.definition.model import ALWAYS, ON_ENTER
@@ -153,28 +154,24 @@ def _rewritten(at: Location, text: str, rewrite: Callable[[str], str]) -> str:
     return text
 
 
-def _nodes_of(text: str) -> Iterable[ast.AST]:
-    try:
-        return ast.walk(read_tree(one_line(text))) if len(text) <= limits.EXPRESSION_LENGTH else ()
-    except Fault:
-        return ()
-
-
 def _asking_for(text: str, renamed: Mapping[str, str]) -> str:
     """The expression with the new name in each `active('name')`."""
-    changes: dict[ast.expr, str] = {}
-    for node in _nodes_of(text):
-        match node:
-            case ast.Call(func=ast.Name(id="active"), args=[ast.Constant(value=str(name)) as written]):
-                if name in renamed:
-                    changes[written] = literal(renamed[name])
-    return replaced(text, changes) if changes else text
+    try:
+        for name in renamed.keys() & parse(text).states:
+            text = with_state_renamed(text, name, renamed[name])
+    except Fault:
+        pass  # It has a finding already.
+    return text
 
 
 def _renamed(text: str, keys: _Keys, new: str) -> str:
     """The expression with `new` for the last of `keys`, wherever it reads them. It need not be valid."""
+    try:
+        nodes = ast.walk(read_tree(one_line(text))) if len(text) <= limits.EXPRESSION_LENGTH else ()
+    except Fault:
+        return text
     changes: dict[ast.expr, str] = {}
-    for node in _nodes_of(text):
+    for node in nodes:
         if isinstance(node, ast.expr) and _reads(text, node, keys):
             if isinstance(node, ast.Attribute | ast.Subscript):
                 changes[node] = path_to(source_of(text, node.value), new)

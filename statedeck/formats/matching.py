@@ -6,8 +6,8 @@ from typing import Any
 
 from statedeck.text import Location
 
-# An event or a command can go to another holder, where it is known by its name.
-_HOLDERS = ("events", "commands")
+# A state, an event or a command can go to another holder, where it is known by its name.
+_HOLDERS = ("states", "events", "commands")
 _Members = dict[Any, Any]
 
 
@@ -16,7 +16,7 @@ def match_values(old: Any, new: Any) -> dict[Location, Location]:
     matching = _Matching()
     matching.descend(old, new, (), (), guess=False)
     gone, come = _named_parts(old, matching.found), _named_parts(new, matching.taken)
-    for name, leavers in gone.items():
+    for name, leavers in sorted(gone.items(), key=lambda each: _HOLDERS.index(each[0][0])):
         for was, now in _guess(leavers, come[name], {}):
             if was not in matching.found and now not in matching.taken:
                 matching.descend(leavers[was], come[name][now], was, now, guess=True)
@@ -59,7 +59,7 @@ def _walk(value: Any, at: Location = ()) -> Iterator[tuple[Location, Any]]:
 
 
 def _named_parts(document: Any, matched: Container[Location]) -> dict[tuple[Any, str], _Members]:
-    """The events and commands that have no match yet, by their name and then by their place."""
+    """The states, events and commands that have no match yet, by their name and then by their place."""
     parts: dict[tuple[Any, str], _Members] = defaultdict(dict)
     for at, value in _walk(document):
         if len(at) > 1 and at[-2] in _HOLDERS and isinstance(value, dict) and at not in matched:

@@ -2,6 +2,7 @@
 
 from hypothesis import strategies as st
 
+from statedeck.definition import read_text
 from statedeck.design import edits
 from statedeck.design.conditions import COMPARISONS
 
@@ -124,3 +125,49 @@ def any_edit(document):
         st.builds(edits.AddComparison, paths, names, st.sampled_from(list(COMPARISONS)), names),
         st.builds(edits.AddComparisonBranch, paths, names, st.just("is"), names, names),
     )
+
+
+CONTRACT = """\
+name: contract
+initialState: draft
+states:
+  # above draft
+  draft:
+    events:
+      Submit: {targetState: review} # submit
+      Rush: {targetState: [agreed, scanning]}
+  review: # review
+    parallel: true
+    onDone: {targetState: signed}
+    events:
+      Hold: {targetState: held}
+    states:
+      # above legal
+      legal:
+        initialState: reading
+        states:
+          reading: # reading
+            events:
+              # above Agree
+              Agree: {targetState: agreed}
+            always:
+              - guard: {name: "not active('scanning')", when: "not active('scanning')"}
+                targetState: agreed
+                commands: [{name: note, set: {early: "active('scanning')"}}]
+          agreed: {final: true} # agreed
+      security:
+        states:
+          scanning: # scanning
+            events:
+              Clear: {targetState: cleared}
+          cleared: {final: true}
+      back: {history: deep, targetState: scanning}
+  held: # held
+    events:
+      Resume: {targetState: back} # resume
+  signed: {}
+"""
+
+
+def contract():
+    return read_text(CONTRACT).data

@@ -1,6 +1,7 @@
 """Edits of commands."""
 
 import re
+from collections.abc import Set
 
 from statedeck.data import JsonObject
 from statedeck.definition.command_types import command_type
@@ -23,11 +24,12 @@ class AddCommand(Edit, frozen=True):
         return Append(self.path, self.command | {"name": name}).apply(document)
 
 
-def name_calls_apart(document: JsonObject, copy: Location) -> None:
+def name_calls_apart(document: JsonObject, copies: Set[Location]) -> None:
     taken = doc.command_names(document)
     for at in doc.commands_in(document):
         command = doc.members(document, at)
-        if at[: len(copy)] == copy and any(not each.is_pure for each in map(command_type, command) if each):
+        is_copied = any(at[:length] in copies for length in range(len(at)))
+        if is_copied and any(not each.is_pure for each in map(command_type, command) if each):
             command["name"] = doc.free_name(re.sub(r"(?<=\D)\d+$", "", str(command.get("name"))), taken, "")
             taken.add(command["name"])
 

@@ -32,8 +32,13 @@ class AddState(Edit, frozen=True):
         doc.check_free(name, taken)
         if self.kind != "plain" and not home:
             raise InvalidArgumentError("A final or a history state needs a parent.")
-        if not taken:
-            document["initialState"] = name
+        # A parent that starts in a final state does so only for want of another.
+        is_first = all(
+            doc.value_at(document, (*home, "states", each, "final"))
+            for each in family.children_of(document, home)
+        )
+        if self.kind == "plain" and is_first and not family.is_parallel(document, home):
+            family.set_initial(document, home, [name])
         body = {"plain": {}, "final": {"final": True}}.get(self.kind, {"history": self.kind})
         doc.container(document, (*home, "states"))[name] = body
         family.pin_initial(document, home)
@@ -59,7 +64,7 @@ class Duplicate(Edit, frozen=True):
             name = doc.free_name(old, siblings, "")
             doc.remove(body, ("join",))  # A state can have only one.
         doc.insert_after(siblings, old, name, body)
-        name_calls_apart(document, (*self.path[:-1], name))
+        name_calls_apart(document, {(*self.path[:-1], name)})
         return Edited(document, f"duplicate {quote(old)}", (*self.path[:-1], name))
 
 
@@ -93,7 +98,8 @@ def plain_arrows_into(document: JsonObject, at: Location) -> list[Location]:
     names = set(family.names_within(document, at))
 
     def is_plain(arrow: JsonObject) -> bool:
-        return list(arrow) == ["targetState"] and isinstance(to := arrow["targetState"], str) and to in names
+        targets = {name for _, name in doc.names_at(arrow, [("targetState",)])}
+        return list(arrow) == ["targetState"] and bool(targets) and targets <= names
 
     outside = (place for place in doc.transitions_in(document) if place[: len(at)] != at)
     return [place for place in outside if is_plain(doc.members(document, place))]

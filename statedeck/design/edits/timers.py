@@ -4,9 +4,9 @@ import re
 from typing import Literal
 
 from statedeck.data import JsonObject
+from statedeck.definition.deadlines import Deadline, read_deadline
 from statedeck.definition.schedule import zone_names
 from statedeck.design import document as doc
-from statedeck.design.deadlines import Deadline, read_deadline
 from statedeck.design.edits.base import Edit, Edited, Path, changed
 from statedeck.design.edits.states import AddEvent
 from statedeck.design.values import read_number
@@ -77,7 +77,7 @@ def _days(typed: str) -> int | None:
 
 
 def _country(typed: str) -> str:
-    if not re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})?", typed.strip()):
+    if not re.fullmatch(r"[A-Za-z]{2}(-[A-Za-z0-9]{1,8})?", typed.strip()):
         raise InvalidArgumentError(f"{quote(typed)} is not a country's code. Write one such as US or DE.")
     return typed.strip().upper()
 

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from statedeck.data import JsonObject
+from statedeck import limits
+from statedeck.data import JsonObject, encode
 from statedeck.design import document as doc
 from statedeck.design import family
 from statedeck.design.edits.base import Edit, Edited
@@ -31,13 +32,13 @@ class AddRegion(Edit, frozen=True):
         if inside and not family.is_parallel(document, at):
             first = doc.free_name(f"{self.parent} main", {name.strip(), *doc.state_places(document)})
             Group(inside, first).apply(document)
-        SetKind(self.parent, "parallel").apply(document)
         added = AddState(name.strip(), self.parent).apply(document)
+        SetKind(self.parent, "parallel").apply(document)
         return added._replace(label=f"add region {quote(name.strip())}")
 
 
 class SetKind(Edit, frozen=True):
-    """A history state is "shallow" or "deep"."""
+    """A history state is "shallow" or "deep". A state that becomes parallel with no children gets two."""
 
     state: str
     kind: Literal["plain", "parallel", "final", "shallow", "deep"]
@@ -63,7 +64,10 @@ class SetKind(Edit, frozen=True):
             family.drop_from_initial(document, at[:-2], {self.state})
         elif self.kind != "plain":
             doc.put_before(body, "states", self.kind, True)
-        if self.kind == "parallel":  # Every region is entered, so naming one says nothing.
+        if self.kind == "parallel":
+            for _ in range(0 if family.children_of(document, at) else 2):
+                AddState(doc.free_name("new region", doc.state_places(document)), self.state).apply(document)
+            # Every region is entered, so naming one says nothing.
             family.drop_from_initial(document, at, doc.members(body, doc.STATES))
         family.pin_initial(document, at)
         return Edited(document, f"make {name} {_KINDS.get(self.kind, 'a history state')}")
@@ -169,11 +173,21 @@ class Ungroup(Edit, frozen=True):
         for child in children:
             doc.put_before(siblings, self.state, child, body["states"][child])
         del siblings[self.state]
-        for index, child in enumerate(children):
-            place = (*home, "states", child)
+        places = [(*home, "states", child) for child in children]
+        for place in places:
             doc.remove(document, (*place, "final"))  # It said that the parent was done, and no other.
-            for event in (each for each in events if not doc.exists(document, (*place, "events", each))):
-                doc.put(document, (*place, "events", event), doc.copy_of(events[event]))
-                if index:
-                    name_calls_apart(document, (*place, "events", event))
+        _hand_down(document, events, places)
         return Edited(document, f"ungroup {name}", (*home, "states", children[0]))
+
+
+def _hand_down(document: JsonObject, events: JsonObject, children: list[Location]) -> None:
+    """A child's own event of the same name came first, and stays."""
+    if len(encode(events)) * len(children) > limits.DEFINITION_BYTES:
+        raise InvalidArgumentError(
+            "Giving each child its parent's events would make the definition too large."
+        )
+    copies = {(*child, "events", name): body for child in children for name, body in events.items()}
+    copies = {at: body for at, body in copies.items() if not doc.exists(document, at)}
+    for at, body in copies.items():
+        doc.put(document, at, doc.copy_of(body))
+    name_calls_apart(document, {at for at in copies if at[:-2] != children[0]})

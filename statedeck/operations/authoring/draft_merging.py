@@ -116,9 +116,9 @@ def merge_current_version(
     if reviewed not in (None, version):
         raise DraftConflictError(f"{cause} Review the changes again.")
     text = _settled(merged_with(draft, newer, choices), choices, cause)
-    store, own_shelf = sql_store(runtime), scenario_store.of_draft(draft.id)
+    store, owner = sql_store(runtime), scenario_store.of_draft(draft.id)
     with store.writing(f"Draft {draft.id}") as connection:
-        own, seen = scenario_store.on(store, own_shelf), scenario_store.seen_by(store, draft.id, draft.name)
+        own, seen = scenario_store.on(store, owner), scenario_store.seen_by(store, draft.id, draft.name)
         merged = Drafts(runtime).save(draft, text, principal, f"merge v{version}", merged_version=version)
         # Each scenario is in the names of the side that it comes from, and has yet to learn the other's.
         mine = _one_rename_at_a_time(draft.source.data, merged.source.data)
@@ -128,9 +128,9 @@ def merge_current_version(
             for before, after in pairwise(mine if entry in own else theirs):
                 scenario = follow_rename(scenario, before, after)
             if scenario == entry.scenario and entry not in own:
-                scenario_store.remove(connection, own_shelf, entry.name)
+                scenario_store.remove(connection, owner, entry.name)
             else:
-                scenario_store.put(connection, own_shelf, [entry._replace(scenario=scenario)])
+                scenario_store.put(connection, owner, [entry._replace(scenario=scenario)])
         return merged
 
 

@@ -5,6 +5,8 @@ import { followState, moment } from "./moves.js";
 import { edit } from "./queue.js";
 
 const DRAG_FROM_PIXELS = 6;
+// In pixels. On a smaller state, the grip would cover what is to be clicked.
+const SMALLEST_WITH_GRIP = 20;
 const overlay = (className) => Object.assign(document.body.appendChild(document.createElement("div")), { className, hidden: true, ariaHidden: "true" });
 const grip = Object.assign(overlay("grip"), { title: "Drag into or out of a parent" });
 const ghost = overlay("ghost");
@@ -18,7 +20,8 @@ function placeAt(element, x, y) {
 function showGrip(node) {
   grip.hidden = true;
   if (!node) return;
-  const { x, y } = node.querySelector("path").getBoundingClientRect();
+  const { x, y, height } = node.querySelector("path").getBoundingClientRect();
+  if (height < SMALLEST_WITH_GRIP) return;
   grip.dataset.state = node.dataset.state;
   placeAt(grip, x, y);
 }

@@ -10,20 +10,21 @@ from typing import Any
 
 import msgspec
 from flask import request
+from statedeck.definition.expressions.calendar import country_codes
 
 from statedeck import Definition
 from statedeck.definition import Inspection, inspect_source, known_at
 from statedeck.definition.command_types import COMMAND_KEYS, command_types
+from statedeck.definition.deadlines import read_deadline
 from statedeck.definition.expressions import FUNCTIONS
 from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD, State
-from statedeck.definition.moves import moves_of
+from statedeck.definition.moves import drawn_moves, moves_of
 from statedeck.definition.occurrences import occurrences
 from statedeck.definition.schedule import zone_names
 from statedeck.definition.source import syntax_of
 from statedeck.design import compare
 from statedeck.design import document as doc
 from statedeck.design.conditions import COMPARISONS, is_active
-from statedeck.design.deadlines import read_deadline
 from statedeck.design.edits import home_beside, plain_arrows_into
 from statedeck.design.family import names_within
 from statedeck.diagram import Badge, Marks
@@ -87,7 +88,7 @@ def render_workspace(draft: Draft, selection: Location | None = None, **extra: A
 
     drawn, is_outdated = _drawable(draft, inspection)
     if address.tab == "table":
-        return render_page("designer/table.html", **values, moves=moves_of(drawn) if drawn else [])
+        return render_page("designer/table.html", **values, moves=drawn_moves(drawn) if drawn else [])
     trouble = _trouble_by_state(problems)
     focus = str(address.selection[1]) if address.selection[:1] == ("states",) else None
     values |= {
@@ -109,7 +110,7 @@ def render_workspace(draft: Draft, selection: Location | None = None, **extra: A
         children_of=_children_of,
         collapsed=request.args.get("collapsed", "").split("\n"),
         read_deadline=read_deadline,
-        countries=lambda: [],
+        countries=country_codes,
         is_active=is_active,
         trouble=trouble,
         plain_arrows_into=plain_arrows_into,
