@@ -53,7 +53,9 @@ class RunSecrets:
                     replace(history[0], details=replace(history[0].details, subject=subject)),
                     *history[1:],
                 ]
-        return run if history is run.history else replace(run, history=history)
+        if history is run.history:
+            return run
+        return replace(run, history=history, failure=run.failure and history[run.history.index(run.failure)])
 
     def keep_subjects_secrets(self, *stored: object) -> Secrets:
         """Gives them all. One that its fingerprint would give away is kept only if `stored` quotes it."""
