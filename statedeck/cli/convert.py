@@ -34,7 +34,8 @@ def convert(file: str, target: str, output: Path | None) -> None:
     except WorkflowDefinitionError as error:
         tell("error", error.findings)
         raise SystemExit(1) from error
-    tell("note", report)
+    tell("behaviour", [entry for entry in report if formats.changes_behaviour(entry)])
+    tell("note", [entry for entry in report if not formats.changes_behaviour(entry)])
     # Findings can point at lines only where the file is the definition itself.
     syntax = _SYNTAX_OF_FORMAT.get(format_name)
     source = Source(document, find_positions=lambda: read_text(content, syntax).positions if syntax else {})

@@ -2,11 +2,13 @@
 
 from statedeck.formats.importing import Imported, import_definition
 from statedeck.formats.mermaid_export import mermaid_losses, to_mermaid
+from statedeck.formats.report import changes_behaviour
 from statedeck.formats.writing import to_json, to_yaml
 from statedeck.formats.yaml_rewrite import merge_yaml, rewrite_yaml
 
 __all__ = [
     "Imported",
+    "changes_behaviour",
     "import_definition",
     "merge_yaml",
     "mermaid_losses",

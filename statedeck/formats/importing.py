@@ -9,8 +9,8 @@ from statedeck import limits
 from statedeck.data import JsonObject, NotJsonError, snapshot
 from statedeck.definition import Finding, Source, read_text
 from statedeck.definition.source import TOO_LARGE
+from statedeck.formats.building import build
 from statedeck.formats.chart import Chart, check_size, refuse, refuse_for
-from statedeck.formats.flatten import flatten
 from statedeck.formats.mermaid import read_mermaid
 from statedeck.formats.mermaid_syntax import is_mermaid, other_diagram
 from statedeck.formats.xstate import is_xstate, read_xstate
@@ -25,7 +25,10 @@ _JAVASCRIPT = re.compile(r"\b(?:create)?Machine\(")
 
 
 class Imported(NamedTuple):
-    """`document` may be invalid. `report` says what was left out or changed, by the source's lines."""
+    """`document` may be invalid. `report` says what was left out or changed, by the source's lines.
+
+    Changes of behaviour come first in it.
+    """
 
     document: JsonObject
     format_name: str
@@ -46,11 +49,11 @@ def import_definition(content: str | bytes, filename: str | None = None) -> Impo
     opening = text.lstrip()[:1]
 
     if opening not in ("{", "[") and is_mermaid(text) and not _is_data(text, suffix) and "<scxml" not in text:
-        return _flattened(read_mermaid(_utf8(encoded)), "Mermaid", name)
+        return _built(read_mermaid(_utf8(encoded)), "Mermaid", name)
     if opening == "<" and suffix not in _MERMAID_SUFFIXES:
         from statedeck.formats.scxml import read_scxml  # Importing the XML parser would slow every start.
 
-        return _flattened(read_scxml(content), "SCXML", name)
+        return _built(read_scxml(content), "SCXML", name)
 
     is_yaml = suffix in (".yaml", ".yml") or opening not in ("{", "[", "/")
     source = read_text(content, "yaml" if is_yaml else "json")
@@ -60,7 +63,7 @@ def import_definition(content: str | bytes, filename: str | None = None) -> Impo
         refuse_for(source.errors)
     document = _checked(source.data, source)
     if is_xstate(document):
-        return _flattened(read_xstate(source), "XState", name)
+        return _built(read_xstate(source), "XState", name)
     return Imported(document, "YAML" if is_yaml else "JSON", [])
 
 
@@ -88,12 +91,12 @@ def _refuse_other(text: str, suffix: str, source: Source) -> NoReturn:
     refuse(f"This is {describe_type(source.data)}, not a workflow. Import {_FORMATS}.", (1, 1))
 
 
-def _flattened(chart: Chart, format_name: str, fallback_name: str) -> Imported:
-    return Imported(_checked(flatten(chart, fallback_name), Source()), format_name, chart.report())
+def _built(chart: Chart, format_name: str, fallback_name: str) -> Imported:
+    return Imported(_checked(build(chart, fallback_name), Source()), format_name, chart.report())
 
 
 def _checked(data: JsonObject, source: Source) -> JsonObject:
-    """A copy in which no two places share a value, as they do after a YAML alias or flattening."""
+    """A copy in which no two places share a value, as they do after a YAML alias or a repeated transition."""
     try:
         encoded, document = snapshot(data)
     except NotJsonError as error:

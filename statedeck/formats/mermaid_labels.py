@@ -10,12 +10,16 @@ from typing import NamedTuple
 
 from statedeck.definition.model import JOIN_WORDS
 from statedeck.definition.moves import Move
+from statedeck.formats.chart import Trigger
 from statedeck.formats.durations import parse_seconds
 
 AUTOMATIC = "on enter"
 OTHERWISE = "else"
 FAILS = " fails"
 _INTERNAL = " (internal)"
+_LOCAL = " (local)"
+_TRIGGERS: dict[str, Trigger] = {AUTOMATIC: "onEnter", "on done": "onDone", "always": "always"}
+_ACTIONS = re.compile(r"(entry|exit) ?/(.*)")
 
 # Whatever Mermaid could read as syntax, Markdown or HTML, anywhere in a label.
 _UNSAFE = r"[^\w ,.'/?!+=@()-]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) |^ | $"
@@ -43,9 +47,10 @@ class Label(NamedTuple):
     is_otherwise: bool
     commands: list[str]
     is_internal: bool
-    is_automatic: bool
-    # The event whose error route this would be, if that state has such an event.
-    failure_of: str | None
+    is_local: bool
+    trigger: Trigger
+    # The trigger and event whose error route this would be, if that state has such an event.
+    failure_of: tuple[Trigger, str] | None
 
 
 def escape(text: str, unsafe: re.Pattern[str] = _UNSAFE_IN_TEXT) -> str:
@@ -97,22 +102,38 @@ def read_label(text: str, is_loop: bool, is_ours: bool) -> Label:
     failing = text.removesuffix(FAILS) if text.endswith(FAILS) else None
     is_internal = is_loop and text.endswith(_INTERNAL)
     text = text.removesuffix(_INTERNAL) if is_internal else text
-    text, commands = _split_commands(text, is_ours)
+    is_local = is_ours and text.endswith(_LOCAL)
+    text, commands = _split_commands(text.removesuffix(_LOCAL) if is_local else text, is_ours)
     text, guards = _split_guards(text)
     is_otherwise = bool(guards) and guards[-1].lower() == OTHERWISE
     text, join = _split_join(text) if is_ours else (text, None)
     text, delay = _split_delay(text, is_ours)
+    trigger, event = _trigger_and_event(text, is_ours)
     return Label(
-        event="" if text == AUTOMATIC else decode(text),
+        event=event,
         delay=delay,
         join=join,
         guards=[decode(guard) for guard in (guards[:-1] if is_otherwise else guards)],
         is_otherwise=is_otherwise,
         commands=[decode(command) for command in commands],
         is_internal=is_internal,
-        is_automatic=text == AUTOMATIC,
-        failure_of=None if failing is None else "" if failing == AUTOMATIC else decode(failing),
+        is_local=is_local,
+        trigger=trigger,
+        failure_of=None if failing is None else _trigger_and_event(failing, is_ours),
     )
+
+
+def read_actions(text: str, is_ours: bool) -> tuple[str, list[str]] | None:
+    """A state's line `entry / a, b` as "entry" or "exit", and the commands. None for any other text."""
+    found = _ACTIONS.fullmatch(text)
+    commands = _split_commands(f"/ {found[2]}", is_ours)[1] if found else []
+    return (found[1], [decode(command) for command in commands]) if found and commands else None
+
+
+def _trigger_and_event(text: str, is_ours: bool) -> tuple[Trigger, str]:
+    if text == AUTOMATIC or (is_ours and text in _TRIGGERS):
+        return _TRIGGERS[text], ""
+    return "event", decode(text)
 
 
 def _split_commands(text: str, is_ours: bool) -> tuple[str, list[str]]:

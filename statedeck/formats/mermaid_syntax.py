@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, NoReturn
+from typing import Literal, NamedTuple, NoReturn
 
 from statedeck.definition.json_positions import Position
-from statedeck.formats.chart import Chart, check_size, refuse, refuse_parallel
+from statedeck.formats.chart import Chart, check_size, refuse
 from statedeck.text import quote, shorten
 
 SIGNATURE = "%% Statedeck workflow: "
 """Starts the comment by which we know our own export, whose quoted labels are the states' real names."""
 MARKER = "[*]"
+HISTORY = "%% Statedeck history: "
+"""Starts the comment that gives a history state's id, depth and name, for which Mermaid has no syntax."""
 
 _HEADER = re.compile(r"stateDiagram(?:-v2)?(?=[\s;]|$);?", re.IGNORECASE)
 _FENCE = re.compile(r"(?:(`{3,}|~{3,}|:{3})[ {.]*(\w*).*)")
@@ -26,6 +28,7 @@ _STATE = re.compile(rf'state\s++(?:"([^"]*)"\s*+as\s++)?{_ID}(?:\s++as\s++"([^"]
 _KIND = re.compile(r"\s*(?:<<(\w+)>>|\[\[(\w+)\]\])")
 _NOTE = re.compile(rf"note\s++(?:left|right)\s++of\s++{_ID}\s*+(?::(.*))?", re.IGNORECASE)
 _ACCESSIBLE = re.compile(r"acc(Title|Descr)\s*+([:{])(.*)", re.IGNORECASE)
+_HISTORY = re.compile(rf"{HISTORY}(\S+) (shallow|deep) (.+)")
 _LOOKS = re.compile(
     r"(?:direction\s+(?:TB|TD|BT|LR|RL)|hide empty description|scale\s+\d.*"
     r"|(?:classDef|class|style|click)\s++(?!-->|:).*);?",
@@ -39,9 +42,15 @@ class Box:
     at: Position
     title: str | None = None
     texts: list[str] = field(default_factory=list)
-    is_choice: bool = False
+    # "choice", "fork" or "join".
+    kind: str = ""
+    history: Literal["shallow", "deep"] | None = None
     is_composite: bool = False
+    # How many "--" its block has had so far.
+    dividers: int = 0
     parent: "Box | None" = None
+    # How many "--" stand before it in its parent's block.
+    section: int = 0
     # Ids are global, so several blocks may mention one. It belongs to the block with the strongest claim.
     claim: int = 0
 
@@ -53,6 +62,7 @@ class Arrow(NamedTuple):
     target: Box | None
     label: str
     scope: Box | None
+    section: int
     at: Position
 
 
@@ -81,8 +91,15 @@ class Diagram:
         self._latest: Box | None = None
         self._noted: set[str] = set()
         self._lines = self._body(re.split(r"\r\n?|\n", text))
+        histories = []
         for line, at in self._lines:
-            self._line(line, at)
+            if found := _HISTORY.fullmatch(line):
+                histories.append((found, at))
+            else:
+                self._line(line, at)
+        for found, at in histories:
+            box = self._box(found[1], at, 0)
+            box.history, box.title = "deep" if found[2] == "deep" else "shallow", found[3]
         if self._open:
             refuse(f'The block of {quote(self._open[-1].id)} has no closing "}}".', self._open[-1].at)
 
@@ -134,8 +151,8 @@ class Diagram:
             self._brace(line[start], at)
             return start + 1
         if line.startswith("--", start) and scope and not line[start:].strip("- "):
-            refuse_parallel(scope.id, at)
-        if _LOOKS.fullmatch(line, start):
+            scope.dividers += 1
+        elif _LOOKS.fullmatch(line, start):
             self._note_once(at, "Direction, styles and links were left out.")
         elif found := _ACCESSIBLE.match(line, start):
             self._accessible(found, at)
@@ -167,7 +184,7 @@ class Diagram:
         elif brace == "{" and box:
             check_size(0, len(self._open) + 1, at)
             if not box.is_composite:
-                box.parent, box.claim = self._open[-1] if self._open else None, _AS_BLOCK
+                self._claim(box, _AS_BLOCK)
             box.is_composite = True
             self._open.append(box)
         else:
@@ -183,11 +200,10 @@ class Diagram:
         box.title = found[1] or found[3] or box.title
         if kind := _KIND.match(line, end):
             word, end = (kind[1] or kind[2]).lower(), kind.end()
-            if word in ("fork", "join"):
-                refuse_parallel(name, at, f"a {word} of parallel states")
-            box.is_choice = word == "choice"
-            if not box.is_choice:
-                self._chart.note(at, f"The unknown kind {quote(word)} was left out.")
+            if word in ("choice", "fork", "join"):
+                box.kind = word
+            else:
+                self._chart.change(at, f"The unknown kind {quote(word)} was left out.")
         text, end = _label(line, end, at)
         box.texts += [text] if text else []
         return end
@@ -200,7 +216,7 @@ class Diagram:
         )
         if target and not source and not scope:
             self._claim(target, _AS_FIRST_STATE)
-        self.arrows.append(Arrow(source, target, label, scope, at))
+        self.arrows.append(Arrow(source, target, label, scope, scope.dividers if scope else 0, at))
         self._latest = None
 
     def _box(self, name: str, at: Position, claim: int) -> Box:
@@ -211,13 +227,14 @@ class Diagram:
         if self._open:
             if claim >= _AS_MEMBER and not box.is_composite and box.parent not in (None, self._open[-1]):
                 message = f"Mermaid ids are global, so {quote(name)} is one state though two blocks use it."
-                self._chart.note(at, message)
+                self._chart.change(at, message)
             self._claim(box, claim)
         return box
 
     def _claim(self, box: Box, claim: int) -> None:
         if claim > box.claim:
             box.parent, box.claim = self._open[-1] if self._open else None, claim
+            box.section = box.parent.dividers if box.parent else 0
 
     def _accessible(self, found: re.Match[str], at: Position) -> None:
         text = found[3]

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 from statedeck import limits
 from statedeck.definition.json_positions import Position
-from statedeck.formats.chart import Chart
+from statedeck.formats.report import Report
 from statedeck.text import name_fault, printable, quote, shorten
 
 _ROOM_FOR_A_NUMBER = 8
@@ -14,8 +14,9 @@ _ROOM_FOR_A_NUMBER = 8
 class Names:
     """The names of one kind of thing. Different things never end up with the same name."""
 
-    def __init__(self, chart: Chart, kind: str) -> None:
-        self._chart = chart
+    def __init__(self, report: Report, kind: str) -> None:
+        # An application sends events by name, so it has to follow when one is renamed.
+        self._tell = report.change if kind == "event" else report.note
         self._kind = kind
         self._given: dict[Hashable, str] = {}
         self._taken: set[str] = set()
@@ -25,16 +26,21 @@ class Names:
         """The name for `written`. `owner` tells apart things that the source spells alike."""
         key = owner or written
         if key not in self._given:
-            name = base = self._usable(written)
-            while name in self._taken:
-                self._clashes[base] += 1
-                name = f"{shorten(base, limits.NAME_LENGTH - _ROOM_FOR_A_NUMBER)} {self._clashes[base] + 1}"
+            name = self._given[key] = self.spare(written)
             if name != written:
-                why = "is not allowed as a name" if base != written else "has a name that is already in use"
-                self._chart.note(at, f"The {self._kind} {quote(written)} {why}, so it became {quote(name)}.")
-            self._given[key] = name
-            self._taken.add(name)
+                is_usable = self._usable(written) == written
+                why = "has a name that is already in use" if is_usable else "is not allowed as a name"
+                self._tell(at, f"The {self._kind} {quote(written)} {why}, so it became {quote(name)}.")
         return self._given[key]
+
+    def spare(self, wanted: str) -> str:
+        """Takes the nearest name that is free."""
+        name = base = self._usable(wanted)
+        while name in self._taken:
+            self._clashes[base] += 1
+            name = f"{shorten(base, limits.NAME_LENGTH - _ROOM_FOR_A_NUMBER)} {self._clashes[base] + 1}"
+        self._taken.add(name)
+        return name
 
     def _usable(self, name: str) -> str:
         if self._kind == "event":

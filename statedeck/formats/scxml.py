@@ -5,10 +5,11 @@ from collections.abc import Collection
 
 from statedeck.data import JsonObject, json_faults
 from statedeck.definition import read_json
-from statedeck.formats.chart import Chart, Edge, Node, reference, refuse, refuse_parallel
+from statedeck.formats.chart import Chart, Edge, Node, refuse
+from statedeck.formats.conditions import translate_condition
 from statedeck.formats.durations import parse_seconds
 from statedeck.formats.xml_tree import Element, read_xml
-from statedeck.text import quote, quote_all
+from statedeck.text import quote
 
 _STATES = ("state", "final", "history", "parallel")
 _ROOT_ATTRIBUTES = ("name", "initial", "initialstate", "version", "datamodel", "xsi:schemaLocation")
@@ -40,20 +41,20 @@ class _Reader:
         timer_ids = {timer.attributes.get("id") for timer in self._timers} - {None}
         for node, element in self._elements.items():
             self._content(node, element, timer_ids)
-        self._note_prefixes()
         return self._chart
 
     def _declare(self, parent: Node) -> None:
         for element in self._elements[parent].children:
             if element.tag not in _STATES:
                 continue
-            node = self._chart.add(Node(self._id(element), element.at), parent)
-            if element.tag == "parallel":
-                refuse_parallel(node.path, node.at)
-            if self._by_id.setdefault(node.name, node) is not node:
-                refuse(f"The id {quote(node.name)} is given twice. Rename one.", node.at)
+            name = self._id(element)
+            if name in self._by_id:
+                refuse(f"The id {quote(name)} is given twice. Rename one.", element.at)
+            node = self._by_id[name] = self._chart.add(name, element.at, parent)
+            node.is_parallel = element.tag == "parallel"
             node.is_final = element.tag == "final" or element.attributes.get("final") == "true"
-            node.is_history = element.tag == "history"
+            if element.tag == "history":
+                node.history = "deep" if element.attributes.get("type") == "deep" else "shallow"
             self._elements[node] = element
             self._declare(node)
 
@@ -68,13 +69,12 @@ class _Reader:
     def _transitions(self, node: Node, element: Element) -> None:
         initial = element.attributes.get("initial") or element.attributes.get("initialstate")
         # Unlike the other formats, SCXML defines the first child as the default.
-        first = next((child for child in node.children if not child.is_history), None)
-        node.initial = self._target(initial, element) or first
+        node.initial = self._targets(initial, element) or ([] if node.is_parallel else node.substates[:1])
         for child in element.children:
             if child.tag == "initial":
                 for transition in child.children:
                     self._default(node, transition)
-            elif child.tag == "transition" and node.is_history:
+            elif child.tag == "transition" and node.history:
                 self._default(node, child)
             elif child.tag == "transition":
                 self._add_edges(node, child)
@@ -86,44 +86,71 @@ class _Reader:
                 self._try_as_timeout(node, action, by_event.get(action.attributes.get("event", ""), []))
 
     def _default(self, node: Node, transition: Element) -> None:
-        node.initial = self._target(transition.attributes.get("target"), transition) or node.initial
+        node.initial = self._targets(transition.attributes.get("target"), transition) or node.initial
         self._note_unknown(transition, ("target",))
-        for action in transition.children:
-            self._chart.note(action.at, f"This <{action.tag}> in a default transition was left out.")
+        for action in transition.children if node.history else ():
+            self._chart.change(action.at, f"This <{action.tag}> in a history's default was left out.")
 
     def _add_edges(self, node: Node, element: Element) -> None:
         attributes = element.attributes
         self._note_unknown(element, ("event", "cond", "target", "type", "delay"))
-        condition = " ".join(attributes.get("cond", "").split())
-        target = self._target(attributes.get("target"), element)
+        targets = self._targets(attributes.get("target"), element)
         actions = [self._action(action) for action in element.children]
+        guard = self._guard(" ".join(attributes.get("cond", "").split()), element)
         delay = parse_seconds(attributes.get("delay", ""))
         if "delay" in attributes and delay is None:
-            self._chart.note(element.at, f"The delay {quote(attributes['delay'])} was not understood.")
-        stays_inside = attributes.get("type") == "internal" and bool(node.children) and target is not node
+            self._chart.change(element.at, f"The delay {quote(attributes['delay'])} was not understood.")
+        # The standard ignores the type of a parallel state's transition, and of one to the state itself.
+        stays_inside = attributes.get("type") == "internal" and not node.is_parallel and node not in targets
         for descriptor in attributes.get("event", "").split() or [""]:
-            event = descriptor.removesuffix(".*").removesuffix(".") or descriptor
-            edge = Edge(event, element.at, target, actions=actions, delay=delay, reenters=not stays_inside)
-            edge.guard = reference(condition) if condition else None
+            event = descriptor.removesuffix(".*").removesuffix(".") or "*" if descriptor else ""
+            edge = Edge(event, element.at, targets, "event", guard, actions, delay, not stays_inside)
             owner = node
-            finished = self._by_id.get(event.removeprefix("done.state."))
-            if event.startswith("done.state.") and finished and node in finished.lineage():
-                owner, edge.trigger = finished, "done"
+            if event.startswith("done.state."):
+                owner = self._as_on_done(node, edge)
             elif not event and delay:
                 edge.event = f"after {attributes['delay']}"
             elif not event:
-                edge.trigger = "entry"
-            elif descriptor != event or event in ("error", "done", "done.invoke", "done.state"):
-                self._note_exact(edge, "longer names")
+                edge.trigger = "always"
+            else:
+                edge.prefix = "" if event == "*" else f"{event}."
+                if event.partition(".")[0] in ("error", "done"):
+                    self._chart.report_unsent(event, edge.at)
+                elif descriptor != event:
+                    message = f"{quote(descriptor)} takes only the events that this file names."
+                    self._chart.change(edge.at, message)
             owner.edges.append(edge)
 
-    def _target(self, ids: str | None, element: Element) -> Node | None:
-        names = (ids or "").split()
+    def _as_on_done(self, node: Node, edge: Edge) -> Node:
+        """Gives the state that the transition now belongs to."""
+        finished = self._by_id.get(edge.event.removeprefix("done.state."))
+        if not (finished and node.holds(finished)):
+            self._chart.report_unsent(edge.event, edge.at)
+            return node
+        edge.trigger, scope = "onDone", node.scope_of(edge)
+        edge.reenters |= finished is not node
+        if edge.targets and finished.scope_of(edge) is not scope:
+            message = (
+                f"This is now the onDone of {quote(finished.name)}, so it leaves fewer states on its way."
+            )
+            self._chart.change(edge.at, message)
+        return finished
+
+    def _guard(self, condition: str, element: Element) -> JsonObject | None:
+        if not condition:
+            return None
+        guard = self._chart.reference("guard", condition, element.at)
+        if when := translate_condition(condition, self._by_id):
+            return guard | {"when": when}
+        self._chart.change(element.at, f"This became the guard {quote(guard['name'])}, which needs code.")
+        return guard
+
+    def _targets(self, ids: str | None, element: Element) -> list[Node]:
         if ids and ids.strip() in self._by_id:  # Editors write ids with spaces, though the standard has none.
-            return self._by_id[ids.strip()]
-        if len(names) > 1:
-            refuse_parallel(" ".join(names), element.at, "a set of parallel targets")
-        return self._chart.missing(names[0], element.at) if names else None
+            return [self._by_id[ids.strip()]]
+        return [
+            self._by_id.get(name) or self._chart.missing(name, element.at) for name in (ids or "").split()
+        ]
 
     def _try_as_timeout(self, node: Node, action: Element, edges: list[Edge]) -> None:
         """SCXML's timeout is a delayed event that a state sends to itself on entry."""
@@ -139,10 +166,10 @@ class _Reader:
             self._timers.add(action)
             for edge in edges:
                 edge.delay = delay
-            self._chart.note(
+            self._chart.change(
                 action.at,
                 f"This delayed <send> became the timeout of {quote(edges[0].event)}, "
-                f"which is cancelled on leaving {quote(node.path)}.",
+                f"which is cancelled on leaving {quote(node.name)}.",
             )
 
     def _content(self, node: Node, element: Element, timer_ids: Collection[str | None]) -> None:
@@ -161,7 +188,13 @@ class _Reader:
                 for data in child.children:
                     self._data(data)
             elif child.tag not in (*_STATES, "transition", "initial"):
-                self._chart.note(child.at, f"The element {quote(child.tag)} was left out.")
+                # An element of another namespace is an editor's, such as a state's place in its picture.
+                tell = self._chart.note if ":" in child.tag else self._chart.change
+                tell(child.at, f"The element {quote(child.tag)} was left out.")
+        for transition in (
+            each for child in element.children if child.tag == "initial" for each in child.children
+        ):
+            self._chart.enter_with(node, list(map(self._action, transition.children)), transition.at)
 
     def _data(self, element: Element) -> None:
         name = element.attributes.get("id") or element.attributes.get("name")
@@ -172,7 +205,7 @@ class _Reader:
         if name and "src" not in element.attributes and (is_quoted or is_json):
             self._chart.context[name] = written[1:-1] if is_quoted else value.data
         else:
-            self._chart.note(
+            self._chart.change(
                 element.at, f"The data {quote(name or '')} is not a plain value, so it was left out."
             )
 
@@ -180,28 +213,12 @@ class _Reader:
         attributes = element.attributes
         telling = next((attributes[key] for key in _TELLING_ATTRIBUTES if attributes.get(key)), "")
         name = " ".join(f"{element.tag} {telling}".split())
-        self._chart.note(
+        self._chart.change(
             element.at, f"This <{element.tag}> became the command {quote(name)}, which needs code."
         )
         content = element.inside()
-        return reference(name, {**attributes, **({"content": content} if content else {})})
-
-    def _note_prefixes(self) -> None:
-        edges = [edge for node in self._elements for edge in node.edges if edge.trigger == "event"]
-        longer: dict[str, dict[str, None]] = {}
-        for edge in edges:
-            parts = edge.event.split(".", 16)
-            for length in range(1, len(parts)):
-                longer.setdefault(".".join(parts[:length]), {})[edge.event] = None
-        examples = {prefix: quote_all(events, most=3) for prefix, events in longer.items()}
-        for edge in edges:
-            if edge.event == "*" or edge.event in examples:
-                self._note_exact(edge, examples.get(edge.event, "other events"))
-
-    def _note_exact(self, edge: Edge, others: str) -> None:
-        self._chart.note(
-            edge.at, f"Event names match exactly, so {quote(edge.event)} does not catch {others}."
-        )
+        metadata = {**attributes, **({"content": content} if content else {})}
+        return self._chart.reference("command", name, element.at, metadata)
 
     def _note_unknown(self, element: Element, known: Collection[str]) -> None:
         for name in element.attributes:

@@ -9,8 +9,9 @@ from xml.sax.saxutils import escape, quoteattr
 from defusedxml import DefusedXmlException
 from defusedxml.expatreader import create_parser
 
+from statedeck import limits
 from statedeck.definition.json_positions import Position
-from statedeck.formats.chart import check_size, refuse
+from statedeck.formats.chart import refuse
 
 
 @dataclass(eq=False)
@@ -52,7 +53,8 @@ class _Builder(ContentHandler):
         return self._parser.getLineNumber() + self._skipped_lines, (self._parser.getColumnNumber() or 0) + 1
 
     def startElement(self, name: str, attrs: Any) -> None:
-        check_size(0, len(self.open), self.position())
+        if len(self.open) > limits.NESTING:
+            refuse(f"This is nested deeper than the limit of {limits.NESTING} levels.", self.position())
         if len(self.open) == 1:
             self._prefix = name[: name.find(":") + 1]
         attributes = {key: value for key, value in attrs.items() if key.partition(":")[0] != "xmlns"}

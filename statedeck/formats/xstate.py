@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
+from itertools import takewhile
+from operator import is_not
 from typing import Any
 
 from statedeck.data import JsonObject, encode
 from statedeck.definition import Source
 from statedeck.definition.json_positions import Position
-from statedeck.formats.chart import Chart, Edge, Node, Trigger, reference, refuse, refuse_parallel
+from statedeck.formats.chart import Chart, Edge, Node, Trigger, refuse
+from statedeck.formats.conditions import is_active
 from statedeck.formats.durations import parse_seconds
 from statedeck.text import Location, describe_type, format_path, quote
 
 _TELLING_KEYS = {"on", "after", "always", "invoke", "entry", "exit", "initial", "states", "type"}
-_STATE_KEYS = _TELLING_KEYS | {"id", "description", "meta", "tags", "onDone", "onEntry", "onExit"}
+_STATE_KEYS = _TELLING_KEYS | {"id", "description", "meta", "tags", "onDone", "onEntry", "onExit", "parallel"}
 # These only repeat other keys, or speak to XState's own tools.
 _BOOKKEEPING = {
     *("key", "order", "transitions", "history", "$schema", "tsTypes", "types", "schema", "schemas"),
@@ -20,15 +24,25 @@ _BOOKKEEPING = {
 }
 _TRANSITION_KEYS = {
     *("target", "guard", "cond", "actions", "description", "meta", "reenter", "internal", "delay"),
-    *("event", "eventType", "source"),
+    *("event", "eventType", "source", "in"),
 }
 _INVOKE_KEYS = {"id", "src", "type", "input", "data", "onDone", "onError"}
 _TIMER_ACTIONS = {"xstate.send", "xstate.raise", "xstate.cancel"}
+# Version 5 has none of these. In version 4, a transition enters its own state again unless it says not to.
+_VERSION_4_KEYS = {
+    *("cond", "internal", "in", "onEntry", "onExit", "activities", "tsTypes", "schema"),
+    *("predictableActionArguments", "preserveActionOrder"),
+}
+_FREE_FORM_KEYS = {"context", "meta", "params", "input", "data", "output", "schemas", "types"}
+_COSMETIC_KEYS = {"meta", "tags", "description", "version", "id", "systemId"}
+_SHORTEST_DELAY = 0.001
 _UNESCAPED_DOT = re.compile(r"(?<!\\)\.")
 
 
 def is_xstate(document: JsonObject) -> bool:
     states = document.get("states")
+    if states is None and document.keys() >= {"id", "on"}:
+        return True
     if "initialState" in document or not isinstance(states, dict):
         return False
     bodies = [body for body in states.values() if isinstance(body, dict)]
@@ -49,39 +63,45 @@ class _Reader:
         self._configs: dict[Node, tuple[JsonObject, Location]] = {}
         self._by_id: dict[str, Node] = {}
         self._by_key: dict[tuple[Node, str], Node] = {}
+        self._is_version_4 = _is_version_4(source.data)
 
     def read(self) -> Chart:
         machine, root = self._source.data, self._chart.root
         root.name = self._text(machine.get("id") or machine.get("key") or "", ("id",))
-        self._declare(root, machine, ())
+        self._declare(root, machine, (), "")
         for node, (config, at) in self._configs.items():
             self._fill(node, config, at)
+        for node in self._configs:
+            self._report_wider_exits(node)
         if isinstance(machine.get("context"), dict):
             self._chart.context = machine["context"]
         if "order" in machine and isinstance(machine.get("initial"), dict):
-            self._chart.note(
+            self._chart.change(
                 root.at,
                 'XState 5 serializes a machine without its "always" transitions and its context. '
-                "If it has any, import JSON.stringify(machine.config) instead.",
+                "If it has any, import its source file instead.",
             )
         return self._chart
 
-    def _declare(self, node: Node, config: JsonObject, at: Location) -> None:
+    def _declare(self, node: Node, config: JsonObject, at: Location, prefix: str) -> None:
         kind = config.get("type")
-        if kind == "parallel" or config.get("parallel") is True:
-            refuse_parallel(node.path or "The machine", node.at)
-        if kind not in (None, "atomic", "compound", "final", "history"):
-            self._chart.note(self._position((*at, "type")), f"The unknown type {quote(kind)} was left out.")
+        if kind not in (None, "atomic", "compound", "parallel", "final", "history"):
+            self._chart.change(self._position((*at, "type")), f"The unknown type {quote(kind)} was left out.")
+        node.is_parallel = kind == "parallel" or config.get("parallel") is True
         node.is_final = kind == "final"
-        node.is_history = node.parent is not None and (kind == "history" or bool(config.get("history")))
+        if node.parent and (kind == "history" or (config.get("history") and not config.get("states"))):
+            node.history = "deep" if config.get("history") == "deep" else "shallow"
         self._configs[node] = config, at
         self._by_id.setdefault(self._text(config.get("id") or "", (*at, "id")) or "(machine)", node)
-        for key, child, child_at in self._members(config, at, "states"):
-            self._by_key[node, key] = self._chart.add(Node(key, self._position(child_at)), node)
-            self._declare(self._by_key[node, key], self._object(child, child_at), child_at)
+        if node.is_final and node.parent and config.get("states"):
+            self._chart.note(node.at, f"{quote(node.name)} is final, so the states inside it were left out.")
+            return
+        for key, body, place in self._members(config, at, "states"):
+            child = self._by_key[node, key] = self._chart.add(prefix + key, self._position(place), node)
+            self._declare(child, self._object(body, place), place, f"{prefix}{key}.")
 
     def _fill(self, node: Node, config: JsonObject, at: Location) -> None:
-        known = _STATE_KEYS | _BOOKKEEPING | ({"target"} if node.is_history else set())
+        known = _STATE_KEYS | _BOOKKEEPING | ({"target"} if node.history else set())
         if config.get("activities") == config.get("invoke"):  # Version 4 serializes them under both keys.
             known.add("activities")
         if node.parent is None:
@@ -91,7 +111,6 @@ class _Reader:
         node.extras = self._extras(config, at)
         if node.parent is None:
             node.extras.pop("metadata", None)
-        self._initial(node, config, at)
         self._transitions(node, config, at)
         for actions, keys in ((node.entry, ("entry", "onEntry")), (node.exit, ("exit", "onExit"))):
             actions += [action for key in keys for action in self._actions(config, at, key)]
@@ -99,17 +118,20 @@ class _Reader:
                 # A serialized machine lists the actions that start and stop its timers.
                 actions[:] = [action for action in actions if not _is_timer(action)]
         self._invoke(node, config, at)
+        self._initial(node, config, at)
 
     def _initial(self, node: Node, config: JsonObject, at: Location) -> None:
-        key = "target" if node.is_history else "initial"
+        key = "target" if node.history else "initial"
         initial, at = config.get(key), (*at, key)
         if isinstance(initial, dict):
-            self._note_unknown(initial, at, {"target", "source"})
+            self._note_unknown(initial, at, {"target", "source", "actions", "reenter", "eventType"})
+            self._chart.enter_with(node, self._actions(initial, at, "actions"), self._position(at))
             initial = initial.get("target")
-        if names := self._target_names(initial, at):
-            child = self._by_key.get((node, names[0]))
-            relative = names[0] if node.is_history or names[0][0] in "#." else f".{names[0]}"
-            node.initial = child or self._resolve(relative, node, at)
+        if node.is_parallel or not (node.children or node.history):
+            return
+        for name in self._target_names(initial, at):
+            relative = name if node.history or name[0] in "#." else f".{name}"
+            node.initial.append(self._by_key.get((node, name)) or self._resolve(relative, node, at))
 
     def _transitions(self, node: Node, config: JsonObject, at: Location) -> None:
         if isinstance(config.get("on"), list):  # Version 4 also takes a list in which each names its event.
@@ -117,19 +139,22 @@ class _Reader:
             handlers = [(self._text(body.get("event", ""), place), body, place) for body, place in listed]
         else:
             handlers = list(self._members(config, at, "on"))
+        # An exact name is tried before any wildcard, and a longer wildcard before a shorter one.
+        handlers.sort(key=lambda each: (1, -len(each[0])) if _is_wildcard(each[0]) else (0, 0))
         for event, bodies, place in handlers:
-            is_done = event.removeprefix("xstate.").startswith("done.state.") and self._is_own(event, node)
-            trigger: Trigger = "done" if is_done else "event" if event else "entry"
-            node.edges += self._edges(node, event, trigger, bodies, place)
-            if event == "*" or event.endswith(".*"):
-                message = f"There are no wildcards: {quote(event)} is now an event with exactly that name."
-                self._chart.note(self._position(place), message)
+            is_done = event.removeprefix("xstate.").startswith("done.state.")
+            if is_done and self._is_own(event, node):
+                node.edges += self._edges(node, event, "onDone", bodies, place)
+                continue
+            if is_done:
+                self._chart.report_unsent(event, self._position(place))
+            node.edges += self._edges(node, event, "event" if event else "always", bodies, place)
         if isinstance(config.get("after"), list):
             node.edges += self._edges(node, "after", "event", config["after"], (*at, "after"))
         else:
             for delay, bodies, place in self._members(config, at, "after"):
                 node.edges += self._edges(node, "after", "event", bodies, place, delay)
-        automatic: dict[str, Trigger] = {"always": "entry", "onDone": "done"}
+        automatic: dict[str, Trigger] = {"always": "always", "onDone": "onDone"}
         for key, trigger in automatic.items():
             if config.get(key):
                 node.edges += self._edges(node, "", trigger, config[key], (*at, key))
@@ -138,35 +163,25 @@ class _Reader:
         return self._find(f"#{done_event.partition('done.state.')[2]}", node) is node
 
     def _invoke(self, node: Node, config: JsonObject, at: Location) -> None:
-        invocations = list(_items(config, at, "invoke"))
-        for body, place in invocations:
+        for body, place in _items(config, at, "invoke"):
             body = self._object({"src": body} if isinstance(body, str) else body, place)
             self._note_unknown(body, place, _INVOKE_KEYS)
-            source = body.get("src") or body.get("id") or f"invoke in {node.path}"
-            command = self._reference(source, (*place, "src"))
+            source = body.get("src") or body.get("id") or f"invoke in {node.name}"
+            command = self._reference("command", source, (*place, "src"))
             if inputs := {key: body[key] for key in ("input", "data") if body.get(key)}:
                 command["metadata"] = {**command.get("metadata", {}), **inputs}
             node.entry.append(command)
-            name = body.get("id") or command["name"]
-            done, failed = (
-                self._edges(node, f"{event}.{name}", "event", body.get(key) or [], (*place, key))
-                for key, event in (("onDone", "done.invoke"), ("onError", "error.platform"))
+            name = self._text(body.get("id") or command["name"], place)
+            endings = {"onDone": f"done.invoke.{name}", "onError": f"error.platform.{name}"}
+            events = {key: event for key, event in endings.items() if body.get(key)}
+            for key, event in events.items():
+                node.edges += self._edges(node, event, "event", body[key], (*place, key))
+            then = f" When the work ends, send {' or '.join(map(quote, events.values()))}." if events else ""
+            self._chart.change(
+                self._position(place),
+                f"The invoked {quote(command['name'])} is now a command that starts the work, and leaving "
+                f"{quote(node.name)} does not stop it.{then}",
             )
-            has_one_error_route = not failed or (
-                len(failed) == 1 and failed[0].target and not failed[0].guard
-            )
-            only_waits_for_this = len(invocations) == 1 and not node.edges and not node.children
-            message = f"The invoked {quote(command['name'])} is now a command that runs on entering the state"
-            if done and has_one_error_route and only_waits_for_this:
-                done[0].failure = next(iter(failed), None)
-                for edge in done:
-                    edge.trigger = "entry"
-                node.edges += done
-                message += ", and no event can interrupt it."
-            else:
-                node.edges += done + failed
-                message += ". It should only start the work: send an event when that ends."
-            self._chart.note(self._position(place), message)
 
     def _edges(
         self, node: Node, event: str, trigger: Trigger, bodies: Any, at: Location, delay: object = None
@@ -177,43 +192,97 @@ class _Reader:
             body = self._object({"target": body} if isinstance(body, str) else body, place)
             self._note_unknown(body, place, _TRANSITION_KEYS)
             edge = Edge(event, self._position(place), trigger=trigger, extras=self._extras(body, place))
+            edge.prefix = event.removesuffix("*") if _is_wildcard(event) else None
             edge.actions = self._actions(body, place, "actions")
-            for key in ("guard", "cond"):
-                if body.get(key):
-                    edge.guard = self._reference(body[key], (*place, key))
-            if names := self._target_names(body.get("target"), place):
-                edge.target = self._resolve(names[0], node, place)
-                edge.reenters = self._reenters(body, node, names[0], edge.target)
+            edge.guard = self._guard(body, node, place)
+            names = self._target_names(body.get("target"), place)
+            edge.targets = [self._resolve(name, node, place) for name in names]
+            by_default = self._is_version_4 and not any(name.startswith(".") for name in names)
+            edge.reenters = bool(body.get("reenter", not body.get("internal", not by_default)))
             if (wait := body.get("delay", delay)) is not None:
                 self._delay(edge, wait)
             edges.append(edge)
         return edges
-
-    def _reenters(self, body: JsonObject, node: Node, written: str, target: Node) -> bool:
-        wanted = bool(body.get("reenter", not body.get("internal", True)))
-        if wanted or written.startswith(".") or target is not node or node.children:
-            return wanted
-        # Entering a plain state again makes a difference only if it has something to repeat.
-        return (
-            self._configs[node][0]
-            .keys()
-            .isdisjoint(("entry", "exit", "onEntry", "onExit", "after", "invoke"))
-        )
 
     def _delay(self, edge: Edge, wait: object) -> None:
         edge.delay = parse_seconds(f"{wait}ms")
         edge.event = f"after {wait}" if edge.delay is None else f"after {wait}ms"
         if edge.delay is None:
             message = f"The length of the delay {quote(wait)} is not in the file. Give this event a timeout."
-            self._chart.note(edge.at, message)
+            self._chart.change(edge.at, message)
         elif edge.delay == 0:
-            edge.trigger = "entry"
+            edge.delay = _SHORTEST_DELAY
+            self._chart.note(edge.at, "A timeout cannot be zero, so this one is a millisecond.")
+
+    def _report_wider_exits(self, node: Node) -> None:
+        """XState stays in a parallel state on the way between its regions, where SCXML leaves it."""
+        for edge in node.edges:
+            scope = node.scope_of(edge)
+            for around in takewhile(partial(is_not, scope), node.lineage()):
+                holds_all = edge.targets and all(around.holds(to) and to is not around for to in edge.targets)
+                has_effects = around.entry or around.exit or any(each.delay for each in around.edges)
+                if around is not node and holds_all and has_effects:
+                    self._chart.change(
+                        edge.at,
+                        f"This transition leaves a region, so it now enters {quote(around.name)} again, "
+                        "which repeats its actions and restarts its timers.",
+                    )
+
+    def _guard(self, body: JsonObject, node: Node, at: Location) -> JsonObject | None:
+        guards = [body[key] for key in ("guard", "cond") if body.get(key)]
+        if body.get("in"):
+            guards.append({"type": "stateIn", "stateValue": body["in"]})
+        if not guards:
+            return None
+        guard = guards[0] if len(guards) == 1 else {"type": "and", "guards": guards}
+        at = (*at, "guard" if "guard" in body else "cond")
+        if _operator(guard) is None:
+            return self._reference("guard", guard, at)
+        names: list[str] = []
+        text = self._condition(guard, node, at, names)
+        reference = self._chart.reference("guard", text, self._position(at))
+        if not names:
+            return reference | {"when": text}
+        message = (
+            f"This combines guards, so it became the one guard {quote(reference['name'])}, which needs code."
+        )
+        self._chart.change(self._position(at), message)
+        return reference
+
+    def _condition(
+        self, guard: Any, node: Node, at: Location, names: list[str], is_inner: bool = False
+    ) -> str:
+        """A combined guard as an expression. `names` collects the application's guards in it."""
+        operator = _operator(guard)
+        if operator is None:
+            names.append(self._reference("guard", guard, at)["name"])
+            return names[-1]
+        if operator == "stateIn":
+            states = self._states_in(guard.get("stateValue"), node, at)
+            parts = [is_active(state) for state in states]
+        else:
+            parts = [self._condition(each, node, at, names, True) for each, _ in _items(guard, at, "guards")]
+        text = (" or " if operator == "or" else " and ").join(parts) or (
+            "false" if operator == "or" else "true"
+        )
+        text = f"({text})" if len(parts) > 1 and (is_inner or operator == "not") else text
+        return f"not {text}" if operator == "not" else text
+
+    def _states_in(self, value: Any, node: Node, at: Location) -> list[Node]:
+        """Those that a state value such as `{"a": "b"}` names."""
+        # Version 4 counts from the grandparent of the transition's state.
+        above = [*node.lineage()]
+        start = above[min(2, len(above) - 1)] if self._is_version_4 else self._chart.root
+
+        def paths(value: Any) -> list[str]:
+            if not isinstance(value, dict):
+                return [self._text(value, at)]
+            return [f"{key}.{path}" if path else key for key in value for path in paths(value[key]) or [""]]
+
+        return [self._resolve(path if path[:1] == "#" else f".{path}", start, at) for path in paths(value)]
 
     def _target_names(self, target: Any, at: Location) -> list[str]:
-        names = [self._text(name, at) for name in (target if isinstance(target, list) else [target]) if name]
-        if len(names) > 1:
-            refuse_parallel(", ".join(names), self._position(at), "a set of parallel targets")
-        return names
+        return [self._text(name, at) for name in (target if isinstance(target, list) else [target]) if name]
 
     def _resolve(self, target: str, node: Node, at: Location) -> Node:
         return self._find(target, node) or self._chart.missing(target, self._position(at))
@@ -239,12 +308,12 @@ class _Reader:
         return node
 
     def _actions(self, config: JsonObject, at: Location, key: str) -> list[JsonObject]:
-        return [self._reference(action, place) for action, place in _items(config, at, key)]
+        return [self._reference("command", action, place) for action, place in _items(config, at, key)]
 
-    def _reference(self, value: Any, at: Location) -> JsonObject:
+    def _reference(self, kind: str, value: Any, at: Location) -> JsonObject:
         """An action, guard or actor: a name, or an object with a type and parameters."""
         if isinstance(value, str):
-            return reference(value)
+            return self._chart.reference(kind, value, self._position(at))
         rest = dict(self._object(value, at))
         if rest.get("type") == "xstate.guard" and "name" in rest:
             del rest["type"]
@@ -254,7 +323,10 @@ class _Reader:
             self._chart.note(self._position(at), message)
         name = rest.pop(key) if key else encode(value).decode()
         only_params = rest.keys() == {"params"} and isinstance(rest["params"], dict)
-        return reference(name, rest["params"] if only_params else rest)
+        if name.startswith("xstate.") and not _is_timer({"name": name, "metadata": rest}):
+            message = f"XState's own {quote(name)} is now a {kind} like any other, which needs code."
+            self._chart.change(self._position(at), message)
+        return self._chart.reference(kind, name, self._position(at), rest["params"] if only_params else rest)
 
     def _extras(self, config: JsonObject, at: Location) -> JsonObject:
         extras: JsonObject = {}
@@ -271,7 +343,8 @@ class _Reader:
         for key, value in config.items():
             if key not in known and value not in (None, [], {}, ""):
                 place = (*at, key)
-                self._chart.note(self._position(place), f"{quote(format_path(place))} was left out.")
+                tell = self._chart.note if key in _COSMETIC_KEYS else self._chart.change
+                tell(self._position(place), f"{quote(format_path(place))} was left out.")
 
     def _members(self, config: JsonObject, at: Location, key: str) -> Iterator[tuple[str, Any, Location]]:
         for name, value in self._object(config.get(key), (*at, key)).items():
@@ -304,3 +377,24 @@ def _items(config: JsonObject, at: Location, key: str) -> Iterator[tuple[Any, Lo
 def _is_timer(action: JsonObject) -> bool:
     details = action.get("metadata")
     return action["name"] in _TIMER_ACTIONS and (not details or b"xstate.after" in encode(details))
+
+
+def _is_wildcard(event: str) -> bool:
+    return event == "*" or event.endswith(".*")
+
+
+def _operator(guard: Any) -> str | None:
+    """Which of XState's own guards this is, if any."""
+    kind = str(guard.get("type")).removeprefix("xstate.") if isinstance(guard, dict) else None
+    needs = {"and": "guards", "or": "guards", "not": "guards", "stateIn": "stateValue"}
+    return kind if kind in needs and needs[kind] in guard else None
+
+
+def _is_version_4(value: Any, has_names_as_keys: bool = False) -> bool:
+    if not isinstance(value, dict):
+        return isinstance(value, list) and any(map(_is_version_4, value))
+    if has_names_as_keys:
+        return "" in value or any(map(_is_version_4, value.values()))
+    return not _VERSION_4_KEYS.isdisjoint(value) or any(
+        _is_version_4(value[key], key in ("states", "on", "after")) for key in value.keys() - _FREE_FORM_KEYS
+    )

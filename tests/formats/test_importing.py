@@ -47,8 +47,12 @@ def test_a_yaml_alias_becomes_a_value_of_its_own():
 
 
 def inheriting(states, events):
-    on = {f"E{n}": ".s0" for n in range(events)}
-    return {"initial": "s0", "on": on, "states": {f"s{n}": {} for n in range(states)}}
+    always = [{"guard": f"g{n}", "target": ".s0"} for n in range(events)]
+    return {"initial": "s0", "always": always, "states": {f"s{n}": {} for n in range(states)}}
+
+
+def catching_all(states):
+    return {"initial": "s0", "states": {f"s{n}": {"on": {f"E{n}": "s0", "*": "s0"}} for n in range(states)}}
 
 
 @pytest.mark.parametrize(
@@ -64,9 +68,10 @@ def inheriting(states, events):
         (DIAGRAM.encode("utf-16"), "not UTF-8"),
         (DIAGRAM + " " * 2**21, "limit of 2 MB"),
         (DIAGRAM + "".join(f"s{n}\n" for n in range(2000)), "limit of 2,000"),
-        (DIAGRAM + "state a {\n" * 65, "limit of 64"),
+        (DIAGRAM + "state a {\n" * 21, "limit of 20"),
         (inheriting(2001, 0), "limit of 2,000"),
         (inheriting(2000, 2000), "limit of 2 MB"),
+        (catching_all(200), "limit of 20,000"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -85,6 +90,15 @@ def test_convert_keeps_the_report_apart_from_the_result(tmp_path):
 
     assert (result.exit_code, json.loads(result.stdout)["name"]) == (0, "door")
     assert result.stderr.endswith("door.mmd:4:1: note: Direction, styles and links were left out.\n")
+
+
+def test_convert_lists_changes_of_behaviour_above_notes():
+    result = convert("-", "--to", "json", input=DIAGRAM + "b --> c\n")
+
+    assert [line.split(": ")[:2] for line in result.stderr.splitlines()] == [
+        ["-:5:1", "behaviour"],
+        ["-:4:1", "note"],
+    ]
 
 
 def test_convert_to_mermaid_says_what_the_diagram_leaves_out(tmp_path):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from statedeck.definition import load_definition
 from statedeck.formats import mermaid_losses, to_mermaid
 from statedeck.text import name_fault
-from tests.formats.support import branch, imported, named, refusal
+from tests.formats.support import branch, changes, imported, named, refusal, walk
 
 ODD_NAMES = [
     *("in review", "in-review", "in_review", "node", "a:b", 'say "hi"', "C:\\new\\Notes", "end\\"),
@@ -123,8 +123,20 @@ def test_an_unlabelled_arrow_is_automatic_only_if_it_is_the_only_way_out():
     document, report = diagram("[*] --> a", "a --> b", "b --> c", "b --> d : stop")
 
     assert document["states"]["a"] == {"onEnter": {"targetState": "b"}}
-    assert list(document["states"]["b"]["events"]) == ["stop", "to c"]
-    assert report == '4: This arrow names no event, so it became "to c".'
+    assert list(document["states"]["b"]["events"]) == ["to c", "stop"]
+    assert report.splitlines() == [
+        '3: This arrow names no event, so it is taken as soon as "a" is entered. '
+        "Give it an event if it should wait.",
+        '4: This arrow names no event, so it became "to c".',
+    ]
+
+
+def test_unlabelled_arrows_in_a_ring_do_not_loop_for_ever():
+    document, report = diagram("[*] --> a", "a --> b", "b --> a")
+
+    assert document["states"]["b"] == {"events": {"to a": {"targetState": "a"}}}
+    assert '4: Leaving "b" without an event would close an endless loop' in report
+    assert report.count("as soon as") == 1
 
 
 def test_one_event_with_two_unexplained_arrows_keeps_both():
@@ -134,19 +146,52 @@ def test_one_event_with_two_unexplained_arrows_keeps_both():
     assert "3: Nothing says when" in report
 
 
-def test_composite_states_are_flattened():
+def test_a_labelled_arrow_to_the_end_is_an_event():
+    lines = ["stateDiagram-v2", "[*] --> end", "end --> held : hold", "end --> [*] : close"]
+
+    document, _ = imported("\n".join(lines))
+
+    assert document["states"]["end"]["events"]["close"] == {"targetState": "end 2"}
+    assert document["states"]["end 2"] == {}
+    assert changes("\n".join(lines)) == ""
+
+
+def test_a_composite_state_keeps_its_children_and_its_display_name():
     document, _ = diagram(
-        *("[*] --> work", "work --> done", "work --> done : stop", "state work", "{"),
-        *("[*] --> a", "a --> b : next", "b --> [*] : finish", "}"),
+        *("[*] --> work", "work --> done", "work --> done : stop", 'state "At work" as work', "{"),
+        *("[*] --> a", "a --> b : next", "b --> [*] : finish", "}", "a : exit / tidy"),
     )
 
-    stop = {"stop": {"targetState": "done"}}
-    assert document["initialState"] == "work.a"
-    assert document["states"] == {
-        "work.a": {"events": {"next": {"targetState": "work.b"}, **stop}},
-        "work.b": {"events": {**stop, "finish": {"targetState": "done"}}},
-        "done": {},
-    }
+    work = document["states"]["work"]
+    assert (work["description"], list(work["states"])) == ("At work", ["a", "b", "work.end"])
+    assert walk(document, "next", "finish") == (["b", "done"], ["tidy"])
+    assert walk(document, "stop")[0] == ["done"]
+
+
+def test_each_section_of_a_block_is_a_region():
+    document, _ = diagram(
+        *("[*] --> both", "both --> z", "state both {", "[*] --> a", "a --> [*] : x", "--"),
+        *("state right {", "[*] --> b", "b --> c : y", "c --> [*]", "}", "}"),
+    )
+
+    assert list(document["states"]["both"]["states"]) == ["both region 1", "right"]
+    assert walk(document, "y", "x")[0] == ["a + c", "z"]
+
+
+FORK = ("state f <<fork>>", "state j <<join>>", "[*] --> new", "new --> f : go", "f --> a", "f --> b")
+JOIN = ("a --> j : x", "b --> b2 : next", "b2 --> j : y", "j --> z", "a --> off : stop", "b --> off : stop")
+
+
+@pytest.mark.parametrize(
+    "regions", [(), ("state p {", "[*] --> a0", "a", "--", "[*] --> b0", "b", "b2", "}")]
+)
+def test_the_states_between_a_fork_and_a_join_are_active_together(regions):
+    document, _ = diagram(*regions, *FORK, *JOIN)
+
+    states = walk(document, "go", "next", "x", "y")[0]
+
+    assert states == ["a + b", "a + b2", f"{'p' if regions else 'f'} region 1.end + b2", "z"]
+    assert walk(document, "go", "stop")[0] == ["a + b", "off"]
 
 
 def test_a_diagram_is_found_in_a_markdown_page():
@@ -160,8 +205,7 @@ def test_a_diagram_is_found_in_a_markdown_page():
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
-        ("state both {\na\n--\nb\n}", 'line 4, column 1: "both" is a parallel state'),
-        ("state split <<fork>>", '"split" is a fork'),
+        ("state f <<fork>>\n[*] --> f\nf --> a\nf --> b\na --> b", '"b" starts a branch of the fork "f"'),
         ("a -> b", 'line 2, column 1: "a -> b" is not a statement'),
         ("in review --> done", "ids have no spaces"),
         ("a --> b : go; b --> c", "a line of its own"),

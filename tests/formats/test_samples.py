@@ -8,7 +8,7 @@ import pytest
 from statedeck.definition import load_definition
 from statedeck.definition.moves import is_end, moves_of
 from statedeck.formats import to_json, to_mermaid, to_yaml
-from tests.formats.support import imported, refusal
+from tests.formats.support import imported
 
 
 def is_transition(move):
@@ -34,18 +34,18 @@ def says(move, expected):
 
 
 @pytest.mark.parametrize("folder", ["mermaid", "xstate", "scxml"])
-def test_each_foreign_sample_imports_as_expected_or_is_refused_as_parallel(samples, folder, subtests):
+def test_each_foreign_sample_imports_as_expected(samples, folder, subtests):
     paths = [path for path in (samples / folder).iterdir() if ".expected" not in path.name]
     assert paths
     for path in paths:
         with subtests.test(path.name):
             expected = json.loads(path.with_suffix(".expected.json").read_bytes())
-            if expected.get("nested"):
-                assert "is a parallel state" in refusal(path.read_bytes())
-                continue
             definition = load_definition(imported(path.read_bytes())[0])
+            if expected.get("nested"):
+                assert any(state.is_parallel for state in definition.states.values())
+                continue
             assert set(definition.states) == set(expected["states"])
-            assert expected["initial"] in (definition.initial_state, None)
+            assert expected["initial"] in (*definition.initial, None)
             left = {transition["from"] for transition in expected["transitions"]}
             assert all(is_end(definition.states[name]) for name in set(expected["final"]) - left)
             moves = [move for move in moves_of(definition) if is_transition(move)]

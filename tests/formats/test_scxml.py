@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.formats.support import branch, imported, refusal
+from tests.formats.support import branch, changes, imported, refusal, walk
 
 
 def scxml(body):
@@ -21,13 +21,64 @@ def test_nested_states_start_at_their_initial_and_leave_when_done():
         <final id="end"/>""")
     )
 
-    event = {"guard": {"name": "n < 3"}, "targetState": "job.ok"}
-    assert document["initialState"] == "job.run"
+    event = {"guard": {"name": "n < 3"}, "targetState": "ok"}
     assert document["states"] == {
-        "job.ok": {"onEnter": {"targetState": "end"}},
-        "job.run": {"events": {"pass": event, "skip": event}},
+        "job": {
+            "initialState": "run",
+            "onDone": {"targetState": "end"},
+            "states": {"ok": {"final": True}, "run": {"events": {"pass": event, "skip": event}}},
+        },
         "end": {},
     }
+
+
+def test_regions_ask_about_each_other_with_no_code():
+    document, report = imported(
+        scxml("""
+        <parallel id="p">
+          <state id="oven">
+            <state id="idle"><transition cond="In('shut') &amp;&amp; !(In('hot'))" target="hot"/></state>
+            <state id="hot"/>
+          </state>
+          <state id="door">
+            <state id="open"><transition event="close" target="shut"/></state>
+            <state id="shut"/>
+          </state>
+          <transition event="reset" target="idle open"/>
+        </parallel>""")
+    )
+
+    assert walk(document, "close", "reset")[0] == ["hot + shut", "idle + open"]
+    assert report == ""
+
+
+@pytest.mark.parametrize(
+    ("tag", "attributes", "entries"),
+    [
+        ("state", 'target="b"', 2),
+        ("state", 'target="b" type="internal"', 1),
+        ("state", 'target="p" type="internal"', 2),
+        ("parallel", 'target="b" type="internal"', 2),
+        ("state", "", 1),
+    ],
+)
+def test_only_an_internal_transition_into_a_compound_state_does_not_enter_it_again(tag, attributes, entries):
+    inside = f'<onentry><log/></onentry><transition event="go" {attributes}/><state id="a"/><state id="b"/>'
+
+    document, _ = imported(scxml(f'<{tag} id="p">{inside}</{tag}>'))
+
+    assert walk(document, "go")[1] == ["log"] * entries
+
+
+def test_an_outer_state_can_take_the_done_event_of_an_inner_one():
+    source = scxml("""
+        <state id="outer">
+          <transition event="done.state.inner" target="z"/>
+          <state id="inner"><state id="a"><transition event="go" target="b"/></state><final id="b"/></state>
+        </state><final id="z"/>""")
+
+    assert walk(imported(source)[0], "go")[0] == ["z"]
+    assert changes(source) == ""
 
 
 def test_a_delayed_send_to_itself_becomes_the_timeout():
@@ -55,16 +106,19 @@ def test_data_becomes_context_and_executable_content_becomes_commands():
     command = {"name": "assign n", "metadata": {"location": "n", "expr": "n + 1"}}
     assert document["states"]["a"] == {
         "context": {"n": 0, "who": "Ann"},
-        "onEnter": {"commands": [command], "branches": [branch("n", "b")]},
+        "onEnter": {"commands": [command]},
+        "always": [branch("n", "b")],
     }
     assert '2: The data "t" is not a plain value' in report
     assert '3: This <assign> became the command "assign n"' in report
 
 
-def test_an_event_that_caught_longer_names_is_reported():
-    _, report = imported(scxml('<state id="a"><transition event="pay pay.card" target="a"/></state>'))
+def test_an_event_takes_the_longer_names_that_the_file_has():
+    source = scxml("""<state id="a"><transition event="pay" target="b"/></state>
+        <state id="b"><transition event="pay.card payment" target="a"/></state>""")
 
-    assert '"pay" does not catch "pay.card"' in report
+    assert list(imported(source)[0]["states"]["a"]["events"]) == ["pay", "pay.card"]
+    assert 'repeated for "pay.card", but takes no others' in changes(source)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "iso-8859-1"])
@@ -77,7 +131,7 @@ def test_the_declared_encoding_and_a_namespace_prefix_are_honoured(encoding):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (scxml('<parallel id="both"/>'), 'line 2, column 1: "both" is a parallel state'),
+        (scxml("<state>" * 21 + "</state>" * 21), "limit of 20 levels"),
         (scxml('<state id="a"/><state id="a"/>'), '"a" is given twice'),
         (scxml("<state>"), "line 3, column 3: This is not valid XML: mismatched tag"),
         ('<!DOCTYPE scxml [<!ENTITY a "b">]>' + scxml('<state id="&a;"/>'), "DOCTYPE is not allowed"),
