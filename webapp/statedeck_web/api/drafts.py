@@ -12,6 +12,7 @@ from statedeck.data import JsonObject
 from statedeck.definition import format_schema
 from statedeck.design import compare, parse_edit
 from statedeck.design.merge import ABSENT, Side, Subject
+from statedeck.formats import changes_behaviour
 from statedeck.operations.authoring import publishing
 from statedeck.operations.authoring.draft_merging import merge_current_version, merged_with, newer_versions
 from statedeck.operations.authoring.draft_records import check_revision
@@ -37,9 +38,13 @@ class DraftSummary(Shape):
     owner: str
 
 
+class ReportEntry(Finding):
+    changes_behaviour: bool
+
+
 class DraftDetail(DraftSummary):
     text: str
-    report: list[Finding]
+    report: list[ReportEntry]
     validation: Validation
 
 
@@ -120,7 +125,9 @@ def _summary(draft: Draft) -> JsonObject:
 def _detail(draft: Draft) -> JsonObject:
     return _summary(draft) | {
         "text": draft.text,
-        "report": [finding_document(entry) for entry in draft.report],
+        "report": [
+            finding_document(entry) | {"changesBehaviour": changes_behaviour(entry)} for entry in draft.report
+        ],
         "validation": validation_document(publishing.inspect_draft(current_runtime(), draft).result),
     }
 
