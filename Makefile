@@ -6,6 +6,8 @@ LOWEST_TESTS := tests/data tests/definition/test_input.py tests/definition/test_
 	tests/schedules/test_occurrences.py tests/http/test_answers.py tests/http/test_requests.py \
 	tests/store/test_schema.py tests/store/test_host_engine.py tests/embedding tests/cli/test_commands.py \
 	tests/deploying/test_logs.py tests/web/test_bad_input.py tests/web/test_sign_in.py
+# Without Node, the comparison with XState is skipped.
+XSTATE := $(if $(shell command -v npm),tests/conformance/node_modules/.installed)
 
 .PHONY: run demo test gate test-lowest gate-lowest faults lint bench mutation
 
@@ -15,7 +17,7 @@ run: .venv/.app
 demo: .venv/.app
 	$(BIN)/statedeck serve --demo $(ARGS)
 
-test: .venv/.dev
+test: .venv/.dev $(XSTATE)
 	@scripts/get-browser.sh $(BIN)/python
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
@@ -43,6 +45,10 @@ bench: .venv-bench/.peers
 
 mutation: .venv-mutation/.tools
 	nice .venv-mutation/bin/python -m mutation.run $(ARGS)
+
+tests/conformance/node_modules/.installed: tests/conformance/package.json
+	cd tests/conformance && npm install --silent --no-audit --no-fund --ignore-scripts
+	@touch $@
 
 .venv/.app: pyproject.toml constraints.txt | .venv/bin/pip
 	@echo "Installing Statedeck into .venv ..."
