@@ -23,7 +23,7 @@ from benchmarks.measuring import (
 )
 from benchmarks.statedeck_side import runtime_with
 from statedeck import Runtime
-from statedeck.jobs.kinds.timer import Timer
+from statedeck.jobs.kinds.timer import TimerJob
 from statedeck.jobs.queue import work
 from statedeck.testing import FakeClock
 
@@ -60,7 +60,7 @@ def statedeck_loop(runtime: Runtime, count: int) -> int:
     due = runtime.store.read(
         "SELECT uuid FROM statedeck_instances WHERE due_at IS NOT NULL ORDER BY due_at, uuid LIMIT ?", count
     )
-    return sum(work(runtime, Timer, uuid).run is not None for (uuid,) in due)
+    return sum(work(runtime, TimerJob, uuid).run is not None for (uuid,) in due)
 
 
 def bare_loop(floor: Floor, clock: FakeClock, count: int) -> int:

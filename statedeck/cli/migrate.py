@@ -9,14 +9,21 @@ from statedeck.cli.options import caller, json_option, print_json, print_line, w
 from statedeck.operations.reporting.documents import to_document
 from statedeck.records import MigrationResult
 from statedeck.runtime import Runtime
-from statedeck.text import quote
+from statedeck.text import quote, quote_all
 
 
 @click.command()
 @click.argument("workflow")
 @click.option("--from", "from_version", type=int, required=True, help="The version that instances are on.")
 @click.option("--to", "to_version", type=int, required=True, help="The version to move them to.")
-@click.option("--map", "pairs", nargs=2, multiple=True, metavar="OLD NEW", help="Put those in OLD in NEW.")
+@click.option(
+    "--map",
+    "pairs",
+    nargs=2,
+    multiple=True,
+    metavar="OLD NEW",
+    help="Put those in OLD in NEW. Repeat it with the same OLD for a state in each region.",
+)
 @click.option("--state", "states", multiple=True, help="Only instances in this state.")
 @click.option("--exclude-state", "exclude_states", multiple=True, help="Not instances in this state.")
 @click.option("--uuid", "instance_uuids", multiple=True, help="Only this instance.")
@@ -33,7 +40,10 @@ def migrate(
     from statedeck.operations.instances import migrating
 
     given: dict[str, Any] = {name: None if value == () else value for name, value in options.items()}
-    result = migrating.migrate(runtime, workflow, state_mapping=dict(pairs), principal=caller(), **given)
+    mapping: dict[str, list[str]] = {}
+    for old, new in pairs:
+        mapping.setdefault(old, []).append(new)
+    result = migrating.migrate(runtime, workflow, state_mapping=mapping, principal=caller(), **given)
     if as_json:
         print_json(to_document(runtime, result))
     else:
@@ -50,7 +60,10 @@ def _summarize(runtime: Runtime, result: MigrationResult) -> None:
         f"{verb} {len(result.migrated):,}, of which {due:,} due at once; "
         f"{len(result.skipped):,} skipped, {len(result.failed):,} failed."
     )
-    moves = Counter(f"{quote(each.from_state)} to {quote(each.to_state)}" for each in result.migrated)
+    moves = Counter(
+        f"{quote(each.from_state)} to {quote_all(each.active_states or [each.to_state])}"
+        for each in result.migrated
+    )
     skips = Counter(f"skipped: {each.reason}" for each in result.skipped)
     for text, number in (*moves.most_common(), *skips.most_common()):
         print_line(f"{number:>9,}  {text}")

@@ -55,9 +55,9 @@ class Machine:
         if not (choices := self._select(step, event, is_alone)):
             self.recording.rejected(step)
             return self.recording.run(())
-        choices = self._take(step, choices)
+        taken = self._take(step, choices)
         self._settle()
-        return self.recording.run([choice.transition for choice in choices])
+        return self.recording.run([choice.transition for choice in taken])
 
     def screen(self, event: Transition, is_alone: bool) -> tuple[Run | None, tuple[bool, ...]]:
         """Finds out who takes the event, and goes no further. Gives any rejection, and the verdicts."""
@@ -199,7 +199,7 @@ class Machine:
             return False
         step = self._new_step(ON_ENTER)
         for state, on_enter in arriving:
-            self._check_depth(rounds, state)
+            self._check_depth(rounds, state, ON_ENTER)
             self._run_entry_commands(step, state, on_enter)
         if not self.waiting:
             step = self._stay(step)
@@ -208,7 +208,7 @@ class Machine:
             step, choices = self._finished_parent()
         if not choices:
             return False
-        self._check_depth(rounds, choices[0].source)
+        self._check_depth(rounds, choices[0].source, choices[0].transition.name)
         if not step.commands:
             step.name = choices[0].transition.name
             step.trigger_metadata = {"source": step.name}
@@ -219,9 +219,9 @@ class Machine:
     def _new_step(self, name: str) -> Step:
         return Step(name, self.position.current_state, {"source": name})
 
-    def _check_depth(self, rounds: int, state: State) -> None:
+    def _check_depth(self, rounds: int, state: State, step_name: str) -> None:
         if rounds == self.effects.max_on_enter_depth:
-            raise OnEnterDepthExceededError(self.handling.instance.uuid, state.name, rounds)
+            raise OnEnterDepthExceededError(self.handling.instance.uuid, state.name, rounds, step_name)
 
     def _run_entry_commands(self, step: Step, state: State, on_enter: Transition) -> None:
         choice = choose(self.position, state, on_enter)

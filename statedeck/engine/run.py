@@ -76,4 +76,5 @@ class Run(Struct, frozen=True):
             history_uuid=last.uuid,
             rejected_by=first.rejected_by,
             active_states=tuple(self.instance.configuration.leaves) if self.instance.configuration else (),
+            taken=tuple([taken for record in self.history for taken in record.details.taken]),
         )

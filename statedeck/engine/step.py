@@ -107,7 +107,9 @@ def find_event(definition: Definition, instance: Instance, event_name: str) -> T
         return own[event_name]
     offered = offered_events(definition, instance)
     if event_name not in offered:
-        raise InvalidEventError(instance.uuid, instance.current_state, event_name, list(offered))
+        raise InvalidEventError(
+            instance.uuid, instance.current_state, event_name, list(offered), instance.active_states
+        )
     return offered[event_name][0]
 
 
@@ -148,8 +150,8 @@ def screen(
     *,
     is_alone: bool = False,
 ) -> Screening:
-    """Asks an event's guards until one lets it in, and goes no further."""
-    if event.guard is None:
+    """Finds out which states let an event in, and goes no further."""
+    if event.guard is None and instance.configuration is None:
         return Screening(None, ())
     return Screening(*Machine(definition, instance, cause, effects, effects.now()).screen(event, is_alone))
 

@@ -91,11 +91,18 @@ def note_failure(
     return TimeoutRetry(attempts, error, retry_at=now + policy.delay_after(attempts), parked_at=None)
 
 
-def rearm(definition: Definition, instance: Instance, now: datetime) -> Run | None:
-    """Makes each failing or disarmed timer due again. None if there is neither."""
+def rearm(
+    definition: Definition,
+    instance: Instance,
+    now: datetime,
+    event_name: str | None = None,
+    state: str | None = None,
+) -> Run | None:
+    """Makes each failing or disarmed timer due again, of that event and state. None if there is neither."""
     rearmed = [
         replace(timer, expires_at=timer.expires_at or now, retry=None)
         for timer in timers_of(definition, instance)
+        if event_name in (None, timer.event) and state in (None, timer.state)
         if timer.retry is not None or (timer.expires_at is None and event_of(definition, timer))
     ]
     return _retimed(definition, instance, now, *rearmed) if rearmed else None
@@ -104,7 +111,7 @@ def rearm(definition: Definition, instance: Instance, now: datetime) -> Run | No
 def find_timer(
     definition: Definition, instance: Instance, event_name: str | None = None, state: str | None = None
 ) -> Timer:
-    """Of those with the given event and state, the one with the earliest deadline."""
+    """The one of that event or, with none given, the one with the earliest deadline."""
     timers = [timer for timer in timers_of(definition, instance) if event_of(definition, timer)]
     if not timers:
         raise InvalidArgumentError(f"State {quote(instance.current_state)} has no timeout to postpone.")
@@ -115,6 +122,11 @@ def find_timer(
         )
         running = quote_all(dict.fromkeys(timer.event for timer in timers))
         raise InvalidArgumentError(f"No timeout {asked} is running. The instance has {running}.")
+    if event_name is not None and len(named) > 1:
+        states = quote_all(timer.state for timer in named)
+        raise InvalidArgumentError(
+            f"{quote(event_name)} is a timeout of {states}. Say which state's you mean."
+        )
     armed = [(timer.expires_at, timer) for timer in named if timer.expires_at]
     return min(armed, key=itemgetter(0))[1] if armed else named[0]
 

@@ -10,7 +10,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from statedeck.errors import ExecutionLeaseLostError, WorkflowError
-from statedeck.jobs.kind import Host, Kind, lock_job
+from statedeck.jobs.kind import Candidate, Host, Kind, lock_job
 from statedeck.jobs.lease import Lease, released, result_of
 from statedeck.jobs.outcomes import Ending, Result, Retry
 from statedeck.jobs.retrying import backed_off
@@ -139,8 +139,10 @@ def work_together(
     return results + [work(runtime, kind, key, leases=leases) for key in alone]
 
 
-def work_through(runtime: Host, kind: type[Kind], limit: int) -> Iterator[Result]:
-    """Makes up to `limit` attempts at what is due, earliest first, in the caller's thread."""
+def work_through(
+    runtime: Host, kind: type[Kind], limit: int, candidates: Iterator[Candidate] | None = None
+) -> Iterator[Result]:
+    """Makes up to `limit` attempts in the caller's thread, by default at all that is due, earliest first."""
     batch: list[str] = []
 
     def attempted(results: list[Result]) -> list[Result]:
@@ -149,7 +151,7 @@ def work_through(runtime: Host, kind: type[Kind], limit: int) -> Iterator[Result
         limit -= len(results)
         return results
 
-    for key, _, is_plain in kind.find(runtime.services, runtime.services.options.now(), set()):
+    for key, _, is_plain in candidates or kind.find(runtime.services, runtime.services.options.now(), set()):
         if batch and (not is_plain or len(batch) == min(BATCH_SIZE, limit)):
             yield from attempted(work_together(runtime, kind, batch))
             batch = []

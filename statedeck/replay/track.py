@@ -9,8 +9,9 @@ from statedeck import engine
 from statedeck.data import EMPTY, decode, encode
 from statedeck.definition import Definition
 from statedeck.engine import Run, Trigger, migration
+from statedeck.engine.placement import NowhereToGo, StateMapping, destinations
 from statedeck.errors import InvalidArgumentError
-from statedeck.records import Instance, Timer
+from statedeck.records import HistoryRecord, Instance, Timer
 from statedeck.replay.correspondence import StateEvent
 from statedeck.replay.effects import RecordedEffects, repeat_changes
 from statedeck.replay.moments import Moment
@@ -92,17 +93,21 @@ class Track:
             if event.input is not None and moment.kind != "join":
                 effects.built_ins.check_input(event)
             return engine.trigger(rules, instance, event, cause, effects, None, moment.at, on_step=on_step)
-        state, context = names.get(row.to_state, row.to_state), decode(encode(instance.context))
-        if obstacle := migration.obstacle(rules, state):
-            raise InvalidArgumentError(obstacle)
+        context, mapping = decode(encode(instance.context)), _renamed_mapping(row, instance, names)
         repeat_changes(context, row.details.entry_changes)
-        if row.from_state == row.to_state:  # A rename by the given definition is no move.
-            instance = replace(instance, current_state=state)
-        is_postponed = self._postponed_to is not None and self._postponed_to == instance.expires_at
-        wait = migration.Timer(
-            self.rules.states[self.instance.current_state], self._restarted_at, is_postponed
-        )
-        return migration.migrate(rules, instance, state, context, cause, effects, wait)
+        try:
+            return migration.migrate(
+                self.rules, rules, instance, mapping, context, cause, effects, self._timers_in_full()
+            )
+        except NowhereToGo as why:
+            raise InvalidArgumentError(str(why)) from None
+
+    def _timers_in_full(self) -> list[Timer]:
+        timers = list(self.timers.values())
+        if self.instance.configuration is not None:
+            return timers
+        is_postponed = self._postponed_to is not None and self._postponed_to == self.instance.expires_at
+        return [replace(each, restarted_at=self._restarted_at, is_postponed=is_postponed) for each in timers]
 
     def change_deadline(self, change: DeadlineChange, timer: Timer) -> None:
         if engine.event_of(self.rules, timer) is None:
@@ -114,3 +119,11 @@ class Track:
                 self.rules, self.instance, timer, until, change.created_at
             ).instance
         self._postponed_to = change.to if change.action == "postpone" else self._postponed_to
+
+
+def _renamed_mapping(row: HistoryRecord, instance: Instance, names: Mapping[str, str]) -> StateMapping:
+    """The recorded mapping, leading to the states that the given definition calls by these `names`."""
+    recorded = migration.mapping_of(row)
+    dropped = set(instance.active_states).difference(row.details.active_states)
+    kept = {old: new for old, new in names.items() if old != new and old not in dropped}
+    return {**kept, **{old: [names.get(new, new) for new in destinations(recorded, old)] for old in recorded}}

@@ -3,12 +3,18 @@
 Each change is audited, and none writes history.
 """
 
+from collections.abc import Iterator
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from statedeck import engine, limits
+from statedeck.data import JsonObject
+from statedeck.definition import Definition
 from statedeck.engine import Run
-from statedeck.engine.migration import Timer, restarts_timeout
-from statedeck.records import AuditEntry, Instance
+from statedeck.engine.migration import restarts_timeout
+from statedeck.records import AuditEntry, Instance, Timer
+from statedeck.runtime.arguments import check_name
 from statedeck.runtime.join_state import with_joins_retried
 from statedeck.runtime.saving import save
 from statedeck.runtime.services import Services, lock_for_writing, refuse_if_busy
@@ -23,40 +29,71 @@ def change_deadline(
     actor: str | None,
     reason: str | None,
     batch_id: str | None = None,
+    *,
+    event: str | None = None,
+    state: str | None = None,
 ) -> Instance:
-    """Postpones the timeout to `until` or, with None, rearms it and a join that failed or was rejected."""
+    """Postpones a timeout to `until` or, with None, rearms those and joins that failed or were rejected."""
+    for name, what in ((event, "event"), (state, "state")):
+        if name is not None:
+            check_name(name, what)
     with services.transaction() as transaction:
-        before, current_version, internals = locked = refuse_if_busy(lock_for_writing(transaction, uuid))
+        locked = services.catalog.adopted(refuse_if_busy(lock_for_writing(transaction, uuid)))
+        before, current_version, internals = locked
         definition = services.catalog.governing(before, current_version)
         now = services.options.now()
-        if until is None:
-            action, run = "rearm", engine.rearm(definition, before, now)
-            if internals.incident_of("join"):
-                run, internals = (
-                    run or Run(engine.written(before, definition, now)),
-                    with_joins_retried(internals),
-                )
-        else:
-            timer = engine.find_timer(definition, before)
+        if until is not None:
+            timer = engine.find_timer(definition, before, event, state)
             action, run = "postpone", engine.postpone(definition, before, timer, until, now)
-        if run is None:
-            return before
-        after = run.instance
-        deadlines = {"from": before.expires_at, "to": after.expires_at}
-        detail = {side: moment and moment.isoformat() for side, moment in deadlines.items()}
+        else:
+            joins = (each.cause for each in internals.incidents if each.job == "join")
+            is_of_join = any(event in (None, each.event) and state in (None, each.state) for each in joins)
+            rearmed = engine.rearm(definition, before, now, event, state)
+            if is_of_join:
+                internals = with_joins_retried(internals)
+            elif rearmed is None:
+                _refuse_unknown(definition, before, event, state)
+                return locked.instance
+            action, run = "rearm", rearmed or Run(engine.written(before, definition, now))
         reason = services.scrubbed(reason, before)
-        entry = AuditEntry(
-            uuid, action, detail, now, actor, reason, before.workflow_name, before.key, batch_id
-        )
+        entries = [
+            AuditEntry(uuid, action, detail, now, actor, reason, before.workflow_name, before.key, batch_id)
+            for detail in _details(before, run)
+        ]
         save(services, transaction, locked, definition, run, internals=internals)
-        transaction.write(entry)
-    return after
+        transaction.write(*entries)
+    return run.instance
 
 
-def timer_of(services: Services, instance: Instance) -> Timer:
-    rules = services.catalog.version(instance.workflow_name, instance.definition_version)
-    state = rules.states[instance.current_state]
-    return Timer(state, _restarted_at(services, instance), _is_postponed(services, instance))
+def _refuse_unknown(definition: Definition, instance: Instance, event: str | None, state: str | None) -> None:
+    """A sound timer or join is left as it is, but a name that is neither is a mistake."""
+    active = [definition.states[name] for name in instance.entered_at if state in (None, name)]
+    names = [each.name for at in active for each in at.events.values() if each.timeout or each.join]
+    if (event is not None or state is not None) and not any(event in (None, name) for name in names):
+        engine.find_timer(definition, instance, event, state)  # Which says what is running.
+
+
+def _details(before: Instance, run: Run) -> Iterator[JsonObject]:
+    """One for each timer that it changed, which is named if the instance may have several."""
+
+    def change(old: datetime | None, new: datetime | None) -> JsonObject:
+        return {"from": old and old.isoformat(), "to": new and new.isoformat()}
+
+    if before.configuration is None or not run.timers:
+        yield change(before.expires_at, run.instance.expires_at)
+        return
+    was = {(timer.state, timer.event): timer.expires_at for timer in before.configuration.timers}
+    for each in run.timers:
+        yield change(was[each.state, each.event], each.due_at) | {"state": each.state, "event": each.event}
+
+
+def timers_in_full(services: Services, instance: Instance) -> list[Timer]:
+    """With their restarts and postponements, which only a configuration keeps by itself."""
+    timers = engine.timers_of(services.catalog.own_rules(instance), instance)
+    if instance.configuration is not None or not timers:
+        return timers
+    restarted_at, is_postponed = _restarted_at(services, instance), _is_postponed(services, instance)
+    return [replace(timer, restarted_at=restarted_at, is_postponed=is_postponed) for timer in timers]
 
 
 def _restarted_at(services: Services, instance: Instance) -> datetime | None:

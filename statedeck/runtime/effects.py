@@ -20,13 +20,15 @@ from statedeck.errors import (
     CommandFailureError,
     ExpressionError,
     HttpCallError,
+    InvalidInputError,
     OnEnterDepthExceededError,
     WorkflowError,
 )
 from statedeck.masking import Masker
 from statedeck.records import MISSING_HANDLER, FailedAttempt, Instance, OutsideCall
 from statedeck.runtime.catalog import Catalog
-from statedeck.runtime.failures import Failure, attach_failure, conceal, describe_failure
+from statedeck.runtime.declaring import Offer
+from statedeck.runtime.failures import Failure, attach_failure, conceal, describe_failure, failure_of
 from statedeck.runtime.handlers import Handler, Handlers, Registry, call_handler
 from statedeck.runtime.idempotency import IdempotencyScope
 from statedeck.runtime.ids import new_uuid
@@ -70,6 +72,9 @@ class LiveEffects(RunSecrets):
 
     stopwatch = staticmethod(time.perf_counter)
     new_uuid = staticmethod(new_uuid)
+    # Set for an event, if the instance has a configuration.
+    offer: Offer | None = None
+    _ref: HandlerRef | None = None
 
     def __init__(
         self,
@@ -97,7 +102,12 @@ class LiveEffects(RunSecrets):
     @cached_property
     def scope(self) -> IdempotencyScope:
         """Whoever runs an event that can be tried again gives its own."""
-        return IdempotencyScope([self.instance_uuid], NO_INTERNALS, ON_ENTER)
+        return IdempotencyScope({None: [self.instance_uuid]}, NO_INTERNALS, ON_ENTER)
+
+    @property
+    def _declaring_state(self) -> str | None:
+        """That of the event, on whose behalf the latest handler was asked for."""
+        return self.offer and self.offer.state_behind(self._ref)
 
     def now(self) -> datetime:
         return self._options.now()
@@ -141,7 +151,7 @@ class LiveEffects(RunSecrets):
 
     def _turn_to(self, handler: HandlerRef) -> None:
         self._check_usable()  # While the blame still lies with the handler before.
-        self._handler = handler.name
+        self._handler, self._ref = handler.name, handler
         if self._loader is not None and not handler.is_built_in:
             self._loaded_subject()
 
@@ -161,7 +171,7 @@ class LiveEffects(RunSecrets):
         finally:
             _in_handler.reset(token)
         if command.calls_out and not call.has_attempted:
-            self.scope.attempt(command.name, "", ctx)  # Calls are numbered, and `recall` will count this one.
+            self.attempt(command.name, "", ctx)  # Calls are numbered, and `recall` will count this one.
         return answer
 
     # What a built-in command asks of its host.
@@ -175,7 +185,7 @@ class LiveEffects(RunSecrets):
         return self._options.masker
 
     def attempt(self, command_name: str, request_digest: str, ctx: Context) -> Attempt:
-        return self.scope.attempt(command_name, request_digest, ctx)
+        return self.scope.attempt(command_name, request_digest, ctx, self._declaring_state)
 
     def require_workflow(self, name: str) -> None:
         self._catalog.raise_clash(name)
@@ -188,8 +198,9 @@ class LiveEffects(RunSecrets):
     def recall(self, command: HandlerRef, ctx: Context, checkpoint: Checkpoint) -> None:
         """Takes note of a command that ran in an earlier turn of a queued run."""
         self._seen.append(ctx)
+        self._ref = command
         if command.calls_out:
-            self.scope.recall(command.name, ctx)
+            self.scope.recall(command.name, ctx, self._declaring_state)
         for context in (each for children in checkpoint.children for each in children.contexts):
             self.built_ins.count_child(encode(context))
 
@@ -223,6 +234,10 @@ class LiveEffects(RunSecrets):
         self._check_usable()
         return self.masked(run)
 
+    def is_refusal(self, error: Exception) -> bool:
+        """Whether the event was passed outwards to a declaration whose `input` its subject does not fit."""
+        return isinstance(error, InvalidInputError) and error is not self._raised and not failure_of(error)
+
     def failed(self, error: Exception, event_name: str | None, definition_version: int) -> FailedAttempt:
         """Marks `error` as this run's, and returns the record of the attempt."""
         secrets = self.all_secrets(error.result.metadata if isinstance(error, CommandFailureError) else None)
@@ -243,7 +258,7 @@ class LiveEffects(RunSecrets):
             workflow_name=instance.workflow_name,
             definition_version=definition_version,
             instance_version=instance.version,
-            state=instance.current_state,
+            state=self._declaring_state or instance.current_state,
             event_name=event_name,
             handler=handler,
             error_type=MISSING_HANDLER if self._is_missing else type(error).__name__,

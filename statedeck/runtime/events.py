@@ -34,6 +34,7 @@ from statedeck.runtime.arguments import (
     non_negative_integer,
 )
 from statedeck.runtime.children import lock_key
+from statedeck.runtime.declaring import Offer
 from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.failures import conceal
 from statedeck.runtime.idempotency import IdempotencyScope
@@ -45,7 +46,7 @@ from statedeck.runtime.secrets import fingerprints
 from statedeck.runtime.services import Services, lock_for_writing, refuse_if_busy
 from statedeck.store import Locked, Transaction
 from statedeck.store.durable import NO_INTERNALS
-from statedeck.text import quote
+from statedeck.text import quote, quote_all
 
 _MOST_TRIES = 50
 
@@ -65,6 +66,8 @@ class Sending(NamedTuple):
     expected_version: int | None = None
     # Whether a join may give up on the children that have not ended.
     override: bool = False
+    # The one active state that is offered it.
+    state: str | None = None
 
 
 def create_instance(
@@ -93,7 +96,7 @@ def create_instance(
         seed, creation = engine.new_instance(definition, uuid, key, context, metadata, cause, now)
         effects = services.effects(services, transaction, seed, cause)
         if idempotency_key is not None:
-            effects.scope = IdempotencyScope([uuid, key, context, metadata], NO_INTERNALS, ON_ENTER)
+            effects.scope = IdempotencyScope({None: [uuid, key, context, metadata]}, NO_INTERNALS, ON_ENTER)
             effects.scope.in_doubt = {call.command for each in tries for call in each.calls}
         if key is not None:
             transaction.running_creations[name, key] = uuid
@@ -172,7 +175,7 @@ def trigger_event(services: Services, uuid: str, sending: Sending) -> TriggerRes
     idempotency, rolled_back = sending.idempotency, None
     try:
         with services.transaction() as transaction:
-            locked = lock_to_send(transaction, uuid, idempotency)
+            locked = services.catalog.adopted(lock_to_send(transaction, uuid, idempotency))
             if idempotency is not None and (receipt := services.store.get_receipt(uuid, idempotency.key)):
                 check_repeat(uuid, receipt.event_name, receipt.fingerprint, sending.event_name, idempotency)
                 return receipt.result
@@ -203,13 +206,19 @@ def _run(
     effects: LiveEffects,
     idempotency: Idempotency | None,
 ) -> TriggerResult:
-    (definition, event, _, cause), instance = admitted, locked.instance
+    (definition, event, _, cause, is_alone), instance = admitted, locked.instance
     with services.running(transaction, effects, event.name, definition, idempotency and idempotency.key):
-        first_tried_at = effects.scope.first_tried_at
+        first_tried_at = effects.scope.first_tried_at if definition.makes_calls else None
         # A repeat runs at the time of its first try, but must not slip past a guard that watches the clock.
-        rejection = first_tried_at and engine.screen(definition, instance, event, cause, effects).rejection
+        rejection = (
+            first_tried_at
+            and engine.screen(definition, instance, event, cause, effects, is_alone=is_alone).rejection
+        )
         run = effects.completed(
-            rejection or engine.trigger(definition, instance, event, cause, effects, None, first_tried_at)
+            rejection
+            or engine.trigger(
+                definition, instance, event, cause, effects, None, first_tried_at, is_alone=is_alone
+            )
         )
         result = run.result()
         if result.outcome == "guard-rejected":
@@ -228,9 +237,11 @@ def effects_for(
     effects = services.effects(services, transaction, locked.instance, admitted.cause, subject)
     if admitted.event.join is not None:
         effects.secrets_to_keep = secrets_of_children(services, subject)
+    if locked.instance.configuration is not None:
+        effects.offer = admitted.offer_to(locked.instance)
     if admitted.definition.makes_calls:
         effects.scope = IdempotencyScope.of_event(
-            admitted.definition, locked.instance, locked.internals, admitted.event, subject
+            admitted.offer_to(locked.instance), locked.internals, subject
         )
     return effects
 
@@ -247,6 +258,10 @@ class Admitted(NamedTuple):
     event: Transition
     subject: object
     cause: Trigger
+    is_alone: bool = False
+
+    def offer_to(self, instance: Instance) -> Offer:
+        return Offer(self.definition, instance, self.event, self.is_alone)
 
 
 def admit(services: Services, locked: Locked, sending: Sending) -> Admitted:
@@ -255,14 +270,37 @@ def admit(services: Services, locked: Locked, sending: Sending) -> Admitted:
         raise InstanceTerminatedError(locked.instance.uuid)
     instance, expected = refuse_if_busy(locked).instance, sending.expected_version
     if expected is not None and expected != instance.version:
-        raise StaleInstanceError(instance.uuid, instance.current_state, instance.version, expected)
+        raise StaleInstanceError(
+            instance.uuid, instance.current_state, instance.version, expected, instance.active_states
+        )
     definition = services.catalog.governing(instance, locked.current_version)
     event = engine.find_event(definition, instance, sending.event_name)
+    if sending.state is not None:
+        event = _declared_by(sending.state, definition, instance, event.name)
     if event.join is not None:
         cause = _cause_of_join(services, locked, event, sending)
         return Admitted(definition, event, ended_children(services, locked, event), cause)
-    check_subject(services, event, sending.subject)
-    return Admitted(definition, event, sending.subject, sending.cause)
+    admitted = Admitted(definition, event, sending.subject, sending.cause, sending.state is not None)
+    # An outer declaration is checked by the engine, and only if the event is passed on to it.
+    is_choice = (
+        sending.state is None
+        and instance.configuration is not None
+        and len(instance.configuration.leaves) > 1
+    )
+    for declared in admitted.offer_to(instance).asked_first if is_choice else (event,):
+        check_subject(services, declared, sending.subject)
+    return admitted
+
+
+def _declared_by(state: str, definition: Definition, instance: Instance, event_name: str) -> Transition:
+    events = definition.states[state].events if state in instance.entered_at else {}
+    if event_name not in events:
+        declaring = [name for name in instance.entered_at if event_name in definition.states[name].events]
+        raise InvalidArgumentError(
+            f"{quote(state)} is not an active state that accepts {quote(event_name)}. "
+            f"Name one of {quote_all(declaring)}."
+        )
+    return events[event_name]
 
 
 def _cause_of_join(services: Services, locked: Locked, event: Transition, sending: Sending) -> Trigger:

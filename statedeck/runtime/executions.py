@@ -20,13 +20,13 @@ def enqueue_event(services: Services, uuid: str, sending: Sending) -> Execution:
     if idempotency is None:
         raise InvalidArgumentError("A queued event needs an idempotency key, so that a repeat is harmless.")
     with services.transaction() as transaction:
-        locked = lock_to_send(transaction, uuid, idempotency)
+        locked = services.catalog.adopted(lock_to_send(transaction, uuid, idempotency))
         instance = locked.instance
         if (earlier := services.store.find_execution(uuid, idempotency.key)) is not None:
             used_with = earlier.queued.event_name or "", earlier.queued.idempotency_fingerprint
             check_repeat(uuid, *used_with, event_name, idempotency)
             return as_execution(services, earlier, instance)
-        definition, event, subject, cause = admitted = admit(services, locked, sending)
+        definition, event, subject, cause, _ = admitted = admit(services, locked, sending)
         if missing := services.handlers.missing_for(definition):  # A worker would pass it over.
             raise WorkflowError(
                 f"{quote(event_name)} cannot be queued: these handlers of {quote(definition.name)} are not "

@@ -6,9 +6,12 @@ commit, so sending it with another subject is still sending it again.
 A run that rolls back also leaves its calls open in the instance's internals. A later run that makes the same
 request, or has the same subject, takes over the key of the open call, and the time that its body was made
 from. The calls are closed, and the keys move on, when the event commits or the instance enters a state.
+
+Where an instance has a configuration, all of this goes by the active state that declares the event. So a step
+in one region changes no key of another.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Self
@@ -17,27 +20,36 @@ from msgspec.structs import replace
 
 from statedeck.commands import Attempt
 from statedeck.data import NotJsonError, snapshot
-from statedeck.definition import Definition, Transition
-from statedeck.definition.graph import reachable
-from statedeck.engine import Context
-from statedeck.records import Instance, OutsideCall
+from statedeck.engine import Context, Run
+from statedeck.records import OutsideCall
+from statedeck.runtime.declaring import Offer
 from statedeck.runtime.ids import uuid_from
+from statedeck.runtime.reach import reach_of
 from statedeck.store.durable import Internals, OpenCall
 
 _MOST_OPEN_CALLS = 100
 # The command of an open call that stands for all those of a run which left no record of them.
 _ANY_COMMAND = ""
 
+Seeds = Mapping[str | None, Sequence[object]]
+# An event, and the state that declares it if the instance has a configuration.
+Place = tuple[str, str | None]
+
 
 class IdempotencyScope:
-    """The calls of one run. `seed` tells it from every other run, but not from its own repeats."""
+    """The calls of one run. A seed tells it from every other run, but not from its own repeats.
 
-    def __init__(
-        self, seed: Sequence[object], internals: Internals, event: str, subject_digest: str = ""
-    ) -> None:
-        self._seed, self._event, self._subject_digest = seed, event, subject_digest
-        self._earlier = [each for each in internals.open_calls if each.event == event]
-        self._count = 0
+    `seeds` has one for each state that declares the event, or else one for None.
+    """
+
+    def __init__(self, seeds: Seeds, internals: Internals, event: str, subject_digest: str = "") -> None:
+        self._seeds, self._event, self._subject_digest = seeds, event, subject_digest
+        self._earlier = [
+            each
+            for each in internals.open_calls
+            if each.event == event and (each.state is None or None in seeds or each.state in seeds)
+        ]
+        self._counts: dict[str | None, int] = {}
         self._open: list[OpenCall] = []
         self.made: list[OutsideCall] = []
         # Commands that may have been tried before, though no open call says so.
@@ -45,22 +57,20 @@ class IdempotencyScope:
         self.has_uuid_keys = True
 
     @classmethod
-    def of_event(
-        cls, rules: Definition, instance: Instance, internals: Internals, event: Transition, subject: object
-    ) -> Self:
+    def of_event(cls, offer: Offer, internals: Internals, subject: object) -> Self:
         """For one that someone sends or queues. Not by `version`, which a note moves on between two tries."""
+        _, instance, event, _ = offer
         # Taken now, since a handler may change the subject.
-        digest = (
-            _digest(subject) if subject is not None and not event.join and _can_recur(rules, event) else ""
-        )
-        seed = (
-            instance.uuid,
-            instance.last_transition_at,
-            event.name,
-            internals.call_rounds.get(event.name, 0),
-            digest,
-        )
-        return cls(seed, internals, event.name, digest)
+        digest = _digest(subject) if subject is not None and not event.join and _can_recur(offer) else ""
+        visits: dict[str | None, datetime] = {None: instance.last_transition_at}
+        if instance.configuration is not None:
+            visits = {state: instance.configuration.entered_at[state] for state in offer.declarations}
+        seeds = {
+            state: (instance.uuid, since, name, internals.call_rounds.get(name, 0), digest)
+            for state, since in visits.items()
+            for name in [_round_name(event.name, state)]
+        }
+        return cls(seeds, internals, event.name, digest)
 
     @property
     def first_tried_at(self) -> datetime | None:
@@ -70,21 +80,31 @@ class IdempotencyScope:
     def _is_ours(self, call: OpenCall) -> bool:
         return call.subject == self._subject_digest and not call.is_refused
 
-    def attempt(self, command: str, request: str, ctx: Context) -> Attempt:
-        call, is_repeat = self._next_call(command, request, ctx)
+    def attempt(self, command: str, request: str, ctx: Context, state: str | None) -> Attempt:
+        call, is_repeat = self._next_call(command, request, ctx, state)
         return Attempt(call.key, is_repeat, self._has_changed(call), partial(self._note, call))
 
-    def _next_call(self, command: str, request: str, ctx: Context) -> tuple[OpenCall, bool]:
+    def _next_call(
+        self, command: str, request: str, ctx: Context, state: str | None
+    ) -> tuple[OpenCall, bool]:
         """The call to make, and whether the service may still be working on an earlier try of it."""
-        self._count += 1
-        earlier = [each for each in self._earlier if (each.command, each.number) == (command, self._count)]
+        state = state if state in self._seeds else next(iter(self._seeds))
+        number = self._counts[state] = self._counts.get(state, 0) + 1
+        earlier = [
+            each
+            for each in self._earlier
+            if (each.command, each.number) == (command, number)
+            and (state is None or each.state in (None, state))
+        ]
         same = [each for each in earlier if each.request == request] or list(filter(self._is_ours, earlier))
-        key = same[0].key if same else uuid_from(*self._seed, command, self._count)
+        key = same[0].key if same else uuid_from(*self._seeds[state], command, number)
         if ctx.durable is not None and not self.has_uuid_keys:
             key = ctx.durable.idempotency_key
         elif not same and any(each.key == key for each in earlier):
             key = uuid_from(key, request)  # It was refused, and has been put right.
-        call = OpenCall(self._event, command, self._count, key, self._subject_digest, request, ctx.now)
+        call = OpenCall(
+            self._event, command, number, key, self._subject_digest, request, ctx.now, state=state
+        )
         is_unknown = not same and any(each.command == _ANY_COMMAND for each in self._earlier)
         return call, is_unknown or command in self.in_doubt or bool(same and not same[0].is_refused)
 
@@ -103,14 +123,19 @@ class IdempotencyScope:
         self._open.append(replace(first, is_refused=is_refused))
         self.made.append(OutsideCall(call.command, server, status))
 
-    def recall(self, command: str, ctx: Context) -> None:
+    def recall(self, command: str, ctx: Context, state: str | None) -> None:
         """Of a call that an earlier turn of a queued run has made."""
-        call, _ = self._next_call(command, "", ctx)
+        call, _ = self._next_call(command, "", ctx, state)
         self._open.append(next((each for each in self._earlier if each.key == call.key), call))
 
     @property
     def has_calls(self) -> bool:
         return bool(self._open)
+
+    @property
+    def places(self) -> set[Place]:
+        """Those that it has made calls for."""
+        return {(each.event, each.state) for each in self._open}
 
     def left_open(self, internals: Internals) -> Internals:
         """The internals after this run has rolled back."""
@@ -120,16 +145,17 @@ class IdempotencyScope:
         return replace(internals, open_calls=tuple(by_key.values())[-_MOST_OPEN_CALLS:])
 
 
-def _can_recur(rules: Definition, event: Transition) -> bool:
+def _can_recur(offer: Offer) -> bool:
     """Whether its success can leave the instance in a state that accepts it again."""
-    if event.target_state is None:
+    rules, declarations = offer.definition, offer.declarations
+    if len(declarations) > 1:
         return True
-
-    def entered_next(name: str) -> list[str]:
-        return on_enter.destinations if (on_enter := rules.states[name].on_enter) else []
-
-    targets = event.target_state, *(branch.target_state for branch in event.branches)
-    return any(event.name in rules.states[name].events for name in reachable(targets, entered_next))
+    ((state, event),) = declarations.items()
+    if not event.targets or not event.reenter or not all(branch.targets for branch in event.branches):
+        return True
+    return any(
+        event.name in each.events for each in reach_of(rules, rules.states[state], event, False).entered
+    )
 
 
 def _digest(subject: object) -> str:
@@ -141,16 +167,35 @@ def _digest(subject: object) -> str:
     return "" if data == {} else uuid_from(data)
 
 
-def with_unknown_calls(internals: Internals, event: str, tried_at: datetime) -> Internals:
+def with_unknown_calls(internals: Internals, event: str, tried_at: datetime, state: str | None) -> Internals:
     """After a run whose process died, or that was cancelled. It may have made any of its calls."""
-    if any((each.event, each.command) == (event, _ANY_COMMAND) for each in internals.open_calls):
+    unknown = OpenCall(event, _ANY_COMMAND, 0, "", "", "", tried_at, state=state)
+    if any(replace(each, first_tried_at=tried_at) == unknown for each in internals.open_calls):
         return internals
-    return replace(
-        internals, open_calls=(*internals.open_calls, OpenCall(event, _ANY_COMMAND, 0, "", "", "", tried_at))
-    )
+    return replace(internals, open_calls=(*internals.open_calls, unknown))
 
 
-def with_calls_closed(internals: Internals, events: Collection[str]) -> Internals:
-    rounds = internals.call_rounds | {each: internals.call_rounds.get(each, 0) + 1 for each in events}
-    still_open = tuple(each for each in internals.open_calls if each.event not in events)
-    return replace(internals, open_calls=still_open, call_rounds=rounds)
+def with_calls_closed(internals: Internals, run: Run, scope: IdempotencyScope | None) -> Internals:
+    """After a run that commits. The next calls of what it is done with are new ones, and no repeats."""
+    if not (internals.open_calls or (scope and scope.has_calls)) or not run.history or run.rejection:
+        return internals
+    takers = {each.source for each in run.taken}
+
+    def is_over(event: str, state: str | None) -> bool:
+        is_its_event = event == run.history[0].event_name
+        if state is None:
+            return is_its_event or bool(run.entered)
+        is_left = state in run.left or state not in run.instance.entered_at
+        return is_left or (is_its_event and not takers.isdisjoint((state, None)))
+
+    closed = {(each.event, each.state) for each in internals.open_calls if is_over(each.event, each.state)}
+    closed |= scope.places if scope else set()
+    names = sorted(_round_name(*each) for each in closed)
+    rounds = internals.call_rounds | {name: internals.call_rounds.get(name, 0) + 1 for name in names}
+    still_open = tuple(each for each in internals.open_calls if (each.event, each.state) not in closed)
+    return replace(internals, open_calls=still_open, call_rounds=rounds) if closed else internals
+
+
+def _round_name(event: str, state: str | None) -> str:
+    """No name holds a line break."""
+    return event if state is None else f"{state}\n{event}"

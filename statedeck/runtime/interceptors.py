@@ -99,7 +99,8 @@ class InterceptedEffects(LiveEffects):
         return answer.result
 
     def call_in_place_of(self, ref: HandlerRef, function: Handler, ctx: Context) -> object:
-        self._turn_to(HandlerRef(ref.name, ref.metadata))  # As a Python handler, which loads the subject.
+        self._turn_to(ref)
+        self._loaded_subject()  # As for a Python handler.
         return self._call(function, ctx)
 
     def subject_as_given(self) -> object:

@@ -1,26 +1,27 @@
-"""The values of earlier forms that an instance must already hold, to go on from a state.
+"""The values of earlier forms that an instance must already hold, to go on from where it is.
 
 An instance that is migrated filled those forms in under other rules, where a field may have had another name.
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from statedeck.data import JsonObject
 from statedeck.definition import Definition
 from statedeck.definition.data_flow.flow import Flow, Step
 from statedeck.definition.data_flow.inference import Inference
 from statedeck.definition.graph import reachable
+from statedeck.runtime.reach import entered_by
 
 # An event's `saveAs`, and a field of its form.
 KeptValue = tuple[str, str]
 
 
-def needed_from(definition: Definition, state: str) -> list[KeptValue]:
+def needed_from(definition: Definition, active: Sequence[str]) -> list[KeptValue]:
     """Those that some step reads with no test, and that nothing on the way to it can have written."""
     flow = Flow(definition)
     keys = dict.fromkeys(step.transition.save_as for step in flow.steps.values())
-    return [(key, name) for key in keys if key for name in dict.fromkeys(_fields_read(flow, state, key))]
+    return [(key, name) for key in keys if key for name in dict.fromkeys(_fields_read(flow, active, key))]
 
 
 def holds(context: JsonObject, value: KeptValue) -> bool:
@@ -28,19 +29,24 @@ def holds(context: JsonObject, value: KeptValue) -> bool:
     return isinstance(context.get(key), dict) and name in context[key]
 
 
-def _fields_read(flow: Flow, start: str, key: str) -> Iterator[str]:
+def _fields_read(flow: Flow, active: Sequence[str], key: str) -> Iterator[str]:
     states = flow.definition.states
 
-    def steps_from(state: str) -> list[Step]:
-        return [flow.steps[states[state].location_of(each)] for each in states[state].transitions]
+    def steps_from(name: str, is_entered: bool = True) -> list[Step]:
+        state = states[name]
+        ahead = (each for each in state.transitions if is_entered or each is not state.on_enter)
+        return [flow.steps[state.location_of(each)] for each in ahead]
 
-    def successors(state: str) -> Iterator[str]:
-        steps = (step for step in steps_from(state) if not _may_write(step, key))
-        targets = (name for step in steps for name in step.transition.destinations)
-        return (name for name in targets if key not in states[name].context)
+    def successors(name: str, is_entered: bool = True) -> Iterator[str]:
+        for step in steps_from(name, is_entered):
+            entered = (
+                () if _may_write(step, key) else entered_by(flow.definition, states[name], step.transition)
+            )
+            yield from (state.name for state in entered if key not in state.context)
 
-    steps = (step for state in reachable([start], successors) for step in steps_from(state))
-    for step in dict.fromkeys(steps):
+    later = reachable((each for name in active for each in successors(name, is_entered=False)), successors)
+    steps = [step for name in active for step in steps_from(name, is_entered=False)]
+    for step in dict.fromkeys([*steps, *(step for name in later for step in steps_from(name))]):
         guard = step.transition.guard  # Which is asked before its step writes anything.
         asker = guard if _may_write(step, key) else step.transition
         inferences = [Inference(each, {}) for each in (asker.expressions if asker else ())]

@@ -9,11 +9,21 @@ from msgspec.structs import replace
 from statedeck.data import JsonObject, decode, encode, freeze
 from statedeck.definition import Definition, load_definition
 from statedeck.engine import Run, Trigger
-from statedeck.engine import migration as rule
+from statedeck.engine.migration import migrate
+from statedeck.engine.placement import (
+    NowhereToGo,
+    Placement,
+    StateMapping,
+    clash,
+    destinations,
+    obstacle,
+    place,
+)
 from statedeck.errors import InvalidArgumentError, MigrationInterruptedError, WorkflowInstanceNotFoundError
 from statedeck.records import MIGRATED, FailedMigration, Instance, Migrated, MigrationResult, SkippedMigration
+from statedeck.runtime import incidents
 from statedeck.runtime.arguments import as_uuid, json_object, positive_integer
-from statedeck.runtime.deadlines import timer_of
+from statedeck.runtime.deadlines import timers_in_full
 from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.failures import describe_failure
 from statedeck.runtime.handlers import check_plain_function
@@ -24,6 +34,7 @@ from statedeck.store import Locked, Transaction
 from statedeck.text import did_you_mean, format_path, name_fault, quote, quote_all
 
 Transform = Callable[[JsonObject, Instance], JsonObject]
+_Leaves = tuple[str, ...]
 
 _PAGE_SIZE = 1_000
 
@@ -35,39 +46,53 @@ class Migration:
     services: Services = field(repr=False)
     from_version: int
     target: Definition
-    mapping: Mapping[str, str]
+    mapping: StateMapping
     states: Collection[str] | None
     exclude_states: Collection[str]
     transform: Transform | None
-    _needs: dict[str, list[KeptValue]] = field(default_factory=dict, init=False, repr=False, compare=False)
+    # By an instance's active leaves.
+    _needs: dict[_Leaves, list[KeptValue]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+    _places: dict[_Leaves, Placement] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    @property
+    def source(self) -> Definition:
+        return self.services.catalog.version(self.target.name, self.from_version)
 
     def exclusion(self, instance: Instance) -> str | None:
         """Why the instance is none of this migration's business."""
-        state = instance.current_state
         if instance.workflow_name != self.target.name:
             return f"It belongs to workflow {quote(instance.workflow_name)}."
         if instance.definition_version != self.from_version:
             return f"It is on version {instance.definition_version}, not {self.from_version}."
-        if state in self.exclude_states or (self.states is not None and state not in self.states):
-            return f"State {quote(state)} is left out of this migration."
-        return None
+        if instance.terminated:
+            return "It was terminated."
+        left_out = [name for name in instance.entered_at if name in self.exclude_states]
+        if self.states is not None and instance.entered_at.keys().isdisjoint(self.states):
+            left_out.append(instance.current_state)
+        return f"State {quote(left_out[0])} is left out of this migration." if left_out else None
 
-    def destination(self, instance: Instance) -> str:
-        return rule.destination(self.mapping, instance.current_state)
+    def placement(self, instance: Instance) -> Placement:
+        if (leaves := tuple(instance.active_states)) not in self._places:
+            self._places[leaves] = place(self.source, self.target, leaves, self.mapping)
+        return self._places[leaves]
 
     def obstacle(self, instance: Instance) -> str | None:
         """Why the instance has nowhere to go."""
-        return rule.obstacle(self.target, self.destination(instance))
+        try:
+            self.placement(instance)
+        except NowhereToGo as why:
+            return str(why)
+        return None
 
     def new_needs(self, instance: Instance) -> list[KeptValue]:
         """The kept values that only the target counts on. It reads no context, and there is no obstacle."""
-        state = instance.current_state
-        if state not in self._needs:
-            source = self.services.catalog.version(self.target.name, self.from_version)
-            old = set(needed_from(source, state) if state in source.states else ())
-            needed = needed_from(self.target, self.destination(instance))
-            self._needs[state] = [each for each in needed if each not in old]
-        return self._needs[state]
+        if (leaves := tuple(instance.active_states)) not in self._needs:
+            old = set(needed_from(self.source, list(instance.entered_at)))
+            needed = needed_from(self.target, list(self.placement(instance).origins))
+            self._needs[leaves] = [each for each in needed if each not in old]
+        return self._needs[leaves]
 
     def lack(self, instance: Instance) -> str | None:
         """Why one with no obstacle could not go on after the move. A transform is trusted to mend that."""
@@ -85,10 +110,9 @@ class Migration:
         """The move of an instance that has neither an exclusion nor an obstacle. Nothing is written."""
         effects = LiveEffects(self.services, transaction, instance, cause)
         try:
-            state, context = self.destination(instance), self._context_for(instance)
-            timer = timer_of(self.services, instance)
+            context, timers = self._context_for(instance), timers_in_full(self.services, instance)
             return effects.completed(
-                rule.migrate(self.target, instance, state, context, cause, effects, timer)
+                migrate(self.source, self.target, instance, self.mapping, context, cause, effects, timers)
             )
         except Exception as error:
             effects.failed(error, MIGRATED, self.target.version)  # Which tells what its text must not quote.
@@ -102,7 +126,16 @@ class Migration:
             run = self.plan(transaction, instance, cause)
         finally:
             del transaction.running_events[instance.uuid]
-        save(self.services, transaction, locked, self.target, run)
+        internals, successors = locked.internals, self.placement(instance).successors
+        if internals.incidents:
+            internals = incidents.migrated(internals, instance, successors)
+        if internals.open_calls:
+            calls = (
+                replace(each, state=each.state and successors.get(each.state, each.state))
+                for each in internals.open_calls
+            )
+            internals = replace(internals, open_calls=tuple(calls))
+        save(self.services, transaction, locked, self.target, run, internals=internals)
         return run
 
     def _context_for(self, instance: Instance) -> JsonObject:
@@ -120,7 +153,7 @@ def prepare(
     workflow_name: str,
     from_version: int,
     to_version: int,
-    state_mapping: Mapping[str, str] | None = None,
+    state_mapping: StateMapping | None = None,
     states: Collection[str] | None = None,
     exclude_states: Collection[str] | None = None,
     transform: Transform | None = None,
@@ -134,8 +167,10 @@ def prepare(
     if states is not None and not states:
         raise InvalidArgumentError("states is empty. Leave it out to migrate instances in any state.")
     mapping = {} if state_mapping is None else state_mapping
-    if not isinstance(mapping, Mapping) or not all(isinstance(s, str) for p in mapping.items() for s in p):
-        raise InvalidArgumentError("stateMapping must map names of states to names of states.")
+    if not isinstance(mapping, Mapping) or not all(_is_entry(*each) for each in mapping.items()):
+        raise InvalidArgumentError(
+            "stateMapping must map names of states to names of states, or to lists of them."
+        )
     if transform is not None:
         if not callable(transform):
             raise InvalidArgumentError("transform_context must be callable.")
@@ -144,11 +179,31 @@ def prepare(
     services.catalog.ensure_initialized()
     target = load_definition(services.catalog.version(workflow_name, int(to_version)).to_dict())
     services.catalog.raise_clash(workflow_name)
-    for old, new in mapping.items():
-        if fault := rule.obstacle(target, new):
-            hint = "" if new in target.states else did_you_mean(new, target.states)
-            raise InvalidArgumentError(f"{quote(old)} cannot be mapped to {quote(new)}. {fault}{hint}")
-    return Migration(services, from_version, target, dict(mapping), states, exclude_states or (), transform)
+    for old in mapping:
+        if fault := _fault_in(services, from_version, target, old, new := destinations(mapping, old)):
+            raise InvalidArgumentError(f"{quote(old)} cannot be mapped to {quote_all(new)}. {fault}")
+    copy = {old: new if isinstance(new, str) else list(new) for old, new in mapping.items()}
+    return Migration(services, from_version, target, copy, states, exclude_states or (), transform)
+
+
+def _is_entry(old: object, new: object) -> bool:
+    names = new if isinstance(new, list | tuple) and new else [new]
+    return all(isinstance(name, str) for name in (old, *names))
+
+
+def _fault_in(
+    services: Services, from_version: int, target: Definition, old: str, new: list[str]
+) -> str | None:
+    for name in new:
+        if name not in target.states:
+            return f"{obstacle(target, name)}{did_you_mean(name, target.states)}"
+        if target.states[name].history is not None:  # Which may take over what another remembers.
+            was = services.catalog.version(target.name, from_version).states.get(old)
+            if was is not None and was.history is not None:
+                continue
+        if fault := obstacle(target, name):
+            return fault
+    return clash(target, new)
 
 
 def _strings(values: object, name: str) -> list[str]:
@@ -236,7 +291,10 @@ def _examine(migration: Migration, uuid: str, cause: Trigger, result: MigrationR
         else:
             result.failed.append(FailedMigration(uuid, describe_failure(error)))
     else:
-        result.migrated.append(Migrated(uuid, instance.current_state, moved.current_state, moved.expires_at))
+        leaves = tuple(moved.configuration.leaves) if moved.configuration else ()
+        result.migrated.append(
+            Migrated(uuid, instance.current_state, moved.current_state, moved.expires_at, leaves)
+        )
 
 
 def _read(services: Services, transaction: Transaction, uuid: str, is_dry_run: bool) -> Locked:

@@ -2,7 +2,12 @@
 
 from datetime import datetime, timedelta
 
-from statedeck.errors import CommandFailureError, ExpressionError, OnEnterDepthExceededError
+from statedeck.errors import (
+    CommandFailureError,
+    ExpressionError,
+    InvalidInputError,
+    OnEnterDepthExceededError,
+)
 from statedeck.records import RetryPolicy
 from statedeck.runtime.failures import failure_of
 
@@ -44,5 +49,7 @@ def cannot_heal(error: BaseException) -> bool:
     The same error from a handler's own call to the runtime is about other data, which may change.
     """
     failure = failure_of(error)
-    is_in_the_rules = isinstance(error, CommandFailureError | ExpressionError | OnEnterDepthExceededError)
+    is_in_the_rules = isinstance(
+        error, CommandFailureError | ExpressionError | InvalidInputError | OnEnterDepthExceededError
+    )
     return is_in_the_rules and not (failure and failure.raised_by_handler)

@@ -1,6 +1,5 @@
 """The public face of the runtime. It checks arguments; the work is in the modules beside it."""
 
-import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from datetime import datetime, timedelta
@@ -50,6 +49,7 @@ from statedeck.runtime.handlers import (
 from statedeck.runtime.interceptors import InterceptedEffects, Interceptor, check_interceptors
 from statedeck.runtime.observers import ErrorHandler, ObserverFunction, ObserverList, Observers
 from statedeck.runtime.options import Clock, Options, SystemClock, masker_for, retry_policy
+from statedeck.runtime.preview import available_events
 from statedeck.runtime.services import Services, known_uuid
 from statedeck.store import Store, open_store
 from statedeck.store.blocks import block
@@ -241,31 +241,54 @@ class Runtime(DurableMethods):
         actor: str | None = None,
         reason: str | None = None,
         override: bool = False,
+        state: str | None = None,
     ) -> TriggerResult:
         """Runs an event and its chain, all or nothing. Repeating a key returns the first call's result.
 
-        With `override`, a join gives up on the children that have not ended.
+        With `override`, a join gives up on the children that have not ended. With `state`, no other active
+        state is offered the event, as when that state's timer fires.
         """
         cause = events.check_cause(trigger_metadata, actor, reason)
         sending = events.check_sending(
             event_name, subject, cause, idempotency_key, idempotency_fingerprint, expected_version, override
         )
+        if state is not None:
+            check_name(state, "state")
+            sending = sending._replace(state=state)
         self.catalog.ensure_initialized()
         return events.trigger_event(self.services, known_uuid(uuid), sending)
 
-    def rearm_timeout(self, uuid: str, *, actor: str | None = None, reason: str | None = None) -> Instance:
-        """Makes a retrying, parked or rejected timeout or join due again. Any other is left as it is."""
+    def rearm_timeout(
+        self,
+        uuid: str,
+        *,
+        event: str | None = None,
+        state: str | None = None,
+        actor: str | None = None,
+        reason: str | None = None,
+    ) -> Instance:
+        """Makes each retrying, parked or rejected timeout or join due again, or only those that are named."""
         check_attribution(actor, reason)
         self.catalog.ensure_initialized()
-        return change_deadline(self.services, known_uuid(uuid), None, actor, reason)
+        return change_deadline(self.services, known_uuid(uuid), None, actor, reason, event=event, state=state)
 
     def postpone_timeout(
-        self, uuid: str, until: datetime, *, actor: str | None = None, reason: str | None = None
+        self,
+        uuid: str,
+        until: datetime,
+        *,
+        event: str | None = None,
+        state: str | None = None,
+        actor: str | None = None,
+        reason: str | None = None,
     ) -> Instance:
+        """Moves one deadline, by default the earliest. `state` tells apart two timers of one `event`."""
         until = utc_time(until, "until")
         check_attribution(actor, reason)
         self.catalog.ensure_initialized()
-        return change_deadline(self.services, known_uuid(uuid), until, actor, reason)
+        return change_deadline(
+            self.services, known_uuid(uuid), until, actor, reason, event=event, state=state
+        )
 
     def migrate_instances(
         self,
@@ -273,7 +296,7 @@ class Runtime(DurableMethods):
         from_version: int,
         to_version: int,
         *,
-        state_mapping: Mapping[str, str] | None = None,
+        state_mapping: Mapping[str, str | Sequence[str]] | None = None,
         transform_context: migration.Transform | None = None,
         instance_uuids: Sequence[str] | None = None,
         states: Sequence[str] | None = None,
@@ -308,23 +331,11 @@ class Runtime(DurableMethods):
         return Handle(self, uuid)
 
     def get_available_events(self, uuid: str) -> list[AvailableEvent]:
-        """The current state's events in declared order. No guard is asked."""
+        """The events of the active states, innermost first and then in declared order. No guard is asked."""
         instance = self.get_instance(uuid)
         if instance is None:
             raise WorkflowInstanceNotFoundError(uuid)
-        return [
-            AvailableEvent(
-                event_name=event.name,
-                has_commands=bool(event.commands),
-                has_timeout=event.timeout is not None,
-                target_state=event.target_state,
-                error_state=event.error_state,
-                metadata=copy.deepcopy(event.metadata),
-                description=event.description,
-                input=copy.deepcopy(event.input),
-            )
-            for event in self.governing_definition(instance).states[instance.current_state].events.values()
-        ]
+        return [] if instance.terminated else available_events(self.governing_definition(instance), instance)
 
     def get_history(self, uuid: str, limit: int = 50, offset: int = 0) -> list[HistoryRecord]:
         """Newest first."""

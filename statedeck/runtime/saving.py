@@ -41,8 +41,8 @@ def save(
     secrets = _secrets_to_keep(services, before, run) | (effects.secrets_to_keep if effects else NO_SECRETS)
     if internals is None:
         internals = before.internals if isinstance(before, Locked) else NO_INTERNALS
-    if isinstance(before, Locked) and (closed := _events_done_with(internals, definition, run, effects)):
-        internals = with_calls_closed(internals, closed)
+    if isinstance(before, Locked) and (definition.makes_calls or internals.open_calls):
+        internals = with_calls_closed(internals, run, effects.scope if effects else None)
     jobs: Sequence[Job] = ()
     born: Sequence[NewChild] = ()
     # All is read before anything is written, since on SQLite a read after a write takes the write lock early.
@@ -76,21 +76,6 @@ def _jobs_left_by(
     if joins.open_joins(rules, instance, internals):
         jobs.append(join_job(new_uuid(), instance.uuid, services.options.now()))
     return internals, jobs
-
-
-def _events_done_with(
-    internals: Internals, rules: Definition, run: Run, effects: LiveEffects | None
-) -> set[str]:
-    """Those whose next calls are new ones, and no repeats."""
-    has_calls = rules.makes_calls and effects is not None and effects.scope.has_calls
-    if not (has_calls or internals.open_calls) or not run.history or run.rejection:
-        return set()
-    event, still_open = run.history[0].event_name, {each.event for each in internals.open_calls}
-    # A step in another region, or below a parent, leaves that state's events to be tried again.
-    stayed = (rules.states[name] for name in run.instance.entered_at if name not in run.entered)
-    untouched = {name for state in stayed for name in state.events} - {event}
-    done_with = still_open - untouched if run.entered else still_open & {event}
-    return done_with | ({event} if has_calls else set())
 
 
 def _secrets_to_keep(services: Services, before: Locked | Creation, run: Run) -> Secrets:

@@ -13,12 +13,12 @@ from statedeck.errors import (
     WorkflowInstanceNotFoundError,
 )
 from statedeck.masking import Secrets
-from statedeck.records import FailedAttempt, Instance
+from statedeck.records import FailedAttempt, HistoryRecord, Instance
 from statedeck.runtime import incidents
 from statedeck.runtime.arguments import as_uuid
 from statedeck.runtime.catalog import Catalog
 from statedeck.runtime.effects import LiveEffects
-from statedeck.runtime.failures import failure_of, format_failure
+from statedeck.runtime.failures import conceal, failure_of, format_failure
 from statedeck.runtime.handlers import Handlers
 from statedeck.runtime.observers import Observers
 from statedeck.runtime.options import Options
@@ -74,7 +74,12 @@ class Services:
         try:
             yield
         except Exception as error:
-            self._record_later(transaction, effects.failed(error, event_name, definition.version), effects)
+            if effects.is_refusal(error):  # The sender's mistake, as if it had been found beforehand.
+                conceal(error, self.options.masker, effects.secrets_at_hand())
+            else:
+                self._record_later(
+                    transaction, effects.failed(error, event_name, definition.version), effects
+                )
             raise
         finally:
             del transaction.running_events[effects.instance_uuid]
@@ -108,12 +113,20 @@ class Services:
     def _still_stands(self, attempt: FailedAttempt, instance: Instance) -> bool:
         """The lock was let go after the failure, so another caller may have got further."""
         writes_since = instance.version - attempt.instance_version
-        if instance.current_state != attempt.state or instance.last_transition_at > attempt.created_at:
+        since = instance.entered_at.get(attempt.state)
+        if since is None or since > attempt.created_at or instance.terminated:
             return False
+
+        def has_left(step: HistoryRecord) -> bool:
+            details = step.details
+            return (
+                attempt.state in details.left if details.active_states else step.from_state != step.to_state
+            )
+
         return writes_since <= 0 or not any(
             step.details.instance_version > attempt.instance_version
             and step.outcome != "guard-rejected"
-            and (step.event_name == attempt.event_name or step.from_state != step.to_state)
+            and (step.event_name == attempt.event_name or has_left(step))
             for step in self.store.get_history(instance.uuid, writes_since + _REJECTIONS_ALLOWED_FOR)
         )
 

@@ -37,6 +37,9 @@ class Job(Record, frozen=True):
     is_cancelled: bool = False
     # It was queued again while it ran, and so runs once more.
     is_wanted_again: bool = False
+    # Which of its instance's timers or joins was claimed.
+    state: str | None = None
+    event: str | None = None
 
     @property
     def is_running(self) -> bool:

@@ -104,7 +104,8 @@ def to_internals(text: str | None, incidents: str | None) -> Internals:
 
 
 _CHANGING_JOB_COLUMNS = (
-    "due_at, attempts, last_error, parked_at, started_at, lease_token, is_cancelled, is_wanted_again"
+    "due_at, attempts, last_error, parked_at, started_at, lease_token, is_cancelled, is_wanted_again, "
+    "state, event"
 )
 JOB_COLUMNS = f"kind, key, instance_uuid, workflow_name, definition_version, {_CHANGING_JOB_COLUMNS}"
 # An execution's progress, which `to_progress` reads, and where to select it from.
@@ -115,7 +116,8 @@ EXECUTIONS_WITH_JOBS = (
 
 
 def to_job(row: Sequence[Any]) -> Job:
-    kind, key, instance, workflow, version, due, attempts, error, parked, started, token, *flags = row
+    kind, key, instance, workflow, version, due, attempts, error, parked, started, token = row[:11]
+    is_cancelled, is_wanted_again, state, event = row[11:]
     due, parked, started = (None if each is None else from_micros(each) for each in (due, parked, started))
     return Job(
         kind,
@@ -129,7 +131,10 @@ def to_job(row: Sequence[Any]) -> Job:
         parked,
         started,
         token,
-        *map(bool, flags),
+        bool(is_cancelled),
+        bool(is_wanted_again),
+        state,
+        event,
     )
 
 
@@ -280,7 +285,7 @@ def _progress_values(progress: Progress) -> Row:
 def _job_values(job: Job) -> Row:
     due, parked, started = (each and to_micros(each) for each in (job.due_at, job.parked_at, job.started_at))
     flags = int(job.is_cancelled), int(job.is_wanted_again)
-    return due, job.attempts, job.last_error, parked, started, job.lease_token, *flags
+    return due, job.attempts, job.last_error, parked, started, job.lease_token, *flags, job.state, job.event
 
 
 def _job_change(record: JobUpdate | JobDeletion | LeaseRenewal) -> tuple[Statement, Row]:

@@ -35,8 +35,7 @@ def created(rules, **context):
 
 
 def migrated(rules, cause=NOBODY, **context):
-    timer = migration.Timer(rules.states["late"], restarted_at=None, is_postponed=False)
-    return migration.migrate(rules, new(rules), "new", context, cause, Script(), timer).instance
+    return migration.migrate(rules, rules, new(rules), {}, context, cause, Script(), timers=[]).instance
 
 
 @pytest.mark.parametrize(

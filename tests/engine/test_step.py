@@ -153,8 +153,7 @@ def test_a_context_may_fill_its_limit_and_whoever_overfills_it_is_named(monkeypa
 
 def test_observers_are_told_of_each_step_and_of_a_migration(order):
     paid = engine.trigger(ORDER, order, PAY, engine.Trigger({"via": "mail"}), Script())
-    timer = migration.Timer(ORDER.states[order.current_state], restarted_at=None, is_postponed=False)
-    moved = migration.migrate(ORDER, order, "sent", {"n": 1}, NOBODY, Script(), timer)
+    moved = migration.migrate(ORDER, ORDER, order, {"new": "sent"}, {"n": 1}, NOBODY, Script())
 
     def told(entry):
         return entry.from_state, entry.event_name, entry.to_state, entry.trigger_metadata, entry.occurred_at

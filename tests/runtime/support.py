@@ -18,8 +18,14 @@ def workflow(states, name="order", **root):
         for body in (state.get("onEnter", {}), *state.get("events", {}).values())
     ]
     named = [body[key] for body in bodies for key in ("targetState", "errorState") if key in body]
-    terminal = {state: {} for state in named if state not in states}
+    nested = {name for state in states.values() for name in names_inside(state)}
+    terminal = {name: {} for name in named if isinstance(name, str) and name not in (*states, *nested)}
     return {"name": name, "initialState": next(iter(states)), "states": states | terminal, **root}
+
+
+def names_inside(state):
+    for name, child in state.get("states", {}).items():
+        yield from (name, *names_inside(child))
 
 
 def step(*commands, to=None, error=None, guard=None, hours=None):

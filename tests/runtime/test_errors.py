@@ -17,7 +17,7 @@ STATUSES = {
     409: [
         *["DefinitionConflict", "DuplicateKey", "ExecutionLeaseLost", "IdempotencyConflict"],
         *["IdempotencyInProgress", "IncompatibleDefinition", "InvalidEvent", "StaleInstance"],
-        *["ChildrenOpen", "WorkflowInstanceBusy"],
+        *["ChildrenOpen", "InstanceTerminated", "WorkflowInstanceBusy"],
     ],
     422: ["CommandFailure", "Expression", "WorkflowDefinition"],
     500: ["MigrationInterrupted", "OnEnterDepthExceeded", "Workflow"],

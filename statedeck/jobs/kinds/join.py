@@ -15,10 +15,10 @@ from msgspec.structs import replace
 
 from statedeck import engine
 from statedeck.data import JsonObject
-from statedeck.definition import Definition, State, Transition
+from statedeck.definition import Definition, State
 from statedeck.engine import Run
 from statedeck.errors import WorkflowError
-from statedeck.jobs.firing import Firing, summarize
+from statedeck.jobs.firing import Declared, Firing, state_of_calls, summarize
 from statedeck.jobs.kind import Candidate, Host
 from statedeck.jobs.queue import work_through
 from statedeck.records import SweepResult, TimeoutRetry
@@ -75,15 +75,12 @@ class Join(Firing):
         # A wake-up may have come with a version that was published after the lock was taken.
         return locked._replace(current_version=store.current_version(locked.instance.workflow_name) or 0)
 
-    def is_due(self, locked: Locked) -> bool:
+    def candidates(self, locked: Locked) -> list[Declared]:
         joining = open_joins(self._rules(locked), locked.instance, locked.internals) if self._wakeups else []
-        for state in joining:
-            if self._may_fire(locked, state):
-                self._state = state
-                return True
-        return False
+        return [Declared(state.name, state.join_event.name) for state in joining if state.join_event]
 
-    def _may_fire(self, locked: Locked, state: State) -> bool:
+    def is_due(self, locked: Locked, at: Declared) -> bool:
+        state = self._state = self._rules(locked).states[at.state]
         assert state.join_event is not None
         wait, now = locked.internals.join_state.wait_in(state.name), self.services.options.now()
         if wait.retry is not None and (wait.retry.retry_at is None or wait.retry.retry_at > now):
@@ -111,13 +108,10 @@ class Join(Firing):
     def _rules(self, locked: Locked) -> Definition:
         return self.services.catalog.rules_of(locked.instance, locked.current_version)
 
-    def retry_of(self, locked: Locked) -> TimeoutRetry | None:
+    def retry_of(self, locked: Locked, at: Declared) -> TimeoutRetry | None:
         return self._wait(locked.internals).retry
 
-    def event_of(self, rules: Definition, state: str) -> Transition | None:
-        return self._state.join_event
-
-    def effects(self, transaction: Transaction, locked: Locked, event_name: str) -> LiveEffects:
+    def effects(self, transaction: Transaction, locked: Locked, at: Declared) -> LiveEffects:
         services, state = self.services, self._state
         effects = services.effects(services, transaction, locked.instance, engine.JOIN_TRIGGER, self._subject)
         effects.secrets_to_keep = secrets_of_children(services, self._subject)
@@ -128,7 +122,9 @@ class Join(Firing):
             self._wait(locked.internals).since,
             *([state.name] if state.ancestors else []),
         ]
-        effects.scope = IdempotencyScope(seed, locked.internals, event_name)
+        effects.scope = IdempotencyScope(
+            {state_of_calls(locked.instance, at): seed}, locked.internals, at.event
+        )
         return effects
 
     def fire(
@@ -136,8 +132,9 @@ class Join(Firing):
         transaction: Transaction,
         locked: Locked,
         rules: Definition,
+        at: Declared,
         effects: LiveEffects,
-        at: datetime | None,
+        tried_at: datetime | None,
     ) -> Run:
         event, ended, joins = self._state.join_event, len(self._subject), locked.internals.join_state
         assert event is not None
@@ -148,10 +145,10 @@ class Join(Firing):
                 "looping without end. Start children in the loop, or give it a way out or a timeout."
             )
         run = effects.completed(
-            engine.trigger(rules, locked.instance, event, engine.JOIN_TRIGGER, effects, None, at)
+            engine.trigger(rules, locked.instance, event, engine.JOIN_TRIGGER, effects, None, tried_at)
         )
         if (step := run.rejection) is not None:
-            rejected = incidents.join_rejected(locked.internals, locked.instance, step)
+            rejected = incidents.join_rejected(locked.internals, step, at.state)
             self._hold(
                 transaction, locked, rejected, replace(self._wait(rejected), retry=None, refused_at=ended)
             )
@@ -170,7 +167,12 @@ class Join(Firing):
         return run
 
     def note_failure(
-        self, transaction: Transaction, locked: Locked, internals: Internals, retry: TimeoutRetry
+        self,
+        transaction: Transaction,
+        locked: Locked,
+        at: Declared,
+        internals: Internals,
+        retry: TimeoutRetry,
     ) -> None:
         self._hold(transaction, locked, internals, replace(self._wait(internals), retry=retry))
         if retry.retry_at is not None:

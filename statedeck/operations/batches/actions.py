@@ -42,7 +42,7 @@ from statedeck.runtime.joins import is_awaited, is_waiting
 from statedeck.runtime.preview import guard_verdict
 from statedeck.store import Locked, Transaction, Waiting
 from statedeck.store.durable import Internals
-from statedeck.text import quote, storable
+from statedeck.text import quote, quote_all, storable
 
 GONE = "It no longer exists."
 BUSY = "It is busy with a queued event."
@@ -292,8 +292,8 @@ class Migrating(Change):
         return item.previewed("cannot", why) if (why := self._migration.obstacle(instance)) else None
 
     def needs_data(self, instance: Instance) -> bool:
-        state = self._migration.target.states[self._migration.destination(instance)]
-        return state.timeout_event is not None or bool(self._migration.new_needs(instance))
+        states = self._migration.placement(instance).active.states
+        return any(state.timeout_events for state in states) or bool(self._migration.new_needs(instance))
 
     def refusal(self, instance: Instance) -> str | None:
         return self._migration.lack(instance)
@@ -306,9 +306,9 @@ class Migrating(Change):
                 moved = self._migration.plan(transaction, instance, self.cause).instance
         except Exception as error:
             return item.previewed("unknown", crashed(item, error).detail)
-        event = self._migration.target.states[moved.current_state].timeout_event
-        if event is not None and self._has_passed(moved.expires_at):
-            return item.previewed("due", f"{quote(event.name)} would fire at once.")
+        timers = engine.timers_of(self._migration.target, moved)
+        if due := dict.fromkeys(timer.event for timer in timers if self._has_passed(timer.expires_at)):
+            return item.previewed("due", f"{quote_all(due)} would fire at once.")
         self.next_deadline = min(filter(None, (self.next_deadline, moved.expires_at)), default=None)
         return item.previewed("applies")
 
@@ -318,7 +318,7 @@ class Migrating(Change):
     def change(self, transaction: Transaction, locked: Locked) -> str:
         moved = self._migration.move(transaction, locked, self.cause).instance
         due = ", and due at once" if self._has_passed(moved.expires_at) else ""
-        return f"Moved to {quote(moved.current_state)} on version {moved.definition_version}{due}."
+        return f"Moved to {quote_all(moved.active_states)} on version {moved.definition_version}{due}."
 
 
 class Unparking(Change):

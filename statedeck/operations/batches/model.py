@@ -74,7 +74,7 @@ class Migrate(_Plan, frozen=True, tag="migrate"):
     workflow: str
     from_version: Version
     to_version: Version
-    state_mapping: dict[str, str] = field(default_factory=dict)
+    state_mapping: dict[str, str | list[str]] = field(default_factory=dict)
     exclude_states: list[str] = field(default_factory=list)
 
 

@@ -1,13 +1,16 @@
 """Migration as the pages, the API and the command line offer it."""
 
 import time
+from collections.abc import Mapping
 from datetime import timedelta
+from functools import cache
 from typing import Any, NamedTuple
 
 from statedeck.definition import Definition
 from statedeck.design import compare
-from statedeck.engine import Trigger
-from statedeck.engine.migration import obstacle
+from statedeck.engine import Trigger, timers_of
+from statedeck.engine.placement import NowhereToGo, obstacle, place
+from statedeck.engine.routes import active_of
 from statedeck.operations import audit
 from statedeck.operations.instances.quoted_secrets import without_secrets
 from statedeck.operations.querying.database import sql_store
@@ -20,8 +23,19 @@ from statedeck.store.rows import to_micros
 PLANNING_SECONDS, _MOST_PLANNED = 3.0, 50_000
 # Its timeout has started only once, when it entered its state, and nobody has postponed it.
 _UNTOUCHED = (
-    "updated_at = last_transition_at AND NOT EXISTS "
+    "configuration IS NULL AND updated_at = last_transition_at AND NOT EXISTS "
     "(SELECT 1 FROM statedeck_audit WHERE instance_uuid = uuid AND action || '' = 'postpone')"
+)
+_COLUMNS = "uuid, configuration, updated_at, last_transition_at"
+# Takes a workflow, a state and a time, twice. A parent that is the current state is among the active states.
+_OLD_ENOUGH = (
+    f"FROM (SELECT {_COLUMNS} FROM statedeck_instances i WHERE workflow_name = ? AND current_state = ? "
+    "AND last_transition_at <= ? AND terminated IS NULL AND (configuration IS NULL OR NOT EXISTS "
+    "(SELECT 1 FROM statedeck_active_states a WHERE a.workflow_name = i.workflow_name "
+    "AND a.state = i.current_state AND a.instance_id = i.id)) "
+    f"UNION ALL SELECT {_COLUMNS} FROM statedeck_active_states a JOIN statedeck_instances "
+    "ON id = instance_id WHERE a.workflow_name = ? AND state = ? AND entered_at <= ? "
+    "AND is_terminated = 0) AS old_enough"
 )
 
 
@@ -33,43 +47,74 @@ class Overdue(NamedTuple):
     entered_earlier: int
 
 
-def destinations(target: Definition) -> list[str]:
-    """The states that an instance can be put in."""
-    return [state for state in target.states if obstacle(target, state) is None]
-
-
 def suggested_mapping(source: Definition, target: Definition) -> dict[str, str]:
-    """For each state that has an evident place in the target: its own name, or the one it was renamed to."""
+    """For each state that has an evident place in the target: its own name, or the one it was renamed to.
+
+    An instance there may still lack a region, which `has_place` tells.
+    """
     new_names = compare(source, target).new_names
-    return {old: new for old, new in new_names.items() if obstacle(target, new) is None}
+
+    def is_evident(old: str, new: str) -> bool:
+        if source.states[old].history is not None:
+            return new in target.states and target.states[new].history is not None
+        return obstacle(target, new) is None
+
+    return {old: new for old, new in new_names.items() if is_evident(old, new)}
+
+
+def has_place(source: Definition, target: Definition, state: str, mapping: Mapping[str, str]) -> bool:
+    """For an instance in `state` whose other regions are in their initial states."""
+    try:
+        place(source, target, active_of(source, (state,)).leaves, _without_identities(mapping))
+    except NowhereToGo:
+        return False
+    return True
+
+
+def _without_identities(mapping: Mapping[str, str]) -> dict[str, str]:
+    return {old: new for old, new in mapping.items() if old != new}
 
 
 def overdue_under(
-    runtime: Runtime, draft: Definition, state: str, new_state: str, wait: timedelta
+    runtime: Runtime, draft: Definition, state: str, new_state: str, wait: timedelta, event: str | None = None
 ) -> Overdue:
-    """How many in `state` would be due at once in the draft's `new_state`, whose timeout is `wait`.
+    """How many in `state` would be due at once in the draft's `new_state`, whose timeout `event` is `wait`.
 
-    Most are counted by their age. The others get a dry run, or are `unchecked` once the time is up.
+    Most in a flat workflow are counted by their age. The others get a dry run, or are `unchecked` once the
+    time is up.
     """
     store, now, stop_at = sql_store(runtime), runtime.now(), time.monotonic() + PLANNING_SECONDS
-    old_enough = (
-        "FROM statedeck_instances WHERE workflow_name = ? AND current_state = ? AND last_transition_at <= ?"
+    values = (draft.name, state, to_micros(now - wait)) * 2
+    is_simple = _UNTOUCHED if len(draft.states[new_state].timeout_events) == 1 else "1 = 0"
+    ((entered_earlier, due),) = store.read(
+        f"SELECT count(*), count(CASE WHEN {is_simple} THEN 1 END) {_OLD_ENOUGH}", *values
     )
-    values = (draft.name, state, to_micros(now - wait))
-    counts = f"SELECT count(*), count(CASE WHEN {_UNTOUCHED} THEN 1 END) {old_enough}"
-    ((entered_earlier, due),) = store.read(counts, *values)
     unchecked = entered_earlier - due
-    others = f"SELECT uuid {old_enough} AND NOT ({_UNTOUCHED}) LIMIT ?"
+
+    @cache
+    def migration_from(version: int) -> Migration:
+        renames = suggested_mapping(runtime.get_definition(draft.name, version), draft) | {state: new_state}
+        return Migration(runtime.services, version, draft, _without_identities(renames), None, (), None)
+
+    others = f"SELECT uuid {_OLD_ENOUGH} WHERE NOT ({is_simple}) LIMIT ?"
     for (uuid,) in store.read(others, *values, min(unchecked, _MOST_PLANNED)):
         if time.monotonic() > stop_at:
             break
         unchecked -= 1
-        if (instance := runtime.get_instance(uuid)) and instance.current_state == state:
-            version, mapping = instance.definition_version, {state: new_state}
+        instance = runtime.get_instance(uuid)
+        if (
+            instance
+            and state in instance.entered_at
+            and not (move := migration_from(instance.definition_version)).obstacle(instance)
+        ):
             with runtime.services.transaction() as transaction:
-                move = Migration(runtime.services, version, draft, mapping, None, (), None)
-                deadline = move.plan(transaction, instance, Trigger({})).instance.expires_at
-            due += deadline is not None and deadline <= now
+                moved = move.plan(transaction, instance, Trigger({})).instance
+            timers = (
+                each
+                for each in timers_of(draft, moved)
+                if each.state == new_state and event in (None, each.event)
+            )
+            due += any(each.expires_at is not None and each.expires_at <= now for each in timers)
     return Overdue(due, unchecked, entered_earlier)
 
 

@@ -34,7 +34,7 @@ checkpoints = Table(
     Index("statedeck_checkpoints_by_execution", "instance_uuid", "execution_uuid", "id"),
 )
 
-# Its columns are the fields of `Job`. The last two are 0 or 1.
+# Its columns are the fields of `Job`. The two flags are 0 or 1.
 jobs = Table(
     "statedeck_jobs",
     metadata,
@@ -51,6 +51,8 @@ jobs = Table(
     Column("lease_token", Name),
     Column("is_cancelled", BigInteger, nullable=False),
     Column("is_wanted_again", BigInteger, nullable=False),
+    Column("state", Name),
+    Column("event", Name),
     index_of_set("statedeck_jobs_by_due", "kind", "due_at", "key", where="due_at"),
     index_of_set("statedeck_jobs_by_instance", "instance_uuid"),
     index_of_set("statedeck_jobs_running", "started_at"),

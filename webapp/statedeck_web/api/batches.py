@@ -96,7 +96,7 @@ class ItemPage(Shape):
 class MigrationRequest(Shape):
     from_version: Version
     to_version: Version
-    state_mapping: dict[str, str] = field(default_factory=dict)
+    state_mapping: dict[str, str | list[str]] = field(default_factory=dict)
     instance_uuids: Annotated[list[str], Meta(max_length=_MOST_MIGRATED)] | None = None
     states: list[str] | None = None
     exclude_states: list[str] | None = None

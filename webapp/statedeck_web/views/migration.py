@@ -6,22 +6,23 @@ from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
 from msgspec import field
 from msgspec.structs import replace
+from werkzeug.datastructures import MultiDict
 
 from statedeck import Definition, WorkflowError
 from statedeck.design import compare
-from statedeck.engine.migration import obstacle
+from statedeck.engine.placement import destinations, obstacle
 from statedeck.operations import batches
 from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.batches import Migrate, Selection
 from statedeck.operations.batches.model import Version
-from statedeck.operations.instances.migrating import destinations, suggested_mapping
+from statedeck.operations.instances.mapping_form import MappingForm
 from statedeck.operations.search import Filters
 from statedeck_web.access import requires
 from statedeck_web.batch_forms import create_from_form, filter_words
 from statedeck_web.errors import form_refusal
 from statedeck_web.mount import current_mount, current_runtime
 from statedeck_web.parsing import read_query
-from statedeck_web.rendering import Notice, render_page, this_page
+from statedeck_web.rendering import Notice, render_page, render_template, this_page
 
 pages = Blueprint("migration", __name__, url_prefix="/workflows/<statedeck_name:name>/migrate")
 
@@ -72,38 +73,56 @@ def plan(name: str) -> ResponseReturnValue:
     if versions["from"] != versions["to"] and not all(map(request.args.get, versions)):
         # Or a refresh could change the versions under a mapping that is half filled in.
         return redirect(this_page(**versions))
-    return _render(name, scope, typed=_as_planned(scope, request.args.get("again")))
+    return _render(name, scope, *_as_planned(scope, request.args.get("again")))
 
 
-def _as_planned(scope: _Scope, batch_id: str | None) -> dict[str, str]:
-    """The form as it was sent for that batch. For another target, it keeps the choices that still fit."""
+@pages.get("/choices")
+@requires("author")
+def choices(name: str) -> ResponseReturnValue:
+    """One state's choices again, since where it goes decides which regions it needs a state in."""
+    scope, typed = _scope(name), _typed(request.args)
+    form = MappingForm(scope.source, scope.target)
+    rows = [form.row(state, typed[state]) for state in typed if state in scope.source.states]
+    return render_template("statedeck/_migration_choices.html", name=name, form=form, rows=rows[:1])
+
+
+def _typed(sent: MultiDict[str, str]) -> dict[str, list[str]]:
+    return {
+        key.removeprefix(_MAPPING_PREFIX): names
+        for key, names in sent.lists()
+        if key.startswith(_MAPPING_PREFIX)
+    }
+
+
+def _as_planned(scope: _Scope, batch_id: str | None) -> tuple[dict[str, list[str]], str]:
+    """The choices and the reason of that batch. For another target, it keeps the choices that still fit."""
     if not batch_id:
-        return {}
+        return {}, ""
     batch, source, target = batches.get_batch(current_runtime(), batch_id), scope.source, scope.target
     if not isinstance(plan := batch.plan, Migrate):
-        return {}
-    typed = {"reason": batch.reason}
+        return {}, ""
+    typed = {}
     if (plan.workflow, plan.from_version) == (source.name, source.version):
         for state in source.states:
-            chosen = "" if state in plan.exclude_states else plan.state_mapping.get(state, state)
-            has_place = not chosen or obstacle(target, chosen) is None
+            chosen = [] if state in plan.exclude_states else destinations(plan.state_mapping, state)
+            has_place = not any(obstacle(target, each) for each in chosen)
             if has_place or plan.to_version == target.version:
-                typed[_MAPPING_PREFIX + state] = chosen if has_place else ""
-    return typed
+                typed[state] = chosen if has_place else []
+    return typed, batch.reason
 
 
-def _render(name: str, scope: _Scope, **answer: Any) -> str:
+def _render(name: str, scope: _Scope, typed: dict[str, list[str]], reason: str, **answer: Any) -> str:
     runtime, source, target = current_runtime(), scope.source, scope.target
-    counts = current_mount().counts.of(name)
+    counts, form = current_mount().counts.of(name), MappingForm(source, target)
+    states = (each for each in form.states if scope.has_finished or not each.is_terminal)
     return render_page(
         "migration.html",
         name=name,
         scope=scope,
         numbers=version_numbers(runtime)[name][::-1],
-        states=[each for each in source.states.values() if scope.has_finished or not each.is_terminal],
-        positions={state: position for position, state in enumerate(source.states)},
-        suggested=suggested_mapping(source, target),
-        destinations=destinations(target),
+        form=form,
+        rows=[form.row(state.name, typed.get(state.name)) for state in states],
+        reason=reason,
         comparison=compare(source, target),
         by_state=counts.by_state(source.version),
         counted_at=counts.counted_at,
@@ -116,19 +135,12 @@ def _render(name: str, scope: _Scope, **answer: Any) -> str:
 @pages.post("")
 @requires("author")
 def dry_run(name: str) -> ResponseReturnValue:
-    scope = _scope(name)
-    answers = {
-        key.removeprefix(_MAPPING_PREFIX): state
-        for key, state in request.form.items()
-        if key.startswith(_MAPPING_PREFIX)
-    }
-    mapping = {old: new for old, new in answers.items() if new not in ("", old)}
-    # One that has no place anyway is not left out, so that the dry run counts it as having nowhere to go.
-    left_out = [old for old, new in answers.items() if not new and obstacle(scope.target, old) is None]
+    scope, typed = _scope(name), _typed(request.form)
+    mapping, left_out = MappingForm(scope.source, scope.target).read(typed)
     try:
         migrate = Migrate(name, scope.source.version, scope.target.version, mapping, left_out)
         return create_from_form(migrate, scope.selection)
     except WorkflowError as error:
         message, status = form_refusal(error)
         notice = Notice("danger", "The dry run was refused.", message)
-        return _render(name, scope, notice=notice, typed=request.form), status
+        return _render(name, scope, typed, request.form.get("reason", ""), notice=notice), status

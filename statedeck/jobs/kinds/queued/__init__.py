@@ -3,12 +3,14 @@
 A checkpoint follows each command, so a crash resumes at the first unfinished one.
 """
 
+from collections.abc import Iterable
 from datetime import timedelta
 from itertools import islice
 from typing import Literal
 
 from msgspec.structs import replace
 
+from statedeck import engine
 from statedeck.data import JsonObject
 from statedeck.definition.model import ON_ENTER
 from statedeck.engine import Run
@@ -18,14 +20,15 @@ from statedeck.jobs.kinds.queued.attempt import Attempt
 from statedeck.jobs.lease import Lease
 from statedeck.jobs.outcomes import Ending, Outcome, Snooze
 from statedeck.jobs.queue import work
-from statedeck.records import PollFailure, PollResult, RetryPolicy
+from statedeck.records import Instance, PollFailure, PollResult, RetryPolicy
 from statedeck.runtime import incidents
+from statedeck.runtime.declaring import Offer
 from statedeck.runtime.idempotency import with_unknown_calls
 from statedeck.runtime.parent_end import is_doomed
 from statedeck.runtime.saving import save
 from statedeck.runtime.services import lock_for_writing
 from statedeck.store import InstanceUpdate, Locked, Transaction
-from statedeck.store.durable import StoredExecution
+from statedeck.store.durable import Queued, StoredExecution
 from statedeck.store.jobs import QUEUED, Job, JobDeletion
 from statedeck.text import quote
 
@@ -113,8 +116,15 @@ class QueuedEvent(Kind):
         freed = replace(internals, execution=None)
         if job.is_running and rules.makes_calls:
             tried_at = queued.first_tried_at or queued.created_at
-            freed = with_unknown_calls(freed, queued.event_name or ON_ENTER, tried_at)
+            for state in self._states_of_calls(instance, queued):
+                freed = with_unknown_calls(freed, queued.event_name or ON_ENTER, tried_at, state)
         save(self.services, transaction, self._locked, rules, Run(instance, [], []), internals=freed)
+
+    def _states_of_calls(self, instance: Instance, queued: Queued) -> Iterable[str | None]:
+        if instance.configuration is None or queued.event_name is None:
+            return [None]
+        rules = self.services.catalog.version(queued.workflow_name, queued.definition_version)
+        return Offer(rules, instance, engine.find_event(rules, instance, queued.event_name)).declarations
 
     def describe(self) -> JsonObject:
         return {"execution": self.key, "event": self._stored().queued.event_name}

@@ -18,6 +18,7 @@ from statedeck.jobs.kinds.queued.journal import CheckpointJournal, Paused
 from statedeck.jobs.lease import Lease
 from statedeck.jobs.outcomes import Done, Outcome, Retry, Snooze
 from statedeck.records import FailedAttempt
+from statedeck.runtime.declaring import Offer
 from statedeck.runtime.idempotency import IdempotencyScope
 from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.retries import cannot_heal
@@ -34,18 +35,20 @@ class Attempt:
         services, queued = kind.services, stored.queued
         self.queued = queued
         self.failed: FailedAttempt | None = None
-        self._kind, self._lease, self._services, self._instance = kind, lease, services, locked.instance
+        self._kind, self._lease, self._services = kind, lease, services
+        self._instance = services.catalog.adopted(
+            locked._replace(current_version=queued.definition_version)
+        ).instance
         self._definition = services.catalog.version(queued.workflow_name, queued.definition_version)
         self._cause = Trigger(queued.trigger_metadata, queued.actor, queued.reason)
         self._effects = services.effects(services, None, self._instance, self._cause, freeze(queued.subject))
         self._journal = CheckpointJournal(services, stored, lease, self._effects)
         if queued.event_name is None:
-            self._effects.scope = IdempotencyScope([self._instance.uuid], locked.internals, ON_ENTER)
+            self._effects.scope = IdempotencyScope({None: [self._instance.uuid]}, locked.internals, ON_ENTER)
         else:
             event = engine.find_event(self._definition, self._instance, queued.event_name)
-            self._effects.scope = IdempotencyScope.of_event(
-                self._definition, self._instance, locked.internals, event, queued.subject
-            )
+            offer = self._effects.offer = Offer(self._definition, self._instance, event)
+            self._effects.scope = IdempotencyScope.of_event(offer, locked.internals, queued.subject)
         self._effects.scope.has_uuid_keys = queued.has_uuid_keys
         self.scope = self._effects.scope
 

@@ -14,6 +14,8 @@ def upgrade() -> None:
     op.add_column("statedeck_instances", Column("due_state", _Name))
     op.add_column("statedeck_instances", Column("due_event", _Name))
     op.add_column("statedeck_instances", Column("terminated", BigInteger))
+    op.add_column("statedeck_jobs", Column("state", _Name))
+    op.add_column("statedeck_jobs", Column("event", _Name))
     is_terminated = text("terminated IS NOT NULL")
     op.create_index(
         "statedeck_instances_terminated",
