@@ -43,9 +43,9 @@ function followDefaults() {
   }
 }
 
-function showResult(form, usedKeyboard) {
-  if (form.closest("#start") && document.getElementById("context")) document.getElementById("start").open = false;
-  const current = document.querySelector("#canvas .node.current");
+function showResult(form, submitter, usedKeyboard) {
+  if (submitter && form.closest("#start") && document.getElementById("context")) document.getElementById("start").open = false;
+  const current = document.querySelector("#canvas .node.current:not(.parent)") ?? document.querySelector("#canvas .node.current");
   if (current) reveal(current);
   document.querySelector("#steps [aria-current]")?.scrollIntoView({ block: "nearest" });
   document.getElementById("choices")?.scrollTo(0, 0);
@@ -66,12 +66,13 @@ document.addEventListener("submit", (event) => {
   const usedKeyboard = Boolean(form.querySelector(":focus-visible"));
   const url = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
   const leavesRunAlone = form.id === "save" || submitter?.matches("#scenarios [formaction]");
-  post(url, values, (isDone) => isDone && showResult(form, usedKeyboard), leavesRunAlone ? null : form);
+  post(url, values, (isDone) => isDone && showResult(form, submitter, usedKeyboard), leavesRunAlone ? null : form);
 });
 
 function follow(label) {
   const form = document.querySelector(`#events form[data-event="${CSS.escape(label.dataset.send)}"]`);
-  const deadline = "isTimeout" in form.dataset && document.getElementById("to-deadline");
+  const { send, timerOf } = label.dataset;
+  const deadline = [...document.querySelectorAll("[data-timer]")].find(({ dataset }) => dataset.timer === send && dataset.timerOf === timerOf);
   const chosen = deadline ? deadline.form : form;
   for (const [name, value] of Object.entries(JSON.parse(label.dataset.choices))) {
     if (chosen.elements[name]) chosen.elements[name].value = value;
@@ -82,13 +83,16 @@ function follow(label) {
 
 document.addEventListener("click", (event) => {
   const { target, detail: clicks } = event;
-  if (!target.closest(".simulate")) return;
+  if (!target.closest(".simulate") || target.closest(".toggle")) return;
   // The first click puts something else under the pointer. Only the stepper is meant to be clicked on and on.
   if (clicks > 1 && target.closest("#canvas, button:not([data-by])")) return event.preventDefault();
   const label = target.closest("[data-at]") ?? target.closest(".edge")?.querySelector("[data-send]");
   if (label?.dataset.send) follow(label);
   if (target.id === "edit-start") focusField("start-context");
 });
+
+// Choosing a parallel state to start in brings up a field for each of its regions.
+document.addEventListener("change", ({ target }) => target.matches(".simulate [data-applies]") && target.form.requestSubmit());
 
 document.addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey }) => {
   const id = { ",": "step-back", ".": "step-forward" }[key];

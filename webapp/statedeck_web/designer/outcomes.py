@@ -1,15 +1,15 @@
 """The simulator's fields for how guards and commands answer, and the mocks that come of them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from http import HTTPStatus
 from typing import Literal, NamedTuple
 
 from statedeck import Definition, InvalidArgumentError
 from statedeck.commands.http_client.fake import STATUSES
 from statedeck.data import JsonObject
-from statedeck.definition import HandlerRef, Transition
-from statedeck.definition.graph import reachable
-from statedeck.definition.moves import Move
+from statedeck.definition import ALWAYS, ON_DONE, ON_ENTER, ON_EXIT, HandlerRef, State, Transition
+from statedeck.definition.moves import Move, moves_from
+from statedeck.engine.routes import active_of, domain_of, first_route, is_inside, resolve
 from statedeck.json_text import parse_value
 from statedeck.simulation.mocks import Kind
 from statedeck.simulation.scenario import MOCK_KINDS
@@ -17,6 +17,7 @@ from statedeck.text import describe_type, quote
 from statedeck_web.mount import current_runtime
 
 _MOST_HANDLERS = 40
+_HOOK_WORDS = {ON_ENTER: "on entering", ON_EXIT: "on leaving", ON_DONE: "on finishing", ALWAYS: "always, in"}
 _GUARD_ANSWERS = {"passes": True, "rejects": False}
 _COMMAND_ANSWERS: dict[str, JsonObject] = {
     "fails": {"ok": False, "code": "SIMULATED"},
@@ -33,6 +34,8 @@ class Handler(NamedTuple):
     ref: HandlerRef
     # Words for where it runs, or None if it is the event's own.
     where: str | None
+    # Of the event's own, whose it is, if several states have a part in that.
+    owner: str | None = None
 
     @property
     def field(self) -> str:
@@ -55,14 +58,31 @@ class Handler(NamedTuple):
 
 
 def handlers_met(
-    definition: Definition, event: Transition | None, children: Mapping[str, Definition]
+    definition: Definition,
+    active: Sequence[str],
+    events: Sequence[Transition],
+    children: Mapping[str, Definition],
 ) -> list[Handler]:
-    """Those of an event, or with None of the start, and of all that may follow with no time passing."""
-    met = [*_handlers_of(event, None), *_following(definition, event)]
+    """Those of these events of the `active` states, and of all that may follow with no time passing.
+
+    With no active state, they are those of the start.
+    """
+    own = [
+        handler._replace(owner=_owner(event, events))
+        for event in events
+        for handler in _handlers_of(event, None)
+    ]
+    met = [*own, *_following(definition, active, events)]
     started = dict.fromkeys(each.ref.child_workflow for each in met if each.ref.child_workflow)
     for name in (name for name in started if name in children):
-        met += [each._replace(where=f"in {name}") for each in _following(children[name], None)]
+        met += [each._replace(where=f"in {name}") for each in _following(children[name], (), ())]
     return each_once(met)
+
+
+def _owner(event: Transition, among: Sequence[Transition]) -> str | None:
+    if len(among) == 1:
+        return None
+    return f"in {event.source}" if all(each.name == event.name for each in among) else f"on {event.name}"
 
 
 def each_once(handlers: Iterable[Handler]) -> list[Handler]:
@@ -72,32 +92,72 @@ def each_once(handlers: Iterable[Handler]) -> list[Handler]:
     return list(by_field.values())[:_MOST_HANDLERS]
 
 
-def _following(definition: Definition, event: Transition | None) -> Iterator[Handler]:
-    def onward(name: str) -> list[str]:
-        steps = definition.states[name].on_enter, definition.states[name].join_event
-        return [destination for step in steps if step for destination in step.destinations]
+def _following(
+    definition: Definition, active: Sequence[str], events: Sequence[Transition]
+) -> Iterator[Handler]:
+    """Nearest first. It takes every way, so some of these may never run."""
+    states, seen = definition.states, {id(event) for event in events}
+    visited = {name: states[name] for name in active}
+    steps = [(states[event.source or active[0]], event) for event in events]
 
-    for name in reachable(event.destinations if event else [definition.initial_state], onward):
-        yield from _handlers_of(definition.states[name].on_enter, f"on entering {name}")
-        if (join := definition.states[name].join_event) is not None:
-            yield from _handlers_of(join, f"on {join.name}")
+    def meet(state: State, *transitions: Transition | None) -> Iterator[Handler]:
+        for each in transitions:
+            if each is not None and id(each) not in seen:
+                seen.add(id(each))
+                steps.append((state, each))
+                where = (
+                    f"on {each.name}" if state.is_event(each) else f"{_HOOK_WORDS[each.name]} {state.name}"
+                )
+                yield from _handlers_of(each, where)
+
+    def enter(entered: Iterable[State]) -> Iterator[Handler]:
+        for state in entered:
+            visited[state.name] = state
+            yield from meet(state, state.on_enter, state.always, state.join_event)
+            for name in state.ancestors if state.is_final else ():
+                if name == state.parent or states[name].is_parallel:
+                    yield from meet(states[name], states[name].on_done)
+
+    yield from enter(() if active else first_route(definition).entering)
+    for name in active if events else ():
+        yield from meet(states[name], states[name].always)
+    for source, transition in steps:
+        for move in (each for each in moves_from(source) if each.transition is transition and each.targets):
+            domain = domain_of(states, source, resolve(states, move.targets, {}), move.reenter)
+            for left in [each for each in visited.values() if each.on_exit] if definition.has_on_exit else ():
+                yield from meet(left, left.on_exit if is_inside(left, domain) else None)
+            yield from enter(each for each in _reached(definition, move.targets) if is_inside(each, domain))
 
 
-def _handlers_of(transition: Transition | None, where: str | None) -> Iterator[Handler]:
-    if transition is not None:
-        yield from (Handler("guard", ref, where) for ref in filter(None, [transition.guard]))
-        yield from (Handler("command", ref, where) for ref in transition.commands)
-        yield from (Handler("guard", branch.guard, where) for branch in transition.branches if branch.guard)
+def _reached(definition: Definition, targets: tuple[str, ...]) -> Iterator[State]:
+    """A history state may lead anywhere inside its parent."""
+    states = definition.states
+    yield from active_of(definition, targets).states
+    for parent in (states[name].parent for name in targets if states[name].history):
+        yield from (state for state in states.values() if parent in state.ancestors)
 
 
-def choices_leading_along(move: Move) -> dict[str, str]:
+def _handlers_of(transition: Transition, where: str | None) -> Iterator[Handler]:
+    yield from (Handler("guard", ref, where) for ref in filter(None, [transition.guard]))
+    yield from (Handler("command", ref, where) for ref in transition.commands)
+    for branch in transition.branches:
+        yield from (Handler("guard", ref, where) for ref in filter(None, [branch.guard]))
+        yield from (Handler("command", ref, where) for ref in branch.commands)
+
+
+def choices_leading_along(move: Move, asked_before: Iterable[Transition]) -> dict[str, str]:
     """What to choose so that an event takes this one of its arrows. Expressions are left to decide."""
+    guards = (guard for each in asked_before for guard in ([each.guard] if each.guard else each.guards))
+    passing_on = {f"guard.{guard.name}": "rejects" for guard in guards if not guard.is_pure}
+    return passing_on | _own_choices(move)
+
+
+def _own_choices(move: Move) -> dict[str, str]:
     transition = move.transition
     if move.kind == "error":
+        possible = transition.commands or transition.all_commands[:1]
         # The last, so that as much as possible runs. The application's, or a call, is likelier to fail.
-        commands = [
-            ref for ref in transition.commands if ref.calls_out or not ref.is_built_in
-        ] or transition.commands
+        commands = [ref for ref in possible if ref.calls_out or not ref.is_built_in] or possible
         if commands and commands[-1].calls_out:
             return {f"command.{commands[-1].name}": "", f"status.{commands[-1].name}": "400"}
         return {f"command.{ref.name}": "fails" for ref in commands[-1:]}

@@ -15,9 +15,10 @@ from statedeck.json_text import parse_value
 from statedeck.operations.authoring.drafts import Draft, Drafts
 from statedeck.operations.authoring.scenario_renames import follow_rename
 from statedeck.operations.authoring.scenarios import get_scenario
-from statedeck.operations.authoring.simulating import fresh_start, start_from_instance
+from statedeck.operations.authoring.simulating import fresh_start, runnable, start_from_instance
 from statedeck.text import quote
 from statedeck_web.designer.outcomes import mocks_from, object_from
+from statedeck_web.designer.start_states import with_chosen_states
 from statedeck_web.input_form import subject_from
 
 
@@ -68,7 +69,7 @@ def read_run(runtime: Runtime, draft: Draft, text: str) -> SimulatorRun:
 
 
 def after_action(runtime: Runtime, draft: Draft, run: SimulatorRun, form: Mapping[str, str]) -> SimulatorRun:
-    match action := form.get("action", ""):
+    match action := form.get("action", "timer" if "timer" in form else ""):
         case "send":
             return run.then({"queue" if "queue" in form else "send": form["event"]} | _subject(form), form)
         case "send-child":
@@ -87,10 +88,15 @@ def after_action(runtime: Runtime, draft: Draft, run: SimulatorRun, form: Mappin
             return run.then({"parked": "retry"} | child, form)
         case "deadline":
             return run.then({"advance": "deadline"}, form)
+        case "timer":
+            return run.then({"advance": object_from(form["timer"], "The timer")}, form)
         case "advance":
             return run.then({"advance": {form["unit"]: read_number(form["amount"])}}, form)
         case "start":
-            return replace(run, start=_changed_start(run.start, form))
+            start = _changed_start(run.start, form)
+            # The steps were taken from another state.
+            moved = with_chosen_states(runnable(draft), start, form)
+            return replace(run, start=start) if moved is None else SimulatorRun(moved, mocks=run.mocks)
         case "instance":
             return SimulatorRun(start_from_instance(runtime, draft, form["instance"].strip()))
         case "open":
