@@ -118,6 +118,11 @@ class CommandType(CommandConfig):
             "body": {each.key: values.fill(value) for each, value in given if each.kind != "connection"},
         }
 
+    @property
+    def allow_listed_host(self) -> str | None:
+        """The host that it calls, if only the allow-list lets it. A test lets no other type call out."""
+        return None
+
     def unmet_needs(self, deployment: Deployment) -> Iterator[Finding]:
         """Warnings about what this deployment lacks, which may still come before the command is run."""
         yield from ()

@@ -157,6 +157,10 @@ class Http(CommandType):
         """With its port, if the URL gives one. Validation sees to it that this is written out."""
         return re.split("[/?#]", self.url.text.partition("://")[2], maxsplit=1)[0]
 
+    @property
+    def allow_listed_host(self) -> str:
+        return self.host
+
     def describe(self) -> str:
         return f"{self.verb} {self.host}".rstrip()
 

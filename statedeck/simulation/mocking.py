@@ -5,10 +5,8 @@ from contextlib import suppress
 
 from statedeck import limits
 from statedeck.commands import Values, WorkflowName
-from statedeck.commands.base import runnable
-from statedeck.commands.http import Http
+from statedeck.commands.base import CommandType, runnable
 from statedeck.commands.http_client import HttpResponse
-from statedeck.commands.start import Start
 from statedeck.definition import Definition, HandlerRef
 from statedeck.engine import BuiltIns
 from statedeck.errors import WorkflowError
@@ -44,9 +42,8 @@ class Mocks:
         if (mock := self._mock_for(call)) is not None:
             return self._answer(call, mock)
         if ref.calls_out and not self._may_call(ref):
-            runnable(ref)  # Raises for a type that is missing.
-            target = ref.config.host if isinstance(ref.config, Http) else "a service"
-            otherwise = ", or give the harness http_hosts" if isinstance(ref.config, Http) else ""
+            host = runnable(ref).allow_listed_host  # Raises for a type that is missing.
+            target, otherwise = (host, ", or give the harness http_hosts") if host else ("a service", "")
             raise WorkflowError(
                 f"A test does not let {quote(ref.name)} call {target}. "
                 f"Mock it with an HttpResponse{otherwise}."
@@ -55,7 +52,8 @@ class Mocks:
 
     def _may_call(self, ref: HandlerRef) -> bool:
         """A test can name hosts to call. It has no way to let any other type out."""
-        return isinstance(ref.config, Http) and bool(self._runtime.options.http.hosts)
+        has_host = isinstance(ref.config, CommandType) and ref.config.allow_listed_host is not None
+        return has_host and bool(self._runtime.options.http.hosts)
 
     def _mock_for(self, call: HandlerCall) -> Mock | None:
         mock, ref = self.given.get((call.kind, call.name)), call.ref
@@ -86,10 +84,10 @@ class Mocks:
                 return effects.result_of(runnable(ref).fake(invocation, answer))
             finally:
                 call.shared[FAKED_REQUEST] = invocation.sent
-        if isinstance(answer, StandIns) and isinstance(ref.config, Start):
-            definition = stand_in_for(ref.config.workflow)
+        if isinstance(answer, StandIns) and ref.child_workflow is not None:
+            definition = stand_in_for(ref.child_workflow)
             self._runtime.catalog.publish(definition, REGISTERED_IN_CODE, note=None)
-            start = dataclasses.replace(ref.config, workflow=WorkflowName(definition.name))
+            start = _starting(runnable(ref), definition.name)
             return self._counted(call, effects.run_command(dataclasses.replace(ref, config=start), call.ctx))
         return answer
 
@@ -108,6 +106,12 @@ class Mocks:
         if self.room_for_children < 0:
             raise WorkflowError("There is no room for more children.")
         return started
+
+
+def _starting(config: CommandType, workflow: str) -> CommandType:
+    """The same command, with children of another workflow."""
+    fields = [each.name for each in config.config_fields() if each.kind == "workflow"]
+    return dataclasses.replace(config, **dict.fromkeys(fields, WorkflowName(workflow)))
 
 
 class MockedHandlers(Handlers):

@@ -1,6 +1,8 @@
-"""Strategies for small workflows that use every kind of rule, and for scenarios to play on them."""
+"""Strategies for small workflows and statecharts that use every kind of rule, and for scenarios to play on them."""
 
 from hypothesis import strategies as st
+
+from statedeck.definition.tree import walk_states
 
 STATES = ["a", "b", "c", "d"]
 EVENTS = ["Go", "Other", "Shared"]
@@ -65,6 +67,78 @@ def definitions(draw):
     return {"initialState": "a", "states": states, "events": {"Shared": draw(_transitions(True))}}
 
 
+def _shape(draw, name, depth, is_region=False):
+    """A state and all inside it, with no transitions yet. A child's name starts with its parent's."""
+    if depth == 0 or not (is_region or draw(st.booleans())):
+        return {}
+    is_parallel = depth > 1 and not _sometimes(draw, 3) and not is_region
+    inside = {name + n: _shape(draw, name + n, depth - 1, is_parallel) for n in "12"}
+    if not is_parallel and draw(st.booleans()):
+        inside[name + "f"] = {"final": True}
+    if draw(st.booleans()):
+        inside[name + "h"] = {"history": draw(st.sampled_from(["shallow", "deep"]))}
+    return {"states": inside} | ({"parallel": True} if is_parallel else {})
+
+
+@st.composite
+def statecharts(draw):
+    """Some have a loop that validation refuses."""
+    shapes = {"a": _shape(draw, "a", 3) or _shape(draw, "a", 2, True), "b": _shape(draw, "b", 2), "c": {}}
+    document = {"initialState": "a", "states": shapes}
+    states = {at[-1]: body for at, body in walk_states(document)}
+
+    def target(source):
+        near = [name for name in states if name[:-1] == source[:-1]]
+        name = draw(st.sampled_from(list(states) if _sometimes(draw, 4) else near))
+        if states[name].get("parallel") and draw(st.booleans()):
+            return [name + "12", name + "22"]
+        return name
+
+    def branch(source):
+        body = {"guard": draw(_guards), "commands": draw(st.lists(_commands, max_size=1))}
+        return body if body["commands"] and _sometimes(draw, 4) else body | {"targetState": target(source)}
+
+    def transition(source, is_event):
+        body = draw(_transitions(is_event))
+        body["commands"] = body["commands"][:2]
+        if "branches" in body:
+            body["branches"] = [branch(source) for _ in body["branches"]]
+        if "targetState" in body:
+            body["targetState"] = target(source)
+            if body.get("branches") and _sometimes(draw, 3):
+                body = {"branches": body["branches"]}
+        if "errorState" in body:
+            body["errorState"] = draw(st.sampled_from([source, "c", *states]))
+        if is_event and _sometimes(draw, 8):
+            body["input"] = {"properties": {"amount": {"maximum": draw(st.sampled_from([7, 8]))}}}
+        return body | ({"reenter": False} if "states" in states[source] and _sometimes(draw, 3) else {})
+
+    for name, state in states.items():
+        if "history" in state:
+            continue
+        is_leaf = "states" not in state
+        sent = [event for event in EVENTS[:2] if name == "c" or _sometimes(draw, 2 if is_leaf else 3)]
+        state["events"] = {event: transition(name, True) for event in sent}
+        for event in ("Wait", "Nag"):
+            if _sometimes(draw, 4):
+                state["events"][event] = transition(name, True) | {"timeout": draw(_timeouts)}
+                state["events"][event].pop("input", None)
+        if _sometimes(draw, 5):
+            state["onEnter"] = {"commands": [draw(_commands)], "errorState": "c"} if name != "c" else {}
+            state["onEnter"]["branches"] = [branch(name)]
+        if _sometimes(draw, 6):
+            state["onExit"] = {"commands": [draw(_commands)]}
+        if _sometimes(draw, 8):
+            state["always"] = [
+                {"guard": {"name": draw(st.sampled_from(GUARDS))}, "targetState": target(name)}
+            ]
+        if any(other.startswith(name) and other.endswith("f") for other in states) and not is_leaf:
+            state["onDone"] = transition(name, False)
+        if _sometimes(draw, 6):
+            state["context"] = {"place": name, "n": 1}
+    return document | {"events": {"Shared": {"targetState": target("c")}}}
+
+
 _command_answers = st.sampled_from(
     [
         {},
@@ -83,12 +157,19 @@ _advances = st.builds(dict, advance=st.just("deadline") | st.builds(dict, minute
 
 
 @st.composite
-def scenarios(draw):
+def scenarios(draw, is_gentle=False):
+    """A statechart calls more handlers in a step, so with many faults it would hardly move."""
     commands = {name: draw(st.lists(_command_answers, min_size=1, max_size=5)) for name in COMMANDS}
     commands[BEST_EFFORT] = [{**answer, "bestEffort": True} for answer in commands[BEST_EFFORT]]
     guards = {name: draw(st.lists(_guard_answers, min_size=1, max_size=5)) for name in GUARDS}
+    context = {"n": 0, "due": "2030-01-01T01:30:00Z"}
+    if is_gentle:
+        context["mark"] = 0
+        commands = {name: [{}, *answers, {}] for name, answers in commands.items()}
+        commands[BEST_EFFORT] = [{**answer, "bestEffort": True} for answer in commands[BEST_EFFORT]]
+        guards = {name: [*answers, True, False] for name, answers in guards.items()}
     return {
-        "start": {"context": {"n": 0, "due": "2030-01-01T01:30:00Z"}, "metadata": {"owner": "ana"}},
+        "start": {"context": context, "metadata": {"owner": "ana"}},
         "mocks": {"commands": commands, "guards": guards},
         "steps": draw(st.lists(_sends | _advances, min_size=4, max_size=12)),
     }

@@ -6,9 +6,11 @@ from datetime import timedelta
 from itertools import chain, count, repeat
 
 import msgspec
+import pytest
 from hypothesis import HealthCheck, Phase, assume, given, settings
 
-from statedeck import CommandResult, WorkflowError
+from statedeck import CommandResult, WorkflowError, engine
+from statedeck.definition import validate_definition
 from statedeck.records import due_at
 from statedeck.testing import export_record, replay, simulate
 from tests.kit import generated
@@ -87,12 +89,14 @@ class Live:
 
     def _standing(self, error):
         instance = self.instance
-        return instance.current_state, instance.context, self.clock.now(), due_at(instance), error
+        timers = engine.timers_of(self.runtime.governing_definition(instance), instance)
+        return instance.active_states, instance.context, self.clock.now(), due_at(instance), timers, error
 
     def set_aside(self):
         """So that the next example's sweeps do not find this instance."""
-        if self._due() is not None:
-            self.runtime.postpone_timeout(self.uuid, self.clock.now() + timedelta(days=3650))
+        for timer in engine.timers_of(self.runtime.governing_definition(self.instance), self.instance):
+            never = self.clock.now() + timedelta(days=3650)
+            self.runtime.postpone_timeout(self.uuid, never, event=timer.event, state=timer.state)
 
 
 def rows(history, replayed=False):
@@ -113,15 +117,36 @@ def rows(history, replayed=False):
     return [msgspec.json.encode(row).decode() for row in found]
 
 
-def test_the_sql_runtime_simulate_and_replay_agree(database_url, open_runtime, clock, caplog):
+def in_one_parent(definition):
+    group = {"initialState": definition["initialState"], "states": definition["states"]}
+    return definition | {"initialState": "group", "states": {"group": group}}
+
+
+def reached_in(history):
+    for row in history:
+        yield from (row.outcome, row.trigger_metadata.get("source"))
+        yield from ["several regions"] * (len(row.details.taken) > 1)
+        yield from ("onExit" for run in row.details.commands if run.is_on_exit)
+        yield from ("history" for each in row.details.taken for name in each.targets if name.endswith("h"))
+        passed_on = {each.state for each in row.details.guards if not each.passed}
+        yield from ("outwards" for each in row.details.taken if passed_on - {each.state})
+
+
+ANY = ("success", "failure", "guard-rejected", "timeout", "onEnter", "branch", "error", "retry")
+OF_TREES = ("several regions", "onExit", "history", "outwards", "always", "onDone")
+
+
+@pytest.mark.parametrize("is_tree", [False, True], ids=["flat", "trees"])
+def test_the_sql_runtime_simulate_and_replay_agree(database_url, open_runtime, clock, caplog, is_tree):
     caplog.set_level("ERROR", "statedeck")
     live, names, seen = Live(open_runtime(database_url), clock), count(), Counter()
 
     # Shrinking would take over a minute of database writes.
     @settings(max_examples=160, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
-    @given(generated.definitions(), generated.scenarios())
+    @given(generated.statecharts() if is_tree else generated.definitions(), generated.scenarios(is_tree))
     def agree(definition, scenario):
         definition = {"name": f"w{next(names)}", **definition}
+        assume(not validate_definition(definition).errors)
         standings = live.play(definition, scenario)
         if not standings:
             assert simulate(definition, scenario).steps[0].state is None
@@ -130,7 +155,8 @@ def test_the_sql_runtime_simulate_and_replay_agree(database_url, open_runtime, c
         live.set_aside()
 
         simulated = simulate(definition, scenario)
-        assert [(s.state, s.context, s.now, s.due_at, s.error) for s in simulated.steps] == standings
+        steps = [(s.active_states, s.context, s.now, s.due_at, s.timers, s.error) for s in simulated.steps]
+        assert steps == standings
         assert rows([row for step in simulated.steps for row in step.history]) == rows(history)
         for each in (record, simulated.run.export_record()):
             replayed, recorded = replay(each, definition), rows(history, replayed=True)
@@ -138,19 +164,19 @@ def test_the_sql_runtime_simulate_and_replay_agree(database_url, open_runtime, c
             # A record cannot tell no subject from one that was not kept.
             assert all("reads the subject" in doubt.message for doubt in replayed.discrepancies)
             assert replayed.verdict != "differs"
-            assert (replayed.actual.state, replayed.actual.context) == standings[-1][:2]
+            assert (replayed.actual.active_states, replayed.actual.context) == standings[-1][:2]
             assert derived == recorded
         # Any change makes the replay follow the recorded rules too, on a second track.
         assert replay(record, definition | {"name": "other"}).verdict == replayed.verdict
+        assert replay(record, in_one_parent(definition)).verdict == replayed.verdict
         seen[replayed.verdict] += 1
 
-        seen.update(row.outcome for row in history)
-        seen.update(row.trigger_metadata.get("source") for row in history)
+        seen.update(reached_in(history))
         seen.update(way.split()[0] for _, _, way in simulated.covered)
         seen.update(entry.kind for entry in simulated.run.trace)
 
     agree()
 
-    for kind in ("success", "failure", "guard-rejected", "timeout", "onEnter", "branch", "error", "retry"):
+    for kind in (*ANY, *OF_TREES) if is_tree else ANY:
         assert seen[kind] >= 5, f"The examples hardly reach {kind}: {seen}"
     assert seen["matched"] > 2 * seen["cannot-tell"]

@@ -2,11 +2,12 @@
 
 import copy
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import Any
 
 from statedeck.data import JsonObject
 from statedeck.design import document as doc
+from statedeck.design.flat import flattened, parents_in
 from statedeck.errors import WorkflowError
 from statedeck.simulation import simulate
 from statedeck.simulation.scenario import mock_tables
@@ -16,6 +17,7 @@ _FIELDS = ("input", "properties")
 
 
 def has_rename(before: Any, after: Any) -> bool:
+    before, after = flattened(before), flattened(after)
     places: list[Location] = [("states",), *map(doc.events_of, (*doc.members(before, ("states",)), None))]
     places += [(*at, *_FIELDS) for at in _edited_transitions(before, after)]
     return any(_renamed_key(before, after, at) for at in places) or any(_renamed_handlers(before, after))
@@ -27,16 +29,35 @@ def _edited_transitions(before: Any, after: Any) -> Iterator[Location]:
 
 def follow_rename(scenario: JsonObject, before: Any, after: Any) -> JsonObject:
     """The scenario in the names of the document `after`."""
-    scenario = copy.deepcopy(scenario)
-    if renamed := _renamed_key(before, after, ("states",)):
-        for holder in (doc.members(scenario, ("start",)), *_expectations(scenario)):
-            if holder.get("state") == renamed[0]:
-                holder["state"] = renamed[1]
+    scenario, old_states, new_states = copy.deepcopy(scenario), flattened(before), flattened(after)
+    if renamed := _renamed_key(old_states, new_states, ("states",)):
+        _follow_state(scenario, *renamed)
         return scenario
-    _follow_events(scenario, before, after)
-    for key, old, new in dict.fromkeys(_renamed_handlers(before, after)):
+    _follow_events(scenario, old_states, new_states)
+    for key, old, new in dict.fromkeys(_renamed_handlers(old_states, new_states)):
         _follow_handler(scenario, key, old, new, after)
     return scenario
+
+
+def _follow_state(scenario: JsonObject, old: str, new: str) -> None:
+    start = doc.members(scenario, ("start",))
+    memory = doc.members(start, ("history",))
+    _rename(memory, old, new)
+    timers = [*doc.items(start, ("timers",)), *(doc.members(part, ("advance",)) for part in _parts(scenario))]
+    for holder in (start, *timers):
+        _replace_name(holder, "state", old, new)
+    for name in memory:
+        _replace_name(memory, name, old, new)
+    for expect, key in product(_expectations(scenario), ("state", "activeStates", "active")):
+        _replace_name(expect, key, old, new)
+
+
+def _replace_name(holder: Any, key: str, old: str, new: str) -> None:
+    """Under a key that has one name, or a list of them."""
+    if isinstance(names := doc.value_at(holder, (key,)), list):
+        holder[key] = [new if name == old else name for name in names]
+    elif names == old:
+        holder[key] = new
 
 
 def _parts(scenario: JsonObject) -> list[Any]:
@@ -51,37 +72,63 @@ def _expectations(scenario: JsonObject) -> list[JsonObject]:
 def _follow_events(scenario: JsonObject, before: Any, after: Any) -> None:
     # Several states may have an event of one name, so each step is looked up in the state it was sent in.
     start = doc.members(scenario, ("start",))
-    state = _expected_state(start) or start.get("state") or doc.value_at(before, ("initialState",))
-    _follow_event(doc.members(start, ("queued",)), "event", start.get("state"), before, after)
-    for step in doc.items(scenario, ("steps",)):
+    active = _with_parents(start.get("state"), before)
+    _follow_event(doc.members(start, ("queued",)), "event", active, before, after)
+    for timer in doc.items(start, ("timers",)):
+        _follow_event(
+            timer, "event", _with_parents(doc.value_at(timer, ("state",)), before) or active, before, after
+        )
+    active = active or _with_parents(doc.value_at(before, ("initialState",)), before)
+    for part in _parts(scenario):
         for action in ("send", "queue"):
-            _follow_event(step, action, state, before, after)
-        state = _expected_state(step)
+            _follow_event(part, action, active, before, after)
+        if "child" not in (advance := doc.members(part, ("advance",))) | doc.members(part, ()):
+            _follow_event(
+                advance, "timer", _with_parents(advance.get("state"), before) or active, before, after
+            )
+        expect = doc.members(part, ("expect",))
+        for name in set(map(str, doc.items(expect, ("fired",)))):
+            _replace_name(expect, "fired", name, _new_event_name(name, active, before, after))
+        expected = _with_parents(expect.get("activeStates") or expect.get("state"), before)
+        active = expected or (active if part is start or part is None else [])
+        for name in list(timers := doc.members(expect, ("timers",))):
+            _rename(timers, name, _new_event_name(name, active, before, after))
 
 
-def _follow_event(step: Any, key: str, state: Any, before: Any, after: Any) -> None:
+def _with_parents(written: Any, flat: Any) -> list[str]:
+    """Inner states first."""
+    names = [name for name in (written if isinstance(written, list) else [written]) if isinstance(name, str)]
+    parents = parents_in(flat) if names else {}
+    for name in names:
+        if (parent := parents.get(name)) is not None and parent not in names:
+            names.append(parent)
+    return names
+
+
+def _new_event_name(name: str, active: list[str], before: Any, after: Any) -> str:
+    renamed = (at := _events_with(name, active, before)) and _renamed_key(before, after, at)
+    return renamed[1] if renamed and renamed[0] == name else name
+
+
+def _follow_event(step: Any, key: str, active: list[str], before: Any, after: Any) -> None:
     name = doc.value_at(step, (key,))
-    if isinstance(name, str) and "child" not in step and (at := _events_with(name, state, before)):
-        if (renamed := _renamed_key(before, after, at)) and renamed[0] == name:
-            step[key] = renamed[1]
+    if isinstance(name, str) and "child" not in step and (at := _events_with(name, active, before)):
+        if (new := _new_event_name(name, active, before, after)) != name:
+            step[key] = new
         elif renamed := _renamed_key(before, after, (*at, name, *_FIELDS)):
             _rename(doc.members(step, ("subject",)), *renamed)
             if isinstance(kept_as := doc.value_at(after, (*at, name, "saveAs")), str):
                 _rename(doc.members(step, ("expect", "context", kept_as)), *renamed)
 
 
-def _expected_state(step: JsonObject) -> Any:
-    return doc.value_at(step, ("expect", "state"))
-
-
-def _events_with(name: str, state: Any, document: Any) -> Location | None:
+def _events_with(name: str, active: list[str], document: Any) -> Location | None:
     holders = [
         owner
         for owner in (*doc.members(document, ("states",)), None)
         if name in doc.members(document, doc.events_of(owner))
     ]
     if len(holders) > 1:
-        holders = [owner for owner in holders if owner in (state, None)]
+        holders = [owner for owner in (*active, None) if owner in holders]
     return doc.events_of(holders[0]) if holders else None
 
 
@@ -104,9 +151,9 @@ def _rename(mapping: JsonObject, old: str, new: str) -> None:
 
 def _handler_names(document: Any, at: Location) -> Iterator[tuple[str, list[Any]]]:
     """Each list of a transition's handlers, with the key that their mocks are under."""
-    transition = doc.members(document, at)
-    yield "commands", [doc.value_at(each, ("name",)) for each in doc.items(transition, ("commands",))]
-    for guarded in ([transition], doc.items(transition, ("branches",))):
+    commands = [each for listed in doc.command_lists(document, at) for each in doc.items(document, listed)]
+    yield "commands", [doc.value_at(each, ("name",)) for each in commands]
+    for guarded in ([doc.members(document, at)], doc.items(document, doc.branches_of(at))):
         yield "guards", [doc.value_at(each, ("guard", "name")) for each in guarded]
 
 

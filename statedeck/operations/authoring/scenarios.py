@@ -110,14 +110,14 @@ def save_scenario(
             )
         if len(saved.keys() - {name}) >= MOST_SCENARIOS:
             raise InvalidArgumentError(f"A workflow can have {MOST_SCENARIOS} scenarios. Delete one first.")
-        shelf = scenario_store.of_draft(draft.id)
+        owner = scenario_store.of_draft(draft.id)
         if holds_already:
-            scenario_store.remove(connection, shelf, name)
-            shelf = scenario_store.of_workflow(draft.name)
+            scenario_store.remove(connection, owner, name)
+            owner = scenario_store.of_workflow(draft.name)
         else:
             draft = Drafts(runtime).keep(draft, principal)
         scenario_store.put(
-            connection, shelf, [scenario_store.Shelved(name, to_micros(runtime.now()), scenario)]
+            connection, owner, [scenario_store.SavedScenario(name, to_micros(runtime.now()), scenario)]
         )
     return draft
 
@@ -141,8 +141,8 @@ def delete_scenario(runtime: Runtime, draft: Draft, name: str, principal: Princi
         scenario = get_scenario(runtime, draft, name)
         if any(each.name == name for each in scenario_store.on(store, scenario_store.of_draft(draft.id))):
             check_owner(draft, principal.name)
-        for shelf in (scenario_store.of_draft(draft.id), scenario_store.of_workflow(draft.name)):
-            scenario_store.remove(connection, shelf, name)
+        for owner in (scenario_store.of_draft(draft.id), scenario_store.of_workflow(draft.name)):
+            scenario_store.remove(connection, owner, name)
     return scenario
 
 

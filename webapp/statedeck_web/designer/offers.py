@@ -67,6 +67,6 @@ def grouped(definition: Definition, offers: Sequence[Offer]) -> list[Group]:
     for offer in offers:
         first = [way.state.name for way in offer.ways if not way.before] or [offer.ways[0].state.name]
         state = None if offer.ways[0].event.is_shared else definition.holder_of(first)
-        groups.setdefault(state and state.name, Group(state, [])).offers.append(offer)
+        groups.setdefault(state.name if state else None, Group(state, [])).offers.append(offer)
     last = len(definition.states)
     return sorted(groups.values(), key=lambda g: (g.state.last, -g.state.order) if g.state else (last, 0))
