@@ -133,9 +133,17 @@ class RecordedEffects:
                 self._note_seen(guard.name, ctx)
             return verdict
         self._note(Finding("cannot-tell", f"Guard {quote(guard.name)} {why}."))
-        if guards_event:
-            return self._moment.rows[0].outcome != "guard-rejected"
-        return self._leads_as_recorded(guard, ctx) if verdict is None else verdict
+        if verdict is not None:
+            return verdict
+        return self._was_taken(ctx) if guards_event else self._leads_as_recorded(guard, ctx)
+
+    def _was_taken(self, ctx: Context) -> bool:
+        """Whether the state that is asked took the event in the record, or one inside it did."""
+        row, states = self._moment.rows[0], self._rules.states
+        takers = [states.get(self._names.get(each.state, each.state)) for each in row.details.taken]
+        if not takers:
+            return row.outcome != "guard-rejected"
+        return any(each and states[ctx.from_state or ""].holds(each) for each in takers)
 
     def _next_verdict(self, asked: Asked) -> bool | None:
         step, name = self._steps_ended, asked.ref.name

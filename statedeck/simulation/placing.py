@@ -70,8 +70,9 @@ def placed(
 ) -> Instance:
     """With these timers, and with what the start's history states remember."""
     position = Position(definition, instance)
-    for timer in timers:
-        position.set(timer)
+    # Those that are due together fire in the order given.
+    given = {(timer.state, timer.event): timer for timer in timers}
+    position.timers = given | {key: timer for key, timer in position.timers.items() if key not in given}
     position.memory = {name: tuple(kept) for name, kept in start.get("history", {}).items()}
     histories = [name for name, state in definition.states.items() if state.history]
     for name, kept in position.memory.items():

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, assume, given, settings
 
 from statedeck import CommandResult, WorkflowError, engine
-from statedeck.definition import validate_definition
+from statedeck.definition import validate
 from statedeck.records import due_at
 from statedeck.testing import export_record, replay, simulate
 from tests.kit import generated
@@ -94,9 +94,9 @@ class Live:
 
     def set_aside(self):
         """So that the next example's sweeps do not find this instance."""
-        for timer in engine.timers_of(self.runtime.governing_definition(self.instance), self.instance):
-            never = self.clock.now() + timedelta(days=3650)
-            self.runtime.postpone_timeout(self.uuid, never, event=timer.event, state=timer.state)
+        never = self.clock.now() + timedelta(days=3650)
+        while (self.instance.expires_at or never) < never:
+            self.runtime.postpone_timeout(self.uuid, never)
 
 
 def rows(history, replayed=False):
@@ -146,7 +146,7 @@ def test_the_sql_runtime_simulate_and_replay_agree(database_url, open_runtime, c
     @given(generated.statecharts() if is_tree else generated.definitions(), generated.scenarios(is_tree))
     def agree(definition, scenario):
         definition = {"name": f"w{next(names)}", **definition}
-        assume(not validate_definition(definition).errors)
+        assume(not validate(definition).errors)
         standings = live.play(definition, scenario)
         if not standings:
             assert simulate(definition, scenario).steps[0].state is None
