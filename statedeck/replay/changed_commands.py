@@ -68,9 +68,13 @@ def _compare(
 
 def _compare_children(what: str, old: JsonObject, new: JsonObject) -> Finding | None:
     was, now = old["body"], new["body"]
-    if canonical_json(was) == canonical_json(now):
-        return None
-    return Finding("commands", f"{what} now starts other children.", _shown(was), _shown(now))
+    if canonical_json(was) != canonical_json(now):
+        return Finding("commands", f"{what} now starts other children.", _shown(was), _shown(now))
+    for part, words in (("keys", "other keys"), ("metadata", "other metadata")):
+        was, now = (each.get("query", {}).get(part) for each in (old, new))
+        if canonical_json(was) != canonical_json(now):
+            return Finding("commands", f"{what} now gives its children {words}.", _shown(was), _shown(now))
+    return None
 
 
 def _compare_requests(what: str, was: JsonObject, now: JsonObject) -> Finding | None:

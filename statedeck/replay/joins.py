@@ -1,63 +1,154 @@
-"""Whether changed rules would have fired a join at another time."""
+"""Whether changed rules would have fired a join at another time, or done otherwise with a child."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from statedeck.definition import Transition
+from msgspec.structs import replace
+
+from statedeck.definition import Definition, State, Transition
+from statedeck.definition.children import on_parent_end
 from statedeck.engine import Run
-from statedeck.records import HistoryRecord
-from statedeck.replay.answers import Answers
+from statedeck.records import Children, HistoryRecord, OnParentEnd
 from statedeck.replay.correspondence import StateEvent, counterparts
 from statedeck.replay.moments import Moment
 from statedeck.replay.records import Round
 from statedeck.replay.results import Finding
 from statedeck.replay.track import Track
+from statedeck.runtime import join_state
+from statedeck.store.durable import NO_INTERNALS
 from statedeck.text import quote
 
 
+class _Started(NamedTuple):
+    command: str
+    round: int
+    on_parent_end: OnParentEnd
+
+
+class _Family:
+    """The children of one track, in the rounds that the runtime would put them in."""
+
+    def __init__(self, track: Track) -> None:
+        self.track = track
+        self.started: list[_Started] = []
+        # The rounds that a join has seen to their end.
+        self.finished: set[int] = set()
+        self._counts: Counter[int] = Counter()
+        self._internals = NO_INTERNALS
+        self._joining: Sequence[State] = ()
+
+    @property
+    def joins(self) -> Mapping[StateEvent, State]:
+        return {(state.name, state.join_event.name): state for state in self._joining if state.join_event}
+
+    def rounds_of(self, state: State) -> list[int]:
+        awaited = join_state.awaited_rounds(self.track.rules, self._internals.join_state, state)
+        return [number for number in awaited if self._counts[number]]
+
+    def count(self, rounds: Sequence[int]) -> int:
+        return sum(self._counts[number] for number in rounds)
+
+    def note(self, moment: Moment, run: Run) -> None:
+        rules = self.track.rules
+        if not (rules.has_joins or self.started or any(ref.child_workflow for ref in rules.commands)):
+            return
+        before, self._joining = self._joining, join_state.joining_states(rules, run.instance)
+        if moment.kind == "migration":
+            self._internals = join_state.migrated(self._internals, before, self._joining)
+            return
+        for event in run.taken if moment.kind == "join" else ():
+            if event.join == "all" and event.source:
+                self.finished.update(self.rounds_of(rules.states[event.source]))
+        started = list(_children_in(rules, run))
+        run = replace(run, children=[children for children, _ in started])
+        self._internals = join_state.after_run(
+            self._internals, rules, run, lambda number: number in self._counts
+        )
+        for children, count in started:
+            joins, number = join_state.with_round_for(self._internals.join_state, children.region)
+            self._internals = replace(self._internals, join_state=joins)
+            self._counts[number] += count
+            self.started.append(_Started(children.command, number, children.on_parent_end))
+
+
+def _children_in(rules: Definition, run: Run) -> Iterator[tuple[Children, int]]:
+    """A record has how many each command started, and not their contexts."""
+    starting = {ref.name: ref for ref in rules.commands if ref.child_workflow}
+    for row in run.history:
+        for command, result in zip(row.details.commands, row.command_results, strict=True):
+            count = (result.metadata or {}).get("children")
+            if command.name in starting and isinstance(count, int) and count:
+                region = rules.states[command.state].region if command.state else None
+                fate = on_parent_end(starting[command.name]) or "leave"
+                yield Children("", [], region, on_parent_end=fate, command=command.name), count
+
+
 class Joins:
-    """Counts the children that the recorded run has started and not yet joined."""
+    """Follows the children of the recorded and of the changed rules side by side."""
 
-    def __init__(self, rounds: Sequence[Round]) -> None:
+    def __init__(self, rounds: Sequence[Round], old: Track, new: Track) -> None:
         self._rounds = rounds
-        self._round = 0
-        # By the region that started them.
-        self._children: Counter[str | None] = Counter()
+        self._old, self._new = _Family(old), _Family(new)
 
-    def note(self, moment: Moment, run: Run, answers: Answers) -> None:
-        """`run` is that of the recorded rules."""
-        states = moment.rules.states
-        if any(each.join for each in run.taken):
-            self._children, self._round = Counter(), self._round + 1
-        for each in answers.outcomes:
-            if each.asked and each.asked.ref.child_workflow:
-                started = (each.result.metadata or {}).get("children")
-                region = states[each.run.state].region if each.run.state else None
-                self._children[region] += started if isinstance(started, int) else 0
+    def note(self, moment: Moment, old: Run, new: Run) -> None:
+        self._old.note(moment, old)
+        self._new.note(moment, new)
 
-    def compare(
-        self, old: Track, new: Track, stay: tuple[datetime, datetime], fired: Moment | None
-    ) -> Iterator[Finding]:
-        was, now = _joins_of(old), _joins_of(new)
+    def compare(self, stay: tuple[datetime, datetime], fired: Moment | None) -> Iterator[Finding]:
+        was, now, names = self._old.joins, self._new.joins, self._new.track.names
         if not (was or now):
             return
-        pairs = counterparts(list(was), list(now), new.names)
-        old_names = {now: was for was, now in new.names.items()}
-        endings = self._rounds[self._round] if self._round < len(self._rounds) else None
-        compared = [(key[0], was[key], now[pairs[key]] if key in pairs else None) for key in was]
-        added = (key for key in now if key not in pairs.values())
-        for state, before, after in [*compared, *((old_names.get(k[0], k[0]), None, now[k]) for k in added)]:
-            step = fired.rows[0] if fired and before and fired.trigger == (state, before.name) else None
-            wait = Wait(*stay, self._children.total(), endings, step)
-            if finding := _compare_joins(quote(state), before, after, wait):
+        pairs = counterparts(list(was), list(now), names)
+        for key, state in was.items():
+            step = fired.rows[0] if fired and fired.trigger == key else None
+            twin, rounds = now[pairs[key]] if key in pairs else None, self._old.rounds_of(state)
+            counts = self._old.count(rounds), twin and self._new.count(self._new.rounds_of(twin))
+            if twin and counts[0] != counts[1]:
+                yield Finding("join", f"The join of {quote(state.name)} now awaits other children.", *counts)
+            wait = Wait(*stay, counts[0], self._endings(rounds), step)
+            if finding := _compare_joins(
+                quote(state.name), state.join_event, twin.join_event if twin else None, wait
+            ):
+                yield finding
+        old_names = {now: was for was, now in names.items()}
+        for state in (state for key, state in now.items() if key not in pairs.values()):
+            rounds = self._new.rounds_of(state)
+            wait = Wait(*stay, self._new.count(rounds), self._endings(rounds), None)
+            if finding := _compare_joins(
+                quote(old_names.get(state.name, state.name)), None, state.join_event, wait
+            ):
                 yield finding
 
+    def compare_parent_ends(self, ended_at: datetime) -> Iterator[Finding]:
+        """A changed `onParentEnd` matters only to a child that was still running when its parent ended."""
+        for was, now in zip(self._old.started, self._new.started, strict=False):
+            if was.on_parent_end == now.on_parent_end or was.round in self._old.finished:
+                continue
+            change, endings = (
+                f"The onParentEnd of {quote(now.command)} has changed",
+                self._endings([was.round]),
+            )
+            is_alone = sum(each.round == was.round for each in self._old.started) == 1
+            if endings and endings.all_ended_at and endings.all_ended_at < ended_at:
+                continue
+            if endings and is_alone and (endings.all_ended_at is None or endings.all_ended_at > ended_at):
+                yield Finding("commands", f"{change}, and a child was still running at the end.")
+            else:
+                yield Finding("cannot-tell", f"{change}, and a child may have been running at the end.")
 
-def _joins_of(track: Track) -> Mapping[StateEvent, Transition]:
-    active = (track.rules.states[name] for name in track.instance.entered_at)
-    return {(state.name, state.join_event.name): state.join_event for state in active if state.join_event}
+    def _endings(self, numbers: Sequence[int]) -> Round | None:
+        """Of these rounds as one. None if the record lacks any."""
+        if not numbers or max(numbers) >= len(self._rounds):
+            return None
+        rounds = [self._rounds[number] for number in numbers]
+        lasts = [each.all_ended_at for each in rounds if each.all_ended_at]
+        return Round(
+            sum(each.children for each in rounds),
+            min((each.first_ended_at for each in rounds if each.first_ended_at), default=None),
+            max(lasts) if len(lasts) == len(rounds) else None,
+        )
 
 
 class Wait(NamedTuple):

@@ -12,11 +12,11 @@ from statedeck.data import decode, encode
 from statedeck.definition import Definition, load_definition
 from statedeck.engine import JOIN_TRIGGER, TIMEOUT_TRIGGER
 from statedeck.errors import InvalidArgumentError
-from statedeck.records import MIGRATED, HistoryRecord
+from statedeck.records import MIGRATED, TERMINATED, HistoryRecord
 from statedeck.replay.correspondence import StateEvent
 from statedeck.replay.records import AUTOMATIC_STEPS, DeadlineChange, RunRecord, not_a_record
 
-Kind = Literal["start", "event", "timeout", "join", "migration"]
+Kind = Literal["start", "event", "timeout", "join", "migration", "termination"]
 
 
 class Moment(Struct):
@@ -61,8 +61,8 @@ def versions_in(record: RunRecord) -> dict[str, Definition]:
 
 
 def _kind_of(row: HistoryRecord, rules: Definition) -> Kind:
-    if row.event_name == MIGRATED:
-        return "migration"
+    if row.event_name in (MIGRATED, TERMINATED):
+        return "migration" if row.event_name == MIGRATED else "termination"
     if row.trigger_metadata in (TIMEOUT_TRIGGER.metadata, JOIN_TRIGGER.metadata):
         state = rules.states.get(state_of(row))
         if state is None or (event := state.events.get(row.event_name)) is None:

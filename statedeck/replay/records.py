@@ -36,7 +36,7 @@ class DeadlineChange(Record, frozen=True):
 
 
 class Round(Record, frozen=True):
-    """The children that were started between two joins, and when the first and the last of them ended."""
+    """The children of one region between two joins, and when the first and the last of them ended."""
 
     children: int
     first_ended_at: datetime | None
@@ -122,13 +122,15 @@ def _queuing(
 def _rounds(runtime: Runtime, uuid: str) -> Iterator[Round]:
     store = runtime.store
     internals = store.get_internals(uuid) if store.list_children(uuid, 1) else None
-    for number in range(min(internals.join_state.round + 1, _MOST_ROUNDS) if internals else 0):
+    joins = internals.join_state if internals else None
+    last = max([joins.round, *(each.number for each in joins.other_rounds)]) if joins else -1
+    for number in range(min(last + 1, _MOST_ROUNDS)):
         running = {child.uuid for child in store.get_children(uuid, number, False, limits.INTEGER)}
         ended = store.get_children(uuid, number, True, limits.INTEGER)
         running -= {child.uuid for child in ended}  # One may have ended between the two reads.
-        times = [child.last_transition_at for child in ended]
-        last = None if running else max(times, default=None)
-        yield Round(len(running) + len(ended), min(times, default=None), last)
+        times = [child.updated_at if child.terminated else child.last_transition_at for child in ended]
+        all_ended_at = None if running else max(times, default=None)
+        yield Round(len(running) + len(ended), min(times, default=None), all_ended_at)
 
 
 def sanitize_record(record: Mapping[str, Any], exclude: Iterable[str] = ()) -> JsonObject:

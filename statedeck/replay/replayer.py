@@ -86,7 +86,7 @@ class _Replayer:
         # history. Where they may differ, a second track derives them.
         is_changed = given and any(each.content_hash != given.content_hash for each in versions.values())
         self.shadow = Track(record, first) if is_changed or any(substitutes) else None
-        self.joins = Joins(record.rounds)
+        self.joins = self.shadow and Joins(record.rounds, self.shadow, self.track)
         self.history: list[HistoryRecord] = []
         self.discrepancies: list[Discrepancy] = []
         self.doubts: set[str] = set()
@@ -110,15 +110,14 @@ class _Replayer:
                 if isinstance(moment, DeadlineChange):
                     self._change_deadline(moment)
                     continue
+                if moment.kind == "termination":
+                    self.history += moment.rows
+                    continue
                 is_history = bool(migrations) and (moment.kind == "start" or moment.done < migrations[-1])
                 self._follow(
                     moment, self.given if self.given and not is_history else moment.rules, is_history
                 )
-            self.event = None
-            # No timeout or join fires while a queued run is unfinished.
-            self._check_timers(record.busy_since or record.exported_at, "by now")
-            if record.has_begun or record.history:
-                self._check_joins(record.busy_since or record.exported_at)
+            self._check_last_stay()
             self._check_end()
         except _StopError:
             pass
@@ -174,8 +173,8 @@ class _Replayer:
                 self._stop_if_certain(finding)
 
     def _check_joins(self, until: datetime, fired: Moment | None = None) -> None:
-        if self.shadow:
-            for finding in self.joins.compare(self.shadow, self.track, (self.rested_at, until), fired):
+        if self.joins:
+            for finding in self.joins.compare((self.rested_at, until), fired):
                 self._stop_if_certain(finding)
 
     def _follow(self, moment: Moment, rules: Definition, is_history: bool) -> None:
@@ -213,11 +212,11 @@ class _Replayer:
             self._advance_record(moment)
             reached = self.cut_short or self.track.instance
             self._note_once(comparing.compare_contexts(self.context, reached.context))
-        if recorded:
+        if recorded and self.joins:
             if recorded.halt:
                 raise self._stop(Finding("cannot-tell", recorded.halt.finding.message))
             self._note_once(comparing.compare_seen(recorded.seen, seen))
-            self.joins.note(moment, recorded.run, answers)
+            self.joins.note(moment, recorded.run, run)
         if halt:
             raise _StopError
         self.rested_at = self.since
@@ -347,6 +346,21 @@ class _Replayer:
             if path not in self.differing:
                 if finding.kind != "cannot-tell":
                     self.differing.add(path)
+                self._note(finding)
+
+    def _check_last_stay(self) -> None:
+        record, stored = self.record, self.record.instance
+        self.event = None
+        ended_at = record.history[-1].created_at if stored.terminated and record.history else None
+        # No timeout or join fires while a queued run is unfinished.
+        until = ended_at or record.busy_since or record.exported_at
+        self._check_timers(until, "before it was terminated" if ended_at else "by now")
+        if record.has_begun or len(record.history) > stored.terminated:
+            self._check_joins(until)
+        if self.joins and (
+            ended_at or self.track.rules.states[self.track.instance.current_state].is_terminal
+        ):
+            for finding in dict.fromkeys(self.joins.compare_parent_ends(ended_at or self.since)):
                 self._note(finding)
 
     def _check_end(self) -> None:

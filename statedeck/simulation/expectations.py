@@ -44,6 +44,14 @@ def unmet(
         if mismatch := timer_mismatch(step.timers, event, due, step.now):
             message = f"Expected the timeout {quote(event)} to be {mismatch[0]}, but it is {mismatch[1]}."
             yield Finding((*at, "timers", event), message)
+    is_terminated = step.instance is not None and step.instance.terminated
+    if expect.get("terminated", is_terminated) != is_terminated:
+        wanted, found = ("not ", "is") if is_terminated else ("", "is not")
+        yield Finding((*at, "terminated"), f"Expected the instance {wanted}to be terminated, but it {found}.")
+    terminated = sum(child.terminated for child in step.children)
+    if (count := expect.get("terminatedChildren", terminated)) != terminated:
+        message = f"Expected {count:,} of the children to be terminated, but found {terminated:,}."
+        yield Finding((*at, "terminatedChildren"), message)
     states = Counter(child.state for child in step.children)
     for state, count in expect.get("children", {}).items():
         if states[state] != count:

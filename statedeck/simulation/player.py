@@ -220,6 +220,8 @@ class _Player:
             for child in running:
                 end_child(runtime, child.uuid, step["end"], step.get("set", {}))
                 self._check_limits(at, step.get("set"))
+        elif "terminate" in step:
+            run.terminate()
         elif "parked" in step:
             if not run.is_parked or (execution := run.execution) is None:
                 raise WorkflowError(f"There is no parked run to {step['parked']}.")
@@ -287,6 +289,7 @@ class _Player:
                 instance.active_states,
                 instance.key,
                 instance.terminated,
+                child.was_sent,
             )
             for instance in self.sandbox.store.list_children(run.uuid, MOST_CHILDREN)
             for child in [SandboxRun(self.sandbox, instance.uuid)]
@@ -353,7 +356,8 @@ def _title(number: int, step: JsonObject) -> str:
     if number == 0:
         return "At the start"
     action = next(action for action in ACTIONS if action in step)
-    return f"Step {number} ({action if action == 'advance' else f'{action} {quote(step[action])}'})"
+    named = "" if action in ("advance", "terminate") else f" {quote(step[action])}"
+    return f"Step {number} ({action}{named})"
 
 
 def _as_answer(answer: JsonObject | bool) -> Answer:

@@ -7,10 +7,11 @@ from typing import Any
 from statedeck import engine, limits
 from statedeck.data import JsonObject
 from statedeck.errors import InvalidArgumentError
-from statedeck.records import Execution, HistoryRecord, Instance, Timer, due_at
+from statedeck.records import Execution, FailedAttempt, HistoryRecord, Instance, Timer, due_at
 from statedeck.replay.records import export_record
 from statedeck.runtime.ids import new_uuid
 from statedeck.simulation.sandbox import Sandbox
+from statedeck.simulation.stand_ins import is_stand_in
 from statedeck.simulation.trace import TraceRecord
 from statedeck.store.durable import NO_INTERNALS, Progress
 from statedeck.text import did_you_mean, quote
@@ -42,7 +43,8 @@ class SandboxRun:
     def timers(self) -> list[Timer]:
         """Those of every active state, disarmed ones too."""
         instance = self.instance
-        return engine.timers_of(self.sandbox.governing_definition(instance), instance)
+        rules = self.sandbox.governing_definition(instance)
+        return [] if instance.terminated else engine.timers_of(rules, instance)
 
     def timer_due_at(self, event: str, state: str | None = None) -> datetime:
         """When the timeout of that event fires or is tried again. Of several, the first."""
@@ -108,7 +110,21 @@ class SandboxRun:
             )
         if internals.join_retry is not None:
             return f"its join is failing: {internals.join_retry.last_error}"
+        if not is_stand_in(self.instance.workflow_name) and (refusal := self._refusal_of_parent) is not None:
+            return refusal.error[:1].lower() + refusal.error[1:]
         return None if retry is None else f"its timeout is failing: {retry.last_error}"
+
+    @property
+    def was_sent(self) -> str | None:
+        """The event that a stand-in was sent when its parent ended. It goes on waiting to be ended."""
+        refusal = self._refusal_of_parent if is_stand_in(self.instance.workflow_name) else None
+        return refusal.event_name if refusal else None
+
+    @property
+    def _refusal_of_parent(self) -> FailedAttempt | None:
+        """No handler's doing: the child had no such event to be sent."""
+        latest = [] if self.has_ended else self.sandbox.store.get_failed_attempts(self.uuid, 1)
+        return next((each for each in latest if each.error.startswith("Its parent ended")), None)
 
     @property
     def trace(self) -> list[TraceRecord]:
@@ -122,6 +138,10 @@ class SandboxRun:
         """Takes the options of `Runtime.enqueue_event`. Nothing runs before `settle` or `advance`."""
         options.setdefault("idempotency_key", new_uuid())
         return self.sandbox.enqueue_event(self.uuid, event, subject, **options)
+
+    def terminate(self) -> None:
+        """Ends it where it is, as an operator can."""
+        self.sandbox.terminate_instance(self.uuid)
 
     def export_record(self) -> JsonObject:
         """The run as JSON with its secrets redacted, for `replay`."""

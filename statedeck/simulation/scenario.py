@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection
 from datetime import datetime, timedelta
 from typing import Any, get_args
 
+import msgspec
+
 from statedeck import limits
 from statedeck.commands.http_client.fake import STATUSES
 from statedeck.data import JsonObject, json_faults, snapshot
@@ -12,14 +14,14 @@ from statedeck.definition import Finding
 from statedeck.definition.checker import Check, Checker
 from statedeck.design.document import items, members
 from statedeck.errors import InvalidArgumentError
-from statedeck.records import Outcome
+from statedeck.records import OnParentEnd, Outcome
 from statedeck.runtime.arguments import utc_time
 from statedeck.simulation.mocks import Kind
 from statedeck.text import Location, describe_type, quote, quote_all
 
 MOST_STEPS = 1_000
 NEXT_DEADLINE = "deadline"
-ACTIONS = ("send", "queue", "advance", "end", "parked")
+ACTIONS = ("send", "queue", "advance", "end", "parked", "terminate")
 REMEDIES = ("retry", "cancel")
 MOST_WORKFLOWS = 50
 MOCK_KINDS: dict[str, Kind] = {"commands": "command", "guards": "guard"}
@@ -100,7 +102,9 @@ class ScenarioCheck(Checker):
         checks = self._standing() | {"at": self._time, "mocks": self._mocks, "expect": self._expect}
         sound = self._with_nulls(start, at, checks, "key", "expiresAt")
         for key in (
-            ("queued", "children", "joined", "history") if sound is not None and "state" not in start else ()
+            ("queued", "children", "joined", "history", "terminated")
+            if sound is not None and "state" not in start
+            else ()
         ):
             if key in start:
                 self._report((*at, key), 'This is for a start midway, which needs a "state".')
@@ -118,7 +122,10 @@ class ScenarioCheck(Checker):
             "history": lambda memory, at: self._named(memory, at, self._states),
             "queued": self._queued,
             "children": lambda children, at: self._list(children, at, self._child),
-            "joined": self._boolean,
+            "joined": lambda given, at: (
+                self._states(given, at) if isinstance(given, list) else self._boolean(given, at)
+            ),
+            "terminated": self._boolean,
         }
 
     def _states(self, names: Any, at: Location) -> list[str] | None:
@@ -134,9 +141,21 @@ class ScenarioCheck(Checker):
         return self._with_nulls(timer, at, checks, "expiresAt", required=["event"])
 
     def _child(self, child: Any, at: Location) -> JsonObject | None:
-        checks = self._standing() | dict.fromkeys(("ended", "awaited", "terminated"), self._boolean)
-        checks |= {"workflow": self._name}
+        checks = self._standing() | dict.fromkeys(("ended", "awaited"), self._boolean)
+        checks |= self._origin() | {"joinedIn": self._states}
         return self._with_nulls(child, at, checks, "key", "expiresAt", required=["workflow", "state"])
+
+    def _origin(self) -> dict[str, Check]:
+        """How children were started."""
+        return {"workflow": self._name, "region": self._name, "onParentEnd": self._on_parent_end}
+
+    def _on_parent_end(self, given: Any, at: Location) -> OnParentEnd | None:
+        try:
+            fate: OnParentEnd = msgspec.convert(given, OnParentEnd)
+        except msgspec.ValidationError:
+            self._report(at, 'This must be "leave", "terminate" or {send: Event}.')
+            return None
+        return fate
 
     def _queued(self, queued: Any, at: Location) -> JsonObject | None:
         checks: dict[str, Check] = {
@@ -162,11 +181,16 @@ class ScenarioCheck(Checker):
         return self._object(command, at, checks, required=["name"])
 
     def _started(self, children: Any, at: Location) -> JsonObject | None:
-        checks: dict[str, Check] = {
-            "workflow": self._name,
+        checks = self._origin() | {
             "contexts": lambda contexts, at: self._list(contexts, at, self._free_form),
+            "keys": lambda keys, at: self._list(keys, at, self._name),
+            "metadata": lambda metadata, at: self._list(metadata, at, self._free_form),
         }
-        return self._object(children, at, checks, required=checks)
+        sound = self._object(children, at, checks, required=["workflow", "contexts"]) or {}
+        for key in sound.keys() & {"keys", "metadata"}:
+            if len(sound[key]) != len(sound.get("contexts", ())):
+                self._report((*at, key), "This needs one item for each context.")
+        return sound
 
     def _result(self) -> dict[str, Check]:
         return {
@@ -192,6 +216,7 @@ class ScenarioCheck(Checker):
             "queue": self._name,
             "end": self._name,
             "parked": self._remedy,
+            "terminate": self._true,
             "child": self._ordinal,
             "set": self._free_form,
             "subject": lambda subject, _: subject,
@@ -202,7 +227,9 @@ class ScenarioCheck(Checker):
         sound = self._object(step, at, checks)
         if sound is not None and step.keys() <= checks.keys():
             if sum(action in step for action in ACTIONS) != 1:
-                self._report(at, 'A step has one of "send", "queue", "advance", "end" and "parked".')
+                self._report(
+                    at, 'A step has one of "send", "queue", "advance", "end", "parked" and "terminate".'
+                )
             elif "subject" in step and step.keys().isdisjoint(("send", "queue")):
                 self._report((*at, "subject"), 'Only a step with "send" or "queue" has a subject.')
             elif "set" in step and "end" not in step:
@@ -210,6 +237,11 @@ class ScenarioCheck(Checker):
             elif "child" in step and isinstance(sound.get("advance"), timedelta):
                 self._report((*at, "child"), "Time passes for all children alike. Remove this.")
         return sound
+
+    def _true(self, given: Any, at: Location) -> bool:
+        if given is not True:
+            self._report(at, "This must be true.")
+        return True
 
     def _remedy(self, remedy: Any, at: Location) -> str | None:
         if remedy not in REMEDIES:
@@ -308,6 +340,8 @@ class ScenarioCheck(Checker):
             "state": self._name,
             "activeStates": self._states,
             "active": self._states,
+            "terminated": self._boolean,
+            "terminatedChildren": self._count,
             "outcome": self._outcome,
             "context": self._free_form,
             "error": self._text,

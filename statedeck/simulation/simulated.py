@@ -22,6 +22,8 @@ class SimulatedChild:
     active_states: list[str]
     key: str | None
     terminated: bool
+    # The event that a stand-in was sent when its parent ended.
+    was_sent: str | None
 
 
 @dataclass

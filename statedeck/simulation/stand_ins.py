@@ -39,7 +39,7 @@ def endings_of(definition: Definition) -> list[str]:
     return [state.name for state in terminal if not (state.on_enter and state.on_enter.targets)]
 
 
-def end_child(runtime: Runtime, uuid: str, state: str, written: JsonObject) -> None:
+def end_child(runtime: Runtime, uuid: str, state: str, written: JsonObject, terminated: bool = False) -> None:
     """Puts a child in a terminal state, running nothing and writing no history. A stand-in takes any name."""
     services = runtime.services
     with services.transaction() as transaction:
@@ -66,5 +66,6 @@ def end_child(runtime: Runtime, uuid: str, state: str, written: JsonObject) -> N
             expires_at=None,
             timeout_retry=None,
             configuration=None,
+            terminated=terminated,
         )
         save(services, transaction, locked, rules, engine.Run(ended, [], []))

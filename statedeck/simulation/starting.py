@@ -29,13 +29,14 @@ from statedeck.store.durable import (
     Internals,
     JoinState,
     ParentLink,
+    Round,
     StoredExecution,
     Wait,
 )
 from statedeck.store.jobs import JobUpdate, job_of
 from statedeck.text import Location, did_you_mean, quote
 
-# The children that a join has yet to wait for are of this round, and the others of the one before.
+# The current round. Children that no join awaits are of the one before, and those of regions of later ones.
 _ROUND = 1
 
 
@@ -72,9 +73,9 @@ def _begin_midway(
         instance = placed(
             definition, engine.create(rules, instance, cause, effects).instance, timers, start, at
         )
-        spent = joining_states(definition, instance) if start.get("joined") else []
-        waits = tuple(Wait(state.name, _ROUND, is_spent=True) for state in spent)
-        internals = replace(internals, join_state=JoinState(_ROUND, waits=waits))
+        joins, rounds = _joins(definition, instance, start, at)
+        is_bound = any(each.get("onParentEnd", "leave") != "leave" for each in start.get("children", ()))
+        internals = replace(internals, join_state=joins, has_bound_children=is_bound)
         unfinished: list[Write] = []
         if "queued" in start:
             execution, unfinished = _queued(sandbox, definition, instance, start["queued"], (*at, "queued"))
@@ -84,11 +85,38 @@ def _begin_midway(
         else:  # Its join is not looked at, so that a step can send it with made-up children.
             transaction.write(NewInstance(instance, creation, internals))
         transaction.write(*unfinished)
-    for index, child in enumerate(start.get("children", ())):
-        round_ = _ROUND if child.get("awaited", True) else _ROUND - 1
-        link = Internals(parent_link=ParentLink(instance.uuid, round_, internals.generation + 1))
-        _begin_child(sandbox, child, link, (*at, "children", index))
+    for index, (child, round_) in enumerate(zip(start.get("children", ()), rounds, strict=True)):
+        fate = child.get("onParentEnd", "leave")
+        link = ParentLink(instance.uuid, round_, internals.generation + 1, on_parent_end=fate)
+        _begin_child(sandbox, child, Internals(parent_link=link), (*at, "children", index))
+    if start.get("terminated"):
+        sandbox.terminate_instance(instance.uuid)
     return instance.uuid
+
+
+def _joins(
+    definition: Definition, instance: Instance, start: JsonObject, at: Location
+) -> tuple[JoinState, list[int]]:
+    """How its joins stand, and the round of each child."""
+    joined = start.get("joined") or []
+    spent = [
+        each.name for each in joining_states(definition, instance) if joined is True or each.name in joined
+    ]
+    regions = {state.region for state in definition.states.values() if state.region}
+    rounds: dict[tuple[str | None, tuple[str, ...]], Round] = {(None, ()): Round(_ROUND)}
+    numbers = []
+    for index, child in enumerate(start.get("children", ())):
+        region, had_by = child.get("region"), tuple(child.get("joinedIn", ()))
+        for name in {*filter(None, [region]), *had_by} - regions:
+            raise misfit(
+                (*at, "children", index), f"{quote(name)} is not a region.{did_you_mean(name, regions)}"
+            )
+        opened = Round(_ROUND + len(rounds), region, dict.fromkeys(had_by, _ROUND - 1))
+        numbers.append(
+            rounds.setdefault((region, had_by), opened).number if child.get("awaited", True) else _ROUND - 1
+        )
+    waits = tuple(Wait(name, _ROUND, is_spent=True) for name in spent)
+    return JoinState(_ROUND, tuple(rounds.values())[1:], waits), numbers
 
 
 def _begin_child(sandbox: Sandbox, child: JsonObject, link: Internals, at: Location) -> None:
@@ -101,8 +129,8 @@ def _begin_child(sandbox: Sandbox, child: JsonObject, link: Internals, at: Locat
         return
     data = {key: child[key] for key in ("key", "context", "metadata") if key in child}
     uuid = _begin_midway(sandbox, definition, data | {"state": list(definition.initial)}, link, at)
-    if child.get("ended"):
-        end_child(sandbox, uuid, child["state"][0], {})
+    if child.get("ended") or child.get("terminated"):
+        end_child(sandbox, uuid, child["state"][0], {}, child.get("terminated", False))
 
 
 def _definition_of(sandbox: Sandbox, workflow: str) -> Definition:
@@ -146,16 +174,25 @@ def _queued(
             completed_at=now,
             changes=[],
             context=command.get("context"),
-            children=tuple(
-                Children(_definition_of(sandbox, each["workflow"]).name, each["contexts"])
-                for each in command.get("started", ())
-            ),
+            children=tuple(_started(sandbox, each, command["name"]) for each in command.get("started", ())),
             best_effort=command.get("bestEffort", False),
         )
         for command in done
     ]
     sandbox.mocks.room_for_children -= sum(len(each.contexts) for c in checkpoints for each in c.children)
     return queued.uuid, [execution, *checkpoints, _attempts_so_far(execution, given, now)]
+
+
+def _started(sandbox: Sandbox, given: JsonObject, command: str) -> Children:
+    return Children(
+        _definition_of(sandbox, given["workflow"]).name,
+        given["contexts"],
+        region=given.get("region"),
+        keys=given.get("keys"),
+        metadata=given.get("metadata"),
+        on_parent_end=given.get("onParentEnd", "leave"),
+        command=command,
+    )
 
 
 def _attempts_so_far(execution: StoredExecution, given: JsonObject, now: datetime) -> JobUpdate:

@@ -36,6 +36,10 @@ class TestRun(SandboxRun, Assertions):
         end_child(self.sandbox, self.uuid, state, json_object(context, "context"))
         self.sandbox.settle()
 
+    def terminate(self) -> None:
+        super().terminate()
+        self.sandbox.settle()
+
     def assert_state(self, expected: str) -> None:
         """Of the innermost state that holds all active ones."""
         __tracebackhide__ = True
@@ -66,6 +70,7 @@ class TestRun(SandboxRun, Assertions):
     def _fail_at(self, expected: str) -> NoReturn:
         __tracebackhide__ = True
         actual = f"state {describe_state(self.state, self.active_states)}"
+        actual += ", terminated" * self.instance.terminated
         if recent := self.history()[-10:]:
             rejections = {"guard-rejected": " (rejected)", "failure": " (failed)", "success": ""}
             actual += ", after " + ", ".join(step.event_name + rejections[step.outcome] for step in recent)

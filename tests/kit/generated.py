@@ -1,4 +1,4 @@
-"""Strategies for small workflows and statecharts that use every kind of rule, and for scenarios to play on them."""
+"""Strategies for small workflows and statecharts with every kind of rule, and for scenarios to play."""
 
 from hypothesis import strategies as st
 
@@ -67,12 +67,12 @@ def definitions(draw):
     return {"initialState": "a", "states": states, "events": {"Shared": draw(_transitions(True))}}
 
 
-def _shape(draw, name, depth, is_region=False):
+def _shape(draw, name, depth, is_parent=False, is_region=False):
     """A state and all inside it, with no transitions yet. A child's name starts with its parent's."""
-    if depth == 0 or not (is_region or draw(st.booleans())):
+    if depth == 0 or not (is_parent or _sometimes(draw, 3)):
         return {}
     is_parallel = depth > 1 and not _sometimes(draw, 3) and not is_region
-    inside = {name + n: _shape(draw, name + n, depth - 1, is_parallel) for n in "12"}
+    inside = {name + n: _shape(draw, name + n, depth - 1, is_parallel, is_parallel) for n in "12"}
     if not is_parallel and draw(st.booleans()):
         inside[name + "f"] = {"final": True}
     if draw(st.booleans()):
@@ -83,13 +83,13 @@ def _shape(draw, name, depth, is_region=False):
 @st.composite
 def statecharts(draw):
     """Some have a loop that validation refuses."""
-    shapes = {"a": _shape(draw, "a", 3) or _shape(draw, "a", 2, True), "b": _shape(draw, "b", 2), "c": {}}
+    shapes = {"a": _shape(draw, "a", 3, is_parent=True), "b": _shape(draw, "b", 2), "c": {}}
     document = {"initialState": "a", "states": shapes}
     states = {at[-1]: body for at, body in walk_states(document)}
 
     def target(source):
         near = [name for name in states if name[:-1] == source[:-1]]
-        name = draw(st.sampled_from(list(states) if _sometimes(draw, 4) else near))
+        name = draw(st.sampled_from(list(states) if _sometimes(draw, 6) else near))
         if states[name].get("parallel") and draw(st.booleans()):
             return [name + "12", name + "22"]
         return name
@@ -117,7 +117,7 @@ def statecharts(draw):
         if "history" in state:
             continue
         is_leaf = "states" not in state
-        sent = [event for event in EVENTS[:2] if name == "c" or _sometimes(draw, 2 if is_leaf else 3)]
+        sent = [event for event in EVENTS[:2] if name == "c" or _sometimes(draw, 3) != is_leaf]
         state["events"] = {event: transition(name, True) for event in sent}
         for event in ("Wait", "Nag"):
             if _sometimes(draw, 4):
@@ -165,8 +165,9 @@ def scenarios(draw, is_gentle=False):
     context = {"n": 0, "due": "2030-01-01T01:30:00Z"}
     if is_gentle:
         context["mark"] = 0
-        commands = {name: [{}, *answers, {}] for name, answers in commands.items()}
-        commands[BEST_EFFORT] = [{**answer, "bestEffort": True} for answer in commands[BEST_EFFORT]]
+        commands = {
+            name: [*answers, {"bestEffort": name == BEST_EFFORT}] for name, answers in commands.items()
+        }
         guards = {name: [*answers, True, False] for name, answers in guards.items()}
     return {
         "start": {"context": context, "metadata": {"owner": "ana"}},

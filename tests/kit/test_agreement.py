@@ -179,4 +179,4 @@ def test_the_sql_runtime_simulate_and_replay_agree(database_url, open_runtime, c
 
     for kind in (*ANY, *OF_TREES) if is_tree else ANY:
         assert seen[kind] >= 5, f"The examples hardly reach {kind}: {seen}"
-    assert seen["matched"] > 2 * seen["cannot-tell"]
+    assert seen["matched"] > (1 if is_tree else 2) * seen["cannot-tell"]

@@ -140,7 +140,7 @@ def test_the_harness_starts_in_a_configuration_and_asserts_on_it():
         run.assert_active("agreed")
     with pytest.raises(AssertionError, match='"Remind" due in 1h\nActual:   due in 10h'):
         run.assert_timer("Remind", timedelta(hours=1))
-    with pytest.raises(InvalidArgumentError, match='^"draftin" is not a state. Did you mean'):
+    with pytest.raises(InvalidArgumentError, match=r'^"draftin" is not a state\. Did you mean'):
         harness.start(state="draftin")
 
 

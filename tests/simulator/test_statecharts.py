@@ -40,11 +40,12 @@ def test_every_active_state_is_lit_and_offers_its_events_under_its_name(tab):
     }
     assert groups == {
         "legal › reading": ["Approve"],
-        "security › waiting": ["Waive"],
-        "Anywhere in open": ["Start", "Remind", "Escalate", "Hold"],
+        "In several regions": ["Start"],
+        "Anywhere in open": ["Hold"],
     }
     events = tab.page.text("events")
     assert "reading → drafting waiting → testing" in events
+    assert "Jump to Waive in 4h waiting → cleared" in words(tab.page.all("form[@aria-label='Clock']")[0])
     assert "reading → agreed if passed on, open → signed" in events
 
 

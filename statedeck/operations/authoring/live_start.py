@@ -1,16 +1,23 @@
 """A live instance as a scenario's `start`: its configuration, masked data, queued run and children."""
 
+from itertools import chain, product
+
+from msgspec import to_builtins
+
 from statedeck import engine
 from statedeck.data import JsonObject, encode
-from statedeck.definition import Definition
+from statedeck.definition import Definition, State
 from statedeck.engine.routes import active_of
 from statedeck.errors import InvalidArgumentError
 from statedeck.operations.reporting.documents import format_time, history_documents, to_document
 from statedeck.records import Instance
 from statedeck.replay.correspondence import counterparts
 from statedeck.runtime import Runtime
+from statedeck.runtime.join_state import awaited_rounds, joining_states, may_be_awaited
 from statedeck.simulation.player import MOST_CHILDREN
-from statedeck.store.durable import NO_INTERNALS, Internals
+from statedeck.store.durable import NO_INTERNALS, JoinState, ParentLink
+
+_OF_STARTED = ("contexts", "region", "keys", "metadata", "onParentEnd")
 
 
 def live_start(runtime: Runtime, instance: Instance, target: Definition) -> JsonObject:
@@ -41,6 +48,22 @@ def _configuration(rules: Definition, instance: Instance, target: Definition) ->
     )
 
 
+def _awaited_rounds(
+    rules: Definition, joining: list[State], joins: JoinState, target: Definition
+) -> dict[int, JsonObject]:
+    """By number, what a start says of the children of each round that a join may still be given."""
+    regions, found = {state.region for state in target.states.values()}, {joins.round: dict[str, object]()}
+    for each in joins.other_rounds:
+        if not each.joined or may_be_awaited(rules, joins, each.number):
+            # A join that was already waiting when another fired awaits them still.
+            waiting = {
+                state.region for state in joining if each.number in awaited_rounds(rules, joins, state)
+            }
+            had_by = [name for name in each.joined if name in regions and waiting.isdisjoint((None, name))]
+            found[each.number] = _given(region=each.region in regions and each.region, joinedIn=had_by)
+    return found
+
+
 class _Copier:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -56,7 +79,7 @@ class _Copier:
             key=instance.key,
             context=masked["context"],
             metadata=masked["metadata"],
-            joined=any(wait.is_spent for wait in internals.join_state.waits),
+            terminated=instance.terminated,
         )
         rules = runtime.get_definition(instance.workflow_name, instance.definition_version)
         start = _configuration(rules, instance, target) | start
@@ -65,32 +88,39 @@ class _Copier:
             and (queued := self._queued(instance, internals.execution)) is not None
         ):
             start["queued"] = queued
-        has_join = any(rules.states[name].join_event for name in instance.entered_at)
-        if (children := self._children(instance, internals)) or has_join:
+        joining = joining_states(rules, instance)
+        if spent := [each.name for each in joining if internals.join_state.wait_in(each.name).is_spent]:
+            start["joined"] = len(spent) == len(joining) or spent
+        rounds = _awaited_rounds(rules, joining, internals.join_state, target)
+        if (children := self._children(instance, rounds)) or joining:
             start["children"] = children
         return start
 
-    def _children(self, parent: Instance, internals: Internals) -> list[JsonObject]:
+    def _children(self, parent: Instance, rounds: dict[int, JsonObject]) -> list[JsonObject]:
         """Those that an earlier join was for are left out if there is no room for them."""
         store, most = self._runtime.store, self._room + 1
-        ended, running = (
-            store.get_children(parent.uuid, internals.join_state.round, each, most) for each in (True, False)
-        )
-        awaited = {child.uuid for child in (*ended, *running)}
         if len(children := store.list_children(parent.uuid, most)) == most:
-            children = sorted([*ended, *running], key=lambda child: child.created_at)
+            parts = (store.get_children(parent.uuid, *each, most) for each in product(rounds, (True, False)))
+            children = sorted(chain.from_iterable(parts), key=lambda child: child.created_at)
         self._room -= len(children)
         if self._room < 0:
             raise InvalidArgumentError(
                 f"That instance waits for more children than the simulator's limit of {MOST_CHILDREN:,}."
             )
-        return [
+        return [self._child(child, rounds) for child in children]
+
+    def _child(self, child: Instance, rounds: dict[int, JsonObject]) -> JsonObject:
+        runtime = self._runtime
+        link = (runtime.store.get_internals(child.uuid) or NO_INTERNALS).parent_link or ParentLink("")
+        return (
             {"workflow": child.workflow_name}
-            | self.copy(child, self._runtime.get_definition(child.workflow_name))
-            | _given(ended=(store.get_internals(child.uuid) or NO_INTERNALS).has_ended)
-            | ({} if child.uuid in awaited else {"awaited": False})
-            for child in children
-        ]
+            | self.copy(child, runtime.get_definition(child.workflow_name))
+            | _given(
+                ended=link.has_ended,
+                onParentEnd=link.on_parent_end != "leave" and to_builtins(link.on_parent_end),
+            )
+            | rounds.get(link.round, {"awaited": False})
+        )
 
     def _queued(self, instance: Instance, uuid: str) -> JsonObject | None:
         """None if it has finished meanwhile."""
@@ -111,7 +141,9 @@ class _Copier:
                 **{key: result.get(key) for key in ("code", "message", "metadata")},
                 bestEffort=checkpoint.best_effort,
                 started=[
-                    {"workflow": each["workflowName"], "contexts": each["contexts"]} for each in started
+                    {"workflow": each["workflowName"]}
+                    | {key: each[key] for key in _OF_STARTED if key in each}
+                    for each in started
                 ],
             )
             if (after := encode(entry["context"])) != before:

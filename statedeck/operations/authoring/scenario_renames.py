@@ -46,6 +46,9 @@ def _follow_state(scenario: JsonObject, old: str, new: str) -> None:
     timers = [*doc.items(start, ("timers",)), *(doc.members(part, ("advance",)) for part in _parts(scenario))]
     for holder in (start, *timers):
         _replace_name(holder, "state", old, new)
+    _replace_name(start, "joined", old, new)
+    for child, key in product(doc.items(start, ("children",)), ("region", "joinedIn")):
+        _replace_name(child, key, old, new)
     for name in memory:
         _replace_name(memory, name, old, new)
     for expect, key in product(_expectations(scenario), ("state", "activeStates", "active")):
@@ -106,7 +109,7 @@ def _with_parents(written: Any, flat: Any) -> list[str]:
 
 
 def _new_event_name(name: str, active: list[str], before: Any, after: Any) -> str:
-    renamed = (at := _events_with(name, active, before)) and _renamed_key(before, after, at)
+    renamed = _renamed_key(before, after, at) if (at := _events_with(name, active, before)) else None
     return renamed[1] if renamed and renamed[0] == name else name
 
 

@@ -16,11 +16,12 @@ from statedeck.operations.querying.selecting import fetch
 from statedeck.store.schema import scenarios
 from statedeck.store.sql import SqlStore
 
-_OWNER = scenarios.c.shelf
+# The table has this column under another name.
+_owner = scenarios.c.shelf
 _OF_OWNERS = (
     select(*scenarios.c["name", "saved_at", "scenario"])
-    .where(_OWNER.in_(bindparam("owners")))
-    .order_by(scenarios.c.name, scenarios.c.saved_at, _OWNER.desc())
+    .where(_owner.in_(bindparam("owners")))
+    .order_by(scenarios.c.name, scenarios.c.saved_at, _owner.desc())
 )
 
 
@@ -52,13 +53,13 @@ def on(store: SqlStore, owner: str) -> list[SavedScenario]:
 def put(connection: Connection, owner: str, entries: Iterable[SavedScenario]) -> None:
     for name, saved_at, scenario in entries:
         remove(connection, owner, name)
-        row = {_OWNER.name: owner, "name": name, "saved_at": saved_at, "scenario": json.dumps(scenario)}
+        row = {_owner.name: owner, "name": name, "saved_at": saved_at, "scenario": json.dumps(scenario)}
         connection.execute(scenarios.insert(), row)
 
 
 def remove(connection: Connection, owner: str, name: str) -> None:
-    connection.execute(scenarios.delete().where(_OWNER == owner, scenarios.c.name == name))
+    connection.execute(scenarios.delete().where(_owner == owner, scenarios.c.name == name))
 
 
 def clear(connection: Connection, owner: str) -> None:
-    connection.execute(scenarios.delete().where(_OWNER == owner))
+    connection.execute(scenarios.delete().where(_owner == owner))

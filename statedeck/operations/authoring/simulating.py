@@ -162,6 +162,7 @@ def _expectation(result: SimulatedStep, before: JsonObject) -> JsonObject:
     expected["activeStates"] = result.active_states != [result.state] and result.active_states
     expected |= {"outcome": result.outcome, "context": changed, "error": error}
     expected["children"] = dict(Counter(child.state for child in result.children))
+    expected["terminatedChildren"] = sum(child.terminated for child in result.children)
     # Even with none, so that a call that is added shows.
     requests = [{key: value for key, value in each.items() if key != "command"} for each in result.requests]
     return {key: value for key, value in expected.items() if value} | {"requests": requests}

@@ -70,15 +70,15 @@ document.addEventListener("submit", (event) => {
 });
 
 function follow(label) {
-  const form = document.querySelector(`#events form[data-event="${CSS.escape(label.dataset.send)}"]`);
   const { send, timerOf } = label.dataset;
-  const deadline = [...document.querySelectorAll("[data-timer]")].find(({ dataset }) => dataset.timer === send && dataset.timerOf === timerOf);
-  const chosen = deadline ? deadline.form : form;
-  for (const [name, value] of Object.entries(JSON.parse(label.dataset.choices))) {
-    if (chosen.elements[name]) chosen.elements[name].value = value;
+  const jump = [...document.querySelectorAll("[data-timer]")].find(({ dataset }) => dataset.timer === send && dataset.timerOf === timerOf);
+  const name = CSS.escape(send);
+  const button = jump ?? document.querySelector(`#events form[data-event="${name}"] button, .clock [name="event"][value="${name}"]`);
+  for (const [field, value] of Object.entries(JSON.parse(label.dataset.choices))) {
+    if (button.form.elements[field]) button.form.elements[field].value = value;
   }
   // If a required field is empty, the browser goes to it instead.
-  chosen.requestSubmit(deadline || form.querySelector("button"));
+  button.form.requestSubmit(button);
 }
 
 document.addEventListener("click", (event) => {

@@ -40,6 +40,7 @@ class SimulatedChild(Shape):
     active_states: list[str]
     terminated: bool
     has_ended: bool
+    was_sent: Annotated[str | None, Meta(description="What a stand-in was sent when its parent ended.")]
     trouble: str | None
 
 

@@ -25,15 +25,22 @@ class Offer(NamedTuple):
     def events(self) -> list[Transition]:
         return [way.event for way in self.ways]
 
+    @property
+    def is_only_a_timer(self) -> bool:
+        return all(event.timeout and event.input is None for event in self.events)
+
 
 class Group(NamedTuple):
-    """`state` is None for the root's events."""
+    """`state` is None for the root's events. With `is_of_regions`, they are not its own but its regions'."""
 
     state: State | None
+    is_of_regions: bool
     offers: list[Offer]
 
 
 def offers_to(definition: Definition, instance: Instance) -> list[Offer]:
+    if instance.terminated:
+        return []
     states = definition.states
     leaves = [states[name] for name in instance.active_states]
     top = next(iter(instance.entered_at))
@@ -60,13 +67,16 @@ def _is_hidden(
 
 
 def grouped(definition: Definition, offers: Sequence[Offer]) -> list[Group]:
-    """Each region's own come first, then those of the states around them. A flat workflow has one group."""
+    """Each region's own come first, then those of the states around them. A flat workflow has one group.
+
+    In a tree, what is only a timer is left to the clock's list.
+    """
     if definition.is_flat:
-        return [Group(None, list(offers))] if offers else []
-    groups: dict[str | None, Group] = {}
-    for offer in offers:
+        return [Group(None, False, list(offers))] if offers else []
+    groups: dict[tuple[int, int, bool], Group] = {}
+    for offer in (offer for offer in offers if not offer.is_only_a_timer):
         first = [way.state.name for way in offer.ways if not way.before] or [offer.ways[0].state.name]
         state = None if offer.ways[0].event.is_shared else definition.holder_of(first)
-        groups.setdefault(state.name if state else None, Group(state, [])).offers.append(offer)
-    last = len(definition.states)
-    return sorted(groups.values(), key=lambda g: (g.state.last, -g.state.order) if g.state else (last, 0))
+        place = (state.last, -state.order, len(first) == 1) if state else (len(definition.states), 0, True)
+        groups.setdefault(place, Group(state, len(first) > 1, [])).offers.append(offer)
+    return [groups[place] for place in sorted(groups)]

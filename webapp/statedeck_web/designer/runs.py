@@ -69,7 +69,8 @@ def read_run(runtime: Runtime, draft: Draft, text: str) -> SimulatorRun:
 
 
 def after_action(runtime: Runtime, draft: Draft, run: SimulatorRun, form: Mapping[str, str]) -> SimulatorRun:
-    match action := form.get("action", "timer" if "timer" in form else ""):
+    # A button that gives an event or a timer cannot give its action too.
+    match action := form.get("action") or ("timer" if "timer" in form else "send" if "event" in form else ""):
         case "send":
             return run.then({"queue" if "queue" in form else "send": form["event"]} | _subject(form), form)
         case "send-child":
@@ -86,6 +87,10 @@ def after_action(runtime: Runtime, draft: Draft, run: SimulatorRun, form: Mappin
             if not (child := _child(form)):
                 raise InvalidArgumentError("A retry is of one child's run. Choose which.")
             return run.then({"parked": "retry"} | child, form)
+        case "terminate":
+            if not (child := _child(form)):
+                raise InvalidArgumentError("One child is terminated at a time. Choose which.")
+            return run.then({"terminate": True} | child, form)
         case "deadline":
             return run.then({"advance": "deadline"}, form)
         case "timer":

@@ -121,7 +121,7 @@ def _due_handlers(
     active = here.all_active
     if not here.queued:
         joins = [definition.states[name].join_event for name in active if here.is_join_retried]
-        timeouts = [event for timer, event in _timers(definition, here) if timer.due_at]
+        timeouts = [event for _, event in _timers(definition, here)]
         due = [*filter(None, joins), *timeouts]
         return handlers_met(definition, active, due, children) if due else []
     events = _queued(definition, active, here.queued)

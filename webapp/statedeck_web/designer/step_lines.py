@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from statedeck import Definition
 from statedeck.definition.moves import AUTOMATIC_WORDS
-from statedeck.records import HistoryRecord, Taken
+from statedeck.records import TERMINATED, HistoryRecord, Taken
 from statedeck.replay.moments import is_automatic, state_of
 
 
@@ -29,6 +29,8 @@ def step_lines(definition: Definition, history: Sequence[HistoryRecord]) -> list
 def _texts(definition: Definition, record: HistoryRecord) -> Iterator[str]:
     if record.rejected_by:
         yield "rejected"
+    elif record.event_name == TERMINATED:
+        yield f"in {record.from_state}"
     elif not record.details.active_states:
         yield f"{record.from_state} → {record.to_state}"
     elif not record.details.taken:
