@@ -69,8 +69,7 @@ def read_run(runtime: Runtime, draft: Draft, text: str) -> SimulatorRun:
 
 
 def after_action(runtime: Runtime, draft: Draft, run: SimulatorRun, form: Mapping[str, str]) -> SimulatorRun:
-    # A button that gives an event or a timer cannot give its action too.
-    match action := form.get("action") or ("timer" if "timer" in form else "send" if "event" in form else ""):
+    match action := form.get("action", ""):
         case "send":
             return run.then({"queue" if "queue" in form else "send": form["event"]} | _subject(form), form)
         case "send-child":
@@ -93,8 +92,10 @@ def after_action(runtime: Runtime, draft: Draft, run: SimulatorRun, form: Mappin
             return run.then({"terminate": True} | child, form)
         case "deadline":
             return run.then({"advance": "deadline"}, form)
-        case "timer":
-            return run.then({"advance": object_from(form["timer"], "The timer")}, form)
+        case "timer":  # Its buttons give the timer to jump to, or the event to send now.
+            if "timer" in form:
+                return run.then({"advance": object_from(form["timer"], "The timer")}, form)
+            return run.then({"send": form["event"]}, form)
         case "advance":
             return run.then({"advance": {form["unit"]: read_number(form["amount"])}}, form)
         case "start":
