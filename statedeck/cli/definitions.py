@@ -17,7 +17,9 @@ from statedeck.cli.options import (
     print_line,
     with_runtime,
 )
-from statedeck.definition import Finding, Source, load_definition, read_file, read_text
+from statedeck.definition import Finding, Source, load_definition, read_text
+from statedeck.definition.reading import file_content, syntax_of_file
+from statedeck.errors import WorkflowDefinitionError
 from statedeck.operations.reporting.documents import finding_document, published_document, validation_document
 from statedeck.runtime import Runtime
 from statedeck.text import quote
@@ -27,7 +29,29 @@ _FORMAT_OF_SUFFIX = {".gv": "dot", ".mmd": "mermaid"} | {f".{name}": name for na
 
 
 def read(file: str) -> Source:
-    return read_text(sys.stdin.buffer.read(limits.DEFINITION_BYTES + 1)) if file == "-" else read_file(file)
+    content = _content(file)
+    return content if isinstance(content, Source) else read_text(content, syntax_of_file(file))
+
+
+def read_any_format(file: str) -> Source:
+    """Imports a file that is not a definition already, and tells on standard error what that changed."""
+    if isinstance(content := _content(file), Source):
+        return content
+    own = read_text(content, syntax_of_file(file))
+    if isinstance(own.data, dict) and "initialState" in own.data:
+        return own
+    from statedeck.formats import import_definition
+
+    try:
+        document, format_name, report = import_definition(content, None if file == "-" else file)
+    except WorkflowDefinitionError as error:
+        return Source(errors=list(error.findings), readable=False)
+    print_findings(file, "note", report, err=True)
+    return own if format_name in ("JSON", "YAML") else Source(document)
+
+
+def _content(file: str) -> bytes | Source:
+    return sys.stdin.buffer.read(limits.DEFINITION_BYTES + 1) if file == "-" else file_content(file)
 
 
 def write(content: bytes, output: Path | None) -> None:
@@ -57,9 +81,9 @@ output_option = click.option(
 @app_option
 @json_option
 def validate(files: tuple[str, ...], app: str | None, as_json: bool) -> None:
-    """Check JSON or YAML definitions. With --app, check their handler names too."""
+    """Check definitions, in any format that convert reads. With --app, check their handler names too."""
     check = definitions.validate if app is None else load_app(app).validate
-    results = [(file, check(read(file))) for file in files]
+    results = [(file, check(read_any_format(file))) for file in files]
     if as_json:
         print_json([{"file": file, **validation_document(result)} for file, result in results])
     for file, result in () if as_json else results:
@@ -93,7 +117,7 @@ def diagram(
     unfold: bool,
     collapse: tuple[str, ...],
 ) -> None:
-    """Draw a definition. Needs no database."""
+    """Draw a definition, in any format that convert reads. Needs no database."""
     from statedeck.diagram import View
     from statedeck.operations.authoring.exports import export
 
@@ -103,7 +127,7 @@ def diagram(
         raise click.UsageError(f"Cannot tell the format from {quote(output)}. Give --format.")
     if output is None and file_format in ("png", "pdf") and sys.stdout.isatty():
         raise click.UsageError(f"A terminal cannot show {file_format}. Give -o FILE.")
-    definition = load_definition(read(file))
+    definition = load_definition(read_any_format(file))
     for name in collapse:
         if name not in definition.states or not definition.states[name].children:
             raise click.UsageError(f"There is no state {quote(name)} with others inside it to collapse.")

@@ -219,8 +219,8 @@ class BuiltInCheck(Checker, ABC):
 def _try_out(expression: Expression, use: Use, has_item: bool = False) -> None:
     if ITEM in expression.names and not has_item:
         raise UnknownName(
-            'There is no item here. It exists in the "context" of a "start" that has "forEach". '
-            "For a key, write context.item."
+            'There is no item here. It exists in the "context", "key" and "metadata" of a "start" that has '
+            '"forEach". For a key, write context.item.'
         )
     if expression.is_constant:  # It would go wrong in the same way at every run.
         use(expression, without_data())

@@ -9,7 +9,7 @@ from statedeck import limits
 from statedeck.data import NotJsonError, encode, json_faults, snapshot
 from statedeck.definition.data_flow import with_better_advice
 from statedeck.definition.durable_warnings import durable_warnings
-from statedeck.definition.graph import graph_warnings
+from statedeck.definition.graph_warnings import graph_warnings
 from statedeck.definition.loops import loop_errors
 from statedeck.definition.model import Definition
 from statedeck.definition.publishing import publishing_findings

@@ -5,8 +5,8 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from statedeck.definition.dead_branches import is_always_true
+from statedeck.definition.graph import Node
 from statedeck.definition.model import ALWAYS, ON_DONE, ON_ENTER, Definition, State, Transition
-from statedeck.definition.reach import Node
 from statedeck.findings import Finding
 from statedeck.text import quote
 

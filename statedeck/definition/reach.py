@@ -1,27 +1,15 @@
 """Which states can follow which in a tree, whatever the guards say."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Literal, TypeVar
+from typing import Literal
 
+from statedeck.definition.graph import reachable
 from statedeck.definition.model import Definition, State, Transition
 
-Node = TypeVar("Node", bound=Hashable)
 # A state is entered by its default way in, or is active, or offers its transitions to one inside it.
 _Visit = tuple[Literal["entered", "active", "around"], str]
-
-
-def reachable(starts: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -> list[Node]:
-    """The starts and everything they lead to, nearest first."""
-    order = list(dict.fromkeys(starts))
-    seen = set(order)
-    for name in order:
-        for neighbour in neighbours(name):
-            if neighbour not in seen:
-                seen.add(neighbour)
-                order.append(neighbour)
-    return order
 
 
 def can_finish(definition: Definition, state: State) -> bool:

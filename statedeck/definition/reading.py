@@ -11,14 +11,23 @@ _SYNTAX_OF_SUFFIX: dict[str, Syntax] = {".json": "json", ".yaml": "yaml", ".yml"
 
 
 def read_file(path: str | os.PathLike[str]) -> Source:
+    content = file_content(path)
+    return content if isinstance(content, Source) else read_text(content, syntax_of_file(path))
+
+
+def file_content(path: str | os.PathLike[str]) -> bytes | Source:
+    """Enough to tell whether it is too large, or else why it cannot be read."""
     try:
         with Path(path).open("rb") as file:
-            content = file.read(limits.DEFINITION_BYTES + 1)
+            return file.read(limits.DEFINITION_BYTES + 1)
     except OSError as error:
         return Source.unreadable(f"Cannot read {quote(path)}: {error.strerror}.")
     except ValueError:
         return Source.unreadable(f"Cannot read {quote(path)}: no file can have this name.")
-    return read_text(content, _SYNTAX_OF_SUFFIX.get(Path(path).suffix.lower()))
+
+
+def syntax_of_file(path: str | os.PathLike[str]) -> Syntax | None:
+    return _SYNTAX_OF_SUFFIX.get(Path(path).suffix.lower())
 
 
 def read_text(content: str | bytes, syntax: Syntax | None = None) -> Source:

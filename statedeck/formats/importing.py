@@ -16,12 +16,20 @@ from statedeck.formats.mermaid_syntax import is_mermaid, other_diagram
 from statedeck.formats.xstate import is_xstate, read_xstate
 from statedeck.text import describe_type, quote
 
-_FORMATS = "JSON, YAML, a Mermaid state diagram, XState JSON or SCXML"
+_FORMATS = "JSON, YAML, a Mermaid state diagram, XState (as JSON, JavaScript or TypeScript) or SCXML"
 _MERMAID_SUFFIXES = (".mmd", ".mermaid", ".md", ".markdown")
+_CODE_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 _STATES_KEY = re.compile(r"""^["']?states["']? *:""", re.MULTILINE)
 # As text is copied from a chat or a page. The line breaks stay, so that line numbers still match.
-_ALL_IN_A_FENCE = re.compile(r"(\s*+)```(?:json|ya?ml|xml|scxml)? *+(\r?\n(?:(?!```).)*+)```", re.DOTALL)
-_JAVASCRIPT = re.compile(r"\b(?:create)?Machine\(")
+_ALL_IN_A_FENCE = re.compile(
+    r"(\s*+)```(?:json|ya?ml|xml|scxml|[jt]sx?|javascript|typescript)? *+(\r?\n(?:(?!```).)*+)```", re.DOTALL
+)
+_STATEMENT = re.compile(
+    r"^(?:(?:import|export|const|let|var|function) +[^\s:]|module\.exports\b)", re.MULTILINE
+)
+_MACHINE_CALL = re.compile(r"\b(?:create)?Machine *[(<]")
+_UNQUOTED_STATES = re.compile(r"""(?<![\w"])'?states'? *:""")
+_BPMN = re.compile(r"""xmlns(?::[\w.-]{1,40})? *= *["']https?://www\.omg\.org/spec/BPMN/""")
 
 
 class Imported(NamedTuple):
@@ -46,14 +54,22 @@ def import_definition(content: str | bytes, filename: str | None = None) -> Impo
     text = encoded.decode(json.detect_encoding(encoded), errors="replace")
     if _ALL_IN_A_FENCE.fullmatch(text.rstrip()):
         content = text = _ALL_IN_A_FENCE.sub(r"\1\2", _utf8(encoded).rstrip())
+        encoded = text.encode()
     opening = text.lstrip()[:1]
 
+    if suffix in _CODE_SUFFIXES and not _is_json(text):
+        return _from_code(_utf8(encoded), name)
     if opening not in ("{", "[") and is_mermaid(text) and not _is_data(text, suffix) and "<scxml" not in text:
         return _built(read_mermaid(_utf8(encoded)), "Mermaid", name)
+    if opening == "<" and _BPMN.search(text) and "<scxml" not in text:
+        refuse(f"This is a BPMN process, which cannot be imported. Import {_FORMATS}.", (1, 1))
     if opening == "<" and suffix not in _MERMAID_SUFFIXES:
         from statedeck.formats.scxml import read_scxml  # Importing the XML parser would slow every start.
 
         return _built(read_scxml(content), "SCXML", name)
+
+    if suffix not in (".yaml", ".yml") and _is_code(text):
+        return _from_code(_utf8(encoded), name)
 
     is_yaml = suffix in (".yaml", ".yml") or opening not in ("{", "[", "/")
     source = read_text(content, "yaml" if is_yaml else "json")
@@ -72,6 +88,23 @@ def _is_data(text: str, suffix: str) -> bool:
     return suffix not in _MERMAID_SUFFIXES and bool(_STATES_KEY.search(text))
 
 
+def _is_json(text: str) -> bool:
+    return text.lstrip().startswith(("{", "[")) and read_text(text, "json").readable
+
+
+def _is_code(text: str) -> bool:
+    """A description in a definition may quote code, and faulty JSON is better told that it is."""
+    if text.lstrip().startswith("{") or (text.lstrip().startswith("/") and not _MACHINE_CALL.search(text)):
+        return bool(_UNQUOTED_STATES.search(text)) and "initialState" not in text and not _is_json(text)
+    return bool(_STATEMENT.search(text) or (_MACHINE_CALL.search(text) and not _STATES_KEY.search(text)))
+
+
+def _from_code(text: str, name: str) -> Imported:
+    from statedeck.formats.xstate_source import read_xstate_source  # Its parser would slow every start.
+
+    return _built(read_xstate_source(text), "XState", name)
+
+
 def _utf8(encoded: bytes) -> str:
     try:
         return encoded.decode("utf-8-sig")
@@ -82,8 +115,6 @@ def _utf8(encoded: bytes) -> str:
 def _refuse_other(text: str, suffix: str, source: Source) -> NoReturn:
     if kind := other_diagram(text):
         refuse(f"This is a Mermaid {quote(kind)}. Only a state diagram can be imported.")
-    if _JAVASCRIPT.search(text) and not text.lstrip().startswith("{"):
-        refuse("This is JavaScript. Export the machine as JSON, or print JSON.stringify(machine.config).")
     if text.strip() and (suffix in _MERMAID_SUFFIXES or (source.readable and "-->" in text)):
         refuse('A Mermaid state diagram starts with "stateDiagram-v2", and this has no such line.')
     if source.errors:

@@ -64,7 +64,7 @@ def catching_all(states):
         ("// Orders\n{}", "JSON has no comments"),
         ('{"a": NaN}', "not a JSON number"),
         ("flowchart TD\na --> b", "Only a state diagram"),
-        ("const m = createMachine({id: 'a', states: {}})", "JavaScript"),
+        ("const m = createMachine({id: 'a', states: {}})", 'has no "states"'),
         (DIAGRAM.encode("utf-16"), "not UTF-8"),
         (DIAGRAM + " " * 2**21, "limit of 2 MB"),
         (DIAGRAM + "".join(f"s{n}\n" for n in range(2000)), "limit of 2,000"),

@@ -14,8 +14,9 @@ from statedeck.definition.data_flow.inference import Inference
 from statedeck.definition.data_flow.rewriting import path_to
 from statedeck.definition.data_flow.schemas import UNKNOWN
 from statedeck.definition.expressions import Expression
+from statedeck.definition.graph import reachable
 from statedeck.definition.model import Definition, HandlerRef, State, Transition
-from statedeck.definition.reach import Reach, reachable
+from statedeck.definition.reach import Reach
 from statedeck.text import Location
 
 # These keep a huge definition quick to check. Past them less is known, so less is found wrong.

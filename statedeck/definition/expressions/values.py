@@ -11,7 +11,7 @@ from statedeck.text import describe_type
 
 NAMES = ("context", "metadata", "subject", "trigger", "now")
 ITEM = "item"
-"""One more name, which validation allows only in the context of a `start` with `forEach`."""
+"""One more name, which validation allows only for a child of a `start` with `forEach`."""
 ACTIVE = "active"
 
 _CHARACTERS_PER_STEP = 32
