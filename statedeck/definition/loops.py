@@ -29,7 +29,6 @@ def loop_errors(definition: Definition) -> list[Finding]:
     if definition.is_flat and not definition.has_always:
         return []
     steps = _Steps(definition)
-    errors = list(steps.standing_still())
     if ways := _cycle({way: steps.after(way) for way in steps.ways()}):
         path = " -> ".join(f"{way.source} ({way.name})" for way in ways[:-1][:_MOST_SPELLED])
         path += " -> …" if len(ways) > _MOST_SPELLED + 1 else ""
@@ -37,10 +36,9 @@ def loop_errors(definition: Definition) -> list[Finding]:
             f"These steps would loop forever: {path} -> {ways[0].source}. "
             "Give one of them a guard, or make it an event."
         )
-        errors.append(
-            Finding((*definition.states[ways[0].source].location, ways[0].name), message, code="loop")
-        )
-    return errors
+        at = (*definition.states[ways[0].source].location, ways[0].name)
+        return [Finding(at, message, code="loop")]
+    return list(steps.never_resting())
 
 
 def _cycle(successors: Mapping[Node, Iterable[Node]]) -> list[Node]:
@@ -71,9 +69,11 @@ def _entry_chains(definition: Definition) -> dict[str, list[str]]:
 class _Steps:
     def __init__(self, definition: Definition) -> None:
         self._states = states = definition.states
-        # The parents with a state inside that moves by itself, and those that such a move can leave.
+        # The parents with a state inside that moves by itself.
         self._stirring: set[str] = set()
+        # The states that such a move can leave, if only to enter them again, and those that it can end.
         self._leaking: set[str] = set()
+        self._escapable: set[str] = set()
         for state in states.values():
             goals = [states[to] for each in _eventless(state) for to in each.destinations]
             if _eventless(state) or state.is_final:
@@ -81,6 +81,8 @@ class _Steps:
             for around in (states[name] for name in (state.name, *state.ancestors)) if goals else ():
                 if around is state or not all(around.name in goal.ancestors for goal in goals):
                     self._leaking.add(around.name)
+                if not all(map(around.holds, goals)):
+                    self._escapable.add(around.name)
         self._leaking_children = {
             name: [child for child in state.children if child in self._leaking]
             for name, state in states.items()
@@ -92,16 +94,17 @@ class _Steps:
                 if transition and (way := self._certain(state, transition)):
                     yield way
 
-    def standing_still(self) -> Iterator[Finding]:
+    def never_resting(self) -> Iterator[Finding]:
+        """Each `always` that is sure to be taken, in a state that nothing automatic ends."""
         for state in self._states.values():
-            if state.always is None or any(each.destinations for each in _eventless(state)):
+            if state.always is None or state.name in self._escapable:
                 continue
             index = next((n for n, each in enumerate(state.always.branches) if is_always_true(each)), None)
             outer = state.region and any(_eventless(self._states[name]) for name in state.ancestors)
-            if index is not None and not (outer or state.name in self._leaking or self._has_rival(state)):
+            if index is not None and not (outer or self._has_rival(state)):
                 message = (
                     f"This branch is always taken and stays in {quote(state.name)}, so it would run forever. "
-                    'Give it a guard or a "targetState". To run commands once, use "onEnter".'
+                    'Give it a guard, or a target outside. To run commands once, use "onEnter".'
                 )
                 yield Finding(state.location_of_branch(state.always, index), message, code="loop")
 
@@ -118,7 +121,7 @@ class _Steps:
                 is_left = not state.holds(source) or (way.reenter and (state is source or state is target))
                 if is_left:
                     return self._listed(state, state.on_enter)
-                if state is not source:
+                if (state.name, ON_ENTER) != (way.source, way.name):
                     return []
             if state.always:
                 is_beside_others = leaf.region is not None and state.holds(self._states[leaf.region])

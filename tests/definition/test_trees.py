@@ -189,6 +189,8 @@ def test_a_child_with_no_way_out_is_told_to_be_final():
         chart(a={"always": [to("b")]}, b={"onEnter": to("a")}),
         chart(a={"always": [to("a", guard=when("true"))]}),
         chart(p={"states": {"a": {}, "b": {}}, "always": [to("b")]}),
+        chart(p={"states": {"a": {}, "h": {"history": "deep"}}, "always": [to("h")]}),
+        chart(p={"parallel": True, "states": {"a": FINAL, "b": {}}, "always": [to("b")]}),
         chart(p={"states": {"a": FINAL}, "onDone": to("p")}),
         chart(p={"states": {"a": {"onEnter": to("q")}}}, q={"always": [to("p")]}),
         chart(p={"states": {"a": {}}, "onEnter": to("a", reenter=True)}),
@@ -216,6 +218,7 @@ RIGHT = [
         },
         end={},
     ),
+    chart(a={"onEnter": to("end"), "always": [to("a", reenter=False)]}, end={}),
     # Only a shallow history leads to "first".
     chart(
         out=on(In=to("second"), Back=to("last")),

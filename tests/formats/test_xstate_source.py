@@ -207,6 +207,8 @@ def test_the_samples_read_the_same_as_code(samples):
             imported = import_definition(path.read_bytes(), path.name)
         except WorkflowDefinitionError:
             continue
+        if imported.format_name != "XState":
+            continue
         compared += 1
         as_code = import_definition(f"createMachine({path.read_text(encoding='utf-8')})", f"{path.stem}.js")
         assert as_code.document == imported.document, path.name
