@@ -90,10 +90,9 @@ class Start(CommandType):
     on_parent_end: Annotated[
         OnParentEnd | None,
         Field(
-            "When this instance ends first",
+            "If this instance ends before a child",
             'What happens to a child that still runs when its parent ends: "leave" it running, which is the '
             'default, "terminate" it, or {"send": "Event"}.',
-            note="what to do with the child",
             entry="Event to send",
             placeholder="Cancel",
             noun="onParentEnd",

@@ -5,15 +5,20 @@ unless an earlier join has had it. A join beside it does not count as earlier, a
 while it was already waiting, so no join takes children away from another.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
 from statedeck.definition import Definition, State
 from statedeck.definition.children import is_beside
 from statedeck.engine import Run
+from statedeck.engine.migration import mapping_of
+from statedeck.engine.placement import destinations
 from statedeck.records import Children, Instance
 from statedeck.store.durable import Internals, JoinState, Round, Wait
+
+# A state before a migration, and after it.
+_Pair = tuple[State, State]
 
 
 def joining_states(rules: Definition, instance: Instance) -> list[State]:
@@ -131,10 +136,19 @@ def _holding(internals: Internals, joins: JoinState, waits: Iterable[Wait]) -> I
     return replace(internals, join_state=replace(joins, waits=kept), incidents=incidents)
 
 
-def migrated(internals: Internals, before: Sequence[State], after: Sequence[State]) -> Internals:
-    """Takes the joining states on both sides. The new rules may let through what failed or was rejected."""
-    joins, pairs = internals.join_state, _paired(before, after)
-    regions: Mapping[str, str] = {old.region: new.region for old, new in pairs if old.region and new.region}
+def migrated(
+    internals: Internals, source: Definition, before: Instance, target: Definition, run: Run
+) -> Internals:
+    """Each wait and round follows its states. The new rules may let through what failed or was rejected."""
+    joins, mapping = internals.join_state, mapping_of(run.history[0])
+    moves = [
+        (source.states[old], target.states[new])
+        for old in before.entered_at
+        for new in destinations(mapping, old)
+        if new in target.states
+    ]
+    pairs = _paired(joining_states(source, before), joining_states(target, run.instance), moves)
+    regions = {old.region: new.region for old, new in (*moves, *pairs) if old.region and new.region}
     waits = tuple(replace(joins.wait_in(old.name), state=new.name) for old, new in pairs)
     rounds = tuple(
         Round(
@@ -147,19 +161,17 @@ def migrated(internals: Internals, before: Sequence[State], after: Sequence[Stat
     return with_joins_retried(replace(internals, join_state=replace(joins, other_rounds=rounds, waits=waits)))
 
 
-def _paired(before: Sequence[State], after: Sequence[State]) -> list[tuple[State, State]]:
-    """A join is the same one if its state keeps its name, or else its event does, or else by its place."""
-    likenesses: list[Callable[[State], object]] = [
-        lambda state: state.name,
-        lambda state: state.join_event and state.join_event.name,
-        lambda state: state.region,
-        lambda _: None,
+def _paired(before: Sequence[State], after: Sequence[State], moves: Sequence[_Pair]) -> list[_Pair]:
+    """A join goes on as that of the state which its own became, or which holds what its own held."""
+    likenesses: list[Callable[[State, State], bool]] = [
+        lambda old, new: any(was is old and now is new for was, now in moves),
+        lambda old, new: any(old.holds(was) and new.holds(now) for was, now in moves),
     ]
-    old, new, pairs = list(before), list(after), []
-    for likeness in likenesses:
-        for state in list(old):
-            if twin := next((each for each in new if likeness(each) == likeness(state)), None):
-                pairs.append((state, twin))
-                old.remove(state)
-                new.remove(twin)
-    return pairs
+    pairs: dict[str, _Pair] = {}
+    for is_like in likenesses:
+        for old in before:
+            taken = {new.name for _, new in pairs.values()}
+            twin = next((new for new in after if new.name not in taken and is_like(old, new)), None)
+            if twin is not None:
+                pairs.setdefault(old.name, (old, twin))
+    return list(pairs.values())

@@ -88,8 +88,7 @@ def after_run(
     instance = run.instance
     if isinstance(before, Locked) and run.history and run.history[0].event_name == MIGRATED:
         old_rules = services.catalog.version(instance.workflow_name, before.instance.definition_version)
-        sides = joining_states(old_rules, before.instance), joining_states(rules, instance)
-        return join_state.migrated(internals, *sides)
+        return join_state.migrated(internals, old_rules, before.instance, rules, run)
 
     def has_children(number: int) -> bool:
         return any(services.store.get_children(instance.uuid, number, each, 1) for each in (True, False))

@@ -115,6 +115,7 @@ def test_a_family_is_read_in_pages_and_joined(client, depot, runtime):
     assert [each["uuid"] for each in first["items"] + rest["items"]] == children[::-1]
     assert first["progress"] == {
         **{"total": 5, "started": 5, "ended": 2, "isAwaited": True},
+        "joins": [{"state": "waiting", "event": "Close", "join": "all", "started": 5, "ended": 2}],
         "states": [
             {"workflow": "parcel", "state": "packed", "instances": 3, "stuck": 0},
             {"workflow": "parcel", "state": "shipped", "instances": 2, "stuck": 0},

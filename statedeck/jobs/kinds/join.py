@@ -116,12 +116,8 @@ class Join(Firing):
         effects = services.effects(services, transaction, locked.instance, engine.JOIN_TRIGGER, self._subject)
         effects.secrets_to_keep = secrets_of_children(services, self._subject)
         # What other regions do between two attempts changes none of this.
-        seed = [
-            self.key,
-            "join",
-            self._wait(locked.internals).since,
-            *([state.name] if state.ancestors else []),
-        ]
+        seed: list[object] = [self.key, "join", self._wait(locked.internals).since]
+        seed += [state.name] if state.ancestors else []
         effects.scope = IdempotencyScope(
             {state_of_calls(locked.instance, at): seed}, locked.internals, at.event
         )
@@ -149,20 +145,12 @@ class Join(Firing):
         )
         if (step := run.rejection) is not None:
             rejected = incidents.join_rejected(locked.internals, step, at.state)
-            self._hold(
-                transaction, locked, rejected, replace(self._wait(rejected), retry=None, refused_at=ended)
-            )
+            wait = replace(self._wait(rejected), retry=None, refused_at=ended)
+            self._hold(transaction, locked, rejected, wait)
             transaction.write(step)
         else:
-            save(
-                self.services,
-                transaction,
-                locked,
-                rules,
-                run,
-                effects,
-                replace(locked.internals, join_state=joins),
-            )
+            counted = replace(locked.internals, join_state=joins)
+            save(self.services, transaction, locked, rules, run, effects, counted)
             transaction.write(*self._wakeups)
         return run
 
