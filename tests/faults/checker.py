@@ -6,9 +6,13 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import text
 
-from tests.faults.workflows import TIMEOUT_SECONDS
+from tests.faults.workflows import REVIEW_TIMERS, TIMEOUT_SECONDS
 
 _TIMER_LIVES = (["Remind", "Expire"], ["Remind", "Cancel"])
+_REVIEW_LIVES = [
+    [*events, "Escalate"]
+    for events in (["Prompt"], ["Prompt", "Nudge"], ["Prompt", "Scan"], ["Scan", "Prompt"])
+]
 _PARENT_LIFE = ["onEnter", "Joined", "onEnter", "Joined"]
 
 
@@ -34,6 +38,8 @@ class Stored:
             uuid: json.loads(record) for uuid, record in rows("SELECT * FROM statedeck_creations")
         }
         self.executions = rows("SELECT uuid, instance_uuid, record, progress FROM statedeck_executions")
+        self.active_states = rows("SELECT instance_id, state FROM statedeck_active_states")
+        self.later_timers = rows("SELECT instance_uuid, event FROM statedeck_later_timers")
         self.ledger = Counter(map(tuple, rows("SELECT instance_uuid, token FROM ledger")))
         checkpoints = [json.loads(record) for (record,) in rows("SELECT record FROM statedeck_checkpoints")]
         self.retried_commands = sum(checkpoint["attempts"] > 1 for checkpoint in checkpoints)
@@ -62,6 +68,7 @@ def broken_promises(stored, calls):
         "chains": _chains(stored),
         "ledger": _ledger(stored),
         "timeouts": _timeouts(stored),
+        "statecharts": _statecharts(stored),
         "executions": _executions(stored, calls),
         "joins": _joins(stored),
     }
@@ -123,6 +130,28 @@ def _timeouts(stored):
             waited = datetime.fromisoformat(step["createdAt"]) - datetime.fromisoformat(before["createdAt"])
             if step["eventName"] != "Cancel" and waited < timedelta(seconds=TIMEOUT_SECONDS):
                 yield f"{timer.uuid} had {step['eventName']} after only {waited}"
+
+
+def _statecharts(stored):
+    """Each timer fired once at most, in order and never early, and the index has just the states of the end.
+
+    Escalate may overtake Nudge while that waits to be tried again.
+    """
+    reviews = stored.of_workflow("review")
+    for review in reviews:
+        events, began = (
+            stored.events_of(review.uuid),
+            datetime.fromisoformat(stored.creations[review.uuid]["createdAt"]),
+        )
+        if events not in _REVIEW_LIVES:
+            yield f"{review.uuid} had {events}"
+        for step in stored.histories[review.uuid]:
+            waited = datetime.fromisoformat(step["createdAt"]) - began
+            if waited < timedelta(seconds=REVIEW_TIMERS.get(step["eventName"], 0)):
+                yield f"{review.uuid} had {step['eventName']} after only {waited}"
+    expected = [(each.id, state) for each in reviews for state in ("escalated", "manager", "director")]
+    if sorted(map(tuple, stored.active_states)) != sorted(expected) or stored.later_timers:
+        yield f"The index has {stored.active_states} and {stored.later_timers}"
 
 
 def _executions(stored, calls):

@@ -36,6 +36,7 @@ class Load:
         self._stopping = threading.Event()
         self._numbers = itertools.count()
         self._accounts, self._parents, self._timers = [], [], deque(maxlen=10)
+        self._reviews = deque(maxlen=5)
         self._threads = [
             threading.Thread(target=self._keep_calling, args=[random.Random(f"{seed}/{number}")], daemon=True)
             for number in range(clients)
@@ -58,15 +59,16 @@ class Load:
 
     @property
     def has_started_every_workflow(self):
-        return bool(self._accounts and self._timers and self._parents)
+        return bool(self._accounts and self._timers and self._reviews and self._parents)
 
     def _keep_calling(self, dice):
         actions = (self._send_event, self._queue_event, self._start_timer, self._cancel, self._start_parent)
+        actions += (self._start_review, self._scan)
         try:
             while len(self._accounts) < ACCOUNTS and not self._stopping.is_set():
                 self._accounts += self._create(dice, "account")
             while not self._stopping.wait(dice.uniform(0, 0.03)):
-                dice.choices(actions, weights=(24, 4, 6, 3, 1))[0](dice)
+                dice.choices(actions, weights=(24, 4, 6, 3, 1, 3, 2))[0](dice)
         except Exception as error:
             self.surprises.append(f"A client stopped: {error!r}")
 
@@ -75,6 +77,13 @@ class Load:
 
     def _start_parent(self, dice):
         self._parents += self._create(dice, "parent", items=list(range(dice.randint(1, 4))))
+
+    def _start_review(self, dice):
+        self._reviews += self._create(dice, "review")
+
+    def _scan(self, dice):
+        if reviews := list(self._reviews):
+            self._call(dice, "unkeyed event", f"/{dice.choice(reviews)}/events/Scan", {})
 
     def _create(self, dice, workflow, **context):
         """The new UUID, in a list that is empty if the answer was lost."""

@@ -7,6 +7,7 @@ from sqlalchemy import Column, MetaData, Table, Text
 
 from statedeck import Runtime
 from tests.runtime.support import accepts, on_enter, step, workflow
+from tests.runtime.trees import inside, parallel
 
 TIMEOUT_SECONDS = 0.5
 
@@ -35,6 +36,27 @@ ACCOUNT = {
 TIMER = {
     "new": accepts(Remind=step(to="reminded") | _AFTER_A_MOMENT),
     "reminded": accepts(Expire=step("book", to="expired") | _AFTER_A_MOMENT, Cancel=step(to="cancelled")),
+}
+# Each timer by its seconds. An event races Nudge, and it ends in a tree, so that its index can be checked.
+REVIEW_TIMERS = {"Prompt": 0.3, "Nudge": 0.5, "Escalate": 1.0}
+
+
+def _timer(event, *commands, to):
+    return {event: step(*commands, to=to) | {"timeout": {"afterSeconds": REVIEW_TIMERS[event]}}}
+
+
+_REGIONS = {
+    "legal": inside({"reading": accepts(**_timer("Prompt", to="prompted")), "prompted": {}}),
+    "security": inside(
+        {
+            "scanning": accepts(Scan=step("count", to="scanned"), **_timer("Nudge", "book", to="scanned")),
+            "scanned": {},
+        }
+    ),
+}
+REVIEW = {
+    "review": parallel(_REGIONS, **_timer("Escalate", "count", to="escalated")),
+    "escalated": parallel({"manager": {}, "director": {}}),
 }
 # The second join stays in its state, where nothing else would stop it from firing twice.
 PARENT = {
@@ -72,6 +94,7 @@ def build(url):
         if event.workflow_name == "account":
             time.sleep(0.02)
 
-    for name, states in {"account": ACCOUNT, "timer": TIMER, "parent": PARENT, "item": ITEM}.items():
+    workflows = {"account": ACCOUNT, "timer": TIMER, "review": REVIEW, "parent": PARENT, "item": ITEM}
+    for name, states in workflows.items():
         runtime.register(workflow(states, name))
     return runtime

@@ -12,6 +12,7 @@ from statedeck import Runtime
 from statedeck.testing import FakeClock
 from tests.http.support import reply
 from tests.runtime.support import PATIENCE_SECONDS, accepts, step, workflow
+from tests.runtime.trees import incidents_of, review
 
 FIRED_BY = {"timeout": {"timeout": {"afterHours": 1}}, "join": {"join": "all"}}
 
@@ -121,3 +122,19 @@ def test_the_next_attempt_repeats_its_calls_and_takes_them_to_be_in_doubt(
     assert ("409" in failure.error, handle.get_instance().current_state) == (True, "new")
     first, again = (json.loads(each.body) for each in service.received)
     assert (len(set(service.keys())), again) == (1, first)
+
+
+def test_a_death_is_charged_to_the_timer_that_was_claimed_and_no_other(runtime, die, clock):
+    runtime.publish(
+        workflow(review({"Remind": step("poison", hours=1)}, {"Nudge": step(to="scanned", hours=2)}))
+    )
+    order = runtime.get_handle(runtime.create_instance("order").uuid)
+    clock.advance(hours=2)
+
+    die()
+    order.trigger_event("Scan")
+    order.trigger_event("Rescan")
+
+    assert [each.attempts for each in process(runtime)] == [1]
+    assert incidents_of(runtime, order) == [("raised", "reading", "Remind")]
+    assert [each.event for each in order.get_instance().configuration.timers if each.retry] == ["Remind"]

@@ -5,14 +5,19 @@ from contextlib import closing, suppress
 
 import pytest
 from msgspec.structs import replace
+from sqlalchemy import Connection, create_engine
 
+from statedeck.operations.batches.deleting import delete_instance
 from statedeck.records import Configuration, Timer
 from statedeck.store import InstanceUpdate, open_store
 from statedeck.store.durable import Internals
+from statedeck.store.postgres_pipeline import Pipeline
 from statedeck.store.postgres_statements import as_one_statement
 from statedeck.store.rows import Read, WriteSet, to_micros
 from statedeck.store.types import Locked
 from statedeck.testing.conformance.samples import at, create, instance, new, save, update, uuid
+from tests.runtime.support import workflow
+from tests.runtime.trees import review, step
 
 STATES = "SELECT i.uuid, state, a.definition_version, entered_at, is_current, is_terminated FROM \
 statedeck_active_states a LEFT JOIN statedeck_instances i ON i.id = instance_id"
@@ -123,3 +128,62 @@ def test_a_step_in_one_region_changes_one_row_in_one_statement():
     written = [(statement.verb, row[2]) for statement, rows in batch.indexing.items() for row in rows]
     assert written == [("DELETE", "reading"), ("INSERT", "signing")]
     assert as_one_statement(batch) is not None
+
+
+@pytest.fixture
+def reviewing(open_runtime):
+    def reviewing(url):
+        runtime = open_runtime(url)
+        runtime.publish(
+            workflow(review({"Remind": step(hours=1)}, {"Nudge": step(hours=2)}, Escalate=step(hours=3)))
+        )
+        return runtime
+
+    return reviewing
+
+
+def test_an_event_in_a_tree_takes_two_round_trips_to_postgres(postgres_url, reviewing, monkeypatch):
+    runtime, trips, run = reviewing(postgres_url), [], Pipeline.run
+    made = runtime.create_instance("order").uuid
+    monkeypatch.setattr(Pipeline, "run", lambda *given, **more: trips.append(1) or run(*given, **more))
+
+    for event in ("Read", "Close"):
+        runtime.trigger_event(made, event)
+
+    assert len(trips) == 4
+
+
+def test_deleting_an_instance_takes_its_rows_and_no_others(database_url, reviewing):
+    runtime = reviewing(database_url)
+    doomed, kept = (runtime.create_instance("order").uuid for _ in range(2))
+
+    with runtime.services.transaction() as transaction:
+        transaction.lock_instance(doomed)
+        delete_instance(runtime, doomed)
+
+    assert [row[0] for row in runtime.store.read(STATES)] == [kept] * 5
+    assert [row[0] for row in runtime.store.read(TIMERS)] == [kept] * 3
+
+
+def test_the_index_commits_and_rolls_back_with_the_hosts_transaction(database_url, reviewing):
+    runtime = reviewing(database_url)
+    made, engine = runtime.create_instance("order").uuid, create_engine(runtime.store.engine.url)
+
+    for event, end in (
+        ("Read", Connection.rollback),
+        ("Scan", Connection.commit),
+        ("Read", Connection.rollback),
+    ):
+        with engine.connect() as connection:
+            with runtime.joining(connection):
+                runtime.trigger_event(made, event)
+            end(connection)
+    engine.dispose()
+
+    assert {row[1] for row in runtime.store.read(STATES)} == {
+        "review",
+        "legal",
+        "reading",
+        "security",
+        "scanned",
+    }

@@ -80,10 +80,11 @@ def plan(name: str) -> ResponseReturnValue:
 @requires("author")
 def choices(name: str) -> ResponseReturnValue:
     """One state's choices again, since where it goes decides which regions it needs a state in."""
-    scope, typed = _scope(name), _typed(request.args)
-    form = MappingForm(scope.source, scope.target)
-    rows = [form.row(state, typed[state]) for state in typed if state in scope.source.states]
-    return render_template("statedeck/_migration_choices.html", name=name, form=form, rows=rows[:1])
+    versions = (request.args.get(side, type=int) for side in ("from", "to"))
+    form = MappingForm(*(current_runtime().get_definition(name, version) for version in versions))
+    asked = [each for each in _typed(request.args).items() if each[0] in form.source.states]
+    rows = [form.row(*each) for each in asked[:1]]
+    return render_template("statedeck/_migration_choices.html", name=name, form=form, rows=rows)
 
 
 def _typed(sent: MultiDict[str, str]) -> dict[str, list[str]]:
