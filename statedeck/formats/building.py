@@ -26,9 +26,18 @@ def build(chart: Chart, fallback_name: str) -> JsonObject:
     for node in root.walk():
         _choose_initial(chart, node)
     spell_out_wildcards(chart)
+    _check_repeats(root)
     settle_root(chart)
     report_long_chain(chart)
     return _Builder(chart).document()
+
+
+def _check_repeats(root: Node) -> None:
+    """A transition is written out for each of its events, so a small source can give a vast result."""
+    names = sum(len(edge.targets) + len(edge.actions) for node in root.walk() for edge in node.edges)
+    names += len(root.exit) * sum(child.is_final for child in root.children)
+    if names * len('"a",') > limits.DEFINITION_BYTES:
+        refuse(TOO_LARGE)
 
 
 def _choose_initial(chart: Chart, node: Node) -> None:
@@ -80,10 +89,7 @@ class _Builder:
             "events": self._events(node, tried),
         }
         state = node.extras | {key: value for key, value in keys.items() if value}
-        # The root's transitions and wildcards are repeated, so a small source can give a large result.
-        self._size += len(encode(state))
-        if self._size > limits.DEFINITION_BYTES:
-            refuse(TOO_LARGE)
+        self._spend(len(encode(node.entry)))
         children = {child.name: self._state(child) for child in node.children}
         return state | ({"states": children} if children else {})
 
@@ -96,11 +102,19 @@ class _Builder:
             tried = alternatives[edge.trigger, edge.event if edge.trigger == "event" else ""]
             if not tried or tried[-1].guard:
                 tried.append(edge)
+                self._spend(
+                    len(encode([edge.guard, edge.actions, edge.extras, [to.name for to in edge.targets]]))
+                )
             elif index < len(own) and edge.prefix is None:
                 self._chart.note(
                     edge.at, "This transition comes after one with no guard, so it was left out."
                 )
         return alternatives
+
+    def _spend(self, size: int) -> None:
+        self._size += size
+        if self._size > limits.DEFINITION_BYTES:
+            refuse(TOO_LARGE)
 
     def _events(self, node: Node, alternatives: dict[tuple[str, str], list[Edge]]) -> JsonObject:
         return {

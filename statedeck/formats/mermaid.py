@@ -9,7 +9,7 @@ from collections import defaultdict
 
 from statedeck.formats.chart import Chart, Node, check_size
 from statedeck.formats.mermaid_arrows import Arrows
-from statedeck.formats.mermaid_forks import Ends, Link, Links, resolve_forks, resolve_join
+from statedeck.formats.mermaid_forks import Ends, Link, Links, resolve_forks, resolve_joins
 from statedeck.formats.mermaid_labels import decode, read_actions
 from statedeck.formats.mermaid_syntax import Arrow, Box, Diagram
 from statedeck.text import quote
@@ -31,6 +31,7 @@ class _Reader:
         self._regions: dict[tuple[Box | None, int], Node] = {}
         self._links: Links = defaultdict(list)
         self._ends = Ends(self._chart)
+        self._could_end: set[Node] = set()
 
     def read(self) -> Chart:
         chart, diagram = self._chart, self._diagram
@@ -51,9 +52,8 @@ class _Reader:
 
         kinds = {self._nodes[box]: box.kind for box in diagram.boxes.values() if not box.is_composite}
         resolve_forks(chart, self._links, [node for node in kinds if kinds[node] == "fork"], self._ends)
-        for join in (node for node in kinds if kinds[node] == "join"):
-            resolve_join(chart, self._links, join, self._ends)
-        arrows = Arrows(chart, diagram.is_ours, self._ends.added)
+        resolve_joins(chart, self._links, [node for node in kinds if kinds[node] == "join"], self._ends)
+        arrows = Arrows(chart, diagram.is_ours, self._ends.added, self._could_end)
         for node, links in self._links.items():
             if node.history:
                 node.initial = [target for link in links for target in link.targets]
@@ -157,9 +157,10 @@ class _Reader:
             if is_bare and not node.children and (self._diagram.is_ours or node not in leaving):
                 node.is_final = True
             elif is_bare and scope.parent is None and node in leaving and not node.can_finish:
+                self._could_end.add(node)
                 message = f"{quote(node.name)} has other ways out, so it cannot be an end."
                 self._chart.change(arrow.at, f"{message} Label this arrow with the event that ends it.")
             elif scope.is_parallel:
                 self._chart.change(arrow.at, "This arrow leads from a whole region, so it was left out.")
             else:
-                self._link(arrow, self._ends.of(scope))
+                self._link(arrow, self._ends.of(scope, arrow.at))

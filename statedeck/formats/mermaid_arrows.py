@@ -20,6 +20,8 @@ class Arrows:
     is_ours: bool
     # The states that stand for `[*]`.
     ends: set[Node]
+    # Those whose arrow to `[*]` was left out. They too have another way out.
+    could_end: set[Node]
     # The arrows that were made automatic, with the state that each leaves.
     _guessed: dict[Edge, Node] = field(default_factory=dict)
 
@@ -87,7 +89,7 @@ class Arrows:
         """Arrows with no event are automatic, unless that would shut out another way to leave the state."""
         bare = [edge for edge in edges if edge.trigger == "event" and not edge.event]
         unconditional = sum(edge.guard is None for edge in bare)
-        has_other_ways = len(bare) < len(edges)
+        has_other_ways = len(bare) < len(edges) or node in self.could_end
         is_clear = node.can_finish if node.children else not (unconditional and has_other_ways)
         for edge in bare:
             if unconditional > 1 or not is_clear:

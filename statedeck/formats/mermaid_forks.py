@@ -38,12 +38,12 @@ class Ends:
     def added(self) -> set[Node]:
         return set(self._by_parent.values())
 
-    def of(self, parent: Node) -> Node:
+    def of(self, parent: Node, at: Position | None) -> Node:
         if parent not in self._by_parent:
-            end = self._chart.invent(f"{parent.name}.end" if parent.parent else "end", parent.at, parent)
+            end = self._chart.invent(f"{parent.name}.end" if parent.parent else "end", at, parent)
             end.is_final, self._by_parent[parent] = True, end
             whose = quote(parent.name) if parent.parent else "the workflow"
-            self._chart.note(parent.at, f"The state {quote(end.name)} was added as the end of {whose}.")
+            self._chart.note(at, f"The state {quote(end.name)} was added as the end of {whose}.")
         return self._by_parent[parent]
 
 
@@ -64,13 +64,22 @@ def resolve_forks(chart: Chart, links: Links, forks: list[Node], ends: Ends) -> 
                 refuse(f"The forks have more branches than the limit of {_MOST_BRANCHES}.", fork.at)
             _make_parallel(chart, links, fork, targets, ends.added - set(targets))
             if fork.can_finish and fork.parent:
-                fork.edges.append(Edge("", fork.at, [ends.of(fork.parent)], "onDone"))
+                fork.edges.append(Edge("", fork.at, [ends.of(fork.parent, fork.at)], "onDone"))
     _bypass(chart, links, heads)
 
 
-def resolve_join(chart: Chart, links: Links, join: Node, ends: Ends) -> None:
+def resolve_joins(chart: Chart, links: Links, joins: list[Node], ends: Ends) -> None:
+    arriving: dict[Node, list[tuple[Node, Link]]] = {join: [] for join in joins}
+    for source, leaving in links.items():
+        for link in leaving:
+            if len(link.targets) == 1 and link.targets[0] in arriving:
+                arriving[link.targets[0]].append((source, link))
+    for join in joins:
+        _resolve_join(chart, join, arriving[join], ends)
+
+
+def _resolve_join(chart: Chart, join: Node, arriving: list[tuple[Node, Link]], ends: Ends) -> None:
     """Each arrow into it finishes a region, and the parallel state goes on to it when all have."""
-    arriving = [(source, link) for source in links for link in links[source] if link.targets == [join]]
     sources = [source for source, _ in arriving]
     parallel = _holder(sources) if sources else join
     if not parallel.is_parallel or parallel in sources or parallel.holds(join):
@@ -80,7 +89,7 @@ def resolve_join(chart: Chart, links: Links, join: Node, ends: Ends) -> None:
         chart.change(join.at, message)
         return
     for source, link in arriving:
-        link.targets = [ends.of(next(node for node in source.lineage() if node.parent is parallel))]
+        link.targets = [ends.of(next(node for node in source.lineage() if node.parent is parallel), link.at)]
     parallel.edges = [Edge("", join.at, [join], "onDone")]
     if not parallel.can_finish:
         chart.change(join.at, f"{quote(join.name)} waits for every region, but some have no way to finish.")

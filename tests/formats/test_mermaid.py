@@ -156,6 +156,13 @@ def test_a_labelled_arrow_to_the_end_is_an_event():
     assert changes("\n".join(lines)) == ""
 
 
+def test_a_state_that_may_also_end_is_not_left_at_once():
+    document, report = diagram("[*] --> a", "a --> [*]", "a --> b")
+
+    assert document["states"]["a"] == {"events": {"to b": {"targetState": "b"}}}
+    assert '3: "a" has other ways out, so it cannot be an end' in report
+
+
 def test_a_composite_state_keeps_its_children_and_its_display_name():
     document, _ = diagram(
         *("[*] --> work", "work --> done", "work --> done : stop", 'state "At work" as work', "{"),
@@ -192,6 +199,12 @@ def test_the_states_between_a_fork_and_a_join_are_active_together(regions):
 
     assert states == ["a + b", "a + b2", f"{'p' if regions else 'f'} region 1.end + b2", "z"]
     assert walk(document, "go", "stop")[0] == ["a + b", "off"]
+
+
+def test_a_long_report_says_how_much_it_does_not_list():
+    _, report = diagram("[*] --> a", *(f"a --> s{n}" for n in range(1_200)))
+
+    assert report.splitlines()[1_000:] == ["None: 200 more entries are not listed, past the limit of 1,000."]
 
 
 def test_a_diagram_is_found_in_a_markdown_page():

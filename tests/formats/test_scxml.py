@@ -131,6 +131,13 @@ def test_the_declared_encoding_and_a_namespace_prefix_are_honoured(encoding):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        pytest.param(
+            scxml(
+                f'<state><transition event="{"e " * 9_000}" cond="c">{"<log/>" * 9_000}</transition></state>'
+            ),
+            "limit of 2 MB",
+            id="repeats",
+        ),
         (scxml("<state>" * 21 + "</state>" * 21), "limit of 20 levels"),
         (scxml('<state id="a"/><state id="a"/>'), '"a" is given twice'),
         (scxml("<state>"), "line 3, column 3: This is not valid XML: mismatched tag"),
