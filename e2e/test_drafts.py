@@ -83,6 +83,29 @@ def test_yaml_keeps_its_comments_through_an_edit_on_the_diagram(server, page, de
     assert "# Owned by billing" in exported and "# For now" in exported and "targetState: b" in exported
 
 
+def test_an_imports_guesses_stand_above_its_notes(server, api, page, snap):
+    lines = (
+        *("stateDiagram-v2", "direction LR", "[*] --> draft", "draft --> review", "state review {"),
+        *("[*] --> legal", "legal --> [*] : Sign", "--", "[*] --> security", "security --> [*] : Clear", "}"),
+        *("review --> live", "live --> [*] : Close"),
+    )
+    page.goto(f"{server.url}/import")
+    page.get_by_label("Or paste it").fill("\n".join(lines))
+    page.get_by_role("button", name="Import").click()
+
+    entries = page.get_by_role("list", name="Import report").get_by_role("listitem")
+    expect(entries.first).to_contain_text("Behaviour Line 4: This arrow names no event")
+    expect(entries.nth(2)).to_contain_text("Note Line 2: Direction")
+    expect(page.get_by_text("Everything was carried over")).to_have_count(0)
+    snap("drafts-5-guesses")
+    report = api.post("/drafts", content="\n".join(lines)).json()["report"]
+    assert [(entry["line"], entry["changesBehaviour"]) for entry in report[:3]] == [
+        (4, True),
+        (12, True),
+        (2, False),
+    ]
+
+
 def test_an_import_ends_in_a_draft_and_a_report(server, page, designer, snap):
     page.goto(f"{server.url}/import")
     page.get_by_label("Or paste it").fill(
