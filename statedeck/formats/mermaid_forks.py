@@ -55,11 +55,14 @@ def resolve_forks(chart: Chart, links: Links, forks: list[Node], ends: Ends) -> 
             if link.label:
                 chart.change(link.at, "A fork takes all its arrows, so the label on this one was left out.")
         targets = list(dict.fromkeys(target for link in links[fork] for target in link.targets))
-        if len(targets) < 2:
-            continue
-        if set(targets).isdisjoint(forks) and _can_be_active_together(targets):
+        # One that a parent starts in can go only if the parent can start where it leads.
+        is_needed = any(
+            fork in up.initial and not all(up.holds(to) and to is not up for to in targets)
+            for up in fork.lineage()
+        )
+        if targets and set(targets).isdisjoint(forks) and _can_be_active_together(targets) and not is_needed:
             heads[fork] = targets
-        else:
+        elif len(targets) > 1:
             if (branches := branches + len(targets)) > _MOST_BRANCHES:
                 refuse(f"The forks have more branches than the limit of {_MOST_BRANCHES}.", fork.at)
             _make_parallel(chart, links, fork, targets, ends.added - set(targets))
