@@ -18,7 +18,10 @@ _SYNTAX_OF_FORMAT: dict[str, Syntax] = {"JSON": "json", "YAML": "yaml"}
 @click.command()
 @click.argument("file")
 @click.option(
-    "--to", "target", required=True, type=click.Choice(["json", "yaml", "mermaid"], case_sensitive=False)
+    "--to",
+    "target",
+    required=True,
+    type=click.Choice(["json", "yaml", "mermaid", "xstate", "scxml"], case_sensitive=False),
 )
 @output_option
 def convert(file: str, target: str, output: Path | None) -> None:
@@ -27,6 +30,8 @@ def convert(file: str, target: str, output: Path | None) -> None:
     What was not carried over goes to standard error. FILE may be - for standard input.
     """
     from statedeck import formats
+    from statedeck.diagram import View
+    from statedeck.operations.authoring import exports
 
     content, tell = _read(file), partial(print_findings, file, err=True)
     try:
@@ -43,13 +48,13 @@ def convert(file: str, target: str, output: Path | None) -> None:
     tell("error", result.errors)
     tell("warning", result.warnings)
 
-    if target != "mermaid":
+    if target in exports.WRITERS:
         # An invalid result is written too, since it is the place to make the repair.
-        write((formats.to_json if target == "json" else formats.to_yaml)(document).encode(), output)
+        write(exports.WRITERS[target](document).encode(), output)
     elif result.valid:
         definition = load_definition(document)
-        tell("note", [source.locate(loss) for loss in formats.mermaid_losses(definition)])
-        write(formats.to_mermaid(definition).encode(), output)
+        tell("note", [source.locate(loss) for loss in exports.losses(definition, target)])
+        write(exports.export(definition, target, View()), output)
     if not result.valid:
         raise SystemExit(1)
 

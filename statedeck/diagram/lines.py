@@ -1,6 +1,8 @@
 """The text in a box or on an arrow."""
 
 import textwrap
+from collections import defaultdict
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from statedeck.definition import Definition, State, Transition
@@ -22,20 +24,25 @@ class Line(NamedTuple):
 
 
 def lines_of(definition: Definition, moves: list[Move], show_commands: bool) -> list[Line]:
+    # One way may lead to several states in a collapsed parent.
+    ways: dict[tuple[object, ...], list[Move]] = defaultdict(list)
+    for move in moves:
+        ways[move.source, move.location, id(move.branch), move.kind].append(move)
     lines = []
-    for move in moves[:_MOST_MOVES]:
+    for together in islice(ways.values(), _MOST_MOVES):
+        move = together[0]
         lines.append(Line(move.label(show_commands), "move", move, move.location))
-        lines += [Line(text, "remark", move, move.location) for text in remarks_on(definition, move)]
+        lines += [Line(text, "remark", move, move.location) for text in _remarks(definition, together)]
         lines += [Line(text, "effect", move, move.location) for text in _effects_on_the_way(move)]
-    if len(moves) > _MOST_MOVES:
-        lines.append(Line(f"and {len(moves) - _MOST_MOVES:,} more", "remark"))
+    if len(ways) > _MOST_MOVES:
+        lines.append(Line(f"and {len(ways) - _MOST_MOVES:,} more", "remark"))
     return lines
 
 
-def remarks_on(definition: Definition, move: Move) -> list[str]:
+def _remarks(definition: Definition, together: list[Move]) -> list[str]:
     """What a move does that its two ends would not suggest."""
-    remarks = []
-    if others := [name for name in move.targets if name != move.target]:
+    move, remarks = together[0], []
+    if others := [name for name in move.targets if all(name != each.target for each in together)]:
         remarks.append(shorten(f"also to {', '.join(others)}", _LINE_LENGTH))
     target = definition.states.get(move.target or "")
     if move.target == move.source and not move.reenter:

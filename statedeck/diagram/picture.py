@@ -159,10 +159,14 @@ def _arrows(definition: Definition, going: list[tuple[str, str, Move]], view: Vi
 def with_removed(picture: Picture, before: Picture) -> Picture:
     """Adds the states and arrows that only an earlier version has."""
     box_of = picture.box_names()
-    boxes = list(picture.boxes)
+    gone = {box.state: [name for name in box.hidden if name not in box_of] for box in before.boxes}
+    boxes = [
+        box._replace(hidden=box.hidden + gone.get(box.state, [])) if box.hidden else box
+        for box in picture.boxes
+    ]
     for box in before.boxes:
         if box.state not in box_of:
-            boxes.append(box._replace(parent=box_of.get(box.parent or "")))
+            boxes.append(box._replace(parent=box_of.get(box.parent or ""), hidden=gone[box.state]))
             box_of[box.state] = box.state
     pairs = {(source, arrow.target) for arrow in picture.arrows for source in arrow.sources}
     arrows = list(picture.arrows)

@@ -104,7 +104,8 @@ class TreeLayout:
     # The inside of one parent.
 
     def _level(self, parent: str | None) -> _Level:
-        children, segments = self._children[parent], self._segments[parent]
+        # Graphviz sets labels side by side in the order that it is given them, whatever their ports.
+        children, segments = self._children[parent], sorted(self._segments[parent], key=self._leaning)
         regions = [node.id for node in children if node.is_region and node.is_open]
         height = max((self._sizes[name].imag for name in regions), default=0)
         self._sizes |= {name: complex(self._sizes[name].real, height) for name in regions}
@@ -126,11 +127,19 @@ class TreeLayout:
                 level.labels[segment.link] = point(edge["lp"])
         return level
 
+    def _leaning(self, segment: Segment) -> float:
+        """How far to the right of their middles it meets its ends."""
+        ends = (end for end in (segment.tail, segment.head) if segment.goes_on_in(end))
+        return sum(self._levels[end].ports[segment.link] - self._sizes[end].real / 2 for end in ends)
+
     def _dot(self, children: list[Node], segments: list[Segment]) -> str:
         regions = [node.id for node in children if node.is_region]
-        gaps = spacing(self._view) | (
-            {"nodesep": "0.3" if self._view.is_roomy else "0.17"} if regions else {}
-        )
+        gaps = spacing(self._view)
+        if regions:
+            gaps["nodesep"] = "0.3" if self._view.is_roomy else "0.17"
+        # Arrows from one parent's inside to another's need room to get from port to port.
+        crossing = sum(each.goes_on_in(each.tail) and each.goes_on_in(each.head) for each in segments)
+        gaps["ranksep"] = f"{float(gaps['ranksep']) + 0.15 * min(crossing, 5):.2f}"
         lines = [f"{name}={value}" for name, value in {**gaps, **self._effort}.items()]
         lines += ['node [shape=point width=0.01 label=""]', "edge [dir=none]"]
         lines += [f"{node.id} [{self._blank(node)}]" for node in children]
@@ -143,7 +152,9 @@ class TreeLayout:
                     ranks[rank].append(f"{BORDER}_{link.id}")
             label = self._sizes.get(link.id) if segment.has_label else None
             room = f" label={_blank_table([_blank_cell(label.real, label.imag)])}" if label else ""
-            lines.append(f"{tail} -> {head} [id=e{number}{room}]")
+            # The arrow from an initial marker has no label, and should be short and straight.
+            weight = 1 if link.id in self._sizes else 8
+            lines.append(f"{tail} -> {head} [id=e{number} weight={weight}{room}]")
         lines += [f"{{rank={rank} {' '.join(names)}}}" for rank, names in ranks.items()]
         if len(regions) > 1:
             lines.append(f"{{rank=same {' -> '.join(regions)} [style=invis]}}")

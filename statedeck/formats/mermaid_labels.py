@@ -1,4 +1,4 @@
-"""The text on a Mermaid arrow, both ways: `event after 2d [guard] / command, command`.
+"""Reads the text on a Mermaid arrow: `event after 2d [guard] / command, command`.
 
 A name that holds any of this syntax is written with entity codes, so a label is split before it is decoded.
 """
@@ -9,26 +9,17 @@ import sys
 from typing import NamedTuple
 
 from statedeck.definition.model import JOIN_WORDS
-from statedeck.definition.moves import Move
 from statedeck.formats.chart import Trigger
 from statedeck.formats.durations import parse_seconds
 
 AUTOMATIC = "on enter"
 OTHERWISE = "else"
 FAILS = " fails"
-_INTERNAL = " (internal)"
-_LOCAL = " (local)"
+INTERNAL = " (internal)"
+LOCAL = " (local)"
 _TRIGGERS: dict[str, Trigger] = {AUTOMATIC: "onEnter", "on done": "onDone", "always": "always"}
 _ACTIONS = re.compile(r"(entry|exit) ?/(.*)")
 
-# Whatever Mermaid could read as syntax, Markdown or HTML, anywhere in a label.
-_UNSAFE = r"[^\w ,.'/?!+=@()-]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) |^ | $"
-_UNSAFE_IN_TEXT = re.compile(_UNSAFE, re.IGNORECASE)
-_UNSAFE_IN_NAME = re.compile(
-    rf"{_UNSAFE}|(?<![^ ])/|/(?![^ ])|,|(?<![^ ])a(?=(?:fter|t)\b)| (?=fails$)|\((?=internal\)$)"
-    r"|^o(?=n enter$)|^e(?=lse$)|(?<=directio)n$|(?<![^ ])w(?=hen a(?:ll|ny) child)",
-    re.IGNORECASE,
-)
 _ENTITY = re.compile(r"&?#([0-9]{1,7});|[#&](\w{1,32});")
 _LINE_BREAK = re.compile(r"<br ?/?>|\\n", re.IGNORECASE)
 _SLASH = re.compile(r"(?:^|(?<=[ \]]))/(?: |(?<=\]/)|(?<=^/))")
@@ -53,10 +44,6 @@ class Label(NamedTuple):
     failure_of: tuple[Trigger, str] | None
 
 
-def escape(text: str, unsafe: re.Pattern[str] = _UNSAFE_IN_TEXT) -> str:
-    return unsafe.sub(lambda match: f"#{ord(match[0])};", text)
-
-
 def decode(text: str, line_break: str = " ") -> str:
     def character(entity: re.Match[str]) -> str:
         if entity[1] is None:
@@ -69,41 +56,14 @@ def decode(text: str, line_break: str = " ") -> str:
     return _ENTITY.sub(character, line_break.join(lines))
 
 
-def write_label(move: Move, show_commands: bool) -> str:
-    def name(text: str) -> str:
-        return escape(text, _UNSAFE_IN_NAME)
-
-    transition = move.transition
-    parts = [AUTOMATIC if move.is_automatic else name(transition.name)]
-    if move.kind == "error":
-        return parts[0] + FAILS
-    if timeout := transition.timeout:
-        parts.append(str(timeout) if timeout.at is None else f"at {name(str(timeout.at))}")
-    if transition.join:
-        parts.append(JOIN_WORDS[transition.join])
-    if transition.guard:
-        parts.append(f"[{name(transition.guard.name)}]")
-    if transition.branches:
-        parts.append(f"[{name(move.branch.guard.name) if move.branch and move.branch.guard else OTHERWISE}]")
-    if transition.commands and (show_commands or only_runs_commands(move)):
-        parts.append("/ " + ", ".join(name(command.name) for command in transition.commands))
-    # A description would replace a state's name, so an event that stays put is drawn as a loop.
-    return " ".join(parts) + ("" if move.target else _INTERNAL)
-
-
-def only_runs_commands(move: Move) -> bool:
-    """Without its commands, such an arrow would say nothing."""
-    return not move.transition.destinations
-
-
 def read_label(text: str, is_loop: bool, is_ours: bool) -> Label:
     """`is_ours` allows `at <expression>` and a join, which in anyone else's diagram are part of a name."""
     text = " ".join(line.strip() for line in _LINE_BREAK.split(text)).strip()
     failing = text.removesuffix(FAILS) if text.endswith(FAILS) else None
-    is_internal = is_loop and text.endswith(_INTERNAL)
-    text = text.removesuffix(_INTERNAL) if is_internal else text
-    is_local = is_ours and text.endswith(_LOCAL)
-    text, commands = _split_commands(text.removesuffix(_LOCAL) if is_local else text, is_ours)
+    is_internal = is_loop and text.endswith(INTERNAL)
+    text = text.removesuffix(INTERNAL) if is_internal else text
+    is_local = is_ours and text.endswith(LOCAL)
+    text, commands = _split_commands(text.removesuffix(LOCAL) if is_local else text, is_ours)
     text, guards = _split_guards(text)
     is_otherwise = bool(guards) and guards[-1].lower() == OTHERWISE
     text, join = _split_join(text) if is_ours else (text, None)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from statedeck.data import JsonObject, json_faults
 from statedeck.definition import read_json
+from statedeck.formats.annotations import OURS
 from statedeck.formats.chart import Chart, Edge, Node, refuse
 from statedeck.formats.conditions import translate_condition
 from statedeck.formats.durations import parse_seconds
@@ -26,7 +27,7 @@ def read_scxml(content: str | bytes) -> Chart:
 
 class _Reader:
     def __init__(self, root: Element) -> None:
-        self._chart = Chart(root.attributes.get("name", ""), root.at)
+        self._chart = Chart(_note(root, "name") or root.attributes.get("name", ""), root.at)
         self._elements = {self._chart.root: root}
         self._by_id: dict[str, Node] = {}
         self._unnamed: Counter[str] = Counter()
@@ -50,7 +51,7 @@ class _Reader:
             name = self._id(element)
             if name in self._by_id:
                 refuse(f"The id {quote(name)} is given twice. Rename one.", element.at)
-            node = self._by_id[name] = self._chart.add(name, element.at, parent)
+            node = self._by_id[name] = self._chart.add(_note(element, "name") or name, element.at, parent)
             node.is_parallel = element.tag == "parallel"
             node.is_final = element.tag == "final" or element.attributes.get("final") == "true"
             if element.tag == "history":
@@ -76,6 +77,8 @@ class _Reader:
                     self._default(node, transition)
             elif child.tag == "transition" and node.history:
                 self._default(node, child)
+            elif child.tag == "transition" and any(name.startswith(f"{OURS}:") for name in child.attributes):
+                self._add_exported_edge(node, child)
             elif child.tag == "transition":
                 self._add_edges(node, child)
         by_event: dict[str, list[Edge]] = {}
@@ -120,6 +123,23 @@ class _Reader:
                     message = f"{quote(descriptor)} takes only the events that this file names."
                     self._chart.change(edge.at, message)
             owner.edges.append(edge)
+
+    def _add_exported_edge(self, node: Node, element: Element) -> None:
+        """One that Statedeck wrote, with notes on what SCXML cannot say."""
+        node = self._by_id.get(_note(element, "source"), node)
+        event = next(iter(element.attributes.get("event", "").split()), "")
+        edge = Edge(_note(element, "event") or event, element.at)
+        if _note(element, "trigger") == "onEnter":
+            edge.event, edge.trigger = "", "onEnter"
+        elif not event or event.startswith("done.state."):
+            edge.event, edge.trigger = "", "onDone" if event else "always"
+        # It has this note in place of a target where SCXML would enter the state again.
+        is_to_itself = _note(element, "local") == "self"
+        edge.targets = [node] if is_to_itself else self._targets(element.attributes.get("target"), element)
+        edge.reenters, edge.delay = not _note(element, "local"), parse_seconds(_note(element, "delay"))
+        edge.guard = _noted_object(_note(element, "guard"), element) or None
+        edge.actions = [self._action(action) for action in element.children]
+        node.edges.append(edge)
 
     def _as_on_done(self, node: Node, edge: Edge) -> Node:
         """Gives the state that the transition now belongs to."""
@@ -180,6 +200,7 @@ class _Reader:
                     self._action(action)
                     for action in child.children
                     if action not in self._timers
+                    and not _serves_an_export(action)
                     and not (action.tag == "cancel" and action.attributes.get("sendid") in timer_ids)
                 )
             elif child.tag == "invoke":
@@ -211,6 +232,9 @@ class _Reader:
 
     def _action(self, element: Element) -> JsonObject:
         attributes = element.attributes
+        if element.tag == f"{OURS}:command":
+            command = self._chart.reference("command", attributes.get("name", ""), element.at)
+            return command | _noted_object(element.inside(), element)
         telling = next((attributes[key] for key in _TELLING_ATTRIBUTES if attributes.get(key)), "")
         name = " ".join(f"{element.tag} {telling}".split())
         self._chart.change(
@@ -222,5 +246,21 @@ class _Reader:
 
     def _note_unknown(self, element: Element, known: Collection[str]) -> None:
         for name in element.attributes:
-            if name not in known:
+            if name not in known and not name.startswith(f"{OURS}:"):
                 self._chart.note(element.at, f"The attribute {quote(name)} was left out.")
+
+
+def _note(element: Element, name: str) -> str:
+    return element.attributes.get(f"{OURS}:{name}", "")
+
+
+def _noted_object(text: str, element: Element) -> JsonObject:
+    value = read_json(text or "{}")
+    if value.errors or not isinstance(value.data, dict):
+        refuse(f"What this <{element.tag}> notes for Statedeck is not a JSON object.", element.at)
+    return value.data
+
+
+def _serves_an_export(action: Element) -> bool:
+    """Whether it raises, sends or cancels the event that stands for an onEnter or a timer."""
+    return (action.attributes.get("event") or action.attributes.get("sendid", "")).startswith(f"{OURS}.")

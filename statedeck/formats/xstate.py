@@ -10,6 +10,7 @@ from typing import Any
 from statedeck.data import JsonObject, encode
 from statedeck.definition import Source
 from statedeck.definition.json_positions import Position
+from statedeck.formats.annotations import split_notes
 from statedeck.formats.chart import Chart, Edge, Node, Trigger, refuse
 from statedeck.formats.conditions import is_active
 from statedeck.formats.durations import parse_seconds
@@ -67,7 +68,8 @@ class _Reader:
 
     def read(self) -> Chart:
         machine, root = self._source.data, self._chart.root
-        root.name = self._text(machine.get("id") or machine.get("key") or "", ("id",))
+        name = _notes(machine).get("name") or machine.get("id") or machine.get("key") or ""
+        root.name = self._text(name, ("id",))
         self._declare(root, machine, (), "")
         for node, (config, at) in self._configs.items():
             self._fill(node, config, at)
@@ -97,7 +99,10 @@ class _Reader:
             self._chart.note(node.at, f"{quote(node.name)} is final, so the states inside it were left out.")
             return
         for key, body, place in self._members(config, at, "states"):
-            child = self._by_key[node, key] = self._chart.add(prefix + key, self._position(place), node)
+            if _notes(body).get("isStart"):
+                continue
+            name = self._text(_notes(body).get("name", prefix + key), place)
+            child = self._by_key[node, key] = self._chart.add(name, self._position(place), node)
             self._declare(child, self._object(body, place), place, f"{prefix}{key}.")
 
     def _fill(self, node: Node, config: JsonObject, at: Location) -> None:
@@ -105,7 +110,7 @@ class _Reader:
         if config.get("activities") == config.get("invoke"):  # Version 4 serializes them under both keys.
             known.add("activities")
         if node.parent is None:
-            known -= {"meta", "tags"}
+            known -= {"meta", "tags"} if split_notes(config.get("meta"))[0] else {"tags"}
             known |= {"context"} if isinstance(config.get("context"), dict) else set()
         self._note_unknown(config, at, known)
         node.extras = self._extras(config, at)
@@ -127,6 +132,9 @@ class _Reader:
             self._note_unknown(initial, at, {"target", "source", "actions", "reenter", "eventType"})
             self._chart.enter_with(node, self._actions(initial, at, "actions"), self._position(at))
             initial = initial.get("target")
+        start = self._object(config.get("states"), at).get(initial) if isinstance(initial, str) else None
+        if start and _notes(start).get("isStart"):
+            initial = self._object(start.get("always"), at).get("target")
         if node.is_parallel or not (node.children or node.history):
             return
         for name in self._target_names(initial, at):
@@ -199,9 +207,14 @@ class _Reader:
             edge.targets = [self._resolve(name, node, place) for name in names]
             by_default = self._is_version_4 and not any(name.startswith(".") for name in names)
             edge.reenters = bool(body.get("reenter", not body.get("internal", not by_default)))
-            if (wait := body.get("delay", delay)) is not None:
+            notes = _notes(body)
+            if notes.get("trigger") == "onEnter":
+                edge.event, edge.trigger = "", "onEnter"
+            elif (wait := body.get("delay", delay)) is not None:
                 self._delay(edge, wait)
-            edges.append(edge)
+            edge.event = self._text(notes.get("event", edge.event), place)
+            # An export has a timeout's transitions twice: under its delay, and under its event's name.
+            edges += [] if notes.get("isTimed") else [edge]
         return edges
 
     def _delay(self, edge: Edge, wait: object) -> None:
@@ -326,13 +339,14 @@ class _Reader:
         if name.startswith("xstate.") and not _is_timer({"name": name, "metadata": rest}):
             message = f"XState's own {quote(name)} is now a {kind} like any other, which needs code."
             self._chart.change(self._position(at), message)
-        return self._chart.reference(kind, name, self._position(at), rest["params"] if only_params else rest)
+        metadata, built_in = split_notes(rest["params"] if only_params else rest)
+        return self._chart.reference(kind, name, self._position(at), metadata) | built_in
 
     def _extras(self, config: JsonObject, at: Location) -> JsonObject:
         extras: JsonObject = {}
         if config.get("description"):
             extras["description"] = self._text(config["description"], (*at, "description"))
-        meta = config.get("meta") or {}
+        meta = split_notes(config.get("meta"))[0] or {}
         metadata = dict(meta) if isinstance(meta, dict) else {"meta": meta}
         if config.get("tags"):
             metadata = {"meta": metadata} if "tags" in metadata else metadata
@@ -372,6 +386,11 @@ def _items(config: JsonObject, at: Location, key: str) -> Iterator[tuple[Any, Lo
         yield from ((item, (*at, key, index)) for index, item in enumerate(value) if item is not None)
     elif value:
         yield value, (*at, key)
+
+
+def _notes(config: Any) -> JsonObject:
+    """Those of a machine, state or transition that Statedeck exported."""
+    return split_notes(config.get("meta"))[1] if isinstance(config, dict) else {}
 
 
 def _is_timer(action: JsonObject) -> bool:

@@ -3,16 +3,16 @@
 from dataclasses import replace
 from typing import Annotated, Literal, NamedTuple
 
-from flask import Response, abort
+from flask import Response, abort, make_response, request
 from markupsafe import Markup
 from msgspec import Meta, Struct
 
 from statedeck import Definition, limits
 from statedeck.design import Comparison
 from statedeck.diagram import Badge, Drawing, Marks, View, draw
-from statedeck.operations.authoring.exports import FORMATS, export
+from statedeck.operations.authoring.exports import FORMATS, NOTATIONS, export, losses
 from statedeck_web.parsing import read_query
-from statedeck_web.rendering import download
+from statedeck_web.rendering import download, render_page
 
 
 class Choices(Struct):
@@ -82,7 +82,23 @@ def pane_of_changes(definition: Definition, comparison: Comparison) -> Pane:
 
 
 def download_export(definition: Definition, file_format: str, stem: str) -> Response:
+    """In place of a format, "losses" gives the page that says what each leaves out."""
+    if file_format == "losses":
+        return make_response(_losses_page(definition))
     if file_format not in FORMATS:
         abort(404)
     _, suffix, media_type = FORMATS[file_format]
     return download(export(definition, file_format, read_choices().view), stem, suffix, media_type)
+
+
+def _losses_page(definition: Definition) -> str:
+    show_commands = read_choices().commands
+    notations = [
+        (
+            each.label,
+            f"{name}?{request.query_string.decode('latin-1')}",
+            losses(definition, name, show_commands),
+        )
+        for name, each in NOTATIONS.items()
+    ]
+    return render_page("export_losses.html", definition=definition, notations=notations)

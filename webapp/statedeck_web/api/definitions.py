@@ -10,7 +10,7 @@ from statedeck.data import JsonObject
 from statedeck.definition import Source, read_text
 from statedeck.diagram import View
 from statedeck.operations.authoring.deployment_checks import validate_here
-from statedeck.operations.authoring.exports import FORMATS, export
+from statedeck.operations.authoring.exports import FORMATS, export, losses
 from statedeck.operations.authoring.publishing import publish
 from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.reporting.documents import (
@@ -36,10 +36,16 @@ class VersionChoice(Shape):
 
 
 class ExportChoice(VersionChoice):
-    format: Literal["svg", "png", "pdf", "dot", "mermaid", "json", "yaml"] = "svg"
+    format: Literal["svg", "png", "pdf", "dot", "mermaid", "xstate", "scxml", "json", "yaml"] = "svg"
     direction: Literal["TB", "LR"] = "TB"
     commands: bool = False
     unfold: bool = False
+    collapsed: Annotated[str, Meta(description="The parents to draw as one box, one name a line.")] = ""
+
+
+class NotationChoice(VersionChoice):
+    format: Literal["mermaid", "xstate", "scxml"] = "mermaid"
+    commands: bool = False
 
 
 class PublishOptions(Shape):
@@ -124,6 +130,16 @@ def list_versions(name: str) -> list[Any]:
 def export_definition(name: str, query: ExportChoice) -> Response:
     """Download a definition or its diagram"""
     definition = current_runtime().get_definition(name, query.version)
-    content = export(definition, query.format, View(query.direction, query.commands, query.unfold))
+    collapsed = frozenset(query.collapsed.split("\n"))
+    content = export(
+        definition, query.format, View(query.direction, query.commands, query.unfold, collapsed=collapsed)
+    )
     _, suffix, media_type = FORMATS[query.format]
     return download(content, f"{name}-v{definition.version}", suffix, media_type)
+
+
+@route("GET", "/definitions/{name}/export/losses", "viewer", list[Finding])
+def list_export_losses(name: str, query: NotationChoice) -> list[JsonObject]:
+    """List what an export leaves out or changes"""
+    definition = current_runtime().get_definition(name, query.version)
+    return list(map(finding_document, losses(definition, query.format, query.commands)))
