@@ -27,7 +27,7 @@ def test_a_statechart_is_simulated_and_saved(server, api, page, snap):
     simulator.press("Send Start")
     expect(simulator.steps.last).to_contain_text("waiting → testing")
     simulator.press("Send Clear")
-    simulator.press("Send Remind now")
+    simulator.press("Send now: Remind")
     simulator.press("Jump to Remind")
     expect(simulator.steps.last).to_contain_text("Wait 10h")
     simulator.click_arrow("Escalate")

@@ -11,7 +11,7 @@ from statedeck.data import JsonObject, decode, encode
 from statedeck.definition import ALWAYS, ON_DONE, ON_ENTER
 from statedeck.errors import InvalidArgumentError, WorkflowInstanceNotFoundError
 from statedeck.masking import MASK, NO_SECRETS, SECRET_WORDS, Masker, Secrets
-from statedeck.records import Creation, HistoryRecord, Instance, Record
+from statedeck.records import MIGRATED, Creation, HistoryRecord, Instance, Record
 from statedeck.runtime import Runtime
 from statedeck.store.durable import Progress
 
@@ -160,11 +160,19 @@ def _redacted(record: RunRecord, masker: Masker, secrets: Secrets) -> JsonObject
     automatic = [
         (step, step.pop("triggerMetadata")) for step in steps if step["triggerMetadata"] in _AUTOMATIC
     ]
+    # Its keys are the names of states, which may look like secret words.
+    mappings = [
+        (step, step["triggerMetadata"].pop("stateMapping"))
+        for step in steps
+        if step["eventName"] == MIGRATED and "stateMapping" in step.get("triggerMetadata", ())
+    ]
     masker.document(document, secrets | Secrets.of(holder[name] for holder, name in excluded))
     for holder, name in excluded:
         holder[name] = MASK
     for step, trigger_metadata in automatic:
         step["triggerMetadata"] = trigger_metadata
+    for step, mapping in mappings:
+        step["triggerMetadata"]["stateMapping"] = mapping
     for change in _changes_in(document):
         # A secret is masked whole, so a change inside one has to become a change of it.
         if depth := masker.secret_depth(change["path"][:-1]):

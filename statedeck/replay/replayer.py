@@ -206,6 +206,8 @@ class _Replayer:
         self._adopt(run, halt, moment)
         if moment.kind != "migration":
             self._compare_steps(moment, run, rules, names, effects)
+        elif not halt:
+            self._compare_migration(moment.rows[0], run, names)
         if halt:
             self._note(halt.finding)
         if halt is None or halt.steps >= len(moment.rows):
@@ -326,6 +328,12 @@ class _Replayer:
                 self._note(finding)
         for _, finding in findings:  # Those of an onEnter that stayed, which is no step.
             self._note(finding)
+
+    def _compare_migration(self, row: HistoryRecord, run: Run, names: Mapping[str, str]) -> None:
+        was, now = leaves_after(row, self.leaves), run.instance.active_states
+        if {names.get(name, name) for name in was} != set(now):
+            message = f"The migration now leads to {quote_all(now)}, not {quote_all(was)}."
+            raise self._stop(Finding("state", message, *map(comparing.as_value, (was, now))))
 
     def _advance_record(self, moment: Moment) -> None:
         for row in moment.rows:

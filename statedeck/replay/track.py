@@ -33,6 +33,7 @@ class Track:
             updated_at=now,
             context=context,
             configuration=None,
+            terminated=False,
         )
         # Those that it follows now, and their names for the states that the record calls otherwise.
         self.rules = rules
@@ -115,9 +116,10 @@ class Track:
         # Rearming a timeout that keeps failing leaves its deadline.
         keeps = change.action == "rearm" and (change.was or timer.expires_at)
         if until := timer.expires_at if keeps else change.to:
-            self.instance = engine.postpone(
-                self.rules, self.instance, timer, until, change.created_at
-            ).instance
+            written = engine.written(self.instance, self.rules, change.created_at)
+            is_postponed = timer.is_postponed or change.action == "postpone"
+            moved = replace(timer, expires_at=until, is_postponed=is_postponed)
+            self.instance = engine.with_timers(self.rules, written, moved)
         self._postponed_to = change.to if change.action == "postpone" else self._postponed_to
 
 

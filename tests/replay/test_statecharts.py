@@ -8,7 +8,7 @@ import pytest
 
 from statedeck import CommandResult
 from statedeck.definition.tree import walk_states
-from statedeck.testing import export_record, replay
+from statedeck.testing import export_record, replay, sanitize_record
 from tests.kit.statechart import COMMANDS, GUARDS, REVIEW
 from tests.replay.support import REFUND, renamed
 
@@ -165,6 +165,7 @@ def test_a_migration_of_a_configuration_is_replayed(run, live):
     record = live.then(9, "sweep", "Clear")
     assert [step["eventName"] for step in record["history"]] == ["Start", "$migrated", "Remind", "Clear"]
     assert told(record) == [] == told(record, renamed(second, "probing", "other"))
+    assert told(sanitize_record(record, ["testing"])) == []
     later = changed({"open.events.Remind.timeout": {"afterHours": 11}}, second)
     assert told(record, later) == ['The timeout "Remind" of "open" was not yet due when it fired.']
 
