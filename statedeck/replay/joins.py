@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from statedeck.definition import Definition, State, Transition
 from statedeck.definition.children import on_parent_end
 from statedeck.engine import Run
-from statedeck.records import Children, HistoryRecord, OnParentEnd
+from statedeck.records import Children, HistoryRecord, Instance, OnParentEnd
 from statedeck.replay.correspondence import StateEvent, counterparts
 from statedeck.replay.moments import Moment
 from statedeck.replay.records import Round
@@ -38,6 +38,7 @@ class _Family:
         self._counts: Counter[int] = Counter()
         self._internals = NO_INTERNALS
         self._joining: Sequence[State] = ()
+        self._last: tuple[Definition, Instance] | None = None
 
     @property
     def joins(self) -> Mapping[StateEvent, State]:
@@ -51,12 +52,13 @@ class _Family:
         return sum(self._counts[number] for number in rounds)
 
     def note(self, moment: Moment, run: Run) -> None:
-        rules = self.track.rules
+        rules, before = self.track.rules, self._last
+        self._last = rules, run.instance
+        self._joining = join_state.joining_states(rules, run.instance)
         if not (rules.has_joins or self.started or any(ref.child_workflow for ref in rules.commands)):
             return
-        before, self._joining = self._joining, join_state.joining_states(rules, run.instance)
-        if moment.kind == "migration":
-            self._internals = join_state.migrated(self._internals, before, self._joining)
+        if moment.kind == "migration" and before:
+            self._internals = join_state.migrated(self._internals, *before, rules, run)
             return
         for event in run.taken if moment.kind == "join" else ():
             if event.join == "all" and event.source:
