@@ -4,6 +4,7 @@ Every size has the same mix, so a hundred times the instances is also a hundred 
 """
 
 import hashlib
+import json
 import logging
 import random
 from contextlib import closing, suppress
@@ -12,7 +13,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import text
 
 from statedeck import RetryPolicy, Runtime
-from statedeck.examples import register_handlers
+from statedeck.examples import EXAMPLES, register_handlers
 from statedeck.operations import audit
 from statedeck.operations.monitor.counts import renew_counts
 from statedeck.operations.monitor.rollups import roll_up
@@ -22,7 +23,8 @@ from statedeck.testing import FakeClock
 
 DRIVEN = 500
 HOURS = 30 * 24
-_TABLES = ("instances", "creations", "history", "failed_attempts", "audit")
+_TABLES = ("instances", "creations", "history", "failed_attempts", "audit", "active_states", "later_timers")
+_HOURS_IN_A_CONFIGURATION = {"entry": 0, "Remind": HOURS + 3, "Escalate": HOURS + 5}
 _CHARGE = {"commands": [{"name": "example.charge"}], "targetState": "paid"}
 
 ORDER = {
@@ -59,6 +61,16 @@ RENEWAL = {
         "paid": {},
     },
 }
+
+
+def _contract():
+    """The example, with both its timeouts past the end of the benchmark."""
+    contract = json.loads(EXAMPLES["contract"].read_bytes())
+    for name in ("Remind", "Escalate"):
+        contract["states"]["review"]["events"][name]["timeout"] = {
+            "afterHours": _HOURS_IN_A_CONFIGURATION[name]
+        }
+    return contract
 
 
 def fill(url, size):
@@ -104,11 +116,12 @@ def _analyze(store):
 
 
 def _drive(runtime, clock):
-    """Within one hour: 59% finish, 20% wait for a deadline, and 1.4% get stuck in four ways."""
+    """Within one hour: 10% are statecharts, 20% more wait for a deadline, and 1.4% get stuck."""
     logging.getLogger("statedeck").setLevel(logging.CRITICAL)  # The failures are meant.
     register_handlers(runtime)
     runtime.publish(ORDER)
     runtime.publish(RENEWAL)
+    runtime.publish(_contract())
     for number in range(DRIVEN):
         clock.advance(seconds=6)
         if number == DRIVEN // 2:
@@ -116,12 +129,17 @@ def _drive(runtime, clock):
         card = {7: "timeout", 50: "timeout", 107: "timeout", 207: "timeout", 307: "declined", 407: "declined"}
         context = {"amount": 900 if number == 100 else 40, "card": card.get(number, "visa"), "cvv": "123"}
         metadata = {"customerId": f"c0-{number // 4}", "address": {"country": ("DE", "JP", "US")[number % 3]}}
-        name = "order" if number % 50 else "renewal"
+        name = "contract" if number % 10 == 9 else "order" if number % 50 else "renewal"
         instance = runtime.create_instance(name, context, metadata, key=f"K0-{number}")
         if name == "order" and number % 5 != 1:
             with suppress(TimeoutError):
                 if runtime.trigger_event(instance.uuid, "Pay").to_state == "paid" and number % 5 != 3:
                     runtime.trigger_event(instance.uuid, "Ship")
+        if name == "contract":
+            for event in (
+                ["RequestChanges"] if number == 9 else ["Answer", "ApproveTerms", "Clear"][: number // 10 % 4]
+            ):
+                runtime.trigger_event(instance.uuid, event)
         if number % 100 == 1:
             audit.record(runtime, "rearm", {}, actor="ada", reason="A benchmark.", instance=instance)
     clock.advance(minutes=2)
@@ -155,6 +173,10 @@ def _multiply(store, start, copies):
                     "old_hour": f"{start:%Y-%m-%dT%H}",
                     "new_hour": f"{start + later:%Y-%m-%dT%H}",
                 }
+                # The mark keeps one replacement from being replaced by the next.
+                for name, hours in _HOURS_IN_A_CONFIGURATION.items():
+                    values[f"old_{name}"] = f"{start + timedelta(hours=hours):%Y-%m-%dT%H}"
+                    values[f"marked_{name}"] = f"{start + later + timedelta(hours=hours):%Y-%m-%d@%H}"
                 for statement in statements:
                     connection.execute(statement, values)
     for index in indexes:
@@ -173,6 +195,8 @@ def _indexes_of(store, tables):
 
 def _copied(table, column):
     """SQL for a column of a copy, which has its own UUID, key, customer and times."""
+    if column == "instance_id":  # Each copy's rows are numbered after those of the copy before.
+        return f"instance_id + {DRIVEN} * CAST(:copy AS BIGINT)"
     owner = "uuid" if "uuid" in table.columns else "instance_uuid"
     uuid = f"(CAST(:uuid_start AS TEXT) || substr({owner}, 9))"
     if column == owner:
@@ -183,4 +207,8 @@ def _copied(table, column):
         return f"replace({column}, '0-', CAST(:copy AS TEXT) || '-')"
     if column in ("record", "incidents", "timeout_retry"):
         return f"replace(replace({column}, {owner}, {uuid}), :old_hour, :new_hour)"
+    if column == "configuration":  # Its times of entry, and its deadlines.
+        for name in _HOURS_IN_A_CONFIGURATION:
+            column = f"replace({column}, :old_{name}, :marked_{name})"
+        return f"replace({column}, '@', 'T')"
     return column

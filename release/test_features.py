@@ -210,6 +210,28 @@ def test_children_and_their_join(product):
     assert len(product.api("GET /instances?workflow=child&state=done")["items"]) == 2
 
 
+def test_a_statechart_is_found_by_each_active_state_and_each_timer_is_operated(product):
+    def region(name):
+        wait = {"Go": {"timeout": {"afterHours": 1}, "targetState": f"{name} done"}}
+        return {"states": {f"{name} open": {"events": wait}, f"{name} done": {"final": True}}}
+
+    both = {
+        "parallel": True,
+        "states": {"a": region("a"), "b": region("b")},
+        "onDone": {"targetState": "done"},
+    }
+    product.publish("chart", new=both, done={})
+    uuid = product.start("chart")
+    product.cli("timeout", "postpone", uuid, "Go", "--state", "a open", "--by", "1d")
+    assert [each["state"] for each in product.api("GET /timers?workflow=chart")["items"]] == [
+        "b open",
+        "a open",
+    ]
+    product.cli("timeout", "fire", uuid)
+    (found,) = product.api("GET /instances?workflow=chart&state=a")["items"]
+    assert found["activeStates"] == ["a open", "b done"]
+
+
 def test_pages_and_their_files(product):
     product.publish("shown", new=GO, done={})
     paths = ["/", "/instances", "/expiring", "/attention", "/batches", "/audit", "/workflows/shown"]
@@ -225,3 +247,11 @@ def test_the_worker_fires_a_timeout_once(product):
     uuid = product.start("timed")
     product.until(lambda: any(line.get("instance_uuid") == uuid for line in product.log("worker")))
     assert (product.state(uuid), product.events(uuid)) == ("done", ["Go"])
+
+
+def test_a_child_is_terminated_with_its_parent(product):
+    product.publish("seat", new=GO, done={})
+    hold = {"name": "hold", "start": {"workflow": "seat", "key": '"12A"', "onParentEnd": "terminate"}}
+    product.publish("booking", new={"onEnter": {"commands": [hold]}, **GO}, done={})
+    product.cli("terminate", product.start("booking"))
+    product.until(lambda: product.api("GET /instances?workflow=seat&status=finished")["items"])

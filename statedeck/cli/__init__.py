@@ -18,6 +18,7 @@ from statedeck.cli import (
     serve,
     terminating,
     testing,
+    timeouts,
     upgrade,
 )
 from statedeck.operations.reporting.failures import explain
@@ -52,6 +53,7 @@ for _command in (
     terminating.terminate,
     executions.execution,
     jobs.job,
+    timeouts.timeout,
     schedules.schedule,
     testing.run_scenarios,
     *(replay.record, replay.replay),

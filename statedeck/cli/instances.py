@@ -27,9 +27,10 @@ from statedeck.operations.reporting.documents import (
     to_document,
     to_json,
 )
-from statedeck.records import Instance, TriggerResult
+from statedeck.operations.reporting.steps import moves_in_words, states_after
+from statedeck.records import HistoryRecord, Instance, TriggerResult
 from statedeck.runtime import Runtime
-from statedeck.text import quote
+from statedeck.text import quote, quote_all
 
 _JSON_HELP = "JSON, or @FILE to read it from a file."
 workflow_option = click.option("--workflow", help="Whose key INSTANCE is, if several workflows use it.")
@@ -51,7 +52,7 @@ def _json_option_value(value: str | None, what: str) -> Any:
 
 
 @contextmanager
-def _running_handlers() -> Iterator[None]:
+def running_handlers() -> Iterator[None]:
     """Their `sys.exit()` would otherwise end the command in silence, and with the code for success."""
     try:
         yield
@@ -76,13 +77,13 @@ def start(
     from statedeck.operations.instances.operator_actions import start_instance
 
     data = _json_option_value(context, "context"), _json_option_value(metadata, "metadata")
-    with _running_handlers():
+    with running_handlers():
         instance = start_instance(runtime, workflow, *data, **keys, principal=caller())
     if as_json:
         print_json(to_document(runtime, instance))
     else:
         print_line(instance.uuid)
-        print_line(f"Started {quote(workflow)}. It is in {quote(instance.current_state)}.", err=True)
+        print_line(f"Started {quote(workflow)}. It is in {quote_all(instance.active_states)}.", err=True)
 
 
 @click.command()
@@ -113,26 +114,31 @@ def send(
 
     payload = _json_option_value(subject, "subject")
     found, sending = resolve(runtime, instance, workflow), queue_event if queue else send_event
-    with _running_handlers():
+    with running_handlers():
         answer = sending(runtime, found.uuid, event, payload, principal=caller(), **options)
     (document,) = history_documents(runtime, found, [answer])
     if as_json:
         print_json(document)
     elif isinstance(answer, TriggerResult):
-        _print_result(answer, document)
+        print_result(answer, document)
     elif answer.result is not None:
-        _print_result(answer.result, document["result"])
+        print_result(answer.result, document["result"])
     else:
         print_line(f"{answer.status}: {quote(event)}, execution {answer.uuid}")
     if answer.rejected_by is not None:
         raise SystemExit(1)
 
 
-def _print_result(result: TriggerResult, document: JsonObject) -> None:
+def print_result(result: TriggerResult, document: JsonObject) -> None:
     if result.outcome == "guard-rejected":
-        print_line(f"guard-rejected: {quote(result.rejected_by)} kept it in {quote(result.from_state)}")
+        print_line(
+            f"guard-rejected: {quote(result.rejected_by)} kept it in {quote_all(states_after(result))}"
+        )
     else:
-        print_line(f"{result.outcome}: {result.from_state} → {result.to_state}")
+        moves = moves_in_words(result.taken) or [f"{result.from_state} → {result.to_state}"]
+        print_line(f"{result.outcome}: {'; '.join(moves)}")
+        if result.active_states:
+            print_line(f"  now in {', '.join(result.active_states)}")
         for failed in (each for each in document["commandResults"] if not each["ok"]):
             print_line("  " + (cause_in(failed) or "failed"))
 
@@ -155,32 +161,62 @@ def show(runtime: Runtime, instance: str, workflow: str | None, limit: int, as_j
         why_none = "it has finished"
     except IncompatibleDefinitionError as error:
         events, why_none = [], str(error)
-    history = history_documents(runtime, found, runtime.get_history(found.uuid, limit))
+    steps = runtime.get_history(found.uuid, limit)
+    history = history_documents(runtime, found, steps)
     work, work_fields = _durable_work(runtime, found)
     if as_json:
         print_json({**document, "availableEvents": events, "history": history, **work})
         return
-    retry, incident = found.timeout_retry, document.get("incident")
+    incident = document.get("incident")
+    states = runtime.get_definition(found.workflow_name, found.definition_version).states
     fields = {
         "UUID": found.uuid,
         "Key": found.key,
         "Workflow": f"{found.workflow_name} v{found.definition_version}",
-        "State": f"{found.current_state} since {format_time(found.last_transition_at)}",
+        "State": [
+            f"{'  ' * len(states[name].ancestors)}{name} since {format_time(since)}"
+            for name, since in found.entered_at.items()
+        ],
+        "Terminated": found.terminated and format_time(found.updated_at),
         "Stuck": incident and f"{incident['words']}, since {format_time(incident['since'])}",
         "Because": incident and incident["message"],
         "Expires": found.expires_at and format_time(found.expires_at),
-        "Timeout": retry and f"{'parked' if retry.parked_at else 'retrying'}: {retry.last_error}",
+        "Timeout": list(map(timer_words, document["timers"])),
         **work_fields,
         "Events": ", ".join(events) or f"none: {why_none}",
         "Context": to_json(document["context"]),
         "Metadata": to_json(document["metadata"]),
     }
-    print_table([[name, value] for name, value in fields.items() if value])
+    print_table(
+        [
+            ["" if number else name, line]
+            for name, value in fields.items()
+            for number, line in enumerate(value if isinstance(value, list) else [value] if value else [])
+        ]
+    )
     if history:
         click.echo()
-        columns = ("eventName", "fromState", "toState", "outcome", "actor")
-        rows = [[format_time(row["createdAt"]), *(row.get(name, "") for name in columns)] for row in history]
+        rows = [row for step in steps for row in _history_rows(step)]
         print_table([["TIME", "EVENT", "FROM", "TO", "OUTCOME", "BY"], *rows])
+
+
+def timer_words(timer: JsonObject) -> str:
+    name, retry = f"{timer['event']} in {timer['state']}", timer["retry"]
+    if retry:
+        return f"{name} is {'parked' if retry['parkedAt'] else 'retrying'}: {retry['lastError']}"
+    return (
+        f"{name} fires at {format_time(timer['expiresAt'])}" if timer["expiresAt"] else f"{name} is disarmed"
+    )
+
+
+def _history_rows(step: HistoryRecord) -> list[list[str]]:
+    """A step that moved several regions has a further row for each."""
+    moves = [[each.state, ", ".join(each.targets) or each.state] for each in step.details.taken]
+    first, *others = moves or [[step.from_state, step.to_state]]
+    return [
+        [format_time(step.created_at), step.event_name, *first, step.outcome, step.actor or ""],
+        *(["", "", *move, "", ""] for move in others),
+    ]
 
 
 def _durable_work(runtime: Runtime, instance: Instance) -> tuple[JsonObject, dict[str, str | None]]:

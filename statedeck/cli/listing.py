@@ -21,13 +21,13 @@ from statedeck.runtime import Runtime
 @click.argument("workflow_argument", metavar="[WORKFLOW]", required=False)
 @click.option("--workflow", help="The same as WORKFLOW.")
 @click.option("--version", type=click.IntRange(1, limits.INTEGER), metavar="N", help="Needs a workflow.")
-@click.option("--state")
+@click.option("--state", help="Any active state, a parent too.")
 @click.option("--status", type=click.Choice(["active", "finished"], case_sensitive=False))
 @click.option("-q", "--search", "q", help="A UUID, the start of a key, or metadata.")
 @click.option("-m", "--metadata", multiple=True, metavar="KEY:VALUE", help="May be repeated.")
 @click.option("--cause", help='The id of an Attention group, or "any".')
 @click.option("--parent", metavar="UUID", help="Only the children of this instance.")
-@click.option("--older-than", metavar="AGE", help="In its state for at least this long, such as 90m or 2d.")
+@click.option("--older-than", metavar="AGE", help="In --state, or else where it is, this long: 90m, 2d.")
 @click.option("--started-from", metavar="DATE", help="A date or a time, year first.")
 @click.option("--started-until", metavar="DATE", help="Before this time, or up to the end of this date.")
 @click.option("--expires-from", metavar="DATE", help="When its timeout next fires.")
@@ -85,7 +85,7 @@ def _print_page(instances: list[Instance], next_cursor: str | None) -> None:
             each.uuid,
             each.key or "",
             f"{each.workflow_name} v{each.definition_version}",
-            each.current_state,
+            ", ".join(each.active_states) + (" (terminated)" if each.terminated else ""),
             format_time(each.expires_at) if each.expires_at else "",
         ]
         for each in instances

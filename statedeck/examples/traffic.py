@@ -58,7 +58,7 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 
 class Traffic:
-    def __init__(self, runtime: Runtime, start_due: Callable[[Runtime], object], seed: int = 7) -> None:
+    def __init__(self, runtime: Runtime, start_due: Callable[[Runtime], object], seed: int = 8) -> None:
         """`start_due` makes one pass over the schedules."""
         self._start_due = start_due
         self._clock = _LaggingClock()

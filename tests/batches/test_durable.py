@@ -4,7 +4,8 @@ import pytest
 
 from statedeck.operations import batches
 from statedeck.operations.batches import CancelParked, Delete, Migrate, Rearm, RetryParked, Send
-from statedeck.operations.batches.actions import BUSY, action_for
+from statedeck.operations.batches.actions import BUSY
+from statedeck.operations.batches.plans import action_for
 from statedeck.operations.batches.storage import editing
 from statedeck.store import schema
 from tests.batches.support import nonzero

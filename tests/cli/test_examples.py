@@ -18,9 +18,9 @@ def runtime(open_runtime):
 
 
 def test_the_shipped_scenarios_pass_and_cover_every_transition(statedeck):
-    files = STARTER.parent.glob("*.scenarios.yaml")
+    files = [path.with_suffix(".scenarios.yaml") for path in (EXAMPLES | PAYOUT_EXAMPLES).values()]
 
-    assert statedeck("test", *files, "--require-coverage").output.count("transitions covered") == 5
+    assert statedeck("test", *files, "--require-coverage").output.count("transitions covered") == 6
 
 
 def test_the_data_decides_what_the_handlers_answer(runtime):

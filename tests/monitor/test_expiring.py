@@ -7,6 +7,8 @@ from statedeck_web import create_app
 from tests.support.server import eventually
 from tests.web.support import Page, browser_on, words
 
+LISTED = "section[@id='upcoming']/ul/li"
+
 
 def waiting(name, **event):
     lapse = {"timeout": {"afterMinutes": 10}, "targetState": "b", **event}
@@ -39,7 +41,7 @@ def test_each_bar_counts_the_list_that_it_leads_to(client, runtime, clock, monke
     bars = eventually(lambda: client.page("/expiring?workflow=plain").all("a[@class='bar']"))
 
     assert [int(bar.get("aria-label").split()[0]) for bar in bars] == [3, 1, 2]
-    assert [len(client.page(bar.get("href")).all("tbody/tr")) for bar in bars] == [3, 1, 2]
+    assert [len(client.page(bar.get("href")).all(LISTED)) for bar in bars] == [3, 1, 2]
 
 
 def test_late_failing_parked_and_disarmed_timeouts_are_each_listed_as_such(client, runtime, clock):
@@ -103,7 +105,7 @@ def test_the_list_ends_where_the_chart_does_and_says_what_comes_after(client, ru
         page = client.page(f"/expiring?{query}")
         keys = [words(link) for link in page.all("section[@id='upcoming']//a[@class='strong key ']")]
         (later,) = page.all("*[@id='later']/a")
-        return keys, len(client.page(later.get("href")).all("tbody/tr"))
+        return keys, len(client.page(later.get("href")).all(LISTED))
 
     assert listed("") == (["PLAIN"], 2)
     assert listed("ahead=24h") == listed("ahead=7d") == (["PLAIN", "DAILY"], 1)

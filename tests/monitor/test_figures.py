@@ -160,7 +160,7 @@ def test_the_worker_keeps_the_rollups_and_the_counts_current(shop, runtime, monk
     worker = Worker(runtime)
     worker.start()
     try:
-        eventually(lambda: all_time(runtime) and runtime.store.read("SELECT 1 FROM statedeck_census"))
+        eventually(lambda: all_time(runtime) and runtime.store.read("SELECT 1 FROM statedeck_counts"))
     finally:
         worker.stop()
 

@@ -6,6 +6,7 @@ import pytest
 
 from statedeck.operations import batches
 from statedeck.operations.instances import operator_actions
+from statedeck.operations.instances.timers import change_timeout
 from statedeck_web import create_app
 from tests.monitor.support import ORDER
 from tests.support.principals import admin
@@ -34,7 +35,7 @@ def order(shop, runtime, clock, client):
         ),
         lambda: shop.send(uuid, "Pay", "crash"),
         lambda: runtime.trigger_event(uuid, "Hold"),
-        lambda: operator_actions.change_timeout(runtime, uuid, timedelta(hours=1), principal=admin("cy")),
+        lambda: change_timeout(runtime, uuid, timedelta(hours=1), principal=admin("cy")),
         lambda: publish("unused"),
         lambda: publish("di"),
         lambda: runtime.migrate_instances("order", 2, 4, instance_uuids=[uuid], actor="ed"),

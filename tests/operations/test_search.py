@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from statedeck import InvalidArgumentError, WorkflowInstanceNotFoundError
-from statedeck.operations.search import Search, find_expiring, find_instances, finding, index_scans, resolve
+from statedeck.operations.search import Search, find_instances, index_scans, resolve
 
 WAITING = {
     "events": {"Go": {"targetState": "done"}, "Late": {"timeout": {"afterHours": 1}, "targetState": "done"}}
@@ -100,8 +100,10 @@ def test_a_search_refuses_a_cursor_that_no_search_gave(runtime):
 
 
 @pytest.mark.usefixtures("_either_plan")
-def test_expiring_pages_by_deadline_even_when_the_last_one_shown_has_fired(runtime, clock, monkeypatch):
-    monkeypatch.setattr(finding, "PAGE_SIZE", 2)
+def test_expiring_pages_by_deadline_even_when_the_last_one_shown_has_fired(runtime, clock):
+    def find_expiring(runtime, workflow=None, cursor=None):
+        return find_instances(runtime, Search(workflow, expires_from="2000-01-01", limit=2, cursor=cursor))
+
     made = []
     for name in "abaaba":
         clock.advance(minutes=-1)

@@ -32,6 +32,11 @@ def test_a_new_instance_has_every_field_with_null_where_unset(client, clock):
         "key": None,
         "workflowName": "shop",
         "currentState": "open",
+        "activeStates": ["open"],
+        "timers": [
+            {"state": "open", "event": "Expire", "expiresAt": "2030-01-01T01:00:00.123Z", "retry": None}
+        ],
+        "terminated": False,
         "version": 0,
         "definitionVersion": 1,
         "expiresAt": "2030-01-01T01:00:00.123Z",

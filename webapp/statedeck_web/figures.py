@@ -9,9 +9,10 @@ from msgspec import Meta, Struct
 from statedeck import InvalidArgumentError, limits
 from statedeck.operations.monitor.activity import Point, events_per_minute, failures_rose_at
 from statedeck.operations.monitor.attention import groups_of
-from statedeck.operations.monitor.counts import SOON, Counts
+from statedeck.operations.monitor.counts import Counts
 from statedeck.operations.monitor.health import list_workers
 from statedeck.operations.monitor.rollups import WINDOWS, WindowName, waiting_since
+from statedeck.operations.monitor.tallies import SOON
 from statedeck_web.mount import current_mount, current_runtime, link
 
 _MOST_GROUPS = 5

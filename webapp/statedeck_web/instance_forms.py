@@ -1,6 +1,7 @@
 """The forms that act on one instance, from its own page or from a list.
 
 Each names the version of the instance or the execution that it was drawn for, so a stale tab does nothing.
+In a statechart, a step that has no bearing on the form does not make it stale.
 An event's also has a key, so a double click sends it once and shows its result twice.
 """
 
@@ -14,12 +15,15 @@ from statedeck import InvalidArgumentError, StaleInstanceError, limits
 from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD
 from statedeck.design.values import read_number
 from statedeck.operations.instances.executions import Remedy, remedy_instance
-from statedeck.operations.instances.operator_actions import change_timeout, queue_event, send_event
+from statedeck.operations.instances.operator_actions import existing, fire_timeout, queue_event, send_event
+from statedeck.operations.instances.staleness import holds_for_event, holds_for_timer
 from statedeck.operations.instances.timeline import last_change
+from statedeck.operations.instances.timers import Which, change_timeout
 from statedeck.operations.reporting.documents import cause_in, history_documents, to_json
+from statedeck.operations.reporting.steps import has_moved, moves_in_words, states_after
 from statedeck.records import Execution, TriggerResult
 from statedeck.runtime import failure_of
-from statedeck.text import format_duration, quote
+from statedeck.text import format_duration, quote, quote_all
 from statedeck_web.access import caller
 from statedeck_web.errors import form_refusal
 from statedeck_web.input_form import FIELD_PREFIX, subject_from
@@ -44,14 +48,21 @@ def carry_out(uuid: str) -> FormResult:
     typed = [
         text for name, text in form.items() if name in ("subject", "reason") or name.startswith(FIELD_PREFIX)
     ]
-    digest = hashlib.sha256(to_json([form["form_key"], what, typed]).encode()).hexdigest()
+    digest = hashlib.sha256(to_json([form["form_key"], what, form.get("state"), typed]).encode()).hexdigest()
     try:
         if (version := form.get("version", type=int)) is None:
             raise InvalidArgumentError("The form does not say which version of the instance it shows.")
+        which = Which(form.get("event"), form.get("state"))
+        version = _version_to_expect(uuid, version, action, which)
         if action in ("rearm", "postpone"):
-            notice = _change_timeout(uuid, action, reason, version)
+            notice = _change_timeout(uuid, action, which, reason, version)
         elif action in ("retry", "cancel"):
             notice = _remedy(uuid, "retry" if action == "retry" else "cancel", reason)
+        elif which.state is not None:
+            keyed = {"idempotency_key": f"form:{digest}", "expected_version": version}
+            notice = _describe(
+                uuid, what, fire_timeout(runtime, uuid, which, principal=caller(), reason=reason, **keyed)
+            )
         else:
             options: dict[str, Any] = {
                 "idempotency_key": f"form:{digest}",
@@ -72,6 +83,22 @@ def carry_out(uuid: str) -> FormResult:
     return FormResult(notice, 200, [])
 
 
+def _version_to_expect(uuid: str, seen: int, action: str, which: Which) -> int:
+    runtime = current_runtime()
+    instance = existing(runtime, uuid)
+    if which.state is not None:
+        holds = holds_for_timer(runtime, instance, seen, *which)
+    else:
+        holds = action == "send" and holds_for_event(runtime, instance, seen, which.event or "")
+    return instance.version if holds else seen
+
+
+def span_from_form() -> timedelta:
+    unit = SECONDS_PER_TIMEOUT_FIELD.get(request.form.get("unit", ""), 0)
+    seconds = read_number(request.form.get("amount", "")) * unit
+    return timedelta(seconds=min(max(seconds, 0), limits.DURATION_YEARS * 367 * 86_400))
+
+
 def _fate(error: Exception, status: int) -> str:
     """A rollback does not undo what a command did elsewhere."""
     if failure_of(error):
@@ -87,25 +114,21 @@ def _remedy(uuid: str, remedy: Remedy, reason: str | None) -> Notice:
     return Notice("success", f"{name} was cancelled.", "What its commands did elsewhere is not undone.")
 
 
-def _change_timeout(uuid: str, action: str, reason: str | None, version: int) -> Notice:
-    span = None
-    if action == "postpone":
-        seconds = read_number(request.form.get("amount", "")) * SECONDS_PER_TIMEOUT_FIELD.get(
-            request.form.get("unit", ""), 0
-        )
-        span = timedelta(seconds=min(max(seconds, 0), limits.DURATION_YEARS * 367 * 86_400))
+def _change_timeout(uuid: str, action: str, which: Which, reason: str | None, version: int) -> Notice:
+    span = span_from_form() if action == "postpone" else None
     after = change_timeout(
-        current_runtime(), uuid, span, principal=caller(), reason=reason, expected_version=version
+        current_runtime(), uuid, span, which, principal=caller(), reason=reason, expected_version=version
     )
+    name = quote(which.event) if after.configuration and which.event else "The timeout"
     if span is not None:
-        return Notice("success", f"The timeout is postponed by {format_duration(span)}.")
+        return Notice("success", f"{name} is postponed by {format_duration(span)}.")
     if "join" in request.form and after.version != version:
         return Notice("success", "The join is rearmed.", "A worker tries it again.")
     if after.version == version:
         return Notice(
             "warning", "There was nothing to rearm.", "Its timeout is not failing, parked or disarmed."
         )
-    return Notice("success", "The timeout is rearmed.", "A worker fires it when it is due.")
+    return Notice("success", f"{name} is rearmed.", "A worker fires it when it is due.")
 
 
 def _describe(uuid: str, name: str, result: TriggerResult | Execution) -> Notice:
@@ -115,7 +138,7 @@ def _describe(uuid: str, name: str, result: TriggerResult | Execution) -> Notice
         if result.status == "cancelled":
             return Notice("warning", f"{name} was queued by this form before, and has been cancelled.")
         return Notice("success", f"{name} was queued.", "You can close this page.")
-    state = quote(result.to_state)
+    state = quote_all(states_after(result))
     if result.outcome == "guard-rejected":
         return Notice(
             "warning",
@@ -123,7 +146,10 @@ def _describe(uuid: str, name: str, result: TriggerResult | Execution) -> Notice
             f"It stayed in {state}.",
         )
     if result.outcome == "success":
-        verb = "stayed in" if result.to_state == result.from_state else "moved to"
+        if result.taken and has_moved(result):
+            moves = "; ".join(moves_in_words(result.taken))
+            return Notice("success", f"{name} succeeded.", f"{moves}. The instance is now in {state}.")
+        verb = "moved to" if has_moved(result) else "stayed in"
         return Notice("success", f"{name} succeeded.", f"The instance {verb} {state}.")
     (shown,) = history_documents(current_runtime(), uuid, [result])
     cause = cause_in([each for each in shown["commandResults"] if not each["ok"]][-1])

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from io import BytesIO
 from typing import Any, Literal, NamedTuple
 
@@ -130,6 +130,7 @@ def template_helpers() -> dict[str, Any]:
         "moment": datetime.fromisoformat,
         "path_text": text.format_path,
         "shorten": text.shorten,
+        "span": lambda seconds: text.format_duration(timedelta(seconds=seconds)),
         "style_nonce": style_nonce,
         "this_page": this_page,
         "time": _time,

@@ -19,6 +19,7 @@ from statedeck.operations.reporting.documents import history_documents
 from statedeck.operations.search import resolve
 from statedeck.records import (
     MIGRATED,
+    TERMINATED,
     AuditEntry,
     Creation,
     Execution,
@@ -36,7 +37,7 @@ from statedeck.store.schema.durable import executions
 # Those that a trail can have, though the log has none.
 ACTIONS = ("publish", "start", "send", "migrate")
 _ROWS_AT_ONCE = 100
-_OWN_SOURCES = ("timeout", "join", "onEnter", "parent", "schedule")
+_OWN_SOURCES = ("timeout", "join", "onEnter", "onDone", "always", "parent", "schedule")
 
 
 class _Source(IntEnum):
@@ -153,6 +154,8 @@ def _entry_for(subject: Subject, record: Record) -> AuditEntry | None:
     if record.event_name == MIGRATED:
         old, new = record.trigger_metadata["fromVersion"], record.definition_version
         return _entry(instance, record, "migrate", fromVersion=old, toVersion=new, **where)
+    if record.event_name == TERMINATED:  # Which has an entry of its own.
+        return None
     return _entry(instance, record, "send", event=record.event_name, outcome=record.outcome, **where)
 
 

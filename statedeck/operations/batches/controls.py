@@ -11,7 +11,6 @@ from statedeck.data import JsonObject, snapshot
 from statedeck.definition import Transition
 from statedeck.errors import InvalidArgumentError
 from statedeck.operations.batches import storage
-from statedeck.operations.batches.actions import action_for
 from statedeck.operations.batches.job import hand_to_worker, take_turn
 from statedeck.operations.batches.model import (
     AT_REST,
@@ -30,6 +29,7 @@ from statedeck.operations.batches.model import (
     Status,
     role_for,
 )
+from statedeck.operations.batches.plans import action_for
 from statedeck.operations.batches.reasons import checked_if_quick, note_on
 from statedeck.operations.batches.selection import events_offered, read_chunk
 from statedeck.principal import Principal

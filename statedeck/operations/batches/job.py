@@ -10,8 +10,9 @@ from statedeck.jobs.outcomes import Done, Outcome, Snooze
 from statedeck.jobs.periodic import SLICE_SECONDS, ensure_due
 from statedeck.jobs.queue import enqueue
 from statedeck.operations.batches import preparing, reasons, running
-from statedeck.operations.batches.actions import Sending, action_for
 from statedeck.operations.batches.model import PREPARING, UNDER_WAY, Batch, Reason
+from statedeck.operations.batches.plans import action_for
+from statedeck.operations.batches.sending import Sending
 from statedeck.operations.batches.storage import (
     awaited_handlers,
     editing,

@@ -64,10 +64,26 @@ class Send(_Plan, frozen=True, tag="send"):
     subject: Any = None
     queue: Annotated[bool, Meta(description="Run each in the background, with retries.")] = False
     override: Annotated[bool, Meta(description="Have a join give up on open children.")] | UnsetType = UNSET
+    state: Annotated[str, Meta(description="Offer it to this active state alone.")] | UnsetType = UNSET
 
 
-class Rearm(_Plan, frozen=True, tag="rearm"):
+_TimerEvent = Annotated[str, Meta(description="Only the timeouts of this event.")]
+_TimerState = Annotated[str, Meta(description="Only the timeouts of this state.")]
+
+
+class TimerPlan(_Plan, frozen=True, kw_only=True, omit_defaults=True):
+    event: _TimerEvent | None = None
+    state: _TimerState | None = None
+
+
+class Rearm(TimerPlan, frozen=True, tag="rearm"):
     pass
+
+
+class Postpone(TimerPlan, frozen=True, tag="postpone"):
+    """Moves the earliest timeout that matches, from its deadline or from now, whichever is later."""
+
+    seconds: Annotated[float, Meta(gt=0, le=limits.DURATION.total_seconds())]
 
 
 class Migrate(_Plan, frozen=True, tag="migrate"):
@@ -90,7 +106,7 @@ class CancelParked(_Plan, frozen=True, tag="cancel"):
     pass
 
 
-Plan = Send | Rearm | Migrate | Delete | RetryParked | CancelParked
+Plan = Send | Rearm | Postpone | Migrate | Delete | RetryParked | CancelParked
 
 
 def action_of(plan: Plan) -> str:
@@ -184,6 +200,7 @@ class Batch(Struct, rename="camel"):
 class Item(NamedTuple):
     """One instance of a batch. `detail` explains its result or, until it has one, its forecast.
 
+    `state` names its active leaves.
     `version` is the one that the instance must still have. After an error route it is the one that the
     event left, so that a retry can tell whether anyone else has touched the instance since.
     """

@@ -50,13 +50,13 @@ def _met_before(runtime: Runtime, batch: Batch, instances: list[Instance]) -> se
 
 
 def _frozen(action: Action, instance: Instance, version: int, internals: dict[str, Internals]) -> Item:
-    item = Item(0, instance.uuid, instance.key, instance.current_state, version)
+    item = Item(0, instance.uuid, instance.key, ", ".join(instance.active_states), version)
     return _quick_preview(action, item, instance, internals)
 
 
 def _quick_preview(action: Action, item: Item, instance: Instance, internals: dict[str, Internals]) -> Item:
-    if instance.version != item.version:
-        return item.previewed("skipped", changed_since(instance.current_state))
+    if action.has_changed(item, instance):
+        return item.previewed("skipped", changed_since(instance))
     return action.quick_preview(item, instance, internals.get(instance.uuid, NO_INTERNALS))
 
 

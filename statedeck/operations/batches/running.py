@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import chain, islice
 
-from statedeck.operations.batches.actions import Change, Sending, crashed
+from statedeck.operations.batches.actions import Change, crashed
 from statedeck.operations.batches.model import (
     FAILURES,
     FORECASTS,
@@ -20,6 +20,7 @@ from statedeck.operations.batches.model import (
     Batch,
     Item,
 )
+from statedeck.operations.batches.sending import Sending
 from statedeck.operations.batches.storage import CHUNK, Edit, editing, get_batch, items_where, iter_items
 from statedeck.runtime import Runtime
 

@@ -1,16 +1,17 @@
 """Turns a selection into instances, a chunk at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from statedeck.definition import Transition
-from statedeck.errors import IncompatibleDefinitionError, InvalidArgumentError, WorkflowInstanceNotFoundError
+from statedeck.definition import State, Transition
+from statedeck.errors import InvalidArgumentError, WorkflowInstanceNotFoundError
 from statedeck.operations.batches.model import FAILURES, MOST_CHOSEN, Selection
 from statedeck.operations.batches.storage import CHUNK, find_items
 from statedeck.operations.querying.database import one_of, sql_store
+from statedeck.operations.reporting.rules import Rules, states_around, top_of
 from statedeck.operations.search import Filters, Search, find_instances
 from statedeck.operations.search.sql import COLUMNS_WITHOUT_DATA
 from statedeck.records import Instance
@@ -73,17 +74,33 @@ def _rows(runtime: Runtime, columns: str, uuids: list[str]) -> Sequence[Sequence
 def events_offered(runtime: Runtime, selection: Selection, first: Chunk) -> dict[str, Transition]:
     """What the first instances accept and, if there are more, what others in the same workflows might."""
     events: dict[str, Transition] = {}
-    samples = {
-        (each.workflow_name, each.definition_version, each.current_state): each for each, _ in first.members
-    }
-    definitions = []
-    for instance in samples.values():
-        try:
-            definitions.append(runtime.governing_definition(instance))
-        except IncompatibleDefinitionError:
-            continue
-        events |= {**definitions[-1].states[instance.current_state].events, **events}
-    if first.next_cursor and not (selection.search or {}).get("state"):
-        for state in (state for definition in definitions for state in definition.states.values()):
-            events |= {**state.events, **events}
+    for state in _possible_states(runtime, selection, first):
+        events |= {**state.events, **events}
     return events
+
+
+def timeouts_offered(runtime: Runtime, selection: Selection, first: Chunk) -> list[tuple[str, str]]:
+    """The state and the event of each, found in the same way."""
+    states = _possible_states(runtime, selection, first)
+    return list(dict.fromkeys((state.name, each.name) for state in states for each in state.timeout_events))
+
+
+def _possible_states(runtime: Runtime, selection: Selection, first: Chunk) -> Iterator[State]:
+    """Inner ones first, as they are asked."""
+    rules = Rules(runtime)
+    samples = {
+        (each.workflow_name, each.definition_version, *each.active_states): each
+        for each, _ in first.members
+        if not each.terminated
+    }
+    definitions = {}
+    for instance in (each for each in samples.values() if not rules.is_stranded(each)):
+        definition = definitions[instance.workflow_name, instance.definition_version] = rules.of(instance)
+        for leaf in instance.active_states:
+            yield from states_around(definition, leaf)
+    chosen_state = (selection.search or {}).get("state", "")
+    for definition in definitions.values() if first.next_cursor else ():
+        if chosen_state in definition.states:
+            yield from states_around(definition, top_of(definition, chosen_state))
+        elif not chosen_state:
+            yield from definition.states.values()

@@ -2,12 +2,17 @@
 
 from msgspec import Struct
 
-from statedeck.operations.batches.model import Batch, Migrate
+from statedeck.operations.batches.model import Batch, Migrate, Plan, Rearm, Send, TimerPlan
+from statedeck.operations.instances.staleness import holds_for_event, holds_for_timer
 from statedeck.operations.querying.database import sql_store
+from statedeck.operations.reporting.rules import Rules
+from statedeck.records import Instance
 from statedeck.runtime import Runtime
 
 # A page asks every few seconds, and must be as quick for a batch of a million.
 _MOST_CHECKED = 5_000
+# Whether a statechart's change matters takes reading its history.
+_MOST_READ = 50
 
 
 class Staleness(Struct, frozen=True, rename="camel"):
@@ -23,16 +28,44 @@ def staleness_of(runtime: Runtime, batch: Batch) -> Staleness | None:
     """None while the preview holds, and for a batch that is not waiting for someone to run it."""
     if batch.status not in ("ready", "tried", "paused", "stopped"):
         return None
-    ((checked, changed),) = sql_store(runtime).read(
-        "SELECT count(*), count(CASE WHEN forecast <> 'skipped' AND NOT EXISTS (SELECT 1 FROM "
-        "statedeck_instances WHERE uuid = item.uuid AND version = item.version) THEN 1 END) "
-        "FROM (SELECT uuid, version, forecast FROM statedeck_batch_items "
-        "WHERE batch_id = ? AND result = 'pending' ORDER BY position LIMIT ?) AS item",
-        *(batch.id, _MOST_CHECKED),
-    )
+    checked, changed = _count_changed(runtime, batch)
     more_are_due = batch.next_deadline is not None and batch.next_deadline <= runtime.now()
     newer = _published_since(runtime, batch)
     return Staleness(checked, changed, more_are_due, newer) if changed or more_are_due or newer else None
+
+
+def _count_changed(runtime: Runtime, batch: Batch) -> tuple[int, int]:
+    """How many were checked, and how many of those have changed."""
+    rows = sql_store(runtime).read(
+        "SELECT position, uuid, version, CASE WHEN forecast = 'skipped' THEN 'same' ELSE coalesce(("
+        "SELECT CASE WHEN version = item.version THEN 'same' WHEN configuration IS NOT NULL THEN 'unsure' "
+        "END FROM statedeck_instances WHERE uuid = item.uuid), 'changed') END "
+        "FROM (SELECT position, uuid, version, forecast FROM statedeck_batch_items "
+        "WHERE batch_id = ? AND result = 'pending' ORDER BY position LIMIT ?) AS item ORDER BY position",
+        *(batch.id, _MOST_CHECKED),
+    )
+    changed = read = 0
+    for checked, (_, uuid, version, verdict) in enumerate(rows):
+        if verdict == "unsure":
+            if (read := read + 1) > _MOST_READ:
+                return checked, changed
+            instance = runtime.get_instance(uuid)
+            changed += instance is None or has_changed(runtime, batch.plan, instance, version)
+        changed += verdict == "changed"
+    return len(rows), changed
+
+
+def has_changed(runtime: Runtime, plan: Plan, instance: Instance, frozen_version: int) -> bool:
+    """In a statechart, only a change that bears on the plan counts."""
+    if instance.version == frozen_version:
+        return False
+    if plan == Rearm():
+        stuck = [each.timer for each in Rules(runtime).timers(instance) if each.needs_rearming]
+        held = [holds_for_timer(runtime, instance, frozen_version, each.event, each.state) for each in stuck]
+        return not (held and all(held))
+    if isinstance(plan, TimerPlan):
+        return not holds_for_timer(runtime, instance, frozen_version, plan.event, plan.state)
+    return not (isinstance(plan, Send) and holds_for_event(runtime, instance, frozen_version, plan.event))
 
 
 def _published_since(runtime: Runtime, batch: Batch) -> int | None:

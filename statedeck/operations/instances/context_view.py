@@ -41,6 +41,8 @@ class DataView(NamedTuple):
     event_name: str | None = None
     changes: tuple[ShownChange, ...] = ()
     more_changes: int = 0
+    # The leaves that a step in a statechart left active.
+    active_states: tuple[str, ...] = ()
 
 
 class _Shower:
@@ -89,10 +91,12 @@ def view_of_now(runtime: Runtime, instance: Instance, reveal: bool) -> DataView:
 
 
 def view_of_step(runtime: Runtime, instance: Instance, step: str, reveal: bool) -> DataView:
-    event_name, state, before, after = context_as_of(runtime, instance, step)
+    event_name, state, before, after, leaves = context_as_of(runtime, instance, step)
     secrets = secrets_of(runtime, instance) | runtime.options.masker.secrets_in(before, after)
     show = _Shower(runtime, secrets, reveal)
-    return _view_of_change(show, before, after, instance.metadata, state, event_name)
+    return _view_of_change(show, before, after, instance.metadata, state, event_name)._replace(
+        active_states=leaves
+    )
 
 
 def view_of_simulated(
@@ -123,7 +127,7 @@ def _view_of_change(
 
 def step_document(runtime: Runtime, instance: Instance, step: str, reveal: bool) -> JsonObject:
     """The whole context as of a step."""
-    _, state, before, after = context_as_of(runtime, instance, step)
+    _, state, before, after, _ = context_as_of(runtime, instance, step)
     masker = runtime.options.masker
     context = (
         after if reveal else masker.mask(after, secrets_of(runtime, instance) | masker.secrets_in(before))

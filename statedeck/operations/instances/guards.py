@@ -1,10 +1,34 @@
-"""What an event's guard would say now, for whoever is about to send it."""
+"""The events that an instance offers, and what their guards would say now."""
 
+from typing import NamedTuple
+
+from statedeck import engine
 from statedeck.definition import Definition, Transition
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
 from statedeck.runtime.preview import Verdict, guard_verdict
 
+_NOT_ASKED = Verdict("unknown")
 
-def preview_guard(runtime: Runtime, definition: Definition, instance: Instance, event: Transition) -> Verdict:
-    return guard_verdict(runtime.services, definition, instance, event)
+
+class Offer(NamedTuple):
+    """One active state's declaration of an event."""
+
+    state: str
+    event: Transition
+    verdict: Verdict
+
+
+def offers_of(
+    runtime: Runtime, definition: Definition, instance: Instance, *, asks_guards: bool = True
+) -> dict[str, list[Offer]]:
+    """By event, in the order in which the states are asked. A root event is the top-level state's."""
+
+    def offer(event: Transition) -> Offer:
+        verdict = _NOT_ASKED
+        if asks_guards:
+            verdict = guard_verdict(runtime.services, definition, instance, event, is_alone=True)
+        return Offer(event.source or next(iter(instance.entered_at)), event, verdict)
+
+    offered = {} if instance.terminated else engine.offered_events(definition, instance)
+    return {name: list(map(offer, events)) for name, events in offered.items()}

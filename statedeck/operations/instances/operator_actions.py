@@ -2,22 +2,20 @@
 
 import logging
 from collections.abc import Callable
-from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from statedeck import limits
+from statedeck import engine
 from statedeck.errors import (
-    InvalidArgumentError,
-    StaleInstanceError,
     WorkflowError,
     WorkflowInstanceNotFoundError,
 )
 from statedeck.operations import audit
+from statedeck.operations.instances.timers import Which
 from statedeck.principal import Principal
 from statedeck.records import Execution, Instance, PollResult, SweepResult, TriggerResult
 from statedeck.runtime import Runtime, failure_of
 from statedeck.runtime.ids import new_uuid
-from statedeck.runtime.services import known_uuid, lock_for_writing
+from statedeck.runtime.services import known_uuid
 from statedeck.text import quote
 
 log = logging.getLogger("statedeck")
@@ -119,6 +117,20 @@ def send_event(
     return result
 
 
+def fire_timeout(
+    runtime: Runtime, uuid: str, which: Which, *, principal: Principal, **options: Any
+) -> TriggerResult:
+    """Sends the event of the earliest timer that matches, to that timer's state alone."""
+    principal.require("operator")
+    event, state = which
+    # A repeat under a key names both, and must get its first answer although the timer is gone.
+    if event is None or state is None or "idempotency_key" not in options:
+        instance = existing(runtime, uuid)
+        timer = engine.find_timer(runtime.governing_definition(instance), instance, event, state)
+        event, state = timer.event, timer.state
+    return send_event(runtime, uuid, event, None, principal=principal, state=state, **options)
+
+
 def queue_event(
     runtime: Runtime,
     uuid: str,
@@ -151,32 +163,3 @@ def remedy_execution(
     principal.require("operator")
     act = runtime.retry_execution if remedy == "retry" else runtime.cancel_execution
     return act(uuid, actor=principal.name, reason=reason)
-
-
-def change_timeout(
-    runtime: Runtime,
-    uuid: str,
-    postpone: datetime | timedelta | None,
-    *,
-    principal: Principal,
-    reason: str | None = None,
-    expected_version: int | None = None,
-) -> Instance:
-    """Postpones to a time, or by a span from the deadline or now, whichever is later. None rearms."""
-    principal.require("operator")
-    runtime.catalog.ensure_initialized()
-    with runtime.services.transaction() as transaction:
-        instance = lock_for_writing(transaction, known_uuid(uuid)).instance
-        if expected_version is not None and expected_version != instance.version:
-            raise StaleInstanceError(
-                instance.uuid, instance.current_state, instance.version, expected_version
-            )
-        if postpone is None:
-            return runtime.rearm_timeout(uuid, actor=principal.name, reason=reason)
-        if isinstance(postpone, timedelta):
-            if not timedelta() < postpone <= limits.DURATION:
-                raise InvalidArgumentError(
-                    f"Postpone by more than zero, and at most {limits.DURATION_YEARS} years."
-                )
-            postpone += max(runtime.now(), instance.expires_at or runtime.now())
-        return runtime.postpone_timeout(uuid, postpone, actor=principal.name, reason=reason)

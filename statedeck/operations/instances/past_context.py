@@ -37,6 +37,7 @@ class _Details(Struct, rename="camel"):
     subject_changes: list[Change] = field(default_factory=list)
     commands: list[_Command] = field(default_factory=list)
     entry_changes: list[Change] = field(default_factory=list)
+    active_states: tuple[str, ...] = ()
 
 
 class _Step(Struct, rename="camel"):
@@ -55,6 +56,7 @@ class PastContext(NamedTuple):
     state: str
     before: JsonObject
     after: JsonObject
+    active_states: tuple[str, ...]
 
 
 def context_as_of(runtime: Runtime, instance: Instance, step_uuid: str) -> PastContext:
@@ -62,9 +64,10 @@ def context_as_of(runtime: Runtime, instance: Instance, step_uuid: str) -> PastC
     if creation is None:
         raise WorkflowInstanceNotFoundError(instance.uuid)
     first_rules = runtime.get_definition(instance.workflow_name, creation.definition_version)
-    context = engine.begin(first_rules, replace(instance, context=creation.context)).context
+    begun = engine.begin(first_rules, replace(instance, context=creation.context))
+    context = begun.context
     if step_uuid == START:
-        return PastContext(None, creation.state, {}, context)
+        return PastContext(None, creation.state, {}, context, tuple(begun.active_states))
     for step in _steps(runtime, instance.uuid):
         before = decode(encode(context)) if step.uuid == step_uuid.lower() else None
         apply_changes(context, step.details.subject_changes)
@@ -72,7 +75,7 @@ def context_as_of(runtime: Runtime, instance: Instance, step_uuid: str) -> PastC
             apply_changes(context, command.changes)
         apply_changes(context, step.details.entry_changes)
         if before is not None:
-            return PastContext(step.event_name, step.to_state, before, context)
+            return PastContext(step.event_name, step.to_state, before, context, step.details.active_states)
     raise WorkflowInstanceNotFoundError(instance.uuid, f"This instance has no step {quote(step_uuid)}.")
 
 

@@ -8,16 +8,24 @@ from msgspec.structs import replace
 from sqlalchemy import Select, Table, bindparam, func, select
 
 from statedeck.data import Change, JsonObject, encode
-from statedeck.definition import ON_ENTER
+from statedeck.definition import ALWAYS, ON_DONE, ON_ENTER
 from statedeck.operations.instances.operator_actions import SEND
 from statedeck.operations.querying.database import sql_store
 from statedeck.operations.querying.selecting import fetch
 from statedeck.operations.reporting.documents import history_documents
-from statedeck.records import MIGRATED, AuditEntry, Creation, FailedAttempt, HistoryRecord, Instance
+from statedeck.records import (
+    MIGRATED,
+    TERMINATED,
+    AuditEntry,
+    Creation,
+    FailedAttempt,
+    HistoryRecord,
+    Instance,
+)
 from statedeck.runtime import Runtime
 from statedeck.store.rows import to_micros
 from statedeck.store.schema.core import audit, failed_attempts
-from statedeck.text import quote
+from statedeck.text import quote, quote_all
 
 PAGE_SIZE = 50
 MOST_CHANGES = 20
@@ -88,11 +96,21 @@ def timeline_of(runtime: Runtime, instance: Instance, offset: int = 0, *, reveal
     documents = history_documents(runtime, instance, records, reveal=reveal)
     return Timeline(
         entries=[(_KINDS[type(record)], each) for record, each in zip(records, documents, strict=True)],
-        visited={state for step in taken for state in (step.from_state, step.to_state)},
-        moves={(step.from_state, step.to_state) for step in taken if step.event_name != MIGRATED},
+        visited={state for step in taken for state in _states_of(step)},
+        moves={move for step in taken for move in _moves_of(step)},
         newer_offset=max(offset - PAGE_SIZE, 0) if offset else None,
         older_offset=offset + PAGE_SIZE if older else None,
     )
+
+
+def _states_of(step: HistoryRecord) -> tuple[str, ...]:
+    return step.from_state, step.to_state, *step.details.left, *step.details.entered
+
+
+def _moves_of(step: HistoryRecord) -> list[tuple[str, str]]:
+    if step.details.active_states:
+        return [(each.state, target) for each in step.details.taken for target in each.targets]
+    return [] if step.event_name in (MIGRATED, TERMINATED) else [(step.from_state, step.to_state)]
 
 
 def brief_value(value: Any) -> Any:
@@ -116,11 +134,12 @@ def _without_large_values(step: HistoryRecord) -> HistoryRecord:
 
 def last_change(runtime: Runtime, instance: Instance) -> str:
     """Who last changed the instance and how, as a sentence."""
-    store, state = runtime.store, quote(instance.current_state)
+    store, state = runtime.store, quote_all(instance.active_states)
     events = (
         step
         for step in store.get_history(instance.uuid, PAGE_SIZE)
-        if step.event_name != ON_ENTER and step.outcome != "guard-rejected"
+        if step.trigger_metadata.get("source") not in (ON_ENTER, ALWAYS, ON_DONE)
+        and step.outcome != "guard-rejected"
     )
     step = next(events, None)
     deadlines = (
@@ -133,6 +152,8 @@ def last_change(runtime: Runtime, instance: Instance) -> str:
         return f"It is in {state}."
     if step.event_name == MIGRATED:
         return f"{step.actor or 'The application'} migrated it to version {step.definition_version}."
+    if step.event_name == TERMINATED:
+        return f"{step.actor or 'The application'} terminated it."
     source = step.trigger_metadata.get("source")
     who = step.actor or (f"Its {source}" if source in ("timeout", "join") else "The application")
     return f"{who} sent {quote(step.event_name)}, and it is now in {state}."

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from statedeck.definition import Definition, Transition
+from statedeck.definition import Definition, State, Transition
 from statedeck.errors import CommandFailureError, OnEnterDepthExceededError
 from statedeck.operations.querying.database import sql_store
+from statedeck.operations.reporting.rules import states_around
 from statedeck.operations.search.causes import (
     ANY,
     IS_OVERDUE,
@@ -20,6 +21,7 @@ from statedeck.operations.search.causes import (
 from statedeck.operations.search.causes import OVERDUE_AFTER as OVERDUE_AFTER
 from statedeck.records import Instance
 from statedeck.runtime import Runtime
+from statedeck.runtime.reach import reach_of
 from statedeck.store.incidents import CANCELLED, IncidentKey
 from statedeck.store.rows import from_micros, to_incidents
 
@@ -30,11 +32,11 @@ _BUSY = (
     "count(CASE WHEN internals IS NOT NULL AND EXISTS "
     "(SELECT 1 FROM statedeck_executions WHERE holds = statedeck_instances.uuid) THEN 1 END)"
 )
-_PLACE = "workflow_name, definition_version, current_state"
+_DUE_TIMER = "coalesce(due_state, current_state), due_event"
 
 
 class Share(Struct, frozen=True, array_like=True):
-    """The instances of one cause that are on one version and in one state."""
+    """The instances of one cause that are on one version and have one current state."""
 
     cause: IncidentKey
     version: int
@@ -81,17 +83,15 @@ def describe_cause(runtime: Runtime, cause: str) -> str:
 
 def cause_of(runtime: Runtime, instance: Instance) -> Diagnosis | None:
     """The group that the instance is in; None if it is not stuck."""
-    query = "SELECT incidents, due_at FROM statedeck_instances WHERE uuid = ?"
-    stored, due = next(iter(sql_store(runtime).read(query, instance.uuid)), (None, None))
+    query = f"SELECT incidents, due_at, {_DUE_TIMER} FROM statedeck_instances WHERE uuid = ?"
+    stored, due, *timer = next(iter(sql_store(runtime).read(query, instance.uuid)), (None, None))
     name = instance.workflow_name
     if stored is not None:
         first = to_incidents(stored)[0]
         cause, since, message = first.cause, first.since, first.message
     elif due is not None and due <= overdue_before(runtime.now()):
         current = runtime.store.current_version(name) or 0
-        cause, message = why_overdue(
-            runtime, name, instance.definition_version, current, instance.current_state
-        )
+        cause, message = why_overdue(runtime, name, instance.definition_version, current, *timer)
         since = from_micros(due)
     else:
         return None
@@ -111,19 +111,19 @@ def count_stuck(runtime: Runtime) -> int:
 def count_shares(runtime: Runtime, now: datetime) -> list[Share]:
     """In one statement, so that an instance that changes meanwhile is not counted twice."""
     # The empty string keeps the planner from reading every instance for the sake of an index's order.
-    place = _PLACE.replace("workflow_name", "workflow_name || ''")
+    place = "workflow_name || '', definition_version, current_state"
     rows = sql_store(runtime).read(
-        f"SELECT {place}, count(*), min(cause_at), max(incidents), {_BUSY} FROM statedeck_instances "
-        f"WHERE cause IS NOT NULL GROUP BY cause, {place} UNION ALL "
-        f"SELECT {place}, count(*), min(due_at), NULL, 0 FROM statedeck_instances "
-        f"WHERE {IS_OVERDUE} GROUP BY {place}",
+        f"SELECT {place}, count(*), min(cause_at), max(incidents), {_BUSY}, NULL, NULL "
+        f"FROM statedeck_instances WHERE cause IS NOT NULL GROUP BY cause, {place} UNION ALL "
+        f"SELECT {place}, count(*), min(due_at), NULL, 0, {_DUE_TIMER} FROM statedeck_instances "
+        f"WHERE {IS_OVERDUE} GROUP BY {place}, {_DUE_TIMER}",
         overdue_before(now),
     )
     versions = runtime.store.list_versions() if rows else {}
     shares = []
-    for name, version, state, instances, since, incidents, busy in rows:
+    for name, version, state, instances, since, incidents, busy, *timer in rows:
         if incidents is None:
-            cause, sample = why_overdue(runtime, name, version, versions[name][-1], state)
+            cause, sample = why_overdue(runtime, name, version, versions[name][-1], *timer)
         else:
             first = to_incidents(incidents)[0]
             cause, sample = first.cause, first.message
@@ -148,7 +148,7 @@ def _group(runtime: Runtime, shares: list[Share]) -> Group:
         group_id(largest.cause),
         largest.cause,
         _words(largest.cause),
-        sorted({share.state for share in shares}),
+        sorted({share.cause.state or share.state for share in shares}),
         instances,
         min(share.since for share in shares),
         largest.sample,
@@ -202,12 +202,16 @@ def _remedy(runtime: Runtime, share: Share) -> Remedy | None:
         return Remedy("send", cause.event)
     if cause.kind == "failed":
         definition = runtime.get_definition(cause.workflow, share.version)
-        events = definition.states[share.state].events.values()
-        again = [each.name for each in events if cause.handler in _commands_run_by(each, definition)]
-        return Remedy("send", again[0] if len(again) == 1 else None)
+        again = {
+            event.name
+            for state in states_around(definition, share.state)
+            for event in state.events.values()
+            if cause.handler in _commands_run_by(definition, state, event)
+        }
+        return Remedy("send", again.pop() if len(again) == 1 else None)
     return None  # What is overdue needs a worker, and then fires by itself.
 
 
-def _commands_run_by(event: Transition, definition: Definition) -> set[str]:
-    target = definition.states[event.target_state].on_enter if event.target_state else None
-    return {command.name for command in (*event.commands, *(target.commands if target else ()))}
+def _commands_run_by(definition: Definition, state: State, event: Transition) -> set[str]:
+    steps = reach_of(definition, state, event, may_fail=False).steps
+    return {command.name for step in steps for command in step.all_commands}

@@ -6,7 +6,7 @@ which a worker renews, or else a thread that the request leaves behind.
 
 import time
 from collections import Counter
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import msgspec
 from msgspec import Struct, field
@@ -14,46 +14,61 @@ from msgspec import Struct, field
 from statedeck.operations.monitor.attention import Share, count_shares, count_stuck
 from statedeck.operations.monitor.background_counts import KEEP_FOR_COSTS, BackgroundCount
 from statedeck.operations.monitor.deadlines import Ahead, Horizon, KeptDeadlines, count_ahead
+from statedeck.operations.monitor.tallies import Tally, count_tallies
 from statedeck.operations.querying.database import sql_store
 from statedeck.runtime import Runtime
-from statedeck.store.rows import from_micros, to_micros
 from statedeck.store.schema import monitor
 
-SOON = timedelta(hours=1)
 SMALL_DATABASE = 20_000
 _KEEP_SECONDS = 2.0
 # How long past their time the counts are left for a worker to renew.
 _WORKERS_TURN_SECONDS = 2.0
 
 
-class Tally(Struct, frozen=True, array_like=True):
-    version: int
-    state: str
-    is_active: bool
-    instances: int
-    oldest: datetime
-    expiring: int  # How many fall due SOON.
-
-
 class Counts(Struct, frozen=True):
-    """One workflow's. `counted_at` is None while a large database is being counted for the first time."""
+    """One workflow's. `counted_at` is None while a large database is being counted for the first time.
+
+    Each instance is in `tallies` once, by its current state, and in `in_trees` for each other active state.
+    """
 
     counted_at: datetime | None
     tallies: list[Tally] = field(default_factory=list)
     shares: list[Share] = field(default_factory=list)
+    in_trees: list[Tally] = field(default_factory=list)
 
     def on(self, version: int | None) -> "Counts":
         """Only that version's; with None, all."""
-        tallies = [each for each in self.tallies if version in (None, each.version)]
-        return Counts(self.counted_at, tallies, [s for s in self.shares if version in (None, s.version)])
+        return Counts(
+            self.counted_at,
+            [each for each in self.tallies if version in (None, each.version)],
+            [each for each in self.shares if version in (None, each.version)],
+            [each for each in self.in_trees if version in (None, each.version)],
+        )
 
     def total(self, *, active: bool, version: int | None = None) -> int:
         return sum(each.instances for each in self.on(version).tallies if each.is_active == active)
 
+    def in_states(self) -> list[Tally]:
+        """For every active state, parents too, so an instance may be in several."""
+        found: dict[tuple[int, str, bool], Tally] = {}
+        for each in (*self.tallies, *self.in_trees):
+            if other := found.get(key := (each.version, each.state, each.is_active)):
+                each = Tally(*key, each.instances + other.instances, min(each.oldest, other.oldest))
+            found[key] = each
+        return list(found.values())
+
     def by_state(self, version: int | None = None) -> Counter[str]:
         counts = Counter[str]()
-        for each in self.on(version).tallies:
+        for each in self.on(version).in_states():
             counts[each.state] += each.instances
+        return counts
+
+    def stuck_by_state(self) -> Counter[str]:
+        counts = Counter[str]()
+        for share in self.shares:
+            counts[share.state] += share.instances
+        for each in self.in_trees:
+            counts[each.state] += each.stuck
         return counts
 
     @property
@@ -72,31 +87,20 @@ class AllCounts(Struct, frozen=True):
     def of(self, workflow_name: str | None) -> Counts:
         """With None, all workflows together."""
         own = [counts for name, counts in self.workflows.items() if workflow_name in (None, name)]
-        tallies = [tally for counts in own for tally in counts.tallies]
-        return Counts(self.counted_at, tallies, [share for counts in own for share in counts.shares])
+        return Counts(
+            self.counted_at,
+            [each for counts in own for each in counts.tallies],
+            [each for counts in own for each in counts.shares],
+            [each for counts in own for each in counts.in_trees],
+        )
 
 
 def count_all(runtime: Runtime) -> AllCounts:
-    store, now = sql_store(runtime), runtime.now()
+    now, workflows = runtime.now(), dict[str, Counts]()
     shares = count_shares(runtime, now)
-    # The empty string keeps the planner on the index of deadlines.
-    place = "workflow_name || '', current_state, definition_version"
-    deadlines = store.read(
-        f"SELECT {place}, count(*) FROM statedeck_instances "
-        f"WHERE due_at > ? AND due_at <= ? GROUP BY {place}",
-        to_micros(now),
-        to_micros(now + SOON),
-    )
-    expiring = {tuple(row[:3]): row[3] for row in deadlines}
-    place = "workflow_name, current_state, definition_version"
-    workflows: dict[str, Counts] = {}
-    for name, state, version, instances, oldest in store.read(
-        f"SELECT {place}, count(*), min(last_transition_at) FROM statedeck_instances GROUP BY {place}"
-    ):
-        is_active = state in runtime.get_definition(name, version).unfinished_states
-        soon = expiring.get((name, state, version), 0)
-        tally = Tally(version, state, is_active, instances, from_micros(oldest), soon)
-        workflows.setdefault(name, Counts(now)).tallies.append(tally)
+    for name, is_current, tally in count_tallies(runtime, now):
+        counts = workflows.setdefault(name, Counts(now))
+        (counts.tallies if is_current else counts.in_trees).append(tally)
     for share in shares:
         workflows.setdefault(share.cause.workflow, Counts(now)).shares.append(share)
     return AllCounts(now, workflows)
@@ -109,7 +113,7 @@ def _size(runtime: Runtime) -> int:
 
 
 def _stale_at(runtime: Runtime) -> float:
-    rows = sql_store(runtime).read("SELECT stale_at FROM statedeck_census")
+    rows = sql_store(runtime).read("SELECT stale_at FROM statedeck_counts")
     return rows[0][0] / 1e6 if rows else 0
 
 
@@ -125,8 +129,8 @@ def renew_counts(runtime: Runtime) -> None:
     record = msgspec.json.encode(count_all(runtime)).decode()
     stale_at = time.time() + max(_KEEP_SECONDS, (time.monotonic() - started) * KEEP_FOR_COSTS)
     with sql_store(runtime).writing(lock="The counts") as connection:
-        connection.execute(monitor.census.delete())
-        connection.execute(monitor.census.insert(), {"stale_at": int(stale_at * 1e6), "record": record})
+        connection.execute(monitor.counts.delete())
+        connection.execute(monitor.counts.insert(), {"stale_at": int(stale_at * 1e6), "record": record})
 
 
 class SharedCounts:
@@ -157,7 +161,7 @@ class SharedCounts:
     def _stored(self) -> AllCounts:
         stale_at = _stale_at(self._runtime)
         if stale_at != self._kept[0]:
-            for (record,) in sql_store(self._runtime).read("SELECT record FROM statedeck_census"):
+            for (record,) in sql_store(self._runtime).read("SELECT record FROM statedeck_counts"):
                 self._kept = stale_at, msgspec.json.decode(record, type=AllCounts)
         if time.time() > stale_at + _WORKERS_TURN_SECONDS:
             self._renewing.start(lambda: renew_counts(self._runtime))

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from statedeck.operations.monitor.background_counts import KEEP_FOR_COSTS, BackgroundCount
 from statedeck.operations.querying.database import sql_store
+from statedeck.operations.search.timers import TIMER_TABLES
 from statedeck.runtime import Runtime
 from statedeck.store.rows import to_micros
 
@@ -45,16 +46,20 @@ def count_ahead(runtime: Runtime, horizon: Horizon) -> Ahead:
     now, (length, number) = runtime.now(), HORIZONS[horizon]
     start = to_micros(now)
     # The empty string keeps the planner on the index of deadlines.
-    rows = sql_store(runtime).read(
-        "SELECT workflow_name || '', (due_at - ?) / ?, count(*) FROM statedeck_instances "
-        "WHERE due_at >= ? AND due_at < ? GROUP BY 1, 2",
-        *(start, to_micros(now + length) - start, start, to_micros(now + length * number)),
-    )
-    return Ahead(horizon, now, [(name, index, timeouts) for name, index, timeouts in rows])
+    rows = [
+        (name, index, timeouts)
+        for table in TIMER_TABLES
+        for name, index, timeouts in sql_store(runtime).read(
+            f"SELECT workflow_name || '', (due_at - ?) / ?, count(*) FROM {table} "
+            "WHERE due_at >= ? AND due_at < ? GROUP BY 1, 2",
+            *(start, to_micros(now + length) - start, start, to_micros(now + length * number)),
+        )
+    ]
+    return Ahead(horizon, now, rows)
 
 
 class KeptDeadlines:
-    """For a large database. Unlike the counts, these are counted only while someone is looking."""
+    """For a large database. Unlike instances, these are counted only while someone is looking."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime

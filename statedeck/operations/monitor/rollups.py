@@ -4,6 +4,7 @@ Each window has buckets of its own size and keeps just enough of them, which bou
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -11,11 +12,12 @@ import msgspec
 from msgspec import Struct, field
 from sqlalchemy import Connection
 
-from statedeck.definition.model import ON_ENTER
+from statedeck.definition.model import ALWAYS, ON_DONE, ON_ENTER
+from statedeck.definition.tree import state_names
 from statedeck.operations.monitor.histogram import bin_of
 from statedeck.operations.querying.database import sql_store
 from statedeck.operations.querying.log_reader import LogReader, Rows
-from statedeck.records import MIGRATED
+from statedeck.records import MIGRATED, TERMINATED, Taken
 from statedeck.runtime import Runtime
 from statedeck.store.rows import from_micros, to_micros
 from statedeck.store.schema.monitor import rollups
@@ -79,16 +81,68 @@ class _Attempt(Struct, rename="camel"):
     definition_version: int
 
 
+class _Command(Struct):
+    state: str | None = None
+
+
+class _Details(Struct, rename="camel"):
+    """Only a step in a statechart has any of these."""
+
+    commands: list[_Command] = field(default_factory=list)
+    taken: tuple[Taken, ...] = ()
+    left: frozenset[str] = frozenset()
+    entered: frozenset[str] = frozenset()
+    active_states: tuple[str, ...] = ()
+
+
+class _Trigger(Struct, rename="camel"):
+    """A sender may put anything under these keys."""
+
+    source: object = None
+    state_mapping: object = None
+
+
 class _Step(_Attempt):
     from_state: str
     event_name: str
     to_state: str
     outcome: str
     created_at: datetime
+    trigger_metadata: _Trigger
+    details: _Details
 
     @property
-    def changes_state(self) -> bool:
-        return self.from_state != self.to_state and self.event_name != MIGRATED
+    def is_event(self) -> bool:
+        return self.event_name != ON_ENTER and self.trigger_metadata.source not in (ALWAYS, ON_DONE)
+
+    @property
+    def moves(self) -> list[tuple[str, str, str]]:
+        """Each is a state, a transition of it and a target. One that stays has its state as its target."""
+        if not self.details.active_states:
+            return [(self.from_state, self.event_name, self.to_state)]
+        if taken := self.details.taken:
+            return [(each.state, each.name, to) for each in taken for to in each.targets or [each.state]]
+        entering = {run.state or self.from_state for run in self.details.commands}
+        return [(state, ON_ENTER, state) for state in entering]
+
+    @property
+    def left(self) -> frozenset[str]:
+        """A state that is entered again at once has not been left."""
+        if self.details.active_states:
+            return self.details.left - self.details.entered
+        return frozenset({self.from_state} - {self.to_state})
+
+    @property
+    def entered(self) -> frozenset[str]:
+        if self.details.active_states:
+            return self.details.entered - self.details.left
+        return frozenset({self.to_state} - {self.from_state})
+
+    def name_before(self, state: str) -> str:
+        """What a state was called before this migration."""
+        mapping = self.trigger_metadata.state_mapping
+        renames = mapping if isinstance(mapping, dict) else {self.from_state: self.to_state}
+        return next((old for old, new in renames.items() if state in state_names(new)), state)
 
 
 _read_step = msgspec.json.Decoder(_Step).decode
@@ -159,33 +213,45 @@ def _sum_steps(runtime: Runtime, rows: Rows) -> _Minutes:
     minutes: _Minutes = defaultdict(Sums)
     for _, uuid, at, record, created_at, previous in rows:
         step = _read_step(record)
-        if step.event_name == MIGRATED:
+        if step.event_name in (MIGRATED, TERMINATED):
             continue
         sums, has_failed = minutes[_minute_of(step, at)], step.outcome == "failure"
-        sums.events += has_failed or step.event_name != ON_ENTER
+        sums.events += has_failed or step.is_event
         sums.failures += has_failed
         if step.outcome != "guard-rejected":
-            sums.add_move(step.from_state, step.event_name, step.to_state)
-        if step.changes_state and (entered := _entered_at(runtime, uuid, previous) or created_at):
-            sums.add(Sums(stays={step.from_state: {bin_of((at - entered) / 1e6): 1}}))
+            for move in step.moves:
+                sums.add_move(*move)
+        entries = _entered_at(runtime, uuid, previous, step.left)
+        for state in step.left:
+            if entered := entries.get(state, created_at):
+                sums.add(Sums(stays={state: {bin_of((at - entered) / 1e6): 1}}))
     return minutes
 
 
-def _entered_at(runtime: Runtime, uuid: str, previous: str | None) -> int | None:
-    """When the latest change of state was, up to the step `previous`; None if there was none."""
-    if previous is None:
-        return None
+def _entered_at(runtime: Runtime, uuid: str, previous: str | None, states: frozenset[str]) -> dict[str, int]:
+    """When each was last entered, up to the step `previous`. Those active from the start are left out."""
+    found: dict[str, int] = {}
+    # By the name that each had at the time.
+    wanted = {state: state for state in states}
+    for step in _steps_back(runtime, uuid, previous) if previous and states else ():
+        if step.event_name == MIGRATED:
+            wanted = {step.name_before(name): own for name, own in wanted.items()}
+            continue
+        for name in step.entered & wanted.keys():
+            found[wanted.pop(name)] = to_micros(step.created_at)
+        if not wanted:
+            break
+    return found
+
+
+def _steps_back(runtime: Runtime, uuid: str, previous: str) -> Iterator[_Step]:
     row_id, _, record = previous.partition(" ")
-    records, before = [record], int(row_id)
-    while records:
-        for step in map(_read_step, records):
-            if step.changes_state:
-                return to_micros(step.created_at)
-        earlier = _earlier(runtime, "?", "?")
-        values = [uuid] * (earlier.count("?") - 1)
-        rows = sql_store(runtime).read(f"SELECT id, record {earlier} LIMIT 50", *values, before)
-        records, before = [row[1] for row in rows], rows[-1][0] if rows else 0
-    return None
+    rows: Rows = [(int(row_id), record)]
+    earlier = _earlier(runtime, "?", "?")
+    values = [uuid] * (earlier.count("?") - 1)
+    while rows:
+        yield from (_read_step(record) for _, record in rows)
+        rows = sql_store(runtime).read(f"SELECT id, record {earlier} LIMIT 50", *values, rows[-1][0])
 
 
 def _save(runtime: Runtime, minutes: _Minutes) -> None:

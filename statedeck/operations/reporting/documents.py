@@ -9,6 +9,7 @@ import msgspec
 from statedeck.data import JsonObject
 from statedeck.definition import Finding, ValidationResult
 from statedeck.masking import MASK, NO_SECRETS, Masker, Secrets
+from statedeck.operations.reporting.rules import InstanceTimer, Rules
 from statedeck.records import (
     CommandResult,
     Execution,
@@ -16,6 +17,7 @@ from statedeck.records import (
     HistoryRecord,
     Instance,
     Record,
+    TimeoutRetry,
     TriggerResult,
 )
 from statedeck.runtime import Published, Runtime
@@ -23,6 +25,53 @@ from statedeck.runtime.secrets import secrets_of_each
 
 _MOST_REMEMBERED = 256
 _held_secrets: dict[tuple[Masker, str, int], Secrets] = {}
+
+
+class TimerDocument(Record, frozen=True):
+    """A timeout of an active state. It is disarmed if `expiresAt` is null."""
+
+    state: str
+    event: str
+    expires_at: datetime | None
+    retry: TimeoutRetry | None
+
+
+class ListedTimer(Record, frozen=True):
+    """`dueAt` is the time of its next try if it is retrying, and otherwise its deadline."""
+
+    uuid: str
+    key: str | None
+    workflow_name: str
+    definition_version: int
+    state: str
+    event: str
+    due_at: datetime | None
+    failed_attempts: int
+
+
+class InstanceDocument(Record, frozen=True):
+    """One run of a workflow. `version` counts its writes; `definitionVersion` names its rules.
+
+    `activeStates` are the active states that have no children, and `currentState` is the innermost state that
+    holds them all. `timers` are soonest first, and `expiresAt` is the earliest of their deadlines.
+    """
+
+    uuid: str
+    key: str | None
+    workflow_name: str
+    current_state: str
+    active_states: list[str]
+    version: int
+    definition_version: int
+    expires_at: datetime | None
+    timeout_retry: TimeoutRetry | None
+    timers: list[TimerDocument]
+    terminated: bool
+    last_transition_at: datetime
+    context: JsonObject
+    metadata: JsonObject
+    created_at: datetime
+    updated_at: datetime
 
 
 def to_document(runtime: Runtime, record: Record, *, reveal: bool = False) -> JsonObject:
@@ -49,8 +98,9 @@ def history_documents(
 def instance_documents(
     runtime: Runtime, instances: Sequence[Instance], *, reveal: bool = False
 ) -> Iterator[JsonObject]:
+    rules = Rules(runtime)
     secrets = secrets_of_each(runtime.store, runtime.options.masker, instances)
-    return (_documents(runtime, [each], None if reveal else next(secrets))[0] for each in instances)
+    return (_documents(runtime, [each], None if reveal else next(secrets), rules)[0] for each in instances)
 
 
 def _has_data(record: Record) -> bool:
@@ -60,15 +110,19 @@ def _has_data(record: Record) -> bool:
     return any(each != CommandResult(each.ok) for each in record.command_results)
 
 
-def _documents(runtime: Runtime, records: Iterable[Record], secrets: Secrets | None) -> list[JsonObject]:
+def _documents(
+    runtime: Runtime, records: Iterable[Record], secrets: Secrets | None, rules: Rules | None = None
+) -> list[JsonObject]:
     """With None for `secrets`, nothing is masked."""
-    documents = [_unmasked(record) for record in records]
+    documents = [_unmasked(runtime, record, rules) for record in records]
     if secrets is not None:
         runtime.options.masker.document(documents, secrets)
     return documents
 
 
-def _unmasked(record: Record) -> JsonObject:
+def _unmasked(runtime: Runtime, record: Record, rules: Rules | None) -> JsonObject:
+    if isinstance(record, Instance):
+        record = _shown(record, rules or Rules(runtime))
     document: JsonObject = msgspec.to_builtins(record, builtin_types=[datetime])
     if isinstance(record, Execution):
         policy, millisecond = record.policy, timedelta(milliseconds=1)
@@ -79,6 +133,16 @@ def _unmasked(record: Record) -> JsonObject:
         }
         document["leaseToken"] = record.lease_token and MASK  # Only its worker has a use for it.
     return document
+
+
+def _shown(instance: Instance, rules: Rules) -> InstanceDocument:
+    fields = msgspec.structs.asdict(instance)
+    del fields["configuration"]
+    timers = [
+        TimerDocument(timer.state, timer.event, timer.expires_at, timer.retry)
+        for _, timer, _ in rules.timers(instance)
+    ]
+    return InstanceDocument(**fields, active_states=instance.active_states, timers=timers)
 
 
 def secrets_of(runtime: Runtime, instance: Instance) -> Secrets:
@@ -95,6 +159,17 @@ def page_document(
     runtime: Runtime, instances: Sequence[Instance], next_cursor: str | None, *, reveal: bool = False
 ) -> JsonObject:
     return {"items": list(instance_documents(runtime, instances, reveal=reveal)), "nextCursor": next_cursor}
+
+
+def timers_document(runtime: Runtime, timers: Sequence[InstanceTimer], next_cursor: str | None) -> JsonObject:
+    listed = [
+        ListedTimer(
+            *(instance.uuid, instance.key, instance.workflow_name, instance.definition_version),
+            *(timer.state, timer.event, timer.due_at, timer.retry.attempts if timer.retry else 0),
+        )
+        for instance, timer, _ in timers
+    ]
+    return {"items": _documents(runtime, listed, NO_SECRETS), "nextCursor": next_cursor}
 
 
 def published_document(published: Published) -> JsonObject:

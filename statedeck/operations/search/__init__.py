@@ -3,7 +3,6 @@
 from statedeck.operations.search.finding import (
     Page,
     count_matching,
-    find_expiring,
     find_instances,
     iter_instances,
     resolve,
@@ -17,7 +16,6 @@ __all__ = [
     "Page",
     "Search",
     "count_matching",
-    "find_expiring",
     "find_instances",
     "iter_instances",
     "resolve",

@@ -42,16 +42,21 @@ def cause_conditions(runtime: Runtime, cause: str) -> list[Condition]:
     if chosen.kind not in ("overdue", "unhandled"):
         return [("cause = ?", (chosen.digest,))]
     stored_versions = versions.get(chosen.workflow, [])
-    alike = [
-        str(version)
-        for version in stored_versions
-        if why_overdue(runtime, chosen.workflow, version, stored_versions[-1], chosen.state or "")[0]
-        == chosen
-    ]
-    if not alike:
-        return [_NOTHING]
-    place = f"workflow_name || '' = ? AND current_state = ? AND definition_version IN ({', '.join(alike)})"
-    return [_overdue(runtime, place, chosen.workflow, chosen.state)]
+
+    def versions_alike(event: str | None) -> str:
+        place = chosen.state or "", event
+        alike = [
+            str(version)
+            for version in stored_versions
+            if why_overdue(runtime, chosen.workflow, version, stored_versions[-1], *place)[0] == chosen
+        ]
+        return f"definition_version IN ({', '.join(alike)})" if alike else _NOTHING[0]
+
+    place = (
+        "workflow_name || '' = ? AND coalesce(due_state, current_state) = ? AND "
+        f"(due_event IS NULL AND {versions_alike(None)} OR due_event = ? AND {versions_alike(chosen.event)})"
+    )
+    return [_overdue(runtime, place, chosen.workflow, chosen.state, chosen.event or "")]
 
 
 def _overdue(runtime: Runtime, place: str, *values: object) -> Condition:
@@ -67,12 +72,15 @@ def overdue_before(now: datetime) -> int:
 
 
 def why_overdue(
-    runtime: Runtime, name: str, version: int, current_version: int, state: str
+    runtime: Runtime, name: str, version: int, current_version: int, state: str, event_name: str | None
 ) -> tuple[IncidentKey, str]:
-    """Why a timeout is overdue. A worker leaves alone every version that it lacks a handler for."""
+    """Why a timeout is overdue. A worker leaves alone every version that it lacks a handler for.
+
+    An instance with no configuration has one timer at most, and does not store its event.
+    """
     definition = runtime.catalog.rules_for(name, version, current_version)
-    event = definition.timeout_of(state)
-    event_name = event.name if event else None
+    if event_name is None and state in definition.states:
+        event_name = next((each.name for each in definition.states[state].timeout_events), None)
     if missing := runtime.handlers.missing_for(definition):
         sample = f"Not registered here: {quote_all(missing)}. Run a worker with --app."
         return IncidentKey("unhandled", name, state, event_name, missing[0]), sample
@@ -90,10 +98,11 @@ def _with_digest(runtime: Runtime, digest: str) -> IncidentKey | None:
     if rows := sql_store(runtime).read(query, digest):
         return to_incidents(rows[0][0])[0].cause
     late = (
-        why_overdue(runtime, name, version, versions[-1], state)[0]
+        why_overdue(runtime, name, version, versions[-1], state.name, event)[0]
         for name, versions in runtime.store.list_versions().items()
         for version in versions
-        for state in runtime.get_definition(name, version).unfinished_states
+        for state in runtime.get_definition(name, version).states.values()
+        for event in (None, *(each.name for each in state.timeout_events))
     )
     return next((cause for cause in late if cause.digest == digest), None)
 
@@ -103,7 +112,9 @@ def read_group_id(runtime: Runtime, text: str) -> IncidentKey | None:
         return _with_digest(runtime, text)
     try:
         cause = msgspec.json.decode(base64.urlsafe_b64decode(text + "=="), type=IncidentKey)
-        if group_id(cause) == text and not any(map(name_fault, {cause.workflow, cause.state} - {None})):
+        if group_id(cause) == text and not any(
+            map(name_fault, {cause.workflow, cause.state, cause.event} - {None})
+        ):
             return cause
     except (ValueError, msgspec.MsgspecError):
         pass

@@ -30,6 +30,9 @@ CSV_COLUMNS = (
     "timeoutRetry",
     "metadata",
     "context",
+    "activeStates",
+    "timers",
+    "terminated",
 )
 
 _PIECE_LENGTH = 64 * 1024
@@ -84,7 +87,7 @@ def _cell(value: object) -> str:
         return f"'{value}" if _FORMULA_START.match(value) else value
     if isinstance(value, datetime):
         return format_time(value)
-    if isinstance(value, dict | list):
+    if isinstance(value, dict | list | bool):
         return to_json(value)
     return "" if value is None else str(value)
 

@@ -19,7 +19,7 @@ from statedeck.operations.search.index_scans import (
     whole_test,
 )
 from statedeck.operations.search.mistakes import refuse_misspelt_keys
-from statedeck.operations.search.query import ALWAYS, PAGE_SIZE, Filters, Query, Search, read_filters
+from statedeck.operations.search.query import ALWAYS, Filters, Query, Search, read_filters
 from statedeck.operations.search.sql import (
     ANY,
     COLUMNS_IF_SMALL,
@@ -59,12 +59,6 @@ def find_instances(runtime: Runtime, search: Search, with_data: bool = False) ->
     Without `with_data`, context and metadata are left empty, since each may be megabytes.
     """
     return _page(runtime, _parts(runtime, search), search.cursor, search.limit, with_data)
-
-
-def find_expiring(runtime: Runtime, workflow: str | None = None, cursor: str | None = None) -> Page:
-    """The instances that have a timeout to come, soonest first. Parked ones are not among them."""
-    part = _Part(read_filters(runtime, Filters(workflow)), BY_DEADLINE)
-    return _page(runtime, [part], cursor, PAGE_SIZE, with_data=False)
 
 
 def count_matching(runtime: Runtime, search: Filters, most: int) -> int:

@@ -217,27 +217,25 @@ class Walk:
         return [row[0] for row in self._select("id", condition, "id + 0 DESC", limit)]
 
     def _in_group(self, group: Group, ids: range, test: Condition, limit: int) -> list[int]:
+        if group.is_in_tree:
+            return self._in_index("statedeck_active_states", group.on_index(), ids, test, limit)
         if group.workflow is None or ids.start > 1 or self._store.engine.name == "sqlite":
-            return self._newest(group.condition(), ids, test, limit)
+            return self._newest(group.on_index(), ids, test, limit)
         # Given an equality, PostgreSQL may walk the primary key, hoping to meet the value soon. Written as a
         # range that holds only that value, the order can come from nothing but the group's own index.
-        if group.state is None:
-            column, value, condition = "workflow_name", group.workflow, group.condition("workflow_name >= ?")
-        else:
-            column, value = "current_state", group.state
-            condition = group.condition(state_test="current_state >= ?")
-        condition = condition.also(f"({column}, id) < (?, ?)", value, ids.stop) & test
+        column, value = ("current_state", group.state) if group.state else ("workflow_name", group.workflow)
+        condition = group.on_index(">=").also(f"({column}, id) < (?, ?)", value, ids.stop) & test
         return [row[0] for row in self._select("id", condition, f"{column} DESC, id DESC", limit)]
 
     def _under(self, entry: int, ids: range, test: Condition, limit: int) -> list[int]:
-        condition = Condition(
-            "entry = ? AND instance_id >= ? AND instance_id < ?", (entry, ids.start, ids.stop)
-        )
+        return self._in_index("statedeck_metadata_index", Condition("entry = ?", (entry,)), ids, test, limit)
+
+    def _in_index(self, table: str, leading: Condition, ids: range, test: Condition, limit: int) -> list[int]:
+        condition = leading.also("instance_id >= ? AND instance_id < ?", ids.start, ids.stop)
         if test != ANY:  # Not a join, which the planner could turn around.
-            passing = f"SELECT 1 FROM statedeck_instances WHERE id = instance_id AND {test.sql}"
+            passing = f"SELECT 1 FROM statedeck_instances WHERE id = {table}.instance_id AND {test.sql}"
             condition = condition.also(f"({passing}) IS NOT NULL", *test.values)
-        rows = self._select("instance_id", condition, "instance_id DESC", limit, "statedeck_metadata_index")
-        return [row[0] for row in rows]
+        return [row[0] for row in self._select("instance_id", condition, "instance_id DESC", limit, table)]
 
     def _span(self, order: Order, after: Row | None) -> Condition:
         """The part of the order's index that is still to be read."""

@@ -1,14 +1,16 @@
 """What can be asked, and the reading of it that refuses a mistake by name."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
 from statedeck import limits
+from statedeck.definition import State
 from statedeck.errors import InvalidArgumentError
 from statedeck.formats.durations import parse_seconds
+from statedeck.operations.querying.database import sql_store
 from statedeck.operations.querying.dates import read_moment, read_zone
 from statedeck.operations.search.causes import cause_conditions
 from statedeck.operations.search.sql import ANY, Condition, listed
@@ -29,12 +31,14 @@ class Filters(Struct, frozen=True, forbid_unknown_fields=True, rename="camel"):
 
     workflow: str | None = None
     version: Annotated[int, Meta(ge=1, le=limits.INTEGER, description="Needs a workflow.")] | None = None
-    state: str | None = None
+    state: Annotated[str, Meta(description="Any active state, a parent too.")] | None = None
     status: Literal["active", "finished"] | None = None
     q: Annotated[str, Meta(description="A UUID, the start of a key, or metadata.")] | None = None
     metadata: Annotated[str, Meta(description="Terms such as customerId:42 address.country:JP")] | None = None
     cause: Annotated[str, Meta(description='The id of an Attention group, or "any".')] | None = None
-    older_than: Annotated[str, Meta(description="In its state for at least this long: 90m, 2d")] | None = None
+    older_than: Annotated[str, Meta(description="In `state`, or else where it is, this long: 2d")] | None = (
+        None
+    )
     started_from: _From | None = None
     started_until: _Until | None = None
     expires_from: _From | None = None
@@ -56,25 +60,6 @@ class Search(Filters, frozen=True):
     cursor: Annotated[str, Meta(description="The nextCursor of the page before.")] | None = None
 
 
-class Group(NamedTuple):
-    """Instances that lie together in one index: all, a workflow's, or those in one of its states."""
-
-    workflow: str | None = None
-    state: str | None = None
-    versions: Sequence[int] = ()
-
-    def condition(
-        self, workflow_test: str = "workflow_name = ?", state_test: str = "current_state = ?"
-    ) -> Condition:
-        condition = ANY
-        for test, value in ((workflow_test, self.workflow), (state_test, self.state)):
-            if value is not None:
-                condition = condition.also(test, value)
-        if self.versions:
-            condition = condition.also(f"definition_version IN ({listed(self.versions)})")
-        return condition
-
-
 class Period(NamedTuple):
     """In microseconds, with the start and without the end."""
 
@@ -90,6 +75,45 @@ class Period(NamedTuple):
 
 
 ALWAYS = Period()
+
+
+class Group(NamedTuple):
+    """Instances that lie together in one index: all, a workflow's, or those in one of its states.
+
+    A state's instances are found by their current state or, if `is_in_tree`, in the index of active states.
+    """
+
+    workflow: str | None = None
+    state: str | None = None
+    versions: Sequence[int] = ()
+    is_in_tree: bool = False
+    is_terminated: bool | None = None
+    entered: Period = ALWAYS
+
+    def condition(self) -> Condition:
+        """On statedeck_instances."""
+        if not self.is_in_tree:
+            return self.on_index()
+        sql, values = self.on_index()
+        # A scalar subquery, since PostgreSQL may answer EXISTS by hashing all of the state's rows.
+        own = f"SELECT 1 FROM statedeck_active_states WHERE instance_id = statedeck_instances.id AND {sql}"
+        return Condition(f"({own}) IS NOT NULL", values)
+
+    def on_index(self, last_operator: str = "=") -> Condition:
+        """On the group's own table. The operator compares the state or, with none, the workflow."""
+        condition = ANY
+        if self.state is not None:
+            state = f"{'state' if self.is_in_tree else 'current_state'} {last_operator} ?"
+            condition = Condition(f"workflow_name = ? AND {state}", (self.workflow, self.state))
+        elif self.workflow is not None:
+            condition = Condition(f"workflow_name {last_operator} ?", (self.workflow,))
+        if self.versions:
+            condition = condition.also(f"definition_version IN ({listed(self.versions)})")
+        if self.is_terminated is not None:
+            in_tree = f"is_terminated = {self.is_terminated:d}"
+            own = "terminated IS NOT NULL" if self.is_terminated else "terminated IS NULL"
+            condition = condition.also(in_tree if self.is_in_tree else own)
+        return condition & self.entered.condition("entered_at" if self.is_in_tree else "last_transition_at")
 
 
 class Query(NamedTuple):
@@ -109,7 +133,7 @@ class Query(NamedTuple):
 
 def read_filters(runtime: Runtime, filters: Filters) -> Query:
     """All but `q`, which may mean more than one query."""
-    started = _period(filters.started_from, filters.started_until, filters.zone, "Started")
+    started = read_period(filters.started_from, filters.started_until, filters.zone, "Started")
     entered = ALWAYS
     if filters.older_than:
         latest = to_micros(runtime.now()) - _microseconds(filters.older_than) + 1
@@ -117,12 +141,12 @@ def read_filters(runtime: Runtime, filters: Filters) -> Query:
         entered = Period(None, latest)
         started = Period(started.start, latest if started.end is None else min(latest, started.end))
     return Query(
-        read_groups(runtime, filters),
+        _groups(runtime, filters, entered if filters.state else ALWAYS),
         read_terms(filters.metadata or "", runtime.options.masker),
         _causes(runtime, filters.cause) if filters.cause else None,
         started,
-        entered,
-        _period(filters.expires_from, filters.expires_until, filters.zone, "Expires"),
+        ALWAYS if filters.state else entered,
+        read_period(filters.expires_from, filters.expires_until, filters.zone, "Expires"),
         parent=_parent(filters.parent) if filters.parent else None,
     )
 
@@ -133,7 +157,7 @@ def _parent(text: str) -> str:
     return uuid
 
 
-def _period(first: str | None, last: str | None, zone_name: str | None, what: str) -> Period:
+def read_period(first: str | None, last: str | None, zone_name: str | None, what: str) -> Period:
     zone = read_zone(zone_name)
     start = to_micros(read_moment(first, zone, f"{what} from")) if first else None
     end = to_micros(read_moment(last, zone, f"{what} until", end_of_day=True)) if last else None
@@ -156,28 +180,57 @@ def _causes(runtime: Runtime, cause: str) -> list[Condition]:
     return [Condition(f"({sql})", tuple(values)) for sql, values in cause_conditions(runtime, cause)]
 
 
-def read_groups(runtime: Runtime, filters: Filters) -> list[Group]:
+def _groups(runtime: Runtime, filters: Filters, entered: Period) -> list[Group]:
     """The filter as alternatives that each follow one index, where an OR would read the whole table."""
     if filters.version is not None and filters.workflow is None:
         raise InvalidArgumentError("To filter by version, choose a workflow too.")
     if filters.workflow is not None:
         runtime.get_definition(filters.workflow, filters.version)
-    asked_for = (filters.version, filters.state, filters.status)
-    if asked_for == (None, None, None):
+    if (filters.version, filters.state, filters.status) == (None, None, None):
         return [Group(filters.workflow)]
 
     known_states: set[str] = set()
-    versions_by_place: dict[tuple[str, str], list[int]] = defaultdict(list)
+    versions_of: dict[Group, list[int]] = defaultdict(list)
     for name, versions in runtime.store.list_versions().items():
-        for version in versions if filters.workflow in (None, name) else ():
+        if filters.workflow not in (None, name):
+            continue
+        has_terminated = filters.status is not None and _has_terminated(runtime, name)
+        for version in versions:
             for state in runtime.get_definition(name, version).states.values():
                 known_states.add(state.name)
-                place = (version, state.name, "finished" if state.is_terminal else "active")
-                if all(asked in (None, actual) for asked, actual in zip(asked_for, place, strict=True)):
-                    versions_by_place[name, state.name].append(version)
+                if filters.version in (None, version) and filters.state in (None, state.name):
+                    for group in _groups_in(Group(name, entered=entered), state, filters, has_terminated):
+                        versions_of[group].append(version)
     if filters.state is not None and filters.state not in known_states:
         owner = "No workflow has a" if filters.workflow is None else f"{quote(filters.workflow)} has no"
         raise InvalidArgumentError(
             f"{owner} state {quote(filters.state)}.{did_you_mean(filters.state, known_states)}"
         )
-    return [Group(*place, versions) for place, versions in versions_by_place.items()]
+    return [group._replace(versions=versions) for group, versions in versions_of.items()]
+
+
+def _groups_in(workflow: Group, state: State, filters: Filters, has_terminated: bool) -> Iterator[Group]:
+    group = workflow._replace(state=state.name)
+    if state.history is not None or (state.is_terminal and filters.status == "active"):
+        return
+    if has_terminated and not state.is_terminal:
+        group = group._replace(is_terminated=filters.status == "finished")
+    elif filters.status == "finished" and not state.is_terminal:
+        return
+    if filters.state is None:  # Each instance has one current state, which is a leaf or a parallel state.
+        if state.is_parallel or not state.children:
+            yield group
+        return
+    if not state.children:
+        yield group
+    if state.children or state.region:
+        yield group._replace(is_in_tree=True)
+
+
+def _has_terminated(runtime: Runtime, workflow: str) -> bool:
+    """Most workflows have none, and a search by status can then read nothing but the index of states."""
+    query = (
+        "SELECT 1 FROM statedeck_instances WHERE workflow_name = ? AND terminated IS NOT NULL "
+        "ORDER BY current_state, id LIMIT 1"
+    )
+    return bool(sql_store(runtime).read(query, workflow))

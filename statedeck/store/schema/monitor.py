@@ -28,8 +28,8 @@ rollups = Table(
 )
 
 # One row: the latest count of all instances. `stale_at` is by the machine's clock, not the runtime's.
-census = Table(
-    "statedeck_census",
+counts = Table(
+    "statedeck_counts",
     metadata,
     Column("stale_at", BigInteger, nullable=False),
     Column("record", Text, nullable=False),

@@ -16,6 +16,7 @@ from statedeck_web.api import (
     schedules,
     search,
     termination,
+    timers,
 )
 from statedeck_web.api.routing import routes
 
@@ -36,4 +37,5 @@ __all__ = [
     "schedules",
     "search",
     "termination",
+    "timers",
 ]

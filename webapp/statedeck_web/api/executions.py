@@ -13,9 +13,9 @@ from statedeck.operations.instances.operator_actions import (
     queue_event,
     remedy_execution,
 )
-from statedeck.operations.reporting.documents import page_document, to_document
+from statedeck.operations.reporting.documents import InstanceDocument, page_document, to_document
 from statedeck.operations.search import PAGE_SIZE, Search, find_instances
-from statedeck.records import Execution, Instance, PollResult, SweepResult
+from statedeck.records import Execution, PollResult, SweepResult
 from statedeck_web.access import caller
 from statedeck_web.api.instances import Event, ShownInstance, send_with, shown_instance
 from statedeck_web.api.routing import Shape, route
@@ -53,7 +53,7 @@ class ChildPaging(Revealing):
 
 
 class ChildPage(Shape):
-    items: list[Instance]
+    items: list[InstanceDocument]
     next_cursor: str | None
     progress: ChildProgress
 

@@ -13,7 +13,7 @@ from statedeck import IdempotencyConflictError, WorkflowInstanceNotFoundError
 from statedeck.data import JsonObject
 from statedeck.operations.instances.incidents import Incident, incident_of
 from statedeck.operations.instances.operator_actions import existing, process_due, send_event, start_instance
-from statedeck.operations.reporting.documents import history_documents, to_document
+from statedeck.operations.reporting.documents import InstanceDocument, history_documents, to_document
 from statedeck.operations.reporting.failures import is_refusal
 from statedeck.records import AvailableEvent, HistoryRecord, Instance, Record, SweepResult, TriggerResult
 from statedeck.runtime.ids import uuid_from
@@ -46,7 +46,7 @@ class Event(Shape):
     ] = False
 
 
-class ShownInstance(Instance, frozen=True, kw_only=True):
+class ShownInstance(InstanceDocument, frozen=True, kw_only=True):
     """An instance and, if it is stuck, why."""
 
     incident: Incident | UnsetType = UNSET
@@ -57,7 +57,7 @@ class HistoryPage(Revealing):
     offset: Count = 0
 
 
-@route("POST", "/workflows", "operator", Instance, 201)
+@route("POST", "/workflows", "operator", InstanceDocument, 201)
 def create_instance(body: NewInstance) -> JsonObject:
     """Start an instance"""
     runtime = current_runtime()
@@ -117,7 +117,7 @@ def trigger_event(uuid: str, event: str, body: Event) -> JsonObject:
 
 @route("GET", "/workflows/{uuid}/events", "viewer", list[AvailableEvent])
 def get_available_events(uuid: str) -> Any:
-    """List the events that the instance's state accepts"""
+    """List the events that the instance's active states accept"""
     return msgspec.to_builtins(current_runtime().get_available_events(uuid))
 
 

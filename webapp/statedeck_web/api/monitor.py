@@ -48,6 +48,8 @@ class Period(Shape):
 
 
 class StateCount(Shape):
+    """An instance counts in each of its active states, parents too."""
+
     version: int
     state: str
     active: bool
@@ -154,7 +156,7 @@ def get_figures(name: str, query: Period) -> Any:
                 instances=t.instances,
                 oldest_since=t.oldest,
             )
-            for t in counts.tallies
+            for t in counts.in_states()
         ],
         bucket_seconds=window.seconds,
         series=[Bucket(**point._asdict()) for point in points],

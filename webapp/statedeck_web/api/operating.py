@@ -1,6 +1,5 @@
-"""Routes for looking into one instance, changing its timeout, and reading the audit log."""
+"""Routes for looking into one instance and reading the audit log."""
 
-from datetime import datetime
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -8,24 +7,15 @@ from msgspec import Meta
 from statedeck.data import JsonObject
 from statedeck.operations import audit
 from statedeck.operations.instances.context_view import step_document
-from statedeck.operations.instances.guards import preview_guard
-from statedeck.operations.instances.operator_actions import change_timeout, existing
+from statedeck.operations.instances.guards import offers_of
+from statedeck.operations.instances.operator_actions import existing
 from statedeck.operations.reporting.documents import history_documents, to_document
-from statedeck.records import AuditEntry, FailedAttempt, Instance
+from statedeck.records import AuditEntry, FailedAttempt
 from statedeck_web.access import caller
 from statedeck_web.api.routing import Shape, route
-from statedeck_web.api.shapes import Count, Revealing
+from statedeck_web.api.shapes import Revealing
 from statedeck_web.mount import current_runtime
 from statedeck_web.revealing import may_reveal
-
-
-class Rearming(Shape):
-    reason: str | None = None
-    expected_version: Count | None = None
-
-
-class Postponing(Rearming, kw_only=True):
-    until: Annotated[datetime, Meta(tz=True)]
 
 
 class StepChoice(Revealing, kw_only=True):
@@ -40,6 +30,7 @@ class StepContext(Shape):
 
 class Verdict(Shape):
     event_name: str
+    state: Annotated[str, Meta(description="The active state that offers it. Several may.")]
     guard: str | None
     answer: Literal["passes", "rejects", "unknown"]
     why: str | None
@@ -48,26 +39,6 @@ class Verdict(Shape):
 class AuditLog(Shape):
     items: list[AuditEntry]
     next_cursor: int | None
-
-
-@route("POST", "/workflows/{uuid}/timeout/rearm", "operator", Instance, 201)
-def rearm_timeout(uuid: str, body: Rearming) -> JsonObject:
-    """Make a failing, parked or disarmed timeout due again"""
-    return _changed(uuid, None, body)
-
-
-@route("POST", "/workflows/{uuid}/timeout/postpone", "operator", Instance, 201)
-def postpone_timeout(uuid: str, body: Postponing) -> JsonObject:
-    """Move an instance's deadline"""
-    return _changed(uuid, body.until, body)
-
-
-def _changed(uuid: str, until: datetime | None, body: Rearming) -> JsonObject:
-    runtime = current_runtime()
-    instance = change_timeout(
-        runtime, uuid, until, principal=caller(), reason=body.reason, expected_version=body.expected_version
-    )
-    return to_document(runtime, instance)
 
 
 @route("GET", "/workflows/{uuid}/attempts", "viewer", list[FailedAttempt])
@@ -92,9 +63,10 @@ def get_verdicts(uuid: str) -> list[JsonObject]:
     runtime = current_runtime()
     definition = runtime.governing_definition(instance := existing(runtime, uuid))
     return [
-        {"eventName": event.name, "guard": event.guard and event.guard.name}
-        | preview_guard(runtime, definition, instance, event)._asdict()
-        for event in definition.states[instance.current_state].events.values()
+        {"eventName": name, "state": offer.state, "guard": offer.event.guard and offer.event.guard.name}
+        | offer.verdict._asdict()
+        for name, offers in offers_of(runtime, definition, instance).items()
+        for offer in offers
     ]
 
 

@@ -6,10 +6,9 @@ from flask import Response
 from msgspec import Meta
 
 from statedeck.data import JsonObject
-from statedeck.operations.reporting.documents import page_document
+from statedeck.operations.reporting.documents import InstanceDocument, page_document
 from statedeck.operations.search import Filters, Search, count_matching, find_instances
 from statedeck.operations.search.downloads import Format, download_instances
-from statedeck.records import Instance
 from statedeck_web.api.routing import Shape, route
 from statedeck_web.api.shapes import Reveal
 from statedeck_web.mount import current_runtime
@@ -31,7 +30,7 @@ class Download(Filters, frozen=True):
 
 
 class InstancePage(Shape):
-    items: list[Instance]
+    items: list[InstanceDocument]
     next_cursor: str | None
 
 

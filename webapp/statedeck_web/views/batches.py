@@ -16,6 +16,7 @@ from statedeck.operations.batches import (
     Delete,
     Order,
     Plan,
+    Postpone,
     Rearm,
     RetryParked,
     Selection,
@@ -33,7 +34,7 @@ from statedeck.operations.batches.model import (
     role_for,
 )
 from statedeck.operations.batches.reports import batch_document
-from statedeck.operations.batches.selection import events_offered, read_chunk
+from statedeck.operations.batches.selection import events_offered, read_chunk, timeouts_offered
 from statedeck.operations.batches.staleness import staleness_of
 from statedeck.operations.search import Search, count_matching
 from statedeck.text import quote
@@ -41,6 +42,7 @@ from statedeck_web.access import caller, requires
 from statedeck_web.batch_forms import create_from_form, filter_words
 from statedeck_web.errors import form_refusal
 from statedeck_web.input_form import input_fields, subject_from
+from statedeck_web.instance_forms import span_from_form
 from statedeck_web.mount import current_runtime, link
 from statedeck_web.parsing import read_query
 from statedeck_web.rendering import Notice, go_to, is_htmx, render_page, this_page
@@ -48,13 +50,11 @@ from statedeck_web.rendering import Notice, go_to, is_htmx, render_page, this_pa
 pages = Blueprint("batches", __name__, url_prefix="/batches")
 
 _MOST_COUNTED = 5_000
-_PLAIN_PLANS: dict[str, Plan] = {
-    action_of(plan): plan for plan in (Rearm(), Delete(), RetryParked(), CancelParked())
-}
+_PLAIN_PLANS: dict[str, Plan] = {action_of(plan): plan for plan in (Delete(), RetryParked(), CancelParked())}
 
 
 class _Draft(Search, frozen=True):
-    action: Literal["send", "rearm", "migrate", "delete", "retry", "cancel"] = "send"
+    action: Literal["send", "postpone", "rearm", "migrate", "delete", "retry", "cancel"] = "send"
     event: str | None = None
     failures_of: int | None = None
 
@@ -98,6 +98,7 @@ def new(**answer: Any) -> str:
         most_counted=_MOST_COUNTED,
         versions=sorted(versions),
         events=events,
+        timeouts=timeouts_offered(runtime, selection, first),
         event=events.get(draft.event or only or ""),
         unknown_event=draft.event if draft.event not in events else None,
         input_fields=input_fields,
@@ -139,7 +140,22 @@ def _plan_of(draft: _Draft) -> Plan:
             bool(form.get("queue")),
             bool(form.get("override")) or msgspec.UNSET,
         )
+    if draft.action in ("postpone", "rearm"):
+        state, event = _chosen_timeout()
+        if draft.action == "rearm":
+            return Rearm(event=event, state=state)
+        return Postpone(span_from_form().total_seconds(), event=event, state=state)
     return _PLAIN_PLANS[draft.action]
+
+
+def _chosen_timeout() -> tuple[str | None, str | None]:
+    """Its state and its event, which one option's value holds as JSON."""
+    try:
+        return msgspec.json.decode(
+            request.form.get("timeout") or "[null, null]", type=tuple[str | None, str | None]
+        )
+    except msgspec.MsgspecError:
+        raise InvalidArgumentError("Choose a timeout from the list.") from None
 
 
 @pages.get("/<batch_id>")

@@ -1,22 +1,23 @@
 """The timeouts to come, and those that are late, failing or off."""
 
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 from msgspec import Struct
 
-from statedeck.definition import Transition
 from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.instances.children import holds_of
 from statedeck.operations.monitor.attention import Group, groups_of
 from statedeck.operations.monitor.backlog import held_timeouts
 from statedeck.operations.monitor.counts import Counts
 from statedeck.operations.monitor.deadlines import HORIZONS, Horizon
+from statedeck.operations.reporting.rules import InstanceTimer, Rules, states_around
 from statedeck.operations.search import Search, count_matching, find_instances
 from statedeck.operations.search.causes import OVERDUE_AFTER
-from statedeck.records import Instance, due_at
+from statedeck.operations.search.timers import TimerSearch, find_timers
+from statedeck.records import Instance
 from statedeck_web.access import requires
 from statedeck_web.figures import Scope, age, counts_in
 from statedeck_web.instance_forms import carry_out
@@ -30,75 +31,73 @@ _MOST_GROUPS, _ROWS_PER_GROUP, _MOST_HELD = 6, 3, 10
 _MOST_COUNTED = 5_000
 
 
-class _Query(Struct):
+class _Query(Struct, rename="camel"):
     workflow: str | None = None
     ahead: Horizon = "1h"
+    # A stretch of time to list, in place of the time `ahead`.
+    due_from: datetime | None = None
+    due_until: datetime | None = None
     cursor: str | None = None
-
-
-class _Row(NamedTuple):
-    instance: Instance
-    event: Transition | None
-    is_busy: bool
-
-    @property
-    def due_at(self) -> datetime | None:
-        return due_at(self.instance)
 
 
 @pages.get("/expiring")
 @requires("viewer")
 def upcoming(**answer: Any) -> str:
     runtime, query = current_runtime(), read_query(_Query)
-    counts, versions = counts_in(Scope(query.workflow)), version_numbers(runtime)
+    counts, rules = counts_in(Scope(query.workflow)), Rules(runtime)
 
-    def rows(instances: list[Instance]) -> list[_Row]:
-        holds = holds_of(runtime, instances)
+    def first_timers(instances: list[Instance], group: Group | None = None) -> list[InstanceTimer]:
+        """Of each, the one that the group is about, or else the next."""
+        event_name = group and group.cause.event
         return [
-            _Row(
-                each,
-                _timeout_of(each.workflow_name, each.definition_version, each.current_state, versions),
-                each.uuid in holds,
+            min(
+                timers, key=lambda each: (each.timer.event != event_name, not (group and each.needs_rearming))
             )
-            for each in instances
+            for timers in map(rules.timers, instances)
+            if timers
         ]
 
     now, (stretch, stretches) = runtime.now(), HORIZONS[query.ahead]
     on_time, horizon = (now - OVERDUE_AFTER).isoformat(), (now + stretch * stretches).isoformat()
-    coming = Search(query.workflow, expires_from=on_time, expires_until=horizon, cursor=query.cursor)
-    page = find_instances(runtime, coming)
-    beyond = Search(query.workflow, expires_from=horizon, limit=1)
-    later = [] if page.next_cursor else find_instances(runtime, beyond).instances
-    groups = [] if query.cursor else _groups_about_timeouts(counts, versions)
+    is_narrowed = bool(query.due_from or query.due_until)
+    chosen = [moment.isoformat() if moment else None for moment in (query.due_from, query.due_until)]
+    start, end = chosen if is_narrowed else (on_time, horizon)
+    page = find_timers(runtime, TimerSearch(query.workflow, start, end, cursor=query.cursor))
+    beyond = TimerSearch(query.workflow, horizon, limit=1)
+    later = [] if page.next_cursor or is_narrowed else find_timers(runtime, beyond).timers
+    shows_trouble = not (query.cursor or is_narrowed)
+    groups = _groups_about_timeouts(counts, rules) if shows_trouble else []
     trouble = []
     for group in groups[:_MOST_GROUPS]:
         sample = find_instances(runtime, Search(cause=group.id, limit=_ROWS_PER_GROUP)).instances
-        trouble.append((group, _status(group, sample), rows(sample)))
+        trouble.append((group, _status(group, sample), first_timers(sample, group)))
     # An instance has one cause, so one that is stuck for another reason is in no group of the overdue.
     late = Search(query.workflow, expires_until=on_time, limit=_ROWS_PER_GROUP)
-    overdue = 0 if query.cursor else count_matching(runtime, late, _MOST_COUNTED)
+    overdue = count_matching(runtime, late, _MOST_COUNTED) if shows_trouble else 0
     grouped = sum(group.instances for group, status, _ in trouble if status == "overdue")
-    held, held_total = ([], 0) if query.cursor else held_timeouts(runtime, query.workflow, _MOST_HELD)
-    ahead = current_mount().counts.deadlines(query.ahead)
+    held, held_total = held_timeouts(runtime, query.workflow, _MOST_HELD) if shows_trouble else ([], 0)
     return render_page(
         "expiring.html",
         query=query,
-        rows=rows(page.instances),
+        is_narrowed=is_narrowed,
+        rows=page.timers,
         next_cursor=page.next_cursor,
         horizon=horizon,
-        next_later=due_at(later[0]) if later else None,
+        next_later=later[0].timer.due_at if later else None,
         trouble=trouble,
+        busy=holds_of(runtime, [*held, *(row.instance for *_, sample in trouble for row in sample)]),
         more_groups=len(groups) - len(trouble),
         overdue=overdue,
         most_counted=_MOST_COUNTED,
         on_time=on_time,
-        oldest_overdue=rows(find_instances(runtime, late).instances) if overdue > grouped else [],
-        held=rows(held),
+        oldest_overdue=first_timers(find_instances(runtime, late).instances) if overdue > grouped else [],
+        held=[row for instance in held for row in rules.timers(instance) if row.timer.expires_at],
+        held_shown=len(held),
         held_total=held_total,
-        ahead=ahead,
+        ahead=current_mount().counts.deadlines(query.ahead),
         horizons=HORIZONS,
         age=age,
-        workflows=list(versions),
+        workflows=list(version_numbers(runtime)),
         **answer,
     )
 
@@ -120,18 +119,12 @@ def _status(group: Group, sample: list[Instance]) -> str:
     return "overdue" if group.cause.kind == "unhandled" else group.cause.kind
 
 
-def _timeout_of(name: str, version: int, state: str, versions: dict[str, list[int]]) -> Transition | None:
-    rules = current_runtime().catalog.rules_for(name, version, versions.get(name, [version])[-1])
-    return rules.timeout_of(state)
-
-
-def _groups_about_timeouts(counts: Counts, versions: dict[str, list[int]]) -> list[Group]:
+def _groups_about_timeouts(counts: Counts, rules: Rules) -> list[Group]:
     causes = {
         share.cause
         for share in counts.shares
-        if share.cause.kind != "failed"
-        and share.cause.job is None
-        and (event := _timeout_of(share.cause.workflow, share.version, share.state, versions))
-        and share.cause.event in (None, event.name)
+        if share.cause.kind != "failed" and share.cause.job is None
+        for state in states_around(rules.for_version(share.cause.workflow, share.version), share.state)
+        if any(share.cause.event in (None, event.name) for event in state.timeout_events)
     }
     return groups_of(current_runtime(), [share for share in counts.shares if share.cause in causes])

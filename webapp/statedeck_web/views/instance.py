@@ -8,7 +8,6 @@ from msgspec import Meta, Struct
 
 from statedeck import limits
 from statedeck.diagram import Marks
-from statedeck.operations.authoring.versions import rules_of
 from statedeck.operations.instances.children import (
     child_progress,
     first_children,
@@ -17,13 +16,14 @@ from statedeck.operations.instances.children import (
 )
 from statedeck.operations.instances.context_view import step_document, view_of_now, view_of_step
 from statedeck.operations.instances.executions import journal_of, list_executions
-from statedeck.operations.instances.guards import preview_guard
+from statedeck.operations.instances.guards import offers_of
 from statedeck.operations.instances.operator_actions import existing
 from statedeck.operations.instances.timeline import LARGE_VALUE, MOST_CHANGES, timeline_of
 from statedeck.operations.monitor.attention import FINAL_ERRORS, cause_of
 from statedeck.operations.monitor.running import running_for
 from statedeck.operations.reporting.documents import history_documents, to_document, to_json
-from statedeck.records import Instance, due_at
+from statedeck.operations.reporting.rules import Rules
+from statedeck.records import Instance
 from statedeck_web.access import requires
 from statedeck_web.diagrams import pane_of
 from statedeck_web.input_form import input_fields
@@ -51,12 +51,9 @@ class _Query(Struct, rename="camel"):
 @requires("viewer")
 def detail(uuid: str, **answer: Any) -> str:
     runtime, instance = current_runtime(), existing(current_runtime(), uuid)
-    name = instance.workflow_name
-    rules = rules_of(runtime, instance)
-    # Under the policy "latest", the current version may have dropped the instance's state.
-    is_stranded = instance.current_state not in rules.states
-    definition = runtime.get_definition(name, instance.definition_version) if is_stranded else rules
-    state, query = definition.states[instance.current_state], read_query(_Query, known_only=True)
+    rules, query = Rules(runtime), read_query(_Query, known_only=True)
+    definition, is_stranded = rules.of(instance), rules.is_stranded(instance)
+    state = definition.states[instance.current_state]
     reveal = query.reveal and may_reveal("page", instance)
     timeline = timeline_of(runtime, instance, query.offset, reveal=reveal)
     view = (
@@ -65,12 +62,16 @@ def detail(uuid: str, **answer: Any) -> str:
         else view_of_now(runtime, instance, reveal)
     )
     marks = Marks(
-        states=dict.fromkeys(timeline.visited, "visited") | {view.state: "then", state.name: "current"},
+        states=dict.fromkeys(timeline.visited, "visited")
+        | dict.fromkeys(view.active_states or [view.state], "then")
+        | dict.fromkeys(instance.entered_at, "current"),
         arrows=dict.fromkeys(timeline.moves, "taken"),
     )
     forms, other_context = split_forms(definition, view.context.value)
-    events = [] if is_stranded else list(state.events.values())
     retry, internals = instance.timeout_retry, internals_of_one(runtime, instance.uuid)
+    events = (
+        {} if is_stranded else offers_of(runtime, definition, instance, asks_guards=not internals.execution)
+    )
     return render_page(
         "instance.html",
         instance=instance,
@@ -78,13 +79,10 @@ def detail(uuid: str, **answer: Any) -> str:
         definition=definition,
         state=state,
         is_stranded=is_stranded,
-        events=[
-            (event, None if internals.execution else preview_guard(runtime, definition, instance, event))
-            for event in events
-        ],
+        events=events,
+        timers=[each for each in rules.timers(instance) if each.event],
         cause=cause_of(runtime, instance),
         running=running_for(runtime, instance),
-        due_at=due_at(instance),
         timeline=timeline,
         large_value=LARGE_VALUE,
         most_changes=MOST_CHANGES,

@@ -9,7 +9,7 @@ from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
 
 from statedeck import InvalidArgumentError, Runtime, WorkflowError
-from statedeck.definition import State
+from statedeck.definition import Definition
 from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.instances.children import Hold, holds_of
 from statedeck.operations.monitor.attention import describe_cause
@@ -32,7 +32,7 @@ _WHOLE_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
 class Row(NamedTuple):
     instance: Instance
-    state: State
+    definition: Definition
     due_at: datetime | None
     hold: Hold | None
 
@@ -66,10 +66,19 @@ def search() -> ResponseReturnValue:
         results=results,
         error=error,
         versions=versions,
-        states=list(dict.fromkeys(state for definition in definitions for state in definition.states)),
+        states=_state_choices(definitions),
         date_input=_date_input,
         follows_viewer=_follows_viewer(),
     ), status
+
+
+def _state_choices(definitions: list[Definition]) -> dict[str, int]:
+    """Each state that can be active, with how many parents it has in the first version that has it."""
+    choices: dict[str, int] = {}
+    for state in (state for definition in definitions for state in definition.states.values()):
+        if state.history is None:
+            choices.setdefault(state.name, len(state.ancestors))
+    return choices
 
 
 def _results(runtime: Runtime, search: Search) -> Results:
@@ -84,7 +93,7 @@ def _results(runtime: Runtime, search: Search) -> Results:
     rows = [
         Row(
             each,
-            runtime.get_definition(each.workflow_name, each.definition_version).states[each.current_state],
+            runtime.get_definition(each.workflow_name, each.definition_version),
             due_at(each),
             holds.get(each.uuid),
         )

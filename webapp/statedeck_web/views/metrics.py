@@ -57,17 +57,23 @@ def _counts(runtime: Runtime, names: list[str], counts: AllCounts) -> Iterator[M
         return
     now = runtime.now()
     place = ("workflow", "version", "state")
-    tallies = {(name, t.version, t.state): t for name in names for t in counts.of(name).tallies}
-    instances = {(*key, "active" if t.is_active else "finished"): t.instances for key, t in tallies.items()}
-    yield _family("instances", "Instances in each state.", (*place, "status"), instances)
-    ages = {key: (now - t.oldest).total_seconds() for key, t in tallies.items() if t.is_active}
+    tallies = [((name, t.version, t.state), t) for name in names for t in counts.of(name).in_states()]
+    instances = {(*key, "active" if t.is_active else "finished"): t.instances for key, t in tallies}
+    yield _family("instances", "Instances in each state, parents too.", (*place, "status"), instances)
+    totals = {
+        (name, status): counts.of(name).total(active=status == "active")
+        for name in names
+        for status in ("active", "finished")
+    }
+    yield _family("workflow_instances", "Instances, each counted once.", ("workflow", "status"), totals)
+    ages = {key: (now - t.oldest).total_seconds() for key, t in tallies if t.is_active}
     yield _family("oldest_instance_age_seconds", "The longest wait in each active state.", place, ages)
     stuck = Counter[tuple[str, str]]()
     for share in counts.of(None).shares:
         stuck[share.cause.workflow, share.cause.kind] += share.instances
     yield _family("stuck_instances", "Instances that need attention.", ("workflow", "kind"), stuck)
     soon = {(name,): counts.of(name).expiring for name in names}
-    yield _family("expiring_instances", "Timeouts due within the hour.", ("workflow",), soon)
+    yield _family("expiring_instances", "Instances with a timeout due within the hour.", ("workflow",), soon)
     age = (now - counts.counted_at).total_seconds()
     yield _family("count_age_seconds", "How long ago the instances were counted.", (), {(): age})
 

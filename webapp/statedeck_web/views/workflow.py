@@ -8,8 +8,8 @@ from typing import NamedTuple
 from flask import Blueprint, Response
 from msgspec import Struct
 
-from statedeck.definition import Definition, Transition
-from statedeck.definition.moves import moves_of
+from statedeck.definition import Definition
+from statedeck.definition.moves import drawn_moves
 from statedeck.diagram import Badge, Marks
 from statedeck.operations.authoring.drafts import Drafts
 from statedeck.operations.authoring.exports import FORMATS
@@ -19,9 +19,8 @@ from statedeck.operations.monitor.backlog import find_backlog
 from statedeck.operations.monitor.counts import Counts
 from statedeck.operations.monitor.rollups import WINDOWS, WindowName
 from statedeck.operations.schedules import status_of
-from statedeck.operations.search import find_expiring
 from statedeck.operations.search.causes import ANY
-from statedeck.records import Instance, due_at
+from statedeck.operations.search.timers import TimerSearch, find_timers
 from statedeck_web.access import caller, requires
 from statedeck_web.diagrams import download_export, pane_of, read_choices
 from statedeck_web.figures import age, summary
@@ -43,12 +42,16 @@ class _StateRow(NamedTuple):
     is_active: bool
     # False for a state that only an older version has.
     is_drawn: bool
+    # How many parents it has.
+    depth: int
     instances: int
+    terminated: int
     stuck: int
     oldest: datetime | None
     stay: Stay | None
     url: str
     stuck_url: str
+    terminated_url: str
 
 
 @pages.get("")
@@ -71,7 +74,7 @@ def detail(name: str) -> str:
         pane=pane_of(definition, _marks(states, activity, window), is_roomy=True),
         all_counts=all_counts,
         states=states,
-        expiring=_next_to_expire(name, numbers[-1], all_counts),
+        expiring=find_timers(runtime, TimerSearch(name, limit=_NEXT_TO_EXPIRE)).timers,
         numbers=numbers[::-1],
         versions=[stored_version(runtime, name, number) for number in numbers[:-6:-1]],
         missing=runtime.handlers.missing_for(definition),
@@ -87,28 +90,33 @@ def detail(name: str) -> str:
 def _state_rows(
     definition: Definition, version: int | None, counts: Counts, activity: Activity
 ) -> list[_StateRow]:
-    instances, stuck = counts.by_state(), Counter[str]()
+    instances, terminated, stuck = Counter[str](), Counter[str](), counts.stuck_by_state()
     oldest: dict[str, datetime] = {}
-    for share in counts.shares:
-        stuck[share.state] += share.instances
-    for tally in counts.tallies:
+    for tally in counts.in_states():
+        rules = current_runtime().get_definition(definition.name, tally.version)
+        is_terminated = not tally.is_active and tally.state in rules.unfinished_states
+        (terminated if is_terminated else instances)[tally.state] += tally.instances
         if tally.is_active:
             oldest[tally.state] = min(tally.oldest, oldest.get(tally.state, tally.oldest))
-    stays, search = activity.time_in_state, partial(link, "instances.search", workflow=definition.name)
+    stays = activity.time_in_state
+    search = partial(link, "instances.search", workflow=definition.name, version=version)
     return [
         _StateRow(
-            state,
-            state in oldest or state in definition.unfinished_states,
-            state in definition.states,
-            instances[state],
-            stuck[state],
-            oldest.get(state),
-            stays.get(state),
-            search(version=version, state=state),
-            search(version=version, state=state, cause=ANY),
+            name=state,
+            is_active=state in oldest or state in definition.unfinished_states,
+            is_drawn=state in definition.states,
+            depth=len(definition.states[state].ancestors) if state in definition.states else 0,
+            instances=instances[state],
+            terminated=terminated[state],
+            stuck=stuck[state],
+            oldest=oldest.get(state),
+            stay=stays.get(state),
+            url=search(state=state, status="active" if terminated[state] else None),
+            stuck_url=search(state=state, cause=ANY),
+            terminated_url=search(state=state, status="finished"),
         )
-        for state in dict.fromkeys([*definition.states, *instances])
-        if instances[state] or state in stays
+        for state in dict.fromkeys([*definition.states, *instances, *terminated])
+        if instances[state] or terminated[state] or state in stays
     ]
 
 
@@ -132,26 +140,11 @@ def _marks(states: list[_StateRow], activity: Activity, window: WindowName) -> M
     )
 
 
-def _next_to_expire(
-    name: str, current_version: int, counts: Counts
-) -> list[tuple[Instance, Transition | None, datetime | None]]:
-    runtime = current_runtime()
-
-    def timeout_of(version: int, state: str) -> Transition | None:
-        return runtime.catalog.rules_for(name, version, current_version).timeout_of(state)
-
-    # Else the search would pass every other workflow's deadlines, to find none.
-    if not any(timeout_of(tally.version, tally.state) for tally in counts.tallies):
-        return []
-    soonest = find_expiring(runtime, name).instances[:_NEXT_TO_EXPIRE]
-    return [(each, timeout_of(each.definition_version, each.current_state), due_at(each)) for each in soonest]
-
-
 @pages.get("/transitions")
 @requires("viewer")
 def transitions(name: str) -> str:
     definition = current_runtime().get_definition(name, read_choices().version)
-    return render_page("transitions.html", definition=definition, moves=moves_of(definition))
+    return render_page("transitions.html", definition=definition, moves=drawn_moves(definition))
 
 
 @pages.get("/export/<file_format>")
