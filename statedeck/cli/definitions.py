@@ -40,13 +40,14 @@ def read_any_format(file: str) -> Source:
     own = read_text(content, syntax_of_file(file))
     if isinstance(own.data, dict) and "initialState" in own.data:
         return own
-    from statedeck.formats import import_definition
+    from statedeck.formats import changes_behaviour, import_definition
 
     try:
         document, format_name, report = import_definition(content, None if file == "-" else file)
     except WorkflowDefinitionError as error:
         return Source(errors=list(error.findings), readable=False)
-    print_findings(file, "note", report, err=True)
+    for entry in report:
+        print_findings(file, "behaviour" if changes_behaviour(entry) else "note", [entry], err=True)
     return own if format_name in ("JSON", "YAML") else Source(document)
 
 

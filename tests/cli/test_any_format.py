@@ -23,7 +23,7 @@ def test_another_format_is_validated_and_drawn(statedeck, tmp_path, name):
 def test_what_the_import_changed_is_told_with_its_line(statedeck, tmp_path):
     (tmp_path / "a.js").write_text("createMachine({\nstates: { a: { entry: () => 1 } } })")
 
-    assert "a.js:2:23: note: " in statedeck("validate", "a.js").stderr
+    assert "a.js:2:23: behaviour: " in statedeck("validate", "a.js").stderr
 
 
 @pytest.mark.parametrize("command", [("validate",), ("diagram",), ("convert", "--to", "json")])
