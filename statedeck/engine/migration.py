@@ -24,13 +24,20 @@ from statedeck.records import MIGRATED, HistoryRecord, Instance, StepDetails, Ti
 _WorkOut = Callable[[JsonObject], datetime]
 
 
-def restarts_timeout(step: HistoryRecord, rules: Definition) -> bool:
-    """For a flat step that entered no state. `rules` are those that it was taken under."""
-    state = rules.states.get(step.from_state)
+def restarts_timeout(step: HistoryRecord, rules: Definition, event_name: str | None = None) -> bool:
+    """For a step that did not enter the timer's state. `rules` are those that it was taken under.
+
+    A state's only timeout may have been renamed since. One of several is known by its `event_name`.
+    """
+    states = [
+        rules.states.get(name) for name in [each.state for each in step.details.taken] or [step.from_state]
+    ]
+    names = [event.name for state in states if state for event in state.timeout_events]
+    is_only = len(names) == 1 and len(step.details.active_states) < 2
     return (
-        state is not None
-        and step.outcome == "success"
-        and any(each.name == step.event_name for each in state.timeout_events)
+        step.outcome == "success"
+        and step.event_name in names
+        and (is_only or event_name in (None, step.event_name))
     )
 
 

@@ -92,11 +92,14 @@ def timers_in_full(services: Services, instance: Instance) -> list[Timer]:
     timers = engine.timers_of(services.catalog.own_rules(instance), instance)
     if instance.configuration is not None or not timers:
         return timers
-    restarted_at, is_postponed = _restarted_at(services, instance), _is_postponed(services, instance)
+    restarted_at, is_postponed = (
+        _restarted_at(services, instance, timers[0].event),
+        _is_postponed(services, instance),
+    )
     return [replace(timer, restarted_at=restarted_at, is_postponed=is_postponed) for timer in timers]
 
 
-def _restarted_at(services: Services, instance: Instance) -> datetime | None:
+def _restarted_at(services: Services, instance: Instance, event_name: str) -> datetime | None:
     """Reads the steps since the state was entered, newest first. Mostly there are none, or a few."""
     entered_at, offset, limit = instance.last_transition_at, 0, _FIRST_STEPS
     if instance.updated_at == entered_at:
@@ -105,7 +108,8 @@ def _restarted_at(services: Services, instance: Instance) -> datetime | None:
         for step in steps:
             if step.created_at <= entered_at:
                 return None
-            if restarts_timeout(step, services.catalog.version(step.workflow_name, step.definition_version)):
+            rules = services.catalog.version(step.workflow_name, step.definition_version)
+            if restarts_timeout(step, rules, event_name):
                 return step.created_at
         offset, limit = offset + limit, min(4 * limit, _MOST_STEPS)
     return None

@@ -1,11 +1,21 @@
 """A migration maps a whole configuration, with its timers, incidents and history states."""
 
 import json
+import random
+from contextlib import suppress
+from itertools import islice
 
 import pytest
+from click.testing import CliRunner
 
-from statedeck import InvalidArgumentError
-from statedeck.engine import timers_of
+from statedeck import Definition, InvalidArgumentError, engine
+from statedeck.cli import main
+from statedeck.engine import migration, timers_of
+from statedeck.engine.placement import NowhereToGo, destinations
+from statedeck.engine.routes import active_of
+from statedeck.operations.instances.mapping_form import MappingForm
+from statedeck_web import create_app
+from tests.engine.support import NOBODY, NOW, Script
 from tests.runtime.support import accepts, workflow
 from tests.runtime.trees import HOUR, incidents_of, inside, review, step, timers
 
@@ -226,3 +236,78 @@ def test_a_kept_value_that_another_region_newly_reads_holds_the_instance_back(st
     assert "context.order.total" in migrate(
         asking("total", Pay=step() | {"guard": {"name": "big", "when": "context.order.total > 1"}})
     )
+
+
+def test_a_reminder_that_fired_in_a_tree_does_not_restart_the_timer_that_is_left(
+    runtime, start, migrate, clock
+):
+    order, began = start(review(Remind=step(hours=2), Escalate=step(to="closed", hours=24))), clock.now()
+    clock.advance(hours=2)
+    runtime.process_expired_workflows()
+    migrate(FLAT, review="checking")
+
+    runtime.publish(workflow({"checking": accepts(Escalate=step(to="closed", hours=10))}))
+    runtime.migrate_instances("order", 2, 3)
+
+    assert order.get_instance().expires_at == began + 10 * HOUR
+
+
+def any_tree(chance):
+    names = iter(chance.sample("abcdefghijklmnop", 16))
+
+    def states(depth):
+        return {name: body(depth) for name in islice(names, chance.randint(1, 3 if depth else 2))}
+
+    def body(depth):
+        timed = accepts(
+            **{
+                event: step(hours=chance.randint(1, 2))
+                for event in chance.sample("XYZ", chance.randint(1, 2))
+            }
+        )
+        children = states(depth + 1) if depth < 2 and chance.random() < 0.6 else {}
+        return timed | ({"states": children, "parallel": chance.random() < 0.5} if children else {})
+
+    return Definition.from_valid(workflow(states(0)))
+
+
+def test_any_mapping_gives_a_whole_configuration_with_every_timer_or_is_refused():
+    chance, moves = random.Random(1), 0
+    for _ in range(600):
+        source, target = any_tree(chance), any_tree(chance)
+        goals = [list(active_of(target, (name,)).leaves) for name in target.states] + list(target.states)
+        mapping = {name: chance.choice(goals) for name in source.states if chance.random() < 0.4}
+        instance, _ = engine.new_instance(source, "id", None, {}, {}, NOBODY, NOW)
+        form = MappingForm(source, target)
+        for state in form.states:
+            form.row(state.name, destinations(mapping, state.name))
+
+        with suppress(NowhereToGo):
+            moved = migration.migrate(source, target, instance, mapping, {}, NOBODY, Script()).instance
+            moves += 1
+            assert engine.fits(target, moved)
+            assert [(each.state, each.event) for each in timers_of(target, moved) if each.expires_at] == [
+                (name, event.name)
+                for name in moved.entered_at
+                for event in target.states[name].timeout_events
+            ]
+    assert 100 < moves < 500
+
+
+def test_the_command_line_and_the_api_take_a_state_for_each_region(open_runtime, sqlite_url):
+    runtime = open_runtime(sqlite_url)
+    runtime.publish(workflow(FLAT))
+    runtime.create_instance("order")
+    runtime.publish(workflow(REVIEW))
+    pairs = ["--map", "checking", "read", "--map", "checking", "scanning"]
+    body = {"fromVersion": 1, "toVersion": 2, "stateMapping": {"checking": ["read", "scanning"]}}
+
+    planned = CliRunner().invoke(
+        main, ["migrate", "order", "--db", sqlite_url, "--from", "1", "--to", "2", "--dry-run", *pairs]
+    )
+    answer = (
+        create_app(runtime, open_to_hosts=[]).test_client().post("/api/definitions/order/migrate", json=body)
+    )
+
+    assert '"checking" to "read", "scanning"' in planned.output
+    assert answer.json["migrated"][0]["activeStates"] == ["read", "scanning"]
