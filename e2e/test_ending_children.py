@@ -55,6 +55,8 @@ def test_the_children_of_a_cancelled_parent_are_terminated(api, server, page, sn
     send(page, "Cancel")
 
     expect(page.locator("#children-states")).to_contain_text("3 terminated in held", timeout=20_000)
+    expect(page.locator("#children-progress")).to_contain_text("3 of 3 ended")
+    page.locator("#children").scroll_into_view_if_needed()
     snap("parent-cancelled")
     page.locator("#children").get_by_role("link", name="12A").click()
     expect(page.locator("#past")).to_contain_text("Its parent ended.")

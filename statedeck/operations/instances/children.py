@@ -19,8 +19,6 @@ from statedeck.store.rows import INTERNALS_COLUMNS, to_instance, to_internals
 
 # How a queued event holds an instance.
 Hold = Literal["busy", "parked"]
-# A statement takes only so many values.
-_MOST_ROUNDS = 100
 
 
 class ChildCount(Record, frozen=True):
@@ -42,7 +40,7 @@ class JoinProgress(Record, frozen=True):
 
 
 class ChildProgress(Record, frozen=True):
-    """`total` and `states` cover every child. `ended` of `started` covers those since the join before."""
+    """Of every child, except that in a flat workflow `ended` of `started` is of the latest round."""
 
     total: int
     started: int
@@ -89,28 +87,30 @@ def parent_of(runtime: Runtime, internals: Internals) -> Instance | None:
     return to_instance(rows[0]) if rows else None
 
 
-def _joins_of(runtime: Runtime, uuid: str) -> list[tuple[State, list[int]]]:
-    """The active states whose joins have yet to fire, each with the rounds that it awaits."""
-    instance, internals = runtime.store.get_instance(uuid), internals_of_one(runtime, uuid)
-    if instance is None:
-        return []
-    rules = runtime.catalog.rules_of(instance, runtime.store.current_version(instance.workflow_name) or 0)
-    joining = open_joins(rules, instance, replace(internals, execution=None))
-    return [(state, awaited_rounds(rules, internals.join_state, state)) for state in joining]
+class _Parent(NamedTuple):
+    # The latest round that has children.
+    latest: int
+    # In a tree, where regions go through rounds side by side, every round is shown and not only the latest.
+    is_flat: bool
+    # The active states whose joins have yet to fire, each with the rounds that it awaits.
+    joins: list[tuple[State, list[int]]]
 
 
-def _shown_rounds(runtime: Runtime, uuid: str) -> list[int]:
-    """The latest that has children, and then those that joins await."""
+def _as_parent(runtime: Runtime, uuid: str) -> _Parent | None:
     query = "SELECT max(parent_round) FROM statedeck_instances WHERE parent_uuid = ?"
     latest: int | None = sql_store(runtime).read(query, uuid)[0][0]
-    if latest is None:
-        return []
-    return [latest, *(number for _, rounds in _joins_of(runtime, uuid) for number in rounds)]
+    if latest is None or (instance := runtime.store.get_instance(uuid)) is None:
+        return None
+    rules = runtime.catalog.rules_of(instance, runtime.store.current_version(instance.workflow_name) or 0)
+    internals = replace(internals_of_one(runtime, uuid), execution=None)
+    joining = open_joins(rules, instance, internals)
+    joins = [(state, awaited_rounds(rules, internals.join_state, state)) for state in joining]
+    return _Parent(latest, rules.is_flat, joins)
 
 
 def child_progress(runtime: Runtime, uuid: str) -> ChildProgress:
     """Counted in one statement, so that the figures agree."""
-    if not (shown := _shown_rounds(runtime, uuid)):
+    if (parent := _as_parent(runtime, uuid)) is None:
         return ChildProgress(0, 0, 0, False, [])
     # The empty string keeps the planner on the index by parent.
     rows = sql_store(runtime).read(
@@ -133,26 +133,27 @@ def child_progress(runtime: Runtime, uuid: str) -> ChildProgress:
     places = sorted(in_place, key=lambda place: (-in_place[place], place))
     joins = [
         JoinProgress(state.name, join.name, str(join.join), *figures(rounds))
-        for state, rounds in _joins_of(runtime, uuid)
+        for state, rounds in parent.joins
         if (join := state.join_event) and any(started[each] for each in rounds)
     ]
     return ChildProgress(
         started.total(),
-        *figures(shown),
-        bool(joins) or is_awaited(runtime.services, uuid, shown[0]),
+        *figures([parent.latest] if parent.is_flat else started),
+        bool(joins) or is_awaited(runtime.services, uuid, parent.latest),
         [ChildCount(*place[:2], in_place[place], stuck[place], place[2]) for place in places],
         joins,
     )
 
 
 def first_children(runtime: Runtime, uuid: str, limit: int) -> list[Child]:
-    """Of the latest rounds, those that have not ended first, since they are what a join waits for."""
-    if not (rounds := list(dict.fromkeys(_shown_rounds(runtime, uuid)))[:_MOST_ROUNDS]):
+    """Those that have not ended first, since they are what a join waits for."""
+    if (parent := _as_parent(runtime, uuid)) is None:
         return []
+    in_round, values = ("AND parent_round = ?", [parent.latest]) if parent.is_flat else ("", [])
     rows = sql_store(runtime).read(
         f"SELECT {COLUMNS_WITHOUT_DATA}, {INTERNALS_COLUMNS} FROM statedeck_instances "
-        f"WHERE parent_uuid = ? AND {one_of('parent_round', rounds)} ORDER BY has_ended, id LIMIT ?",
-        *(uuid, *rounds, limit),
+        f"WHERE parent_uuid = ? {in_round} ORDER BY has_ended, id LIMIT ?",
+        *(uuid, *values, limit),
     )
     children = ((to_instance(row), to_internals(*row[-2:])) for row in rows)
     return [Child(instance, internals.has_ended, _hold(internals)) for instance, internals in children]
