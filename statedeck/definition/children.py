@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import islice
 from typing import NamedTuple, cast
 
 from statedeck.definition.model import Definition, HandlerRef, State, Transition
@@ -11,6 +12,9 @@ from statedeck.definition.reach import Reach
 from statedeck.findings import Finding
 from statedeck.records import OnParentEnd
 from statedeck.text import Location, quote
+
+# Each costs a search of the whole definition, so no more than these are judged.
+_MOST_STARTS = 50
 
 
 class PlacedCommand(NamedTuple):
@@ -36,14 +40,15 @@ def is_beside(definition: Definition, state: State, region: str | None) -> bool:
 
 
 def joins_without_start(definition: Definition) -> Iterator[Finding]:
-    joining, reach = (
-        {state.name: state for state in definition.states.values() if state.join_event},
-        Reach(definition),
-    )
-    for _, transition in definition.declared_transitions():
-        if joining and any(command.child_workflow for command in transition.all_commands):
-            for state in _joins_after(definition, reach, transition):
-                joining.pop(state.name, None)
+    joining = {state.name: state for state in definition.states.values() if state.join_event}
+    transitions = (each for _, each in definition.declared_transitions())
+    starting = [each for each in transitions if any(command.child_workflow for command in each.all_commands)]
+    if not joining or len(starting) > _MOST_STARTS:
+        return
+    reach = Reach(definition)
+    for transition in starting:
+        for state in _joins_after(definition, reach, transition):
+            joining.pop(state.name, None)
     for state in joining.values():
         assert state.join_event is not None
         message = (
@@ -56,9 +61,9 @@ def joins_without_start(definition: Definition) -> Iterator[Finding]:
 def children_left_running(definition: Definition, commands: Iterable[PlacedCommand]) -> Iterator[Finding]:
     """Where a join awaits a start's children, and the instance can end without it."""
     without_joins = cache(lambda region, may_finish: Reach(_without_joins(definition, region, may_finish)))
-    for at, transition, command in commands if definition.has_joins else ():
-        if command.config is None or on_parent_end(command) is not None:
-            continue
+    unset = (each for each in commands if on_parent_end(each.command) is None)
+    for at, transition, command in islice(unset, _MOST_STARTS if definition.has_joins else 0):
+        assert command.config is not None
         region = _region_of(definition, transition)
         if not _joins_after(definition, reach := without_joins(region, False), transition):
             continue

@@ -11,8 +11,8 @@ from statedeck.definition.command_config import CommandConfig
 from statedeck.definition.command_types import MissingType
 from statedeck.definition.cron_mistakes import cron_warnings
 from statedeck.definition.expressions import Expression
+from statedeck.definition.graph import reachable
 from statedeck.definition.model import ALWAYS, Definition, State
-from statedeck.definition.reach import reachable
 from statedeck.findings import Finding
 from statedeck.text import quote
 
