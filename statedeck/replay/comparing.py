@@ -1,6 +1,7 @@
 """Puts into words how a replayed step or context differs from the recorded one."""
 
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 
 from statedeck.data import EMPTY, JsonObject, changes_between, decode, encode
 from statedeck.definition import ALWAYS, ON_DONE, ON_ENTER, ON_EXIT, Definition
@@ -15,6 +16,7 @@ from statedeck.text import Location, format_path, quote, quote_all
 Seen = dict[tuple[int, str], list[bytes]]
 
 _STEP_WORDS = {ON_ENTER: "Entering", ON_EXIT: "Leaving", ON_DONE: "Finishing", ALWAYS: 'The "always" of'}
+_path_of = attrgetter("event_name", "outcome", "to_state", "details.active_states")
 
 
 def name_of_step(hook: str, state: str) -> str:
@@ -54,7 +56,9 @@ def compare_paths(
     `before` are the leaves that the step starts from under the recorded `rules`, and `names` gives renamed
     states their new names.
     """
-    renamed = [names.get(name, name) for name in before] if names else before
+    if old and new and not names and _path_of(old) == _path_of(new):
+        return None
+    renamed = [names.get(name, name) for name in before]
     was, now = leaves_after(old, before) if old else (), leaves_after(new, renamed) if new else ()
     if old is None:
         assert new is not None
@@ -66,7 +70,7 @@ def compare_paths(
     if new.event_name != old.event_name and not is_automatic(old):
         message = f"The timeout of {quote(state_of(old))} is now {quote(new.event_name)}"
         return Finding("timeout", f"{message}, not {quote(old.event_name)}.", old.event_name, new.event_name)
-    expected = {names.get(name, name) for name in was} if names else set(was)
+    expected = {names.get(name, name) for name in was}
     if new.outcome == old.outcome and expected == set(now):
         return None
     # Of several regions, only those that differ are told of.
@@ -90,6 +94,8 @@ def compare_commands(
     former_names: Mapping[str, str],
 ) -> Finding | None:
     """A command with `set` counts only by what it writes. `former_names` are those of renamed commands."""
+    if not (old.command_results or new.command_results):
+        return None
     was, now = _called(old, old_rules, EMPTY), _called(new, new_rules, EMPTY)
     if was == (_called(new, new_rules, former_names) if former_names else now):
         if old_rules is not new_rules and _sets_secret(old, old_rules):

@@ -179,7 +179,7 @@ class RecordedEffects:
         ]
         if not alike:
             return None
-        found = min(alike, key=lambda each: self._distance(each.asked, asked.ctx))
+        found = min(alike, key=lambda each: self._distance(each.asked, asked.ctx)) if alike[1:] else alike[0]
         self._verdicts.remove(found)
         return found.passed
 
@@ -212,7 +212,7 @@ class RecordedEffects:
 
         def call(ctx: Context) -> CommandResult | None:
             recorded = self._take_outcome(candidates, command, ctx)
-            if not command.is_pure:
+            if self._seen is not None and not command.is_pure:
                 self._note_seen((recorded.run if recorded else command).name, ctx)
             holds = recorded is not None and self._still_holds(recorded, command, ctx)
             answer = substitute or (recorded.result if recorded and holds else None)
@@ -256,7 +256,7 @@ class RecordedEffects:
         found = candidates[0]
         if self._is_first:
             found.asked = Asked(command, ctx)
-        else:
+        elif len(candidates) > 1:
             found = min(candidates, key=lambda each: self._distance(each.asked, ctx))
         if found.run.name != command.name:
             self.former_names[found.step, command.name] = found.run.name

@@ -55,8 +55,6 @@ class _Family:
         rules, before = self.track.rules, self._last
         self._last = rules, run.instance
         self._joining = join_state.joining_states(rules, run.instance)
-        if not (rules.has_joins or self.started or any(ref.child_workflow for ref in rules.commands)):
-            return
         if moment.kind == "migration" and before:
             self._internals = join_state.migrated(self._internals, *before, rules, run)
             return
@@ -73,6 +71,10 @@ class _Family:
             self._internals = replace(self._internals, join_state=joins)
             self._counts[number] += count
             self.started.append(_Started(children.command, number, children.on_parent_end))
+
+
+def has_children(rules: Definition) -> bool:
+    return rules.has_joins or any(ref.child_workflow for ref in rules.commands)
 
 
 def _children_in(rules: Definition, run: Run) -> Iterator[tuple[Children, int]]:

@@ -24,7 +24,7 @@ from statedeck.replay.comparing import Seen
 from statedeck.replay.correspondence import StateEvent, counterparts, new_names
 from statedeck.replay.effects import Halt, RecordedEffects, Substitutes, repeat_changes
 from statedeck.replay.expressions import has_mask
-from statedeck.replay.joins import Joins
+from statedeck.replay.joins import Joins, has_children
 from statedeck.replay.moments import Moment, leaves_after, moments_of, no_such_step, state_of, versions_in
 from statedeck.replay.records import STARTED_MIDWAY, DeadlineChange, RunRecord, not_a_record, read_record
 from statedeck.replay.results import Discrepancy, Finding, Replay, RunResult, overall_verdict
@@ -86,7 +86,11 @@ class _Replayer:
         # history. Where they may differ, a second track derives them.
         is_changed = given and any(each.content_hash != given.content_hash for each in versions.values())
         self.shadow = Track(record, first) if is_changed or any(substitutes) else None
-        self.joins = self.shadow and Joins(record.rounds, self.shadow, self.track)
+        self.joins: Joins | None = None
+        if self.shadow and any(map(has_children, [*versions.values(), given or first])):
+            self.joins = Joins(record.rounds, self.shadow, self.track)
+        # The recorded rules have the same states, so there is no need to look for renamed ones.
+        self.keeps_names = not (is_changed or renamed)
         self.history: list[HistoryRecord] = []
         self.discrepancies: list[Discrepancy] = []
         self.doubts: set[str] = set()
@@ -165,9 +169,15 @@ class _Replayer:
             self.shadow.change_deadline(change, old[changed])
         self.since = change.created_at
 
+    def _has_deadline(self) -> bool:
+        """Whether there is any to compare."""
+        return self.shadow is not None and bool(
+            self.shadow.instance.expires_at or self.track.instance.expires_at
+        )
+
     def _check_timers(self, then: datetime, ending: str, fired: StateEvent | None = None) -> None:
         shadow, track = self.shadow, self.track
-        if shadow and (shadow.instance.expires_at or track.instance.expires_at):
+        if shadow and self._has_deadline():
             stay = self.since, then
             for finding in compare_timers(shadow.timers, track.timers, track.names, stay, ending, fired):
                 self._stop_if_certain(finding)
@@ -178,7 +188,11 @@ class _Replayer:
                 self._stop_if_certain(finding)
 
     def _follow(self, moment: Moment, rules: Definition, is_history: bool) -> None:
-        names = EMPTY if rules is moment.rules else new_names(moment.rules, rules, self.renamed)
+        names = (
+            EMPTY
+            if self.keeps_names or rules is moment.rules
+            else new_names(moment.rules, rules, self.renamed)
+        )
         trigger = None
         if moment.kind == "start":
             self._check_start(moment, rules, names)
@@ -214,11 +228,12 @@ class _Replayer:
             self._advance_record(moment)
             reached = self.cut_short or self.track.instance
             self._note_once(comparing.compare_contexts(self.context, reached.context))
-        if recorded and self.joins:
+        if recorded:
             if recorded.halt:
                 raise self._stop(Finding("cannot-tell", recorded.halt.finding.message))
             self._note_once(comparing.compare_seen(recorded.seen, seen))
-            self.joins.note(moment, recorded.run, run)
+            if self.joins:
+                self.joins.note(moment, recorded.run, run)
         if halt:
             raise _StopError
         self.rested_at = self.since
@@ -265,9 +280,11 @@ class _Replayer:
         if moment.kind == "timeout":
             self._check_timers(moment.at, f"before {quote(event)} fired", moment.trigger)
             return self._timer_fired(moment)
-        self._check_timers(moment.at, f"before {quote(event)} came")
-        states = [rules.states[name] for name in track.instance.entered_at]
-        offering = [(state.name, event) for state in states if event in state.events]
+        if self._has_deadline():
+            self._check_timers(moment.at, f"before {quote(event)} came")
+        if moment.kind == "event" and event in rules.states[track.instance.current_state].events:
+            return None
+        offering = [(name, event) for name in track.instance.entered_at if event in rules.states[name].events]
         if not offering:
             if rules is moment.rules:
                 raise no_such_step(moment.rows[0], rules)

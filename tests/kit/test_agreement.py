@@ -73,7 +73,8 @@ class Live:
                 self.set_aside()
                 assume(False)
             self.clock.set(max(due, self.clock.now()))
-            error = next((each.error for each in self.runtime.process_expired_workflows().failed), error)
+            failed = self.runtime.process_expired_workflows().failed
+            error = failed[-1].error if failed else error
         self.clock.set(until)
         return error
 
