@@ -6,7 +6,7 @@ scenarios:
     steps:
       - send: Answer
       - send: Clear
-        expect: {state: review}
+        expect: {state: review, activeStates: [reading, cleared]}
       - send: ApproveTerms
         expect: {state: signing}
       - send: Sign
@@ -19,6 +19,7 @@ scenarios:
       - send: RequestChanges
       - send: Answer
       - send: Revise
+        expect: {activeStates: [reading, questionnaire]}
       - send: ApproveTerms
       - send: Answer
       - send: Clear
@@ -31,13 +32,19 @@ scenarios:
       - send: ApproveTerms
       - send: Answer
       - send: Hold
+        expect: {timers: {Remind: false, Escalate: false}}
       - send: Resume
+        expect: {activeStates: [terms approved, assessing]}
       - send: AcceptRisk
     expect: {state: signing}
 
   - name: Reminders do not hold off the escalation
     steps:
-      - advance: {minutes: 31}
+      - advance: {minutes: 12}
+        expect: {fired: [Remind, Remind]}
+      - send: Answer
+        expect: {timers: {Remind: {minutes: 3}, Escalate: {minutes: 18}}}
+      - advance: {timer: Escalate}
         expect: {state: escalated}
       - send: Resume
       - send: Withdraw
@@ -56,9 +63,9 @@ scenarios:
     expect: {state: withdrawn}
 
   - name: A contract is withdrawn before it is signed
+    start:
+      state: [terms approved, assessing]
     steps:
-      - send: ApproveTerms
-      - send: Answer
       - send: AcceptRisk
       - send: Withdraw
     expect: {state: withdrawn}

@@ -17,6 +17,9 @@ Seen = dict[tuple[int, str], list[bytes]]
 
 _STEP_WORDS = {ON_ENTER: "Entering", ON_EXIT: "Leaving", ON_DONE: "Finishing", ALWAYS: 'The "always" of'}
 _path_of = attrgetter("event_name", "outcome", "to_state", "details.active_states")
+_whole_of = attrgetter(
+    "event_name", "outcome", "to_state", "details.taken", "details.guards", "command_results"
+)
 
 
 def name_of_step(hook: str, state: str) -> str:
@@ -42,6 +45,11 @@ def _ending(row: HistoryRecord, before: Sequence[str], after: Sequence[str]) -> 
     if row.outcome == "failure":
         return f"fails to {quote_all(reached or after)}"
     return f"goes to {quote_all(reached)}" if reached else "stays there"
+
+
+def are_alike(old: Sequence[HistoryRecord], new: Sequence[HistoryRecord]) -> bool:
+    """Under the same rules, steps that go the same way with the same results have run the same commands."""
+    return list(map(_whole_of, old)) == list(map(_whole_of, new))
 
 
 def compare_paths(
@@ -94,8 +102,6 @@ def compare_commands(
     former_names: Mapping[str, str],
 ) -> Finding | None:
     """A command with `set` counts only by what it writes. `former_names` are those of renamed commands."""
-    if not (old.command_results or new.command_results):
-        return None
     was, now = _called(old, old_rules, EMPTY), _called(new, new_rules, EMPTY)
     if was == (_called(new, new_rules, former_names) if former_names else now):
         if old_rules is not new_rules and _sets_secret(old, old_rules):

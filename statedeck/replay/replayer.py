@@ -329,10 +329,15 @@ class _Replayer:
     def _compare_steps(
         self, moment: Moment, run: Run, rules: Definition, names: Mapping[str, str], effects: RecordedEffects
     ) -> None:
+        is_plain = self.shadow is None and not (effects.findings or effects.halt or names)
+        if is_plain and comparing.are_alike(moment.rows, run.history):
+            if moment.rows:
+                self._stand_at(moment, len(moment.rows) - 1)
+            return
         findings, leaves = deque(effects.findings), self.leaves
         for index, (old, new) in enumerate(zip_longest(moment.rows, run.history)):
             if old is not None:
-                self.step, self.state, self.event = moment.done + index + 1, old.from_state, old.event_name
+                self._stand_at(moment, index)
             while findings and findings[0][0] == index:
                 self._note(findings.popleft()[1])
             if effects.halt and index >= effects.halt.steps:
@@ -345,6 +350,10 @@ class _Replayer:
                 self._note(finding)
         for _, finding in findings:  # Those of an onEnter that stayed, which is no step.
             self._note(finding)
+
+    def _stand_at(self, moment: Moment, index: int) -> None:
+        row = moment.rows[index]
+        self.step, self.state, self.event = moment.done + index + 1, row.from_state, row.event_name
 
     def _compare_migration(self, row: HistoryRecord, run: Run, names: Mapping[str, str]) -> None:
         was, now = leaves_after(row, self.leaves), run.instance.active_states
