@@ -7,9 +7,9 @@ import time
 from statedeck.errors import WorkflowError
 from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.relay import PATIENCE_SECONDS, Relay
-from statedeck.store.rows import WriteSet
 from statedeck.store.sqlite_connections import BareConnections, retry_while_busy
 from statedeck.store.transaction import busy
+from statedeck.store.write_set import WriteSet
 
 
 class _Caller:

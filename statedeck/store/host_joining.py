@@ -26,11 +26,11 @@ from statedeck.store.lent_connection import LentConnection, error_swallowed, tra
 from statedeck.store.locks import ProcessLocks
 from statedeck.store.postgres import PostgresStore, PostgresTransaction
 from statedeck.store.postgres_statements import driver_of
-from statedeck.store.rows import WriteSet
 from statedeck.store.sql import SqlStore
 from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.sqlite import SqliteStore, SqliteTransaction
 from statedeck.store.sqlite_connections import NO_CHECKPOINTS, configured, retry_while_busy, short_busy_waits
+from statedeck.store.write_set import WriteSet
 
 # Read from the statements, since SQLAlchemy's own event does not name a new savepoint.
 _SAVEPOINT_STATEMENT = re.compile(

@@ -41,11 +41,12 @@ from statedeck.store.postgres_statements import (
     in_bulk,
     run_on_cursor,
 )
-from statedeck.store.rows import SELECT_TO_LOCK, Row, WriteSet
+from statedeck.store.rows import SELECT_TO_LOCK, Row
 from statedeck.store.sql import SqlStore
 from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.transaction import Transaction, busy, stale_write
 from statedeck.store.types import Locked
+from statedeck.store.write_set import WriteSet
 
 _LONGEST_WAIT_MS = 2**31 - 1
 _SWAP_TIME_LIMITS = (

@@ -7,8 +7,9 @@ from typing import Any
 from sqlalchemy import Connection
 
 from statedeck.data import encode
-from statedeck.store.rows import Row, WriteSet
+from statedeck.store.rows import Row
 from statedeck.store.statements import INSTANCES, Statement
+from statedeck.store.write_set import WriteSet
 
 BEGIN = ("BEGIN ISOLATION LEVEL READ COMMITTED", ())
 COMMIT = ("COMMIT", ())

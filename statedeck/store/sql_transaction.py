@@ -15,9 +15,10 @@ from statedeck.store import forking
 from statedeck.store.driver_errors import DriverErrors
 from statedeck.store.lent_connection import LentConnection, error_swallowed, transaction_lost
 from statedeck.store.postgres_budget import Purpose
-from statedeck.store.rows import SELECT_ONE, ContextReader, Read, Row, WriteSet, to_read
+from statedeck.store.rows import SELECT_ONE, ContextReader, Read, Row, to_read
 from statedeck.store.transaction import Callback, Transaction
 from statedeck.store.types import InstanceUpdate, Locked, Write
+from statedeck.store.write_set import WriteSet
 
 log = logging.getLogger("statedeck")
 

@@ -13,8 +13,9 @@ from statedeck.store import InstanceUpdate, open_store
 from statedeck.store.durable import Internals
 from statedeck.store.postgres_pipeline import Pipeline
 from statedeck.store.postgres_statements import as_one_statement
-from statedeck.store.rows import Read, WriteSet, to_micros
+from statedeck.store.rows import Read, to_micros
 from statedeck.store.types import Locked
+from statedeck.store.write_set import WriteSet
 from statedeck.testing.conformance.samples import at, create, instance, new, save, update, uuid
 from tests.runtime.support import workflow
 from tests.runtime.trees import review, step
