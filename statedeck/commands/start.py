@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from statedeck import limits
 from statedeck.commands import (
@@ -106,9 +106,6 @@ class Start(CommandType):
             context = replace(context, note="can read item", placeholder="e.g. item.id")
             key = replace(key, note="can read item", placeholder="e.g. item.id")
         return [[workflow], [for_each], [key], [context], [metadata], [on_parent_end]]
-
-    def with_child_workflow(self, name: str) -> Self:
-        return replace(self, workflow=WorkflowName(name))
 
     def describe(self) -> str:
         if self.on_parent_end in (None, "leave"):

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from statedeck import InvalidArgumentError
 from statedeck.cli.testing import run_scenarios
 from statedeck.definition import load_definition
+from statedeck.operations.authoring.live_start import live_start
 from statedeck.operations.authoring.scenario_renames import follow_rename, has_rename
 from statedeck.simulation.coverage import uncovered
 from statedeck.testing import Harness, replay, simulate
@@ -170,3 +171,34 @@ def test_a_scenario_follows_a_rename_anywhere_in_the_tree(name):
     after = renamed(REVIEW, name, "other")
     assert has_rename(REVIEW, after)
     assert follow_rename(scenario, REVIEW, after) == renamed(scenario, name, "other")
+
+
+def test_a_flat_workflow_with_always_and_two_timers_is_covered_and_replayed():
+    ready = [{"guard": {"name": "isReady"}, "targetState": "done"}]
+    events = {
+        name: {"timeout": {"afterHours": hours}, "commands": [{"name": "poke"}]}
+        for name, hours in [("A", 2), ("B", 3)]
+    }
+    waiting = {"onEnter": {"commands": [{"name": "greet"}]}, "always": ready, "events": events}
+    flat = {"name": "flat", "initialState": "waiting", "states": {"waiting": waiting, "done": {}}}
+    scenario = {
+        "mocks": {"guards": {"isReady": [False, False, True]}},
+        "steps": [{"advance": {"timer": "B"}}],
+        "expect": {"fired": ["A", "B"], "state": "done"},
+    }
+    simulation = simulate(flat, scenario)
+    assert simulation.failures == [] == uncovered(load_definition(flat), simulation.covered)
+    assert replay(simulation.run.export_record(), renamed(flat, "done", "over")).matched
+
+
+def test_a_copy_of_a_busy_instance_goes_on_with_the_region_that_has_not_answered():
+    harness = Harness(REVIEW)
+    harness.mock_guard("isTrusted", False)
+    harness.mock_command("log", [None, TimeoutError("No answer")])
+    run = harness.start()
+    run.queue("Start")
+    harness.settle()
+
+    start = live_start(harness.runtime, run.instance, load_definition(REVIEW))
+    expect = {"activeStates": ["drafting", "testing"], "executed": {"log": 1}}
+    assert played({"advance": "deadline"}, start=start, expect=expect).failures == []

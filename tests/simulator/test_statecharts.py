@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from tests.kit.statechart import COMMANDS, GUARDS, REVIEW
+from tests.kit.test_regions_and_children import TASK, TRIP
 from tests.simulator.support import Tab
 from tests.web.support import words
 
@@ -107,3 +108,14 @@ def test_a_live_instance_is_copied_with_its_timers_and_what_it_remembers(tab, ru
     assert [each["event"] for each in first["timers"]] == ["Remind", "Escalate"]
     assert second["fired"] == ["Remind"]
     assert second["waitedSeconds"] == [timedelta(hours=7).total_seconds()]
+
+
+def test_a_child_is_terminated_and_the_others_meet_their_parent_s_end(runtime, client):
+    runtime.publish(TASK)
+    runtime.publish(TRIP)
+    tab = Tab(client, "/workflows/trip/design?tab=simulate")
+    tab.press("Terminate it", {"child": "1"})
+    assert {"has flight", "needs hotel"} < lit(tab)
+    assert "flight-1 terminated in open" in tab.page.text("children")
+    tab.press("Abandon")
+    assert "hotel-1 cancelled" in tab.page.text("children")
