@@ -212,7 +212,7 @@ function focusPath(path) {
   const marked = [...document.querySelectorAll("#inspector [data-path]")];
   for (let length = path.length; length > 0; length--) {
     const match = marked.find(({ dataset }) => dataset.path === JSON.stringify(path.slice(0, length)));
-    if (match) return focusField((match.matches("div, ul") ? (match.querySelector("input") ?? match) : match).id);
+    if (match) return focusField((match.matches("div, ul, details") ? (match.querySelector("input") ?? match) : match).id);
   }
   focusField("name");
 }

@@ -10,13 +10,13 @@ from typing import Any
 
 import msgspec
 from flask import request
-from statedeck.definition.expressions.calendar import country_codes
 
 from statedeck import Definition
 from statedeck.definition import Inspection, inspect_source, known_at
 from statedeck.definition.command_types import COMMAND_KEYS, command_types
 from statedeck.definition.deadlines import read_deadline
 from statedeck.definition.expressions import FUNCTIONS
+from statedeck.definition.expressions.calendar import country_codes
 from statedeck.definition.model import SECONDS_PER_TIMEOUT_FIELD, State
 from statedeck.definition.moves import drawn_moves, moves_of
 from statedeck.definition.occurrences import occurrences
