@@ -5,7 +5,6 @@ import re
 from playwright.sync_api import expect
 
 from e2e.batching import check_usable, press
-from e2e.pages import open_event
 
 WAITS = {"Expire": {"timeout": {"afterHours": 1}, "targetState": "done"}}
 ERRAND = {"name": "errand", "initialState": "open", "states": {"open": {"events": WAITS}, "done": {}}}
@@ -29,7 +28,7 @@ def test_a_postponement_whose_connection_broke_is_made_once_however_late_the_sec
     url = f"{server.url}/instances/{start_errand(api)}"
     page.clock.install()
     page.goto(url)
-    open_event(page, "Its timeout")
+    page.locator("#timers summary").click()
     page.route(
         url,
         lambda route: (route.fetch(), route.abort()) if route.request.method == "POST" else route.fallback(),
@@ -121,7 +120,7 @@ def test_a_form_that_a_busy_server_turned_away_is_not_said_to_have_acted(server,
     expected_errors.append("503")
     url = f"{server.url}/instances/{start_errand(api)}"
     page.goto(url)
-    open_event(page, "Its timeout")
+    page.locator("#timers summary").click()
     # A stand-in for the answer of a server with no thread free.
     busy = {
         "status": 503,

@@ -211,6 +211,41 @@ def test_the_instances_page_says_what_each_region_offers_and_did(runtime, client
     assert "Revise redrafting → reading; assessing → questionnaire" in after.text("history")
 
 
+def test_the_timeline_tells_exit_and_branch_commands_from_the_steps_that_follow_by_themselves(
+    runtime, client
+):
+    def noting(name):
+        return [{"name": name, "set": {name: "true"}}]
+
+    branch = {"guard": {"name": "yes", "when": "true"}, "commands": noting("chose"), "targetState": "passing"}
+    children = {
+        "first": {"onExit": {"commands": noting("left")}, "events": {"Go": {"branches": [branch]}}},
+        "passing": {"always": [{"targetState": "last"}]},
+        "last": {"final": True},
+    }
+    states = {
+        "outer": {"states": children, "onDone": {"targetState": "next"}},
+        "next": {"states": {"inner": {"onEnter": {"commands": noting("came")}}}},
+    }
+    runtime.publish({"name": "chain", "initialState": "outer", "states": states})
+    runtime.trigger_event(uuid := runtime.create_instance("chain").uuid, "Go")
+    catch_up(runtime)
+
+    page = client.page(f"/instances/{uuid}")
+
+    assert [words(each) for each in page.all("ol//span[@class='what']")] == [
+        "On enter in inner",
+        "On done outer → next (inner)",
+        "Always passing → last",
+        "Go first → passing",
+        "Started in first",
+    ]
+    details = zip(page.all("ol//dt"), page.all("ol//dd"), strict=True)
+    ran = [(words(label), words(text).split(" ok ")[0]) for label, text in details if " ok " in words(text)]
+    assert ran == [("Command", "inner: came"), ("On exit", "left"), ("Command", "chose")]
+    assert sum(point.events for point in activity_of(runtime, "chain", WINDOWS["1h"]).points) == 1
+
+
 def test_timers_are_listed_once_each_across_pages_even_when_due_together(runtime, clock, client):
     for _ in range(3):
         contract(runtime)
@@ -334,6 +369,16 @@ def test_a_batch_postpones_the_timeout_that_is_chosen_on_its_page(runtime, clien
     assert words(preview.all("h1")[0]) == "Postpone Escalate in review by 1d"
     assert (results[moved][0], results[held][0]) == ("success", "skipped")
     assert deadlines(runtime, moved)["review", "Escalate"] == timedelta(days=1, minutes=30)
+
+
+def test_a_batch_fires_a_timeout_in_one_region_only(runtime, client):
+    uuid = runtime.create_instance("twins").uuid
+    page = client.page("/batches/new?workflow=twins&event=Ping")
+    assert [words(each) for each in page.all("select[@name='in_state']/option")][1:] == ["a1", "b1"]
+
+    client.press(page, "Preview", in_state="a1", reason="Waited long enough.", queue="")
+
+    assert run(runtime, batches.get_batch(runtime, 1)) == {uuid: ("success", 'Moved to "a2", "b1".')}
 
 
 def test_a_batch_rearms_a_parked_timer_although_another_region_has_moved(runtime, clock):

@@ -36,23 +36,24 @@ def staleness_of(runtime: Runtime, batch: Batch) -> Staleness | None:
 
 def _count_changed(runtime: Runtime, batch: Batch) -> tuple[int, int]:
     """How many were checked, and how many of those have changed."""
-    rows = sql_store(runtime).read(
-        "SELECT position, uuid, version, CASE WHEN forecast = 'skipped' THEN 'same' ELSE coalesce(("
-        "SELECT CASE WHEN version = item.version THEN 'same' WHEN configuration IS NOT NULL THEN 'unsure' "
-        "END FROM statedeck_instances WHERE uuid = item.uuid), 'changed') END "
-        "FROM (SELECT position, uuid, version, forecast FROM statedeck_batch_items "
-        "WHERE batch_id = ? AND result = 'pending' ORDER BY position LIMIT ?) AS item ORDER BY position",
-        *(batch.id, _MOST_CHECKED),
+    store, values = sql_store(runtime), (batch.id, _MOST_CHECKED)
+    items = (
+        "(SELECT uuid, version, forecast FROM statedeck_batch_items "
+        "WHERE batch_id = ? AND result = 'pending' ORDER BY position LIMIT ?) AS item"
     )
-    changed = read = 0
-    for checked, (_, uuid, version, verdict) in enumerate(rows):
-        if verdict == "unsure":
-            if (read := read + 1) > _MOST_READ:
-                return checked, changed
-            instance = runtime.get_instance(uuid)
-            changed += instance is None or has_changed(runtime, batch.plan, instance, version)
-        changed += verdict == "changed"
-    return len(rows), changed
+    instance = "SELECT 1 FROM statedeck_instances WHERE uuid = item.uuid"
+    is_written = f"forecast <> 'skipped' AND NOT EXISTS ({instance} AND version = item.version)"
+    ((checked, written),) = store.read(
+        f"SELECT count(*), count(CASE WHEN {is_written} THEN 1 END) FROM {items}", *values
+    )
+    is_statechart = f"({instance} AND configuration IS NOT NULL) IS NOT NULL"
+    query = f"SELECT uuid, version FROM {items} WHERE CASE WHEN {is_written} THEN {is_statechart} END"
+    unsure = store.read(query, *values) if written else []
+    changed = written - len(unsure)
+    for uuid, version in unsure[:_MOST_READ]:
+        found = runtime.get_instance(uuid)
+        changed += found is None or has_changed(runtime, batch.plan, found, version)
+    return checked - len(unsure[_MOST_READ:]), changed
 
 
 def has_changed(runtime: Runtime, plan: Plan, instance: Instance, frozen_version: int) -> bool:

@@ -11,7 +11,7 @@ from statedeck.runtime.preview import Verdict, guard_verdict
 _NOT_ASKED = Verdict("unknown")
 
 
-class Offer(NamedTuple):
+class OfferedEvent(NamedTuple):
     """One active state's declaration of an event."""
 
     state: str
@@ -21,14 +21,16 @@ class Offer(NamedTuple):
 
 def offers_of(
     runtime: Runtime, definition: Definition, instance: Instance, *, asks_guards: bool = True
-) -> dict[str, list[Offer]]:
-    """By event, in the order in which the states are asked. A root event is the top-level state's."""
+) -> dict[str, list[OfferedEvent]]:
+    """By event, those of inner states first. A root event is the top-level state's."""
 
-    def offer(event: Transition) -> Offer:
+    def offer(event: Transition) -> OfferedEvent:
         verdict = _NOT_ASKED
         if asks_guards:
             verdict = guard_verdict(runtime.services, definition, instance, event, is_alone=True)
-        return Offer(event.source or next(iter(instance.entered_at)), event, verdict)
+        return OfferedEvent(event.source or next(iter(instance.entered_at)), event, verdict)
 
     offered = {} if instance.terminated else engine.offered_events(definition, instance)
-    return {name: list(map(offer, events)) for name, events in offered.items()}
+    offers = [list(map(offer, events)) for events in offered.values()]
+    offers.sort(key=lambda own: -len(definition.states[own[0].state].ancestors))
+    return {own[0].event.name: own for own in offers}

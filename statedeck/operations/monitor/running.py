@@ -13,7 +13,7 @@ from statedeck.operations.search.sql import COLUMNS_WITHOUT_DATA
 from statedeck.principal import Principal
 from statedeck.records import Instance, Record
 from statedeck.runtime import Runtime
-from statedeck.store.jobs import JOIN, QUEUED, TIMER, Job
+from statedeck.store.jobs import QUEUED, Job
 from statedeck.store.rows import to_instance
 from statedeck.text import name_fault, quote, shorten
 
@@ -94,7 +94,7 @@ def _workflow_of(job: Job, instance: Instance | None) -> str | None:
 
 def _described(runtime: Runtime, job: Job, instance: Instance | None) -> RunningJob:
     assert job.started_at is not None
-    subject = _event_of(runtime, job, instance) if instance else job.key
+    subject = _event_of(runtime, job) if instance else job.key
     return RunningJob(
         id=f"{job.kind}:{job.key}",
         kind=job.kind,
@@ -108,11 +108,8 @@ def _described(runtime: Runtime, job: Job, instance: Instance | None) -> Running
     )
 
 
-def _event_of(runtime: Runtime, job: Job, instance: Instance) -> str | None:
+def _event_of(runtime: Runtime, job: Job) -> str | None:
     if job.kind == QUEUED:
         execution = runtime.store.get_execution(job.key)
         return execution and (execution.queued.event_name or ON_ENTER)
-    rules = runtime.catalog.rules_of(instance, runtime.store.current_version(instance.workflow_name) or 0)
-    state = rules.states.get(instance.current_state)
-    event = {TIMER: state.timeout_event, JOIN: state.join_event}.get(job.kind) if state else None
-    return event.name if event else None
+    return job.event

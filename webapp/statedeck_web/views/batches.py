@@ -139,6 +139,7 @@ def _plan_of(draft: _Draft) -> Plan:
             subject_from(form),
             bool(form.get("queue")),
             bool(form.get("override")) or msgspec.UNSET,
+            form.get("in_state") or msgspec.UNSET,
         )
     if draft.action in ("postpone", "rearm"):
         state, event = _chosen_timeout()

@@ -1,11 +1,11 @@
 """The timeouts to come, and those that are late, failing or off."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.instances.children import holds_of
@@ -29,14 +29,15 @@ pages = Blueprint("expiring", __name__)
 
 _MOST_GROUPS, _ROWS_PER_GROUP, _MOST_HELD = 6, 3, 10
 _MOST_COUNTED = 5_000
+_Moment = Annotated[datetime, Meta(tz=True)]
 
 
 class _Query(Struct, rename="camel"):
     workflow: str | None = None
     ahead: Horizon = "1h"
     # A stretch of time to list, in place of the time `ahead`.
-    due_from: datetime | None = None
-    due_until: datetime | None = None
+    due_from: _Moment | None = None
+    due_until: _Moment | None = None
     cursor: str | None = None
 
 
