@@ -153,19 +153,26 @@ def _is_to_own_history(source, targets, reenters):
 def _drop_events_that_xstate_would_not_offer(node):
     """A departure: once any region takes an event, XState does not offer it to the states around them.
 
-    SCXML does, by way of another region. That shows only if one of the two transitions leaves no state.
+    SCXML does, by way of another region. That shows only if one of the two transitions leaves no state, or
+    if the inner one leaves the outer state too, and so may give way to an earlier one.
     """
     in_regions = {
         each for holder in (node, *node.inside) if holder.kind == "parallel" for each in holder.inside
     }
     for event in list(node.config.get("on", ())):
         inner = [each for each in in_regions if event in each.config.get("on", ())]
-        if inner and any(_may_leave_nothing(each, event) for each in (node, *inner)):
+        may_stay = inner and any(_may_leave_nothing(each, event) for each in (node, *inner))
+        if may_stay or any(_may_leave(node, each.config["on"][event]) for each in inner):
             del node.config["on"][event]
 
 
 def _may_leave_nothing(node, event):
     return any(each.get("target") in (None, [f"#{node.id}"]) for each in node.config["on"][event])
+
+
+def _may_leave(node, transitions):
+    inside = {f"#{each.id}" for each in node.inside}
+    return any(not inside.issuperset(each.get("target", ())) for each in transitions)
 
 
 def _keep_a_parallel_root_running(root):

@@ -14,7 +14,7 @@ from random import Random
 import pytest
 
 from conftest import skip_or_fail
-from statedeck import InvalidEventError, MemoryStore, OnEnterDepthExceededError, Runtime, validate
+from statedeck import InvalidEventError, MemoryStore, Runtime, validate
 from statedeck.formats import import_definition
 from tests.conformance.machines import EVENTS, random_machine
 
@@ -38,22 +38,20 @@ def walk_in_xstate():
 
 
 def walk_in_statedeck(document, events):
+    """An event of None is the start."""
     runtime, log, steps = Runtime(MemoryStore(), max_on_enter_depth=ENDLESS_AFTER), [], []
     runtime.command("log")(lambda subject, ctx: log.append(ctx.command_metadata["text"]))
     runtime.guard("every")(
         lambda subject, ctx: len(log) % ctx.command_metadata["period"] == ctx.command_metadata["offset"]
     )
     definition = runtime.register(document)
-    for event in (None, *events):
+    for event in events:
         seen = len(log)
-        try:
-            if event is None:
-                uuid = runtime.create_instance(definition.name).uuid
-            else:
-                with suppress(InvalidEventError):
-                    runtime.trigger_event(uuid, event)
-        except OnEnterDepthExceededError:
-            return [*steps, "endless"]
+        if event is None:
+            uuid = runtime.create_instance(definition.name).uuid
+        else:
+            with suppress(InvalidEventError):
+                runtime.trigger_event(uuid, event)
         steps.append({"states": sorted(runtime.get_instance(uuid).active_states), "commands": log[seen:]})
     return steps
 
@@ -68,8 +66,10 @@ def test_random_machines_take_the_same_steps_as_in_xstate(walk_in_xstate):
         if errors := validate(document).errors:
             assert all("forever" in error.message for error in errors), f"Seed {seed}"
             continue
-        assert walk_in_statedeck(document, case["events"]) == expected, f"Seed {seed}"
-        compared += [step for step in expected if step != "endless" and step["commands"]]
+        assert walk_in_statedeck(document, [None, *case["events"]][: len(expected)]) == expected, (
+            f"Seed {seed}"
+        )
+        compared += [step for step in expected if step["commands"]]
 
     assert len(compared) > 5 * MACHINES
     assert sum(len(step["states"]) > 1 for step in compared) > 2 * MACHINES

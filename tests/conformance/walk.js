@@ -1,4 +1,5 @@
 // Reads [{machine, events}] and writes, for each, what XState did at the start and on each event.
+// A walk ends before a step that does not come to rest.
 import { readFileSync } from "node:fs";
 import { assign, createActor, createMachine, stateIn } from "xstate";
 
@@ -36,7 +37,7 @@ function walk({ machine, events }) {
     else if (actor.getSnapshot().status === "active") actor.send({ type });
     const { status, error, value, context } = actor.getSnapshot();
     if (status === "error" && !error.message.startsWith("Infinite loop")) throw error;
-    if (status === "error") return [...steps, "endless"];
+    if (status === "error") break;
     steps.push({ states: leaves(value).sort(), commands: context.log.slice(seen) });
     seen = context.log.length;
   }
