@@ -21,7 +21,7 @@ TERMINATED = "$terminated"
 # The values of a trigger's "source" that only Statedeck gives, so that history can be believed.
 OWN_SOURCES = (
     *("timeout", "join", "override", "parent", "schedule", "migration", "batch"),
-    *("onEnter", "onDone", "always", "work"),
+    *("onEnter", "onDone", "always"),
 )
 # The `error_type` of an attempt that needed a command or guard which is not registered.
 MISSING_HANDLER = "MissingHandler"
@@ -60,17 +60,6 @@ class Children(Record, frozen=True):
     metadata: list[JsonObject] | None = None
     on_parent_end: OnParentEnd = "leave"
     command: str = ""
-
-
-class CommandAnswer(Record, frozen=True):
-    """What a command of a state's work has left, until it is merged: the top-level keys that it changed."""
-
-    result: CommandResult
-    written: JsonObject = field(default_factory=dict)
-    removed: tuple[str, ...] = ()
-    duration_ms: float = 0.0
-    best_effort: bool = False
-    children: tuple[Children, ...] = ()
 
 
 @dataclass(frozen=True)

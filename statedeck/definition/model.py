@@ -18,34 +18,11 @@ from statedeck.definition.expressions import Expression, parse
 from statedeck.definition.hashing import content_hash
 from statedeck.definition.schedule import Schedule
 from statedeck.definition.tree import location_in_tree, state_names, walk_states
-from statedeck.records import RetryPolicy
 from statedeck.text import Location, format_duration
 
-ON_ENTER, ON_EXIT, ON_DONE, ALWAYS, WORK = "onEnter", "onExit", "onDone", "always", "work"
+ON_ENTER, ON_EXIT, ON_DONE, ALWAYS = "onEnter", "onExit", "onDone", "always"
 SECONDS_PER_TIMEOUT_FIELD = {"afterSeconds": 1, "afterMinutes": 60, "afterHours": 3_600, "afterDays": 86_400}
 JOIN_WORDS = {"all": "when all children end", "any": "when any child ends"}
-
-
-@dataclass(frozen=True, slots=True)
-class RetryRule:
-    """A command's `retry`. What it leaves out is as in the runtime's `execution_retry`."""
-
-    max_attempts: int | None = None
-    initial_delay: timedelta | None = None
-    max_delay: timedelta | None = None
-
-    def over(self, default: RetryPolicy) -> RetryPolicy:
-        initial = self.initial_delay or min(default.initial_delay, self.max_delay or default.initial_delay)
-        longest = self.max_delay or max(default.max_delay, initial)
-        return RetryPolicy(initial, longest, self.max_attempts or default.max_attempts)
-
-
-@dataclass(frozen=True, slots=True)
-class LimitRef:
-    """A command's `limit`. With a `key`, each value of that expression is counted apart."""
-
-    name: str
-    key: Expression | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,11 +34,6 @@ class HandlerRef:
     when: Expression | None = None
     config: CommandConfig | None = None
     transactional: bool = False
-    best_effort: bool = False
-    # These three hold in work and in queued events.
-    retry: RetryRule | None = None
-    limit: LimitRef | None = None
-    time_limit: timedelta | None = None
 
     @property
     def is_pure(self) -> bool:
@@ -89,8 +61,7 @@ class HandlerRef:
 
     @property
     def expressions(self) -> list[Expression]:
-        own = self.config.expressions if self.config else [self.when] if self.when else []
-        return [*own, self.limit.key] if self.limit and self.limit.key else own
+        return self.config.expressions if self.config else [self.when] if self.when else []
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +91,7 @@ class Timeout:
 
 @dataclass(frozen=True, slots=True)
 class Transition:
-    """An event, or what a state does by itself: its onEnter, work, onExit, onDone or `always`.
+    """An event, or what a state does by itself: its onEnter, onExit, onDone or `always`.
 
     `source` is the state that declares it, and None for a root event.
     """
@@ -177,7 +148,6 @@ class State:
     context: JsonObject = field(default_factory=dict)
     events: Mapping[str, Transition] = field(default_factory=dict)
     on_enter: Transition | None = None
-    work: Transition | None = None
     on_exit: Transition | None = None
     on_done: Transition | None = None
     always: Transition | None = None
@@ -212,7 +182,7 @@ class State:
     @property
     def is_terminal(self) -> bool:
         """Whether an instance that rests here has finished."""
-        return not (self.events or self.ancestors or self.children or self.always or self.work)
+        return not (self.events or self.ancestors or self.children or self.always)
 
     def holds(self, other: "State") -> bool:
         """Whether `other` is this state, or is inside it."""
@@ -220,7 +190,7 @@ class State:
 
     @property
     def transitions(self) -> list[Transition]:
-        own = (self.on_enter, self.work, self.always, self.on_done, self.on_exit)
+        own = (self.on_enter, self.always, self.on_done, self.on_exit)
         return [*(each for each in own if each), *self.events.values()]
 
     def is_event(self, transition: Transition) -> bool:
@@ -313,10 +283,6 @@ class Definition:
         return any(state.join_event for state in self.states.values())
 
     @cached_property
-    def has_work(self) -> bool:
-        return any(state.work for state in self.states.values())
-
-    @cached_property
     def has_on_exit(self) -> bool:
         return any(state.on_exit for state in self.states.values())
 
@@ -399,7 +365,7 @@ def _state(
     inside = body.get("states", {})
     children = tuple(child for child in inside if "history" not in inside[child])
     events = {event: _transition(event, name, each) for event, each in body.get("events", {}).items()}
-    if events or children or body.get(ALWAYS) or WORK in body:
+    if events or children or body.get(ALWAYS):
         events |= {event: transition for event, transition in shared.items() if event not in events}
 
     def hook(key: str, reenter: bool = True) -> Transition | None:
@@ -411,7 +377,6 @@ def _state(
         events=MappingProxyType(events),
         # If choosing a child entered the parent again, it would choose for ever.
         on_enter=hook(ON_ENTER, reenter=not children),
-        work=hook(WORK, reenter=not children),
         on_exit=hook(ON_EXIT),
         on_done=hook(ON_DONE),
         always=_transition(ALWAYS, name, {"branches": body[ALWAYS]}) if body.get(ALWAYS) else None,
@@ -474,31 +439,8 @@ def _guard(body: JsonObject) -> HandlerRef:
 
 
 def _command(body: JsonObject) -> HandlerRef:
-    return HandlerRef(
-        name=body["name"],
-        metadata=freeze(body.get("metadata", EMPTY)),
-        config=config_from(body),
-        transactional=body.get("transactional", False),
-        best_effort=body.get("bestEffort", False),
-        retry=_retry(body["retry"]) if "retry" in body else None,
-        limit=_limit(body["limit"]) if "limit" in body else None,
-        time_limit=_seconds(body.get("timeLimitSeconds")),
-    )
-
-
-def _retry(body: JsonObject) -> RetryRule:
-    delays = _seconds(body.get("initialDelaySeconds")), _seconds(body.get("maxDelaySeconds"))
-    return RetryRule(int(body["maxAttempts"]) if "maxAttempts" in body else None, *delays)
-
-
-def _limit(body: JsonObject | str) -> LimitRef:
-    if isinstance(body, str):
-        return LimitRef(body)
-    return LimitRef(body["name"], parse(body["key"]) if "key" in body else None)
-
-
-def _seconds(amount: float | None) -> timedelta | None:
-    return None if amount is None else timedelta(seconds=amount)
+    metadata = freeze(body.get("metadata", EMPTY))
+    return HandlerRef(body["name"], metadata, None, config_from(body), body.get("transactional", False))
 
 
 def _timeout(body: JsonObject) -> Timeout:

@@ -5,7 +5,7 @@ from statedeck.engine.commands import CommandOutput, Performed, perform, result_
 from statedeck.engine.context import Command, Context, Durable, Effects
 from statedeck.engine.inputs import check_input
 from statedeck.engine.position import fits
-from statedeck.engine.run import Entry, Run, TimerChange, Trigger, WorkStart
+from statedeck.engine.run import Entry, Run, TimerChange, Trigger
 from statedeck.engine.step import (
     begin,
     create,
@@ -29,7 +29,6 @@ from statedeck.engine.timeouts import (
     timers_of,
     with_timers,
 )
-from statedeck.engine.work import advance_work, run_apart, runs_apart, work_context, work_trigger
 from statedeck.records import RetryPolicy
 
 __all__ = [
@@ -48,8 +47,6 @@ __all__ = [
     "TimerChange",
     "Trigger",
     "Values",
-    "WorkStart",
-    "advance_work",
     "begin",
     "check_input",
     "create",
@@ -66,13 +63,9 @@ __all__ = [
     "postpone",
     "rearm",
     "result_in",
-    "run_apart",
-    "runs_apart",
     "screen",
     "timers_of",
     "trigger",
     "with_timers",
-    "work_context",
-    "work_trigger",
     "written",
 ]

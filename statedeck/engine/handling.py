@@ -58,8 +58,6 @@ class Handling:
         self.stored_context = instance.context  # Copied before a command gets it.
         self.transition_uuid = effects.new_uuid()
         self.children: list[Children] = []
-        # Why work failed, if it did in this run.
-        self.error: JsonObject | None = None
         self._frozen_metadata: tuple[JsonObject, JsonObject] | None = None
         self._frozen_context: JsonObject | None = None
 
@@ -72,7 +70,7 @@ class Handling:
     def passes(self, step: Step, guard: HandlerRef, choice: Choice) -> bool:
         if self._frozen_context is None:
             self._frozen_context = freeze(self.context)
-        passed = bool(self.effects.ask_guard(guard, self.ctx(guard, self._frozen_context, choice.between)))
+        passed = bool(self.effects.ask_guard(guard, self._ctx(guard, self._frozen_context, choice.between)))
         step.guards.append(GuardVerdict(guard.name, passed, _name_in_tree(choice.source)))
         return passed
 
@@ -86,47 +84,27 @@ class Handling:
             owner, commands, between = exiting, exiting.on_exit.commands, (exiting.name, choice.targets[0])
         else:
             owner, commands, between, choice.commands = choice.source, choice.commands, choice.between, ()
+        place = _name_in_tree(owner)
         for ref in commands:
-            if (failing := self.perform(step, ref, owner, between, exiting is not None)) is not None:
-                self.fail(step, choice, ref, failing)
+            if self.stored_context is self.instance.context:  # Also while it is a Raw.
+                self.stored_context = decode(self.encoded)
+            ctx = self._ctx(ref, self.stored_context, between)
+            result, encoded, context, duration_ms, best_effort, children = (
+                perform(self.effects, ref, ctx) if self.journal is None else self.journal.perform(ref, ctx)
+            )
+            changes = self._adopt(encoded, context)
+            step.commands.append(
+                CommandRun(ref.name, duration_ms, changes, best_effort, place, exiting is not None)
+            )
+            step.results.append(result)
+            if children:
+                self.children += [replace(each, region=owner.region) for each in children]
+            if not result.ok and not best_effort:
+                if choice.transition.error_state is None or choice.has_failed:
+                    raise CommandFailureError(self.instance.uuid, choice.transition.name, ref.name, result)
+                step.failing = result
                 return False
         return True
-
-    def perform(
-        self,
-        step: Step,
-        ref: HandlerRef,
-        owner: State,
-        between: tuple[str | None, str],
-        is_on_exit: bool = False,
-    ) -> CommandResult | None:
-        """Gives the result of a mandatory command that is not ok."""
-        if self.stored_context is self.instance.context:  # Also while it is a Raw.
-            self.stored_context = decode(self.encoded)
-        ctx = self.ctx(ref, self.stored_context, between)
-        result, encoded, context, duration_ms, best_effort, children = (
-            perform(self.effects, ref, ctx) if self.journal is None else self.journal.perform(ref, ctx)
-        )
-        changes = self._adopt(encoded, context)
-        step.commands.append(
-            CommandRun(ref.name, duration_ms, changes, best_effort, _name_in_tree(owner), is_on_exit)
-        )
-        step.results.append(result)
-        if children:
-            self.children += [replace(each, region=owner.region) for each in children]
-        return None if result.ok or best_effort else result
-
-    def fail(self, step: Step, choice: Choice, ref: HandlerRef, result: CommandResult) -> None:
-        """Raises if the choice has no error state to take."""
-        if choice.transition.error_state is None or choice.has_failed:
-            raise CommandFailureError(self.instance.uuid, choice.transition.name, ref.name, result)
-        step.failing = result
-
-    def tell_of(self, step: Step, error: JsonObject) -> None:
-        """From here on, handlers see it as `trigger.error`."""
-        self.error, self._frozen_metadata = error, None
-        self.cause = replace(self.cause, metadata={**self.cause.metadata, "error": error})
-        step.trigger_metadata = self.cause.metadata
 
     def keep_subject(self, step: Step, event: Transition, key: str) -> None:
         subject = self.effects.built_ins.subject_to_keep(event)
@@ -147,10 +125,10 @@ class Handling:
         """The deadline of a timeout with `at`."""
         if event.timeout is None or event.timeout.at is None:
             return None
-        ctx = self.ctx(HandlerRef(event.name, EMPTY), self.context, (state, state))
+        ctx = self._ctx(HandlerRef(event.name, EMPTY), self.context, (state, state))
         return self.effects.built_ins.deadline(event.name, event.timeout.at, ctx)
 
-    def ctx(self, ref: HandlerRef, context: JsonObject, between: tuple[str | None, str]) -> Context:
+    def _ctx(self, ref: HandlerRef, context: JsonObject, between: tuple[str | None, str]) -> Context:
         if self._frozen_metadata is None:
             of_trigger = freeze(self.cause.metadata) if self.cause.metadata else EMPTY
             self._frozen_metadata = freeze(self.instance.metadata), of_trigger

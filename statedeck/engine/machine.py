@@ -71,32 +71,6 @@ class Machine:
             self.recording.rejected(step)
         return None if is_admitted else self.recording.run(()), tuple(each.passed for each in step.guards)
 
-    def take_work(self, state: State, work: Transition, index: int, journal: Journal | None) -> Run:
-        """The step of the work's command number `index`. After the last, or a failure, it goes on."""
-        handling, choice = self.handling, choose(self.position, state, work)
-        step, choice.commands = Step(work.name, self.position.current_state, handling.cause.metadata), ()
-        for ref in work.commands[index : index + 1]:
-            handling.journal = journal
-            failing, handling.journal = handling.perform(step, ref, state, (state.name, state.name)), None
-            if failing is not None:
-                handling.fail(step, choice, ref, failing)
-                handling.tell_of(
-                    step, {"command": ref.name, "code": failing.code, "message": failing.message}
-                )
-                reroute(self.position, choice, [choice], {})
-        has_ended = choice.has_failed or index + 1 >= len(work.commands)
-        if has_ended and not choice.is_decided:
-            self._decide(step, choice)
-        if has_ended and (choice.targets or choice.commands):
-            self._take(step, [choice])
-        elif any(each.changes for each in step.commands):
-            self.recording.completed(step, self.effects.now())
-        else:
-            self.recording.noted(step, self.effects.now())
-        if self.recording.entries:
-            self._settle()
-        return self.recording.run([work] if has_ended else [])
-
     # Which transitions are enabled.
 
     def _only_source(self, event: Transition, is_alone: bool) -> State | None:

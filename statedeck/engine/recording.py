@@ -10,7 +10,7 @@ from statedeck.definition import Definition, Transition
 from statedeck.engine.choices import Choice
 from statedeck.engine.handling import Handling, Step
 from statedeck.engine.position import timer_changes
-from statedeck.engine.run import Entry, Run, WorkStart
+from statedeck.engine.run import Entry, Run
 from statedeck.records import HistoryRecord, Outcome, StepDetails, Taken
 
 # Called as each step ends, for whoever must know which step a handler is asked in.
@@ -35,8 +35,7 @@ class Recording:
         handling = self.handling
         instance, position = handling.instance, handling.position
         if not self.entries:
-            unchanged = replace(instance, context=handling.stored_context)
-            return Run(unchanged, self.history, taken=taken, children=handling.children)
+            return Run(replace(instance, context=handling.stored_context), self.history)
         instance = position.put_in(
             instance,
             version=self.version,
@@ -56,12 +55,7 @@ class Recording:
             self.failure and self.failure[0],
             timer_changes(before, after) if before or after else [],
             handling.children,
-            self._work_to_start() if self.definition.has_work else (),
         )
-
-    def _work_to_start(self) -> list[WorkStart]:
-        resting = (state for state in self.handling.position.active if state.name in self.entered)
-        return [WorkStart(state.name, self.handling.error) for state in resting if state.work is not None]
 
     def started(self, entered: tuple[str, ...]) -> None:
         self.timers_before = {}
@@ -69,10 +63,6 @@ class Recording:
 
     def rejected(self, step: Step) -> None:
         self._record(step, "guard-rejected", self.handling.now)
-
-    def noted(self, step: Step, now: datetime) -> None:
-        """A step of work that changed nothing, and so is no write of the instance."""
-        self._record(step, "success", now)
 
     def completed(
         self,

@@ -41,20 +41,13 @@ class TimerChange(Struct, frozen=True, gc=False):
     due_at: datetime | None
 
 
-class WorkStart(Struct, frozen=True, gc=False):
-    """A state whose work is to be queued. `error` is set if other work's failure led there."""
-
-    state: str
-    error: JsonObject | None = None
-
-
 class Run(Struct, frozen=True):
     """The instance as a run leaves it, the steps that led there, and their effects. All are oldest first."""
 
     instance: Instance
     history: Sequence[HistoryRecord] = ()
     entries: Sequence[Entry] = ()
-    # The event, as each state that took it declares it, or the work that has ended.
+    # The event, as each state that took it declares it. Empty for a creation, a rejection and a migration.
     taken: Sequence[Transition] = ()
     # A step that stays put leaves and enters nothing, and nor does a migration.
     left: Sequence[str] = ()
@@ -63,8 +56,6 @@ class Run(Struct, frozen=True):
     failure: HistoryRecord | None = None
     timers: Sequence[TimerChange] = ()
     children: Sequence[Children] = ()
-    # Only of states that are still active. The work of a state in `left` is cancelled.
-    work: Sequence[WorkStart] = ()
 
     @property
     def outcome(self) -> Outcome:
