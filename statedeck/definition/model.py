@@ -73,10 +73,6 @@ class Branch:
     commands: tuple[HandlerRef, ...] = ()
     reenter: bool = True
 
-    @property
-    def target_state(self) -> str:  # TRANSITIONAL: use `targets`.
-        return self.targets[0]
-
 
 @dataclass(frozen=True, slots=True)
 class Timeout:
@@ -111,10 +107,6 @@ class Transition:
     save_as: str | None = None
     # Whether going to the source itself, or into it, leaves it first.
     reenter: bool = True
-
-    @property
-    def target_state(self) -> str | None:  # TRANSITIONAL: use `targets`.
-        return self.targets[0] if self.targets else None
 
     @property
     def is_shared(self) -> bool:
@@ -170,10 +162,6 @@ class State:
     # Its place among all states, and that of its last descendant.
     order: int = 0
     last: int = 0
-
-    @property
-    def timeout_event(self) -> Transition | None:  # TRANSITIONAL: use `timeout_events`.
-        return self.timeout_events[0] if self.timeout_events else None
 
     @property
     def parent(self) -> str | None:
@@ -244,10 +232,6 @@ class Definition:
             schedule=Schedule.from_valid(document["schedule"]) if "schedule" in document else None,
             yaml_text=yaml_text,
         )
-
-    @property
-    def initial_state(self) -> str:  # TRANSITIONAL: use `initial`.
-        return self.initial[0]
 
     def to_dict(self) -> JsonObject:
         document: JsonObject = decode(self.source)
@@ -322,10 +306,6 @@ class Definition:
     @cached_property
     def unfinished_states(self) -> frozenset[str]:
         return frozenset(name for name, state in self.states.items() if not state.is_terminal)
-
-    def timeout_of(self, state: str) -> Transition | None:  # TRANSITIONAL: use `timeout_events`.
-        """None too for a state that this version lacks, where the policy "latest" can leave an instance."""
-        return self.states[state].timeout_event if state in self.states else None
 
     def holder_of(self, names: Iterable[str]) -> State | None:
         """The innermost state that is, or holds, each of them."""

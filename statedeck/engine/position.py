@@ -1,6 +1,6 @@
 """Where an instance is: its active states, their timers, and what its history states remember."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from datetime import datetime
 from typing import Any
 
@@ -17,10 +17,13 @@ Timers = dict[tuple[str, str], Timer]
 
 def fits(definition: Definition, instance: Instance) -> bool:
     """Whether the instance's active states are a whole configuration of this definition's tree."""
-    names = instance.entered_at.keys()
+    return is_configuration(definition, instance.entered_at.keys(), tuple(instance.active_states))
+
+
+def is_configuration(definition: Definition, names: Set[str], leaves: tuple[str, ...]) -> bool:
     if not names <= definition.states.keys():
         return False
-    return {state.name for state in active_of(definition, tuple(instance.active_states)).states} == names
+    return {state.name for state in active_of(definition, leaves).states} == names
 
 
 class Position:

@@ -94,7 +94,7 @@ def test_publishing_keeps_what_was_published_meanwhile(runtime, edited):
 
     definition = publish(runtime, mine)
 
-    assert (definition.version, definition.initial_state) == (3, "new")
+    assert (definition.version, definition.initial) == (3, ("new",))
     assert definition.to_dict()["states"]["closed"] == {"events": {"Reopen": {"targetState": "new"}}}
 
 
@@ -216,7 +216,7 @@ def test_conflicts_are_listed_and_settled_over_the_api(runtime, edited, api_of):
     merged = api.post(f"{url}/merge", json=choices | {"version": 2}).json
     assert api.post(f"{url}/publish", json={"revision": merged["revision"]}).json["version"] == 3
     definition = runtime.get_definition("claim")
-    assert (definition.description, definition.states["open"].timeout_event) == ("Theirs", None)
+    assert (definition.description, definition.states["open"].timeout_events) == ("Theirs", ())
     gone = api.get(url)
     assert gone.status_code == 404 and "token:ci published this draft as v3" in gone.json["message"]
     assert api.post(f"{url}/copy").json["baseVersion"] == 3

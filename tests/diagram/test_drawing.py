@@ -245,4 +245,4 @@ def test_every_sample_draws_whole(samples):
     for definition in definitions:
         exported = ElementTree.fromstring(export(definition, "svg", View()))
         assert set(node_labels(exported)) >= set(definition.states)
-        assert definition.initial_state in node_labels(on_page(definition))
+        assert definition.initial[0] in node_labels(on_page(definition))

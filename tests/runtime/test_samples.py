@@ -54,7 +54,7 @@ def test_a_random_walk_through_each_sample_leaves_an_unbroken_history(sample_fil
 
         steps = instance.get_history(limit=1_000)[::-1]
         assert steps, path.name
-        assert [definition.initial_state, *(each.to_state for each in steps)] == [
+        assert [definition.initial[0], *(each.to_state for each in steps)] == [
             *(each.from_state for each in steps),
             instance.get_instance().current_state,
         ]

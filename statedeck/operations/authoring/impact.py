@@ -1,20 +1,20 @@
 """What publishing a draft would touch: live instances, saved scenarios and recent runs."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 from typing import Any
 
-from statedeck.definition import Definition
-from statedeck.design import Comparison, Difference
+from statedeck.definition import Definition, Transition
+from statedeck.design import Comparison
+from statedeck.design.document import state_of
 from statedeck.operations.authoring.drafts import Draft
 from statedeck.operations.authoring.publishing import review_draft
 from statedeck.operations.authoring.recent_runs import Replays, summarize_replays
 from statedeck.operations.authoring.scenarios import Status, check_scenarios
-from statedeck.operations.instances.migrating import overdue_under, suggested_mapping
+from statedeck.operations.instances.migrating import overdue_under, states_with_no_place
 from statedeck.operations.monitor.counts import Counts
 from statedeck.records import Record
 from statedeck.runtime import Runtime
-from statedeck.text import format_path
+from statedeck.text import Location, format_path
 
 
 class TouchedChange(Record, frozen=True):
@@ -67,7 +67,7 @@ def impact_of(runtime: Runtime, draft: Draft, counts: Counts) -> Impact:
         [ScenarioResult(each.scenario["name"], each.status, each.failures) for each in verdicts],
         summarize_replays(runtime, definition),
         counts.total(active=True),
-        _stranded(runtime, definition, counts),
+        list(_stranded(runtime, definition, counts)),
     )
 
 
@@ -75,42 +75,36 @@ def _touched(
     runtime: Runtime, current: Definition, draft: Definition, comparison: Comparison, counts: Counts
 ) -> Iterator[TouchedChange]:
     names_today = {new: old for old, new in comparison.new_names.items()}
-    active = Counts(None, [each for each in counts.tallies if each.is_active]).by_state()
+    active = _of_active(counts).by_state()
     for difference in comparison.differences:
         kind, at, text = difference
         figures: dict[str, Any] = {}
+        name = str(owner[-1]) if (owner := state_of(at)) else ""
         if at[0] in ("events", "versionPolicy"):
-            figures = {"active": active.total()}
-        elif (
-            at[0] == "states"
-            and at[1:]
-            and (state := names_today.get(str(at[1]))) in current.unfinished_states
-        ):
+            figures = {"active": counts.total(active=True)}
+        elif (state := names_today.get(name)) in current.unfinished_states:
             figures = {"state": state, "active": active[state]}
-            if active[state] and (wait := _new_wait(draft, difference)):
-                overdue = overdue_under(runtime, draft, state, str(at[1]), wait)
+            event = _timer_changed(draft, name, at[len(owner) :])
+            if active[state] and event and event.timeout and (wait := event.timeout.after):
+                overdue = overdue_under(runtime, draft, state, name, event.name, wait)
                 figures |= {"wait_seconds": wait.total_seconds(), **overdue._asdict()}
         yield TouchedChange(kind, format_path(at), difference.place, text, **figures)
 
 
-def _new_wait(draft: Definition, difference: Difference) -> timedelta | None:
-    """The wait of the timeout that this difference adds or changes."""
-    at = difference.location
-    state = draft.states.get(str(at[1]))
-    if state is None or (event := state.timeout_event) is None or event.timeout is None:
-        return None
-    is_about_it = at[2:4] == ("events", event.name) and at[4:5] in ((), ("timeout",))
-    return event.timeout.after if is_about_it else None
+def _timer_changed(draft: Definition, name: str, within: Location) -> Transition | None:
+    """The event that a difference at this place in the state adds, or whose timeout it changes."""
+    events = draft.states[name].timeout_events if name in draft.states else ()
+    is_about_timeout = within[2:3] in ((), ("timeout",))
+    return next((each for each in events if is_about_timeout and within[:2] == ("events", each.name)), None)
 
 
-def _stranded(runtime: Runtime, draft: Definition, counts: Counts) -> list[Stranded]:
-    tallies = [each for each in counts.tallies if each.is_active]
-    versions = {each.version: runtime.get_definition(draft.name, each.version) for each in tallies}
-    # Under "latest" nothing is migrated, so a state has a place only under its own name.
-    places = {
-        number: draft.states.keys()
-        if draft.version_policy == "latest"
-        else suggested_mapping(version, draft).keys()
-        for number, version in versions.items()
-    }
-    return [Stranded(t.version, t.state, t.instances) for t in tallies if t.state not in places[t.version]]
+def _of_active(counts: Counts) -> Counts:
+    return Counts(None, [each for each in counts.in_states() if each.is_active])
+
+
+def _stranded(runtime: Runtime, draft: Definition, counts: Counts) -> Iterator[Stranded]:
+    active = _of_active(counts)
+    for version in sorted({each.version for each in active.tallies}):
+        occupied = active.by_state(version)
+        for state in states_with_no_place(runtime.get_definition(draft.name, version), draft, occupied):
+            yield Stranded(version, state, occupied[state])

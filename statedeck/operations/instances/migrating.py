@@ -1,7 +1,7 @@
 """Migration as the pages, the API and the command line offer it."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 from functools import cache
 from typing import Any, NamedTuple
@@ -10,7 +10,8 @@ from statedeck.definition import Definition
 from statedeck.design import compare
 from statedeck.engine import Trigger, timers_of
 from statedeck.engine.placement import NowhereToGo, obstacle, place
-from statedeck.engine.routes import active_of
+from statedeck.engine.position import is_configuration
+from statedeck.engine.routes import Active, active_of
 from statedeck.operations import audit
 from statedeck.operations.instances.quoted_secrets import without_secrets
 from statedeck.operations.querying.database import sql_store
@@ -50,7 +51,7 @@ class Overdue(NamedTuple):
 def suggested_mapping(source: Definition, target: Definition) -> dict[str, str]:
     """For each state that has an evident place in the target: its own name, or the one it was renamed to.
 
-    An instance there may still lack a region, which `has_place` tells.
+    An instance there may still lack a region, which `states_with_no_place` tells.
     """
     new_names = compare(source, target).new_names
 
@@ -62,13 +63,31 @@ def suggested_mapping(source: Definition, target: Definition) -> dict[str, str]:
     return {old: new for old, new in new_names.items() if is_evident(old, new)}
 
 
-def has_place(source: Definition, target: Definition, state: str, mapping: Mapping[str, str]) -> bool:
-    """For an instance in `state` whose other regions are in their initial states."""
-    try:
-        place(source, target, active_of(source, (state,)).leaves, _without_identities(mapping))
-    except NowhereToGo:
-        return False
-    return True
+def states_with_no_place(source: Definition, target: Definition, occupied: Collection[str]) -> list[str]:
+    """The outermost of those states whose instances would not fit. Other regions are taken to be new."""
+    mapping = suggested_mapping(source, target)
+    # Under "latest" nothing is migrated, so a state has a place only under its own name.
+    is_latest = target.version_policy == "latest"
+    kept, renames = target.states.keys() if is_latest else mapping.keys(), _without_identities(mapping)
+
+    def fits(active: Active) -> bool:
+        if is_latest:
+            return is_configuration(target, {each.name for each in active.states}, active.leaves)
+        try:
+            place(source, target, active.leaves, renames)
+        except NowhereToGo:
+            return False
+        return True
+
+    found: list[str] = []
+    for name, state in source.states.items():
+        if name in occupied and not any(each in found for each in state.ancestors):
+            active = active_of(source, (name,))
+            # A leaf that has gone is to blame, and not the states around or beside it.
+            gone = [each for each in active.leaves if each not in kept]
+            if (name in gone or not gone) and not fits(active):
+                found.append(name)
+    return found
 
 
 def _without_identities(mapping: Mapping[str, str]) -> dict[str, str]:
@@ -76,7 +95,7 @@ def _without_identities(mapping: Mapping[str, str]) -> dict[str, str]:
 
 
 def overdue_under(
-    runtime: Runtime, draft: Definition, state: str, new_state: str, wait: timedelta, event: str | None = None
+    runtime: Runtime, draft: Definition, state: str, new_state: str, event: str, wait: timedelta
 ) -> Overdue:
     """How many in `state` would be due at once in the draft's `new_state`, whose timeout `event` is `wait`.
 
@@ -110,9 +129,7 @@ def overdue_under(
             with runtime.services.transaction() as transaction:
                 moved = move.plan(transaction, instance, Trigger({})).instance
             timers = (
-                each
-                for each in timers_of(draft, moved)
-                if each.state == new_state and event in (None, each.event)
+                each for each in timers_of(draft, moved) if (each.state, each.event) == (new_state, event)
             )
             due += any(each.expires_at is not None and each.expires_at <= now for each in timers)
     return Overdue(due, unchecked, entered_earlier)
