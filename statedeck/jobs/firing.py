@@ -35,7 +35,7 @@ from statedeck.runtime.declaring import Offer
 from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.failures import describe_failure
 from statedeck.runtime.idempotency import IdempotencyScope, with_unknown_calls
-from statedeck.runtime.parent_end import is_doomed
+from statedeck.runtime.parent_end import awaits_its_fate
 from statedeck.runtime.services import log
 from statedeck.store import Locked, Transaction
 from statedeck.store.durable import Internals
@@ -123,7 +123,7 @@ class Firing(Kind):
         return job if retry is None else replace(job, attempts=retry.attempts, last_error=retry.last_error)
 
     def _due(self, locked: Locked, only: Declared | None = None) -> Iterator[Declared]:
-        candidates = () if is_doomed(self.services, locked.internals) else self.candidates(locked)
+        candidates = () if awaits_its_fate(self.services, locked.internals) else self.candidates(locked)
         return (at for at in candidates if only in (None, at) and self.is_due(locked, at))
 
     def _still_due(self, locked: Locked, claimed: Job) -> Declared | None:

@@ -2,7 +2,8 @@
 
 A child is bound if its `onParentEnd` is not "leave". The parent's last commit leaves a job for each, and
 takes no child's lock. So that a child which is to be terminated cannot outrun its job, whatever is about to
-run its commands first asks `is_doomed`.
+run its commands first asks `is_doomed`. A timer or a join asks `awaits_its_fate`, and so also lets an event
+from the parent go first.
 """
 
 from collections.abc import Mapping
@@ -19,7 +20,13 @@ from statedeck.store.jobs import PARENT_END, Job, join_job
 def is_doomed(services: Services, internals: Internals) -> bool:
     """Whether the end of its parent, or of an ancestor, is about to terminate it."""
     link = internals.parent_link
-    if link is None or link.on_parent_end != "terminate" or link.has_ended:
+    return link is not None and link.on_parent_end == "terminate" and awaits_its_fate(services, internals)
+
+
+def awaits_its_fate(services: Services, internals: Internals) -> bool:
+    """Whether its parent has ended, or is about to, and its `onParentEnd` has yet to be carried out."""
+    link = internals.parent_link
+    if link is None or link.on_parent_end == "leave" or link.has_ended:
         return False
     parent = services.store.get_internals(link.uuid)
     return parent is None or not parent.has_bound_children or is_doomed(services, parent)

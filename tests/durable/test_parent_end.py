@@ -3,6 +3,7 @@
 import pytest
 
 from statedeck import InstanceTerminatedError
+from statedeck.jobs.kinds.join import process_joins
 from statedeck.jobs.kinds.parent_end import ParentEnd
 from statedeck.jobs.queue import claim
 from tests.durable.support import RUNS, WAITS, queue, settle, starts, state_of
@@ -253,3 +254,51 @@ def test_a_child_that_cannot_take_the_event_gets_an_incident(runtime, family, ev
     (incident,) = runtime.store.get_internals(child.uuid).incidents
     assert "Its parent ended, but it could not be sent" in incident.message
     assert [each.event_name for each in runtime.get_failed_attempts(child.uuid)] == ["Cancel"]
+
+
+@pytest.mark.parametrize("commands", [["charge"], []], ids=["with a command", "plain"])
+def test_the_event_comes_before_a_timeout_that_fell_due_while_no_worker_ran(
+    runtime, family, called, clock, commands
+):
+    holding = {"held": accepts(Charge=step(*commands, to="paid", hours=1), Cancel=step(to="cancelled"))}
+    order, (child,) = family(booking(SEND), holding, [1])
+    order.trigger_event("Cancel")
+    clock.advance(hours=2)
+
+    runtime.process_expired_workflows()
+    settle(runtime), settle(runtime)
+
+    assert (called, state_of(child)) == ([], "cancelled")
+
+
+def test_the_timeout_of_a_child_that_cannot_take_the_event_fires_afterwards(runtime, family, clock):
+    order, (child,) = family(booking(SEND), {"held": accepts(Lapse=step(to="lapsed", hours=1))}, [1])
+    order.trigger_event("Cancel")
+    clock.advance(hours=2)
+
+    runtime.process_expired_workflows()
+    settle(runtime)
+    runtime.process_expired_workflows()
+
+    assert state_of(child) == "lapsed"
+
+
+@pytest.mark.parametrize(("event", "end"), [("Cancel", "cancelled"), ("Another", "paid")])
+def test_the_event_comes_before_a_join_which_fires_if_the_event_cannot_be_sent(runtime, family, event, end):
+    runtime.register(workflow(WAITS, name="part"))
+    gathering = {
+        "open": accepts(Go=step(to="gathering")),
+        "gathering": {
+            "onEnter": {"commands": [starts(workflow="part", for_each=None)]},
+            "events": {"Pay": {"join": "all", "targetState": "paid"}, event: step(to="cancelled")},
+        },
+    }
+    order, (child,) = family(booking(SEND), gathering, [1])
+    child.trigger_event("Go")
+    runtime.trigger_event(runtime.get_children(child.uuid)[0].uuid, "Finish")
+    order.trigger_event("Cancel")
+
+    process_joins(runtime, 10)  # As a worker that reaches the join first.
+    settle(runtime), settle(runtime)
+
+    assert state_of(child) == end

@@ -24,12 +24,13 @@ from statedeck.jobs.outcomes import Done, Outcome, Result, Snooze
 from statedeck.jobs.queue import work_through
 from statedeck.records import FailedAttempt, RetryPolicy, SendEvent
 from statedeck.runtime import incidents
+from statedeck.runtime.ids import new_uuid
 from statedeck.runtime.joins import has_ended
 from statedeck.runtime.queueing import new_execution
 from statedeck.runtime.services import Services
 from statedeck.runtime.termination import terminate
 from statedeck.store import Locked, Transaction, Waiting
-from statedeck.store.jobs import PARENT_END, JobDeletion
+from statedeck.store.jobs import PARENT_END, JobDeletion, join_job
 from statedeck.text import quote
 
 _SOON = timedelta(seconds=1)
@@ -136,7 +137,8 @@ class ParentEnd(Kind):
                 created_at=now,
             )
             marked = locked._replace(internals=incidents.event_failed(locked.internals, attempt))
-            transaction.write(marked.updated(instance), attempt)
+            # Its joins were held back for this event.
+            transaction.write(marked.updated(instance), attempt, join_job(new_uuid(), instance.uuid, now))
         else:
             execution = new_execution(services, rules, instance, event_name, cause, now)
             queued = replace(execution.queued, idempotency_key=f"parent-end:{self.key}")

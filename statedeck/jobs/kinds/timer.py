@@ -20,7 +20,7 @@ from statedeck.jobs.scanning import scan
 from statedeck.records import Instance, SweepResult, TimeoutRetry, Timer, first_due
 from statedeck.runtime.effects import LiveEffects
 from statedeck.runtime.idempotency import IdempotencyScope
-from statedeck.runtime.parent_end import is_doomed
+from statedeck.runtime.parent_end import awaits_its_fate
 from statedeck.runtime.reach import reach_of
 from statedeck.runtime.saving import save
 from statedeck.runtime.services import Services, log
@@ -200,7 +200,7 @@ def _fire_together(services: Services, uuids: Sequence[str]) -> tuple[list[Run],
             if (
                 (locked := found.get(uuid)) is None
                 or not _is_due(locked, now)
-                or is_doomed(services, locked.internals)
+                or awaits_its_fate(services, locked.internals)
             ):
                 continue
             instance, timer = locked.instance, first_due(locked.instance)
