@@ -225,6 +225,8 @@ class StepDetails(Record, frozen=True):
     left: tuple[str, ...] = ()
     entered: tuple[str, ...] = ()
     active_states: tuple[str, ...] = ()
+    # Set if this state alone was offered the event, of several that were active.
+    offered_to: str | None = None
 
     @property
     def changes(self) -> list[Change]:

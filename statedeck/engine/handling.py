@@ -31,6 +31,7 @@ class Step(Struct):
     entry_changes: list[Change] = field(default_factory=list)
     # The last result that took an error state.
     failing: CommandResult | None = None
+    offered_to: str | None = None
 
 
 class Handling:

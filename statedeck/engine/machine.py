@@ -51,7 +51,7 @@ class Machine:
         return self.recording.run(())
 
     def take_event(self, event: Transition, is_alone: bool) -> Run:
-        step = Step(event.name, self.position.current_state, self.handling.cause.metadata)
+        step = self._step_of(event, is_alone)
         if not (choices := self._select(step, event, is_alone)):
             self.recording.rejected(step)
             return self.recording.run(())
@@ -61,8 +61,7 @@ class Machine:
 
     def screen(self, event: Transition, is_alone: bool) -> tuple[Run | None, tuple[bool, ...]]:
         """Finds out who takes the event, and goes no further. Gives any rejection, and the verdicts."""
-        position = self.position
-        step = Step(event.name, position.current_state, self.handling.cause.metadata)
+        step = self._step_of(event, is_alone)
         if (source := self._only_source(event, is_alone)) is not None:  # Its branches can wait.
             is_admitted = self._admit(step, event, source, event) is not None
         else:
@@ -70,6 +69,13 @@ class Machine:
         if not is_admitted:
             self.recording.rejected(step)
         return None if is_admitted else self.recording.run(()), tuple(each.passed for each in step.guards)
+
+    def _step_of(self, event: Transition, is_alone: bool) -> Step:
+        position = self.position
+        step = Step(event.name, position.current_state, self.handling.cause.metadata)
+        if is_alone and len(position.active) > 1:
+            step.offered_to = event.source or position.active[0].name
+        return step
 
     # Which transitions are enabled.
 

@@ -134,6 +134,7 @@ class Recording:
             left=left,
             entered=entered,
             active_states=leaves,
+            offered_to=step.offered_to,
         )
         self.history.append(
             HistoryRecord(

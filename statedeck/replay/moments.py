@@ -29,8 +29,14 @@ class Moment(Struct):
     rows: list[HistoryRecord]
 
     @property
+    def is_for_one_state(self) -> bool:
+        return self.kind in ("timeout", "join") or (
+            self.kind == "event" and self.rows[0].details.offered_to is not None
+        )
+
+    @property
     def trigger(self) -> StateEvent:
-        """Of a timeout or a join, which only one state takes."""
+        """Of one that `is_for_one_state`."""
         return state_of(self.rows[0]), self.rows[0].event_name
 
 
@@ -43,7 +49,7 @@ def state_of(row: HistoryRecord) -> str:
     """The state whose step it is. Of one that several regions took, it is the state that holds them."""
     details = row.details
     own = {each.state for each in details.taken or details.commands or details.guards[:1]}
-    return (len(own) == 1 and own.pop()) or row.from_state
+    return details.offered_to or (len(own) == 1 and own.pop()) or row.from_state
 
 
 def leaves_after(row: HistoryRecord, before: Sequence[str]) -> Sequence[str]:

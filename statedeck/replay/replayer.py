@@ -242,7 +242,7 @@ class _Replayer:
         seen: Seen = {}
         depth = self.record.max_on_enter_depth
         effects = RecordedEffects(moment, answers, moment.rules, EMPTY, depth, _AS_RECORDED, True, seen)
-        trigger = moment.trigger if moment.kind in ("timeout", "join") else None
+        trigger = moment.trigger if moment.is_for_one_state else None
         try:
             run = shadow.take(moment, moment.rules, EMPTY, effects, trigger)
         except WorkflowError as error:
@@ -263,7 +263,7 @@ class _Replayer:
     def _check_arrival(
         self, moment: Moment, rules: Definition, names: Mapping[str, str]
     ) -> StateEvent | None:
-        """Whether the instance would still be waiting for this, and would take it. Gives a timer or join."""
+        """Whether the instance would still be waiting for this, and would take it. Gives any one taker."""
         track, shadow, event = self.track, self.shadow, moment.rows[0].event_name
         if moment.kind == "migration":
             self._check_timers(moment.at, "before the migration")
@@ -282,17 +282,18 @@ class _Replayer:
             return self._timer_fired(moment)
         if self._has_deadline():
             self._check_timers(moment.at, f"before {quote(event)} came")
-        if moment.kind == "event" and event in rules.states[track.instance.current_state].events:
+        if not moment.is_for_one_state and event in rules.states[track.instance.current_state].events:
             return None
         offering = [(name, event) for name in track.instance.entered_at if event in rules.states[name].events]
-        if not offering:
+        taker = None
+        if moment.is_for_one_state:
+            taker = counterparts([moment.trigger], offering, names).get(moment.trigger)
+        if not offering or (moment.is_for_one_state and taker is None):
             if rules is moment.rules:
                 raise no_such_step(moment.rows[0], rules)
             message = f"{quote(state_of(moment.rows[0]))} no longer accepts {quote(event)}."
             raise self._stop(Finding("refused", message))
-        return (
-            counterparts([moment.trigger], offering, names)[moment.trigger] if moment.kind == "join" else None
-        )
+        return taker
 
     def _timer_fired(self, moment: Moment) -> StateEvent:
         track, fired = self.track, moment.trigger

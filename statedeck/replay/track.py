@@ -55,7 +55,7 @@ class Track:
         effects: RecordedEffects,
         trigger: StateEvent | None,
     ) -> Run:
-        """`trigger` is the timer or join that fires, as these rules have it."""
+        """`trigger` is the timer, join or event of one state, as these rules have it."""
         run = self._run(moment, rules, names, effects, trigger)
         if run.instance.last_transition_at != self.instance.last_transition_at:
             self._restarted_at = None
@@ -93,7 +93,10 @@ class Track:
                 event = rules.states[trigger[0]].events[trigger[1]]
             if event.input is not None and moment.kind != "join":
                 effects.built_ins.check_input(event)
-            return engine.trigger(rules, instance, event, cause, effects, None, moment.at, on_step=on_step)
+            is_alone = trigger is not None
+            return engine.trigger(
+                rules, instance, event, cause, effects, None, moment.at, is_alone=is_alone, on_step=on_step
+            )
         context, mapping = decode(encode(instance.context)), _renamed_mapping(row, instance, names)
         repeat_changes(context, row.details.entry_changes)
         try:

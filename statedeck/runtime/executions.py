@@ -26,7 +26,7 @@ def enqueue_event(services: Services, uuid: str, sending: Sending) -> Execution:
             used_with = earlier.queued.event_name or "", earlier.queued.idempotency_fingerprint
             check_repeat(uuid, *used_with, event_name, idempotency)
             return as_execution(services, earlier, instance)
-        definition, event, subject, cause, _ = admitted = admit(services, locked, sending)
+        definition, event, subject, cause, is_alone = admitted = admit(services, locked, sending)
         if missing := services.handlers.missing_for(definition):  # A worker would pass it over.
             raise WorkflowError(
                 f"{quote(event_name)} cannot be queued: these handlers of {quote(definition.name)} are not "
@@ -45,10 +45,13 @@ def enqueue_event(services: Services, uuid: str, sending: Sending) -> Execution:
             idempotency_key=key,
             idempotency_fingerprint=fingerprint,
             first_tried_at=effects.scope.first_tried_at,
+            offered_to=sending.state,
         )
 
         with services.running(transaction, effects, event_name, definition, key):
-            rejection, verdicts = engine.screen(definition, instance, event, cause, effects)
+            rejection, verdicts = engine.screen(
+                definition, instance, event, cause, effects, is_alone=is_alone
+            )
             rejection = rejection and effects.completed(rejection)
         if rejection is None:
             stored = StoredExecution(queued, replace(progress, verdicts=verdicts))

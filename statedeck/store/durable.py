@@ -193,6 +193,8 @@ class Queued(Record, frozen=True):
     first_tried_at: datetime | None = None
     # One that release 0.1.0 queued goes on sending `ctx.durable.idempotency_key` as its calls' key.
     has_uuid_keys: bool = False
+    # The one active state that is offered the event.
+    offered_to: str | None = None
 
 
 class Progress(Record, frozen=True):

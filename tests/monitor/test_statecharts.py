@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import random
 from collections import Counter
 from datetime import timedelta
@@ -16,6 +17,7 @@ from statedeck.operations.monitor.counts import count_all
 from statedeck.operations.monitor.rollups import WINDOWS
 from statedeck.operations.search import Filters, Search, count_matching, find_instances, iter_instances
 from statedeck.operations.search.timers import TimerSearch, find_timers
+from statedeck.testing import export_record, replay
 from statedeck_web import create_app
 from tests.monitor.support import catch_up, groups, stuck
 from tests.support.principals import ADMIN
@@ -27,17 +29,16 @@ def region(name, **ping):
     return {"states": {f"{name}1": {"events": events}, f"{name}2": {}}}
 
 
+def twins(**regions):
+    return {
+        "name": "twins",
+        "initialState": "both",
+        "states": {"both": {"parallel": True, "states": regions}},
+    }
+
+
 # Both regions have a timeout of one name, and both fall due together.
-TWINS = {
-    "name": "twins",
-    "initialState": "both",
-    "states": {
-        "both": {
-            "parallel": True,
-            "states": {"a": region("a"), "b": region("b", commands=[{"name": "crash"}])},
-        }
-    },
-}
+TWINS = twins(a=region("a"), b=region("b", commands=[{"name": "crash"}]))
 
 
 @pytest.fixture
@@ -407,3 +408,47 @@ def test_a_terminated_instance_is_shown_as_finished_and_can_be_deleted(runtime, 
     assert page.text("send").endswith("None: the instance has finished.")
     assert run(runtime, batch) == {uuid: ("success", "Deleted.")}
     assert count_all(runtime).of("contract").by_state() == {}
+
+
+@pytest.mark.parametrize("queue", [False, True], ids=["sent", "queued"])
+def test_an_event_for_one_region_reaches_no_other_and_is_replayed_so(runtime, queue):
+    uuid = runtime.create_instance("twins").uuid
+    plan, selection = batches.Send("Ping", state="a1", queue=queue), batches.chosen(runtime, [uuid])
+
+    run(runtime, batches.create_batch(runtime, plan, selection, principal=ADMIN, reason="Long enough."))
+    runtime.process_pending_executions()
+
+    assert runtime.get_instance(uuid).active_states == ["a2", "b1"]
+    assert replay(export_record(runtime, uuid)).matched
+    renamed = json.loads(json.dumps(TWINS).replace('"a1"', '"first"'))
+    assert replay(export_record(runtime, uuid), renamed).matched
+
+
+def test_a_queued_event_for_one_region_is_rejected_by_that_regions_guard(runtime):
+    runtime.publish(twins(a=region("a", guard={"name": "never", "when": "1 > 2"}), b=region("b")))
+    uuid = runtime.create_instance("twins").uuid
+    plan, selection = batches.Send("Ping", state="a1", queue=True), batches.chosen(runtime, [uuid])
+
+    results = run(runtime, batches.create_batch(runtime, plan, selection, principal=ADMIN, reason="Try."))
+
+    assert results == {uuid: ("rejected", 'The guard "never" rejected it.')}
+    assert replay(export_record(runtime, uuid)).matched
+
+
+def test_the_preview_of_a_postponement_says_when_two_states_have_the_timeout(runtime):
+    uuid = runtime.create_instance("twins").uuid
+    plan, selection = batches.Postpone(60, event="Ping"), batches.chosen(runtime, [uuid])
+
+    batch = batches.create_batch(runtime, plan, selection, principal=ADMIN, reason="Holiday.")
+
+    assert [item.forecast for item in batches.iter_items(runtime, batch.id)] == ["cannot"]
+    assert run(runtime, batch) == {
+        uuid: ("skipped", '"Ping" is a timeout of "a1", "b1". Say which state\'s you mean.')
+    }
+
+
+def test_firing_a_timeout_of_a_terminated_instance_says_that_it_was_terminated(runtime, api):
+    uuid = contract(runtime)
+    terminate_instance(runtime, uuid, principal=ADMIN, reason="Not needed.")
+
+    assert "was terminated" in api(f"/workflows/{uuid}/timeout/fire", 409)["message"]

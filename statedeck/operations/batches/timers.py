@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from statedeck import engine
+from statedeck.errors import InvalidArgumentError
 from statedeck.operations.batches.actions import Change
 from statedeck.operations.batches.model import (
     Batch,
@@ -60,11 +61,13 @@ class Postponing(TimerChange):
         check_span(self._span)
 
     def skip_reason(self, item: Item, instance: Instance, internals: Internals) -> Item | None:
-        return (
-            None
-            if self.timers(instance, self._which)
-            else item.previewed("cannot", "It has no such timeout.")
-        )
+        if not self.timers(instance, self._which):
+            return item.previewed("cannot", "It has no such timeout.")
+        try:
+            engine.find_timer(self.rules(instance), instance, *self._which)
+        except InvalidArgumentError as error:
+            return item.previewed("cannot", str(error))
+        return None
 
     def change(self, transaction: Transaction, locked: Locked) -> str:
         instance = self.runtime.catalog.adopted(locked).instance

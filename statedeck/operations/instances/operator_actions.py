@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from statedeck import engine
 from statedeck.errors import (
+    InstanceTerminatedError,
     WorkflowError,
     WorkflowInstanceNotFoundError,
 )
@@ -126,6 +127,8 @@ def fire_timeout(
     # A repeat under a key names both, and must get its first answer although the timer is gone.
     if event is None or state is None or "idempotency_key" not in options:
         instance = existing(runtime, uuid)
+        if instance.terminated:
+            raise InstanceTerminatedError(instance.uuid)
         timer = engine.find_timer(runtime.governing_definition(instance), instance, event, state)
         event, state = timer.event, timer.state
     return send_event(runtime, uuid, event, None, principal=principal, state=state, **options)

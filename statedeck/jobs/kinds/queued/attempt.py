@@ -87,8 +87,12 @@ class Attempt:
         definition, instance, journal = self._definition, self._instance, self._journal
         if self.queued.event_name is None:
             return engine.create(definition, instance, self._cause, journal, journal)
-        event = engine.find_event(definition, instance, self.queued.event_name)
-        return engine.trigger(definition, instance, event, self._cause, journal, journal)
+        if (state := self.queued.offered_to) is None:
+            event = engine.find_event(definition, instance, self.queued.event_name)
+        else:
+            event = definition.states[state].events[self.queued.event_name]
+        is_alone = state is not None
+        return engine.trigger(definition, instance, event, self._cause, journal, journal, is_alone=is_alone)
 
     def _fail(self, error: Exception) -> Outcome:
         event_name = self.queued.event_name or ON_ENTER
