@@ -61,6 +61,19 @@ def _connections(definition: Definition) -> Iterator[Finding]:
             message = f"No end can be reached from {quote(name)}, so an instance there never finishes."
             advice = ' If it ends its parent, give it "final": true.' if _is_dead_end(state) else ""
             yield Finding(state.location, message + advice, code="no-end")
+        elif not has_ends and _is_like_an_end(definition, state):
+            message = (
+                f"An instance stays in {quote(name)} for good, but never finishes. Only a state at the top "
+                "level is an end, so move it there or lead on to one."
+            )
+            yield Finding(state.location, message, code="nested-end")
+
+
+def _is_like_an_end(definition: Definition, state: State) -> bool:
+    """Nested, with nothing that leads on from it or from around it, and no other region that goes on."""
+    around = [definition.states[name] for name in state.ancestors]
+    may_go_on = any(each.is_parallel or each.transitions for each in around)
+    return bool(around) and not (may_go_on or state.children or state.history or state.transitions)
 
 
 def _is_dead_end(state: State) -> bool:

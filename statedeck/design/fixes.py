@@ -72,6 +72,8 @@ def fixes_for(finding: Finding, document: Any) -> list[Fix]:
             ]
         case "no-end" if at[2:] and set(doc.members(document, at)) <= {"description", "metadata", "context"}:
             return [Fix("Make it final", edits.SetKind(str(at[-1]), "final"))]
+        case "nested-end":
+            return [Fix("Move it to the top level", edits.MoveState(str(at[-1])))]
         case "open-children":
             ends = {"Terminate them": "terminate", "Leave them running": "leave"}
             return [Fix(label, edits.Set((*at, "onParentEnd"), end)) for label, end in ends.items()]
