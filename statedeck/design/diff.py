@@ -99,9 +99,14 @@ class Comparison(NamedTuple):
 
 def compare(old: Definition, new: Definition) -> Comparison:
     before, after = old.to_dict(), new.to_dict()
-    renamed = _renamed_states(flattened(before), flattened(after))
+    renamed: dict[str, str] = {}
+    # A parent is known by its children, so each round may recognise the parents of those found before.
+    for _ in range(1 + max(len(state.ancestors) for state in old.states.values())):
+        if not (recognised := _renamed_states(flattened(before), flattened(after))):
+            break
+        rename_states(before, recognised)
+        renamed |= recognised
     new_names = {name: renamed.get(name, name) for name in old.states}
-    rename_states(before, renamed)
     comparable = Definition.from_valid(before)
     found = [
         *(
@@ -264,11 +269,13 @@ def _whole(kind: Kind, at: Location, body: JsonObject) -> Iterator[Difference]:
         traits = "; ".join(f"{_NOUNS.get(key, key)} {_WORDS.get(key, show)(body[key])}" for key in keys)
         yield Difference(kind, at, f"{'Step' if doc.is_hook(at) else 'Event'} {kind}: {traits or 'empty'}.")
     elif kind == "added":
-        flags = [key for key in (*_KINDS, "history") if body.get(key)]
+        flags = [key for key in _KINDS if body.get(key)]
+        flags += [f"{body['history']} history"] if "history" in body else []
         inside = f" inside {quote(body[PARENT])}" if PARENT in body else ""
-        yield Difference(kind, at, f"{' '.join([*flags, 'state']).capitalize()} added{inside}.")
-        untold = {key: value for key, value in body.items() if value and key not in (PARENT, *_KINDS)}
-        yield from _compare_part({}, untold, at)
+        starting = f", starting in {tell_states(body['initialState'])}" if "initialState" in body else ""
+        yield Difference(kind, at, f"{' '.join([*flags, 'state']).capitalize()} added{inside}{starting}.")
+        told = {PARENT, *_KINDS, "history", "initialState"}
+        yield from _compare_part({}, {key: body[key] for key in body if body[key] and key not in told}, at)
     else:
         events = ", ".join(body.get("events", ()))
         yield Difference(kind, at, "State removed" + (f", with {shorten(events)}." if events else "."))

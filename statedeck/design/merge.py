@@ -29,6 +29,7 @@ from statedeck.text import Location
 
 Side = Literal["mine", "theirs"]
 Subject = Literal["value", "name", "parent", "order", "text"]
+_Parents = dict[str, str | None]
 
 
 class _NoValue(Enum):
@@ -124,6 +125,8 @@ class _Merger:
         newly_filled = (parent for side in (my, their) for name, parent in side.items() - old.items())
         self._counted_on.update((*STATES, parent) for parent in newly_filled if parent)
         merged = self.value(base, mine, theirs, ())
+        for remover, other in ((my, theirs), (their, mine)):
+            self._restore_families(merged, old, remover, doc.members(other, STATES))
 
         families = [children_by_parent(each) for each in sides]
         children = children_by_parent(_sound_parents(parents_in(merged), old | their | my))
@@ -136,6 +139,25 @@ class _Merger:
         places = doc.state_places(nested(theirs)) | doc.state_places(nested(mine))
         self.conflicts = [_in_tree(each, places) for each in self.conflicts]
         return nested(merged, children)
+
+    def _restore_families(self, merged: Any, old: _Parents, remover: _Parents, bodies: Any) -> None:
+        """A state that is kept although a side deleted it brings back the parent that it was deleted with,
+        and all that was in that. Only what the caller chose to remove stays away."""
+        states = doc.members(merged, STATES)
+        refused = {at[1] for at, *_ in self.conflicts if doc.is_state(at)} - states.keys()
+        deleted_with: dict[str, str] = {}
+        for name, parent in old.items():  # A parent comes before its children.
+            if name not in remover and name not in refused:
+                deleted_with[name] = deleted_with.get(parent or "", name)
+        homes = parents_in(merged)
+        kept = {
+            outermost
+            for name, outermost in deleted_with.items()
+            if name in homes and (name == outermost or homes[name] in deleted_with)
+        }
+        for name, outermost in deleted_with.items():
+            if outermost in kept and name in bodies:
+                states.setdefault(name, bodies[name])
 
     def value(self, base: Any, mine: Any, theirs: Any, at: Location) -> Any:
         if _identical(mine, theirs):
@@ -203,10 +225,10 @@ class _Merger:
         return [*followers.get(None, ()), *keys]
 
 
-def _sound_parents(parents: dict[str, str | None], known: dict[str, str | None]) -> dict[str, str | None]:
+def _sound_parents(parents: _Parents, known: _Parents) -> _Parents:
     """A state whose parent is gone goes up to the next that is left. Where each side put one state inside
     the other, the circle is opened at the top level."""
-    sound: dict[str, str | None] = {}
+    sound: _Parents = {}
     for name, parent in parents.items():
         passed = set()
         while parent is not None and parent not in parents:

@@ -20,12 +20,10 @@ from statedeck.definition.data_flow.rewriting import (
 )
 from statedeck.definition.expressions import Fault, parse
 from statedeck.definition.expressions.syntax import one_line, read_tree
-from statedeck.definition.graph import reachable
-from statedeck.definition.model import ALWAYS, ON_ENTER
 from statedeck.definition.tree import walk_states
 from statedeck.design import document as doc
-from statedeck.design import family
 from statedeck.design.conditions import guard_name_for
+from statedeck.design.subjects import SubjectPaths
 from statedeck.text import Location
 
 _Keys = tuple[str, ...]
@@ -56,14 +54,10 @@ def follow_field_rename(document: JsonObject, event: Location, old: str, new: st
         for at in doc.transitions_in(document)
         if at != event and old in doc.members(document, (*at, "input", "properties"))
     ]
-    places = doc.state_places(document)
-    shared = {state for rival in rivals for state in _entered_by(document, places, rival)}
+    paths = SubjectPaths(document)
+    shared = {at for rival in rivals for at in paths.readers_after(rival)}
     readers = [(*event, part) for part in ("guard", "commands", "branches")]
-    # The subject goes along, into each state's entry.
-    for state in (places[name] for name in _entered_by(document, places, event) - shared):
-        events = (*state, "events")
-        readers += [(*events, name, "timeout") for name in doc.members(document, events)]
-        readers += [(*state, ON_ENTER), (*state, ALWAYS)]
+    readers += paths.readers_after(event) - shared
     _rename(document, readers, ("subject", old), new)
     for key in _kept_by(document, [event]) - _kept_by(document, rivals):
         _rename(document, doc.transitions_in(document), ("context", key, old), new)
@@ -97,24 +91,6 @@ def _kept_by(document: JsonObject, events: Iterable[Location]) -> set[str]:
                 key for at in assigned for key, text in doc.members(command, at).items() if text == "subject"
             ]
     return {key for key in keys if isinstance(key, str)}
-
-
-def _entered_by(document: JsonObject, places: Mapping[str, Location], event: Location) -> set[str]:
-    def destinations(at: Location) -> list[str]:
-        targets = [places[name] for _, name in doc.destinations_of(document, at) if name in places]
-        around = (each for target in targets for each in doc.ancestors_of(target) if at[: len(each)] != each)
-        return [str(each[-1]) for each in (*targets, *around)]
-
-    def following(state: str) -> list[str]:
-        at = places[state]
-        children = family.children_of(document, at)
-        inside = (
-            children if family.is_parallel(document, at) else family.initial_of(document, at) or children[:1]
-        )
-        onward = (*destinations((*at, ON_ENTER)), *destinations((*at, ALWAYS)))
-        return [name for name in (*inside, *onward) if name in places]
-
-    return set(reachable(destinations(event), following))
 
 
 def _rename(document: JsonObject, within: Iterable[Location], keys: _Keys, new: str) -> None:

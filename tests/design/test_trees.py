@@ -239,6 +239,53 @@ def test_a_comparison_tells_a_move_as_one_and_names_the_new_keys():
     ]
 
 
+def test_a_parent_that_is_renamed_with_its_children_is_still_told_as_renamed():
+    names = {"review": "checking", "security": "safety", "scanning": "testing", "cleared": "safe"}
+
+    differences = told(*(rename(old, new) for old, new in names.items()))
+
+    assert sorted(differences) == sorted(f'{new}: Renamed from "{old}".' for old, new in names.items())
+
+
+def test_a_new_parent_or_history_state_is_told_as_one_change():
+    assert told(edits.Group(["held"], "waiting"), edits.AddState("last", "legal", "shallow")) == [
+        'last: Shallow history state added inside "legal".',
+        'waiting: State added, starting in "held".',
+        'held: Moved into "waiting".',
+    ]
+
+
+def test_an_end_that_is_put_inside_a_parent_is_said_to_be_no_end():
+    grouped = after(edits.Group(["signed"], "closed"))
+
+    (warning,) = validate(grouped).warnings
+    (fix,) = fixes_for(warning, grouped)
+
+    assert warning.path == "states.closed.states.signed"
+    assert "Only a state at the top level is an end" in warning.message
+    assert parents(after(fix.edit, start=grouped))["signed"] is None
+
+
+def test_a_renamed_field_is_followed_into_every_step_that_its_event_sets_off():
+    def reading(field):
+        return {"commands": [{"name": "keep", "set": {"by": f"subject.{field}"}}]}
+
+    def document(field):
+        form = {"type": "object", "properties": {field: {"type": "string"}}}
+        return after(
+            edits.Set(("states", "reading", "events", "Agree", "input"), form),
+            *(edits.Set(("states", name, "onExit"), reading(field)) for name in ("reading", "cleared")),
+            edits.Set(("states", "legal", "onDone"), reading(field)),
+            edits.Set(("states", "review", "always"), [{"targetState": "held"} | reading(field)]),
+            edits.Set(("states", "signed", "onEnter"), reading(field)),
+            edits.Set(("states", "draft", "onExit"), reading("who")),
+        )
+
+    who = ("states", "reading", "events", "Agree", "input", "properties", "who")
+
+    assert after(edits.Rename(who, "lawyer"), start=document("who")) == document("lawyer")
+
+
 INDEPENDENT = [
     edits.MoveState("held", "legal"),
     edits.Group(["draft", "signed"], "outside"),
@@ -269,6 +316,20 @@ def test_two_moves_of_one_state_are_a_conflict():
 
     assert conflict == (doc.require_state(mine, "held"), "parent", "legal", "security")
     assert merged == theirs
+
+
+def test_keeping_a_state_that_was_deleted_with_its_parent_keeps_that_parent_whole():
+    deleted = after(edits.DeleteState("legal"))
+    described = after(edits.Set(("states", "reading", "description"), "Closely"))
+
+    kept, (conflict,) = merge(contract(), deleted, described, ["theirs"])
+
+    assert conflict.location[-1] == "reading"
+    assert state(kept, "review") == state(described, "review")
+    assert state(merge(contract(), described, deleted, ["mine"]).document, "review") == state(kept, "review")
+    assert merge(contract(), deleted, described, ["mine"]).document == deleted
+    rescued = merge(contract(), deleted, after(edits.MoveState("agreed", "security")), ["theirs"]).document
+    assert (parents(rescued)["agreed"], "legal" in parents(rescued)) == ("security", False)
 
 
 def test_a_merge_loses_no_state_whose_parent_is_gone_or_inside_it():
