@@ -115,7 +115,7 @@ def test_only_an_edit_that_changes_the_picture_runs_a_layout(client, monkeypatch
 @pytest.mark.parametrize(
     ("text", "offered"),
     [
-        (json.dumps(claim()), {"json", "yaml", "mermaid", "png"}),
+        (json.dumps(claim()), {"json", "yaml", "mermaid", "xstate", "scxml", "png"}),
         ("{name: w", {"json"}),
         ("name: w\nstates: {a: {}}", {"json", "yaml"}),
         ("name: w\ninitialState: a\nstates: {a: {events: {Go: {targetState: b}}}}", {"json", "yaml", "png"}),
@@ -124,7 +124,7 @@ def test_only_an_edit_that_changes_the_picture_runs_a_layout(client, monkeypatch
 )
 def test_only_exports_that_work_and_misstate_nothing_are_offered(runtime, client, text, offered):
     url = f"/drafts/{Drafts(runtime).create(text, [], admin('ada')).id}"
-    page, formats = client.get(url).text, {"json", "yaml", "mermaid", "png"}
+    page, formats = client.get(url).text, {"json", "yaml", "mermaid", "xstate", "scxml", "png"}
 
     assert {each for each in formats if f"{url}/export/{each}" in page} == offered
     assert {each for each in formats if client.get(f"{url}/export/{each}").status_code == 200} == offered

@@ -23,7 +23,7 @@ from statedeck.operations.authoring.deployment_checks import unmet_needs
 from statedeck.operations.authoring.draft_merging import merge_current_version
 from statedeck.operations.authoring.draft_steps import read_draft
 from statedeck.operations.authoring.drafts import Draft, Drafts
-from statedeck.operations.authoring.exports import WRITERS
+from statedeck.operations.authoring.exports import NOTATIONS, WRITERS
 from statedeck.principal import Principal
 from statedeck.runtime import Published, Runtime
 from statedeck.runtime.catalog import in_same_order, lock_of, numbered
@@ -62,7 +62,7 @@ def exportable_formats(draft: Draft, inspection: Inspection) -> list[str]:
     texts: list[str] = [syntax_of(draft.text)] if draft.source.errors else list(WRITERS)
     if drawn is None or not drawn.states.keys() >= set(drawn.initial):
         return texts
-    return [*texts, *(["mermaid"] if can_run(inspection) else []), *diagram.FORMATS]
+    return [*texts, *(NOTATIONS if can_run(inspection) else []), *diagram.FORMATS]
 
 
 class EditedText(NamedTuple):
