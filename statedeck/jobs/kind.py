@@ -45,10 +45,12 @@ class Kind(ABC):
     # Whether the wait for a dead worker's lease to end is all the back-off that it gets.
     resumes_at_once: ClassVar[bool] = True
 
-    def __init__(self, runtime: Host, key: str) -> None:
+    def __init__(self, runtime: Host, key: str, instance_uuid: str | None = None) -> None:
+        """A scan gives `instance_uuid`, which spares a kind that locks the instance a read of the job."""
         self.runtime: Any = runtime
         self.services = runtime.services
         self.key = key
+        self.instance_uuid = instance_uuid
         # What the attempt did to its instance, if anything.
         self.saved_run: Run | None = None
 

@@ -51,9 +51,10 @@ def work(
     key: str,
     may_go_on: Callable[[], bool] = lambda: True,
     leases: set[Lease] | None = None,
+    instance_uuid: str | None = None,
 ) -> Result:
     """Makes one attempt, if it is due. Its lease is in `leases` meanwhile, for another thread to renew."""
-    kind, leases, lease = kind_class(runtime, key), set() if leases is None else leases, None
+    kind, leases, lease = kind_class(runtime, key, instance_uuid), set() if leases is None else leases, None
     try:
         if isinstance(claimed := claim(kind, may_go_on), Result):
             return claimed

@@ -54,12 +54,13 @@ class QueuedEvent(Kind):
         return (self._attempt.queued if self._attempt else self._stored().queued).policy
 
     def lock(self, transaction: Transaction, wait: bool) -> bool:
-        if (job := self.read(transaction)) is None or job.instance_uuid is None:
+        uuid = self.instance_uuid or ((job := self.read(transaction)) and job.instance_uuid)
+        if uuid is None:
             return True
         if wait:
-            self._locked = lock_for_writing(transaction, job.instance_uuid)
-        elif job.instance_uuid not in transaction.running_events:
-            self._locked = transaction.lock_instance(job.instance_uuid, wait=False)
+            self._locked = lock_for_writing(transaction, uuid)
+        elif uuid not in transaction.running_events:
+            self._locked = transaction.lock_instance(uuid, wait=False)
         return self._locked is not None
 
     def is_wanted_again(self, transaction: Transaction) -> bool:
