@@ -152,6 +152,7 @@ def print_result(result: TriggerResult, document: JsonObject) -> None:
 def show(runtime: Runtime, instance: str, workflow: str | None, limit: int, as_json: bool) -> None:
     """Show INSTANCE, a UUID or a key, with its events and its history, and why it is stuck if it is."""
     from statedeck.operations.instances.incidents import incident_of
+    from statedeck.operations.monitor.running import running_for
     from statedeck.operations.search import resolve
 
     found = resolve(runtime, instance, workflow)
@@ -164,8 +165,9 @@ def show(runtime: Runtime, instance: str, workflow: str | None, limit: int, as_j
     steps = runtime.get_history(found.uuid, limit)
     history = history_documents(runtime, found, steps)
     work, work_fields = _durable_work(runtime, found)
+    running = [to_document(runtime, job) for job in running_for(runtime, found)]
     if as_json:
-        print_json({**document, "availableEvents": events, "history": history, **work})
+        print_json({**document, "availableEvents": events, "history": history, "running": running, **work})
         return
     incident = document.get("incident")
     states = runtime.get_definition(found.workflow_name, found.definition_version).states
@@ -182,6 +184,7 @@ def show(runtime: Runtime, instance: str, workflow: str | None, limit: int, as_j
         "Because": incident and incident["message"],
         "Expires": found.expires_at and format_time(found.expires_at),
         "Timeout": list(map(timer_words, document["timers"])),
+        "Running": list(map(_job_words, running)),
         **work_fields,
         "Events": ", ".join(events) or f"none: {why_none}",
         "Context": to_json(document["context"]),
@@ -207,6 +210,11 @@ def timer_words(timer: JsonObject) -> str:
     return (
         f"{name} fires at {format_time(timer['expiresAt'])}" if timer["expiresAt"] else f"{name} is disarmed"
     )
+
+
+def _job_words(job: JsonObject) -> str:
+    name = job["description"] + (" (cancelled)" if job["isCancelled"] else "")
+    return f"{name} since {format_time(job['startedAt'])}, job {job['id']}"
 
 
 def _history_rows(step: HistoryRecord) -> list[list[str]]:

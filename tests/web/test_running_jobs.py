@@ -1,6 +1,7 @@
 """A job that hangs shows on the pages, in the API and on the command line, and each can cancel it."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -11,6 +12,8 @@ from click.testing import CliRunner
 
 from statedeck import InvalidArgumentError
 from statedeck.cli import main
+from statedeck.jobs.kinds import kind_named
+from statedeck.jobs.queue import claim
 from statedeck.operations.monitor.running import cancel_running, find_running
 from statedeck.principal import NotAllowedError
 from tests.monitor.support import groups
@@ -154,3 +157,57 @@ def test_a_viewer_or_a_form_of_an_earlier_attempt_cancels_nothing(runtime, uuid,
             cancel_running(runtime, job.id, ADMIN, started_at=job.started_at - timedelta(minutes=1))
 
     assert runtime.get_instance(uuid).current_state == "done"
+
+
+def test_a_second_person_is_told_who_cancelled_the_job(client, runtime, uuid, hanging, clock):
+    with hanging("queued"):
+        clock.advance(minutes=2)
+        page = client.page("/attention")
+        (job,) = find_running(runtime, None, 10).items
+        cancel_running(runtime, job.id, ADMIN._replace(name="ines"))
+
+        answer = Page(client.press(page, "Cancel the job")).text("answer")
+
+    assert "already cancelled by ines" in answer
+
+
+def test_the_overview_and_the_workflows_page_lead_to_a_job_that_runs_long(client, runtime, hanging, clock):
+    runtime.publish(SLOW | {"name": "other"})
+
+    def pages_that_tell():
+        paths = ("/", "/workflows/slow", "/workflows/other")
+        return [path for path in paths if client.page(path).all("*[@id='running-long']")]
+
+    with hanging("queued"):
+        assert pages_that_tell() == []
+        clock.advance(minutes=2)
+        assert pages_that_tell() == ["/", "/workflows/slow"]
+        assert "1 job is running long" in client.page("/").text("running-long")
+
+
+def test_many_jobs_of_one_workflow_hide_none_of_another(client, runtime, uuid, clock):
+    runtime.publish(SLOW | {"name": "other"})
+    for number, name in enumerate(["slow"] * 22 + ["other"]):
+        order = runtime.create_instance(name, key=f"K-{number}")
+        execution = runtime.enqueue_event(order.uuid, "Ship", idempotency_key="once")
+        claim(kind_named("queued")(runtime, execution.uuid))
+        clock.advance(seconds=1)
+    clock.advance(minutes=2)
+
+    listed = client.page("/attention").text("running")
+    assert re.findall(r"K-\d+", listed) == ["K-0", "K-1", "K-2", "K-22"]
+    assert "19 more of slow" in listed
+    assert "the 20 longest of 22" in client.page("/attention?workflow=slow").text("running")
+
+
+def test_show_names_the_job_that_holds_an_instance(runtime, uuid, hanging, database):
+    def run(*arguments):
+        return CliRunner().invoke(main, [*arguments, "--db", database], catch_exceptions=False)
+
+    with hanging("timer"):
+        assert re.search(rf"Running +timeout Chase since \S+, job timer:{uuid}", run("show", "S-1").stdout)
+        assert '"S-1" is not the ID of a job' in run("job", "cancel", "S-1").stderr
+        run("job", "cancel", f"timer:{uuid}")
+        assert "timeout Chase (cancelled) since" in run("show", "S-1").stdout
+        (job,) = json.loads(run("show", "S-1", "--json").stdout)["running"]
+        assert job["isCancelled"]

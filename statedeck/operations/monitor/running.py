@@ -19,8 +19,13 @@ from statedeck.text import name_fault, quote, shorten
 
 RUNNING_LONG = timedelta(seconds=30)
 MOST_SHOWN = 20
+_MOST_OF_EACH = 3
 # A job runs on one of a worker's threads, so there are never many.
 _MOST_READ = 5_000
+# A cancellation that a stale page has missed is among the latest things done to its instance.
+_RECENT_ENTRIES = 20
+
+_Running = tuple[Job, Instance | None]
 
 
 class RunningJob(Record, frozen=True):
@@ -47,12 +52,29 @@ class RunningJobs(Record, frozen=True):
 def find_running(
     runtime: Runtime, workflow: str | None, limit: int, longer_than: timedelta = RUNNING_LONG
 ) -> RunningJobs:
+    chosen = [pair for pair in _running(runtime, longer_than) if workflow in (None, _workflow_of(*pair))]
+    return _longest(runtime, chosen, limit)
+
+
+def running_long_by_workflow(runtime: Runtime, workflow: str | None) -> dict[str | None, RunningJobs]:
+    """The longest of each workflow, so that one whose jobs all hang hides no other."""
+    grouped: dict[str | None, list[_Running]] = {}
+    for pair in _running(runtime, RUNNING_LONG):
+        if workflow in (None, name := _workflow_of(*pair)):
+            grouped.setdefault(name, []).append(pair)
+    limit = _MOST_OF_EACH if workflow is None else MOST_SHOWN
+    return {name: _longest(runtime, pairs, limit if name else MOST_SHOWN) for name, pairs in grouped.items()}
+
+
+def _running(runtime: Runtime, longer_than: timedelta) -> list[_Running]:
     """Whatever their leases say, since one that holds its instance's lock does not renew its own."""
     jobs = runtime.store.find_running_jobs(runtime.now() - longer_than, _MOST_READ)
     instances = _instances_of(runtime, jobs)
-    pairs = [(job, instances.get(job.instance_uuid)) for job in jobs]
-    chosen = [pair for pair in pairs if workflow in (None, _workflow_of(*pair))]
-    return RunningJobs([_described(runtime, *pair) for pair in chosen[:limit]], len(chosen))
+    return [(job, instances.get(job.instance_uuid)) for job in jobs]
+
+
+def _longest(runtime: Runtime, pairs: list[_Running], limit: int) -> RunningJobs:
+    return RunningJobs([_described(runtime, *pair) for pair in pairs[:limit]], len(pairs))
 
 
 def running_for(runtime: Runtime, instance: Instance) -> list[RunningJob]:
@@ -70,16 +92,35 @@ def cancel_running(
     """With `started_at`, an attempt that began at another time is left alone."""
     principal.require("operator")
     kind, _, key = job_id.partition(":")
-    job = None if name_fault(kind) or "\0" in key else runtime.store.get_job(kind, key)
+    if name_fault(kind) or not key or "\0" in key:
+        raise InvalidArgumentError(
+            f"{quote(shorten(job_id))} is not the ID of a job. Take one from the list of running jobs."
+        )
+    job = runtime.store.get_job(kind, key)
+    if job is not None and job.is_cancelled:
+        by = _cancelled_by(runtime, kind, key, job.started_at) or ""
+        raise InvalidArgumentError(f"This job is already cancelled{by}, and ends when its command returns.")
     if job is None or not job.is_running:
-        raise InvalidArgumentError(f"No job {quote(shorten(job_id))} is running. It may have ended.")
-    if job.is_cancelled:
-        raise InvalidArgumentError("This job is already cancelled, and ends when its command returns.")
+        if (by := _cancelled_by(runtime, kind, key, started_at)) is not None:
+            raise InvalidArgumentError(f"This job was already cancelled{by}.")
+        raise InvalidArgumentError("No such job is running. It may have ended.")
     if started_at not in (None, job.started_at):
         raise InvalidArgumentError("That attempt has ended, and another has begun since.")
     described = _described(runtime, job, _instances_of(runtime, [job]).get(job.instance_uuid))
     cancel_job(runtime, kind, key, principal.name, reason)
     return replace(described, is_cancelled=True)
+
+
+def _cancelled_by(runtime: Runtime, kind: str, key: str, since: datetime | None) -> str | None:
+    """Such as " by ana". None if nobody has cancelled the attempt that began then."""
+    if since is None or since.tzinfo is None:
+        return None
+    execution = runtime.store.get_execution(key) if kind == QUEUED else None
+    uuid = execution.queued.workflow_instance_uuid if execution else key
+    for entry in runtime.store.get_audit(uuid, _RECENT_ENTRIES):
+        if entry.action == "cancel" and entry.created_at >= since and key in entry.detail.values():
+            return f" by {entry.actor}" if entry.actor else ""
+    return None
 
 
 def _instances_of(runtime: Runtime, jobs: list[Job]) -> dict[str | None, Instance]:

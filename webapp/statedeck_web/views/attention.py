@@ -9,7 +9,7 @@ from statedeck import WorkflowError
 from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.monitor.attention import groups_of
 from statedeck.operations.monitor.backlog import find_backlog
-from statedeck.operations.monitor.running import MOST_SHOWN, cancel_running, find_running
+from statedeck.operations.monitor.running import cancel_running, running_long_by_workflow
 from statedeck.operations.schedules import troubled_schedules
 from statedeck_web.access import caller, requires
 from statedeck_web.errors import form_refusal
@@ -36,7 +36,7 @@ def groups() -> str:
         causes=len({share.cause for share in counts.shares}),
         schedules=troubled_schedules(runtime, chosen.workflow),
         backlog=find_backlog(runtime, chosen.workflow),
-        running=find_running(runtime, chosen.workflow, MOST_SHOWN),
+        running=running_long_by_workflow(runtime, chosen.workflow),
         workflows=list(version_numbers(runtime)),
     )
 

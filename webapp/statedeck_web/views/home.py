@@ -11,6 +11,7 @@ from statedeck.operations.authoring.versions import version_numbers
 from statedeck.operations.monitor.activity import added_up, last_hour
 from statedeck.operations.monitor.backlog import find_backlog
 from statedeck.operations.monitor.problems import find_problems
+from statedeck.operations.monitor.running import running_long_by_workflow
 from statedeck.operations.schedules import list_schedules, troubled_schedules
 from statedeck_web.access import caller, requires
 from statedeck_web.figures import summary
@@ -39,6 +40,7 @@ def overview() -> str:
         schedules=troubled_schedules(runtime),
         paused={each.workflow_name: each.pause for each in list_schedules(runtime) if each.pause},
         backlog=find_backlog(runtime),
+        running=running_long_by_workflow(runtime, None),
         problems=find_problems(runtime, counts),
         **summary(counts.of(None), added_up(list(minutes.values()))) if names else {},
     )

@@ -18,6 +18,7 @@ from statedeck.operations.monitor.activity import Activity, Stay, activity_of
 from statedeck.operations.monitor.backlog import find_backlog
 from statedeck.operations.monitor.counts import Counts
 from statedeck.operations.monitor.rollups import WINDOWS, WindowName
+from statedeck.operations.monitor.running import running_long_by_workflow
 from statedeck.operations.schedules import status_of
 from statedeck.operations.search.causes import ANY
 from statedeck.operations.search.timers import TimerSearch, find_timers
@@ -79,6 +80,7 @@ def detail(name: str) -> str:
         versions=[stored_version(runtime, name, number) for number in numbers[:-6:-1]],
         missing=runtime.handlers.missing_for(definition),
         backlog=find_backlog(runtime, name),
+        running=running_long_by_workflow(runtime, name),
         schedule=runtime.get_definition(name).schedule and status_of(runtime, name),
         formats=FORMATS,
         has_draft=any(draft.owner == caller().name for draft in drafts),
