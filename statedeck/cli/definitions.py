@@ -33,8 +33,11 @@ def read(file: str) -> Source:
     return content if isinstance(content, Source) else read_text(content, syntax_of_file(file))
 
 
-def read_any_format(file: str) -> Source:
-    """Imports a file that is not a definition already, and tells on standard error what that changed."""
+def read_any_format(file: str, may_import: bool = True) -> Source:
+    """Imports a file that is not a definition already, and tells on standard error what that changed.
+
+    Without `may_import`, it refuses such a file by the name of its format.
+    """
     if isinstance(content := _content(file), Source):
         return content
     own = read_text(content, syntax_of_file(file))
@@ -46,9 +49,16 @@ def read_any_format(file: str) -> Source:
         document, format_name, report = import_definition(content, None if file == "-" else file)
     except WorkflowDefinitionError as error:
         return Source(errors=list(error.findings), readable=False)
+    if format_name in ("JSON", "YAML"):
+        return own
+    if not may_import:
+        raise click.ClickException(
+            f"{quote(file)} is {format_name}. Make a definition of it with `statedeck convert --to yaml`, "
+            "read what that changed, and use the result."
+        )
     for entry in report:
         print_findings(file, "behaviour" if changes_behaviour(entry) else "note", [entry], err=True)
-    return own if format_name in ("JSON", "YAML") else Source(document)
+    return Source(document)
 
 
 def _content(file: str) -> bytes | Source:
@@ -146,7 +156,7 @@ def publish(runtime: Runtime, file: str, note: str | None, as_json: bool) -> Non
     from statedeck.operations.authoring import publishing
     from statedeck.operations.authoring.deployment_checks import validate_here
 
-    source = read(file)
+    source = read_any_format(file, may_import=False)
     published = publishing.publish(runtime, source, note, caller())
     warnings = validate_here(runtime, source).warnings
     print_findings(file, "warning", warnings, err=True)
