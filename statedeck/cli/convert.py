@@ -25,9 +25,10 @@ _SYNTAX_OF_FORMAT: dict[str, Syntax] = {"JSON": "json", "YAML": "yaml"}
 )
 @output_option
 def convert(file: str, target: str, output: Path | None) -> None:
-    """Convert JSON, YAML, Mermaid, XState JSON or SCXML.
+    """Convert between JSON, YAML, Mermaid, XState and SCXML.
 
-    What was not carried over goes to standard error. FILE may be - for standard input.
+    XState is read from JSON, JavaScript (.js) or TypeScript (.ts), which is never run, and is written as
+    JSON. What was left out or changed goes to standard error. FILE may be - for standard input.
     """
     from statedeck import formats
     from statedeck.diagram import View

@@ -4,7 +4,9 @@ import math
 import operator
 import re
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
 from typing import Any, NamedTuple
 
 import tree_sitter_typescript
@@ -30,6 +32,9 @@ _ESCAPE = re.compile(
 )
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
 _DEEPEST_SYNTAX = 1_000
+# The time to parse follows the number of these, and a file within the limit on size can have millions.
+_TOKEN = re.compile(r"\w+|\S")
+_MOST_TOKENS = 200_000
 
 
 class Code(NamedTuple):
@@ -100,8 +105,14 @@ class Script:
     """What it cannot read, it tells to `report`."""
 
     def __init__(self, text: str, report: Report) -> None:
+        if next(islice(_TOKEN.finditer(text), _MOST_TOKENS, None), None):
+            refuse(
+                f"The code has more words and signs than the limit of {_MOST_TOKENS:,}. "
+                "Put the machine in a file of its own."
+            )
         self._report = report
         self._values: dict[Node, Value | None] = {}
+        self._guesses: dict[Node, str] = {}
         self._depth = self._size = 0
         self.root = _parse(text.encode(errors="replace"))
         self.calls: list[Code] = []
@@ -146,13 +157,19 @@ class Script:
     def value(self, code: Code) -> Value:
         if code.node not in self._values:
             self.check_syntax(code.node)
-            self._values[code.node], self._depth = None, self._depth + 1
-            if self._depth > 2 * limits.NESTING:
-                refuse(TOO_DEEP, code.at)
-            found = self._read(code)
+            self._values[code.node] = None
+            with self._deeper(code):
+                found = self._read(code)
             self._values[code.node] = found if isinstance(found, Value) else Value(found, code.at)
-            self._depth -= 1
         return self._values[code.node] or Value(code, code.at)  # It is None if it refers to itself.
+
+    @contextmanager
+    def _deeper(self, code: Code) -> Iterator[None]:
+        self._depth += 1
+        if self._depth > 2 * limits.NESTING:
+            refuse(TOO_DEEP, code.at)
+        yield
+        self._depth -= 1
 
     def _read(self, code: Code) -> Any:
         node, scope = code
@@ -174,7 +191,7 @@ class Script:
             case "number":
                 return _number(_text(node), code)
             case "string" | "template_string":
-                return self._string(code)
+                return self._string(code, self._known_text)
             case "object":
                 return dict(self._members(code))
             case "array":
@@ -206,12 +223,15 @@ class Script:
             self._report.change(change.at, f"This changes {quote(name)}, which was read as it is declared.")
         return self.value(declared)._replace(name=name)
 
-    def _string(self, code: Code) -> str | Code:
+    def _known_text(self, code: Code) -> str | None:
+        return as_text(self.value(code).data)
+
+    def _string(self, code: Code, text_of: Callable[[Code], str | None]) -> str | Code:
         pieces = []
         for piece in _parts(code.node):
             if piece.type != "template_substitution":
                 pieces.append(_ESCAPE.sub(_unescaped, _text(piece)))
-            elif (text := as_text(self.value(Code(_parts(piece)[0], code.scope)).data)) is None:
+            elif (text := text_of(Code(_parts(piece)[0], code.scope))) is None:
                 return code
             else:
                 self.spend(len(text))
@@ -260,17 +280,29 @@ class Script:
         if key.node.type.endswith("property_identifier"):
             return _text(key.node)
         is_computed = key.node.type == "computed_property_name"
-        inner = Code(_parts(key.node)[0], key.scope) if is_computed else key
-        data = self.value(inner).data
-        return (
-            self.guessed_name(data if isinstance(data, Code) else inner)
-            if as_text(data) is None
-            else str(data)
-        )
+        return self._known_or_guessed(Code(_parts(key.node)[0], key.scope) if is_computed else key)
+
+    def _known_or_guessed(self, code: Code) -> str:
+        data = self.value(code).data
+        text = as_text(data)
+        return self.guessed_name(data if isinstance(data, Code) else code) if text is None else text
 
     def guessed_name(self, code: Code) -> str:
         """For a name that another file gives, as in `Events.OPEN`. The guess is the same at each mention."""
-        named = code.node.child_by_field_name("property")
+        if code.node not in self._guesses:
+            with self._deeper(code):
+                self._guesses[code.node] = self._guess(code)
+        return self._guesses[code.node]
+
+    def _guess(self, code: Code) -> str:
+        node, scope = code
+        if node.type == "template_string":
+            return str(self._string(code, self._known_or_guessed))
+        if node.type == "binary_expression" and _text(_field(node, "operator")) == "+":
+            joined = "".join(self._known_or_guessed(Code(side, scope)) for side in _parts(node))
+            self.spend(len(joined))
+            return joined
+        named = node.child_by_field_name("property")
         name = _text(named) if named else str(code)
         self._report.change(code.at, f"{unreadable(code)}, so it was taken to be {quote(name)}.")
         return name

@@ -139,7 +139,8 @@ class _Reader:
             return
         for name in self._target_names(initial, at):
             relative = name if node.history or name[0] in "#." else f".{name}"
-            node.initial.append(self._by_key.get((node, name)) or self._resolve(relative, node, at))
+            found = self._by_key.get((node, name)) or self._find(relative, node)
+            node.initial.append(found or self._chart.missing(name, self._position(at)))
 
     def _transitions(self, node: Node, config: JsonObject, at: Location) -> None:
         if isinstance(config.get("on"), list):  # Version 4 also takes a list in which each names its event.

@@ -21,7 +21,9 @@ Convert = Callable[[Value, Location], Any]
 
 _MAKERS = ("createMachine", "Machine")
 _OVERRIDES = ("provide", "withConfig", "withContext")
-_IMPLEMENTATIONS = ("actions", "guards", "actors", "services", "activities")
+_VERSION_4_IMPLEMENTATIONS = ("services", "activities")
+_IMPLEMENTATIONS = ("actions", "guards", "actors", *_VERSION_4_IMPLEMENTATIONS)
+_VERSION_4_CALLS = ("createModel", "withConfig", "withContext")
 _TYPE_KEYS = ("types", "tsTypes", "schema", "schemas")
 _COSMETIC_KEYS = {"meta", "description", "tags"}
 # The parts of a location that would only lengthen the name of a handler.
@@ -67,16 +69,24 @@ class _Reader:
             message = f"This machine was left out{more}, and the one on line {main.at[0]} was read."
             self._report.change(others[0].at, f"{message} Import each from a file of its own.")
         config = script.value(main.arguments[0] if calls else main)
+        if isinstance(config.data, Code) and len(script.configs) == 1 and not others:
+            [only] = script.configs
+            message = f"{unreadable(config.data)}, so it was taken to be the object on line {only.at[0]}."
+            self._report.change(config.at, message)
+            config = script.value(only)
         if not isinstance(config.data, dict):
             why = unreadable(config.data) if isinstance(config.data, Code) else "This is not an object"
             refuse(f"{why}. Write the machine's config in this file, as an object.", config.at)
         if calls:
             self._read_options(main)
         machine: JsonObject = self._at(self._state, config, ())
-        if not machine.get("states"):
+        if not (machine.get("states") or ("states" not in config.data and machine.get("on"))):
             refuse('This machine has no "states" that can be read without running the code.', config.at)
-        # Only version 4 has this function, and the key says so to the reader of the JSON.
-        return machine | ({"predictableActionArguments": True} if main.callee == "Machine" else {})
+        is_version_4 = any(kind in self._given for kind in _VERSION_4_IMPLEMENTATIONS) or (
+            main.callee == "Machine" or any(call.callee in _VERSION_4_CALLS for call in script.calls)
+        )
+        # This key says so to the reader of the JSON.
+        return machine | ({"predictableActionArguments": True} if is_version_4 else {})
 
     def _read_options(self, call: Code) -> None:
         script = self._script

@@ -273,3 +273,7 @@ def test_a_target_that_does_not_exist_is_kept_for_the_author_to_fix():
 
 def test_a_value_of_the_wrong_type_is_refused_by_its_place():
     assert "states.a.on.GO must be an object, not a number" in refusal(config({"a": {"on": {"GO": 5}}}))
+
+
+def test_an_initial_state_that_is_missing_keeps_its_name():
+    assert import_definition(json.dumps(config({"a": {}}, initial="b"))).document["initialState"] == "b"

@@ -143,6 +143,59 @@ def test_what_cannot_be_read_is_reported_with_its_line(before, body, line, words
     assert changes_behaviour(entry)
 
 
+@pytest.mark.parametrize("target", ["`#door.${States.open}`", "'#door.' + States.open", "to"])
+def test_a_name_from_another_file_is_guessed_inside_a_longer_one_too(target):
+    imported = shut(f"{{ on: {{ OPEN: {target} }} }}", before="const to = `#${'door'}.${States.open}`")
+
+    assert imported.document == as_json(DOOR)
+    assert ['taken to be "open"' in entry.message for entry in imported.report] == [True]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"class Door {{\nconfig = {CONFIG}\nmachine = createMachine(this.config) }}",
+        f"\nconst config = () => ({CONFIG})\ncreateMachine(config())",
+        f"\nconst config = {CONFIG}\nexport const make = (given = config) => createMachine(given)",
+        f"\nconst config = {CONFIG}\ncreateMachine(Object.assign({{}}, config))",
+    ],
+)
+def test_a_config_that_reaches_the_call_through_code_is_taken_as_a_guess(text):
+    imported = import_definition(text, "door.ts")
+
+    assert imported.document == as_json(DOOR)
+    assert [(entry.line, changes_behaviour(entry)) for entry in imported.report] == [(3, True)]
+    assert "the object on line 2" in imported.report[0].message
+
+
+def test_a_machine_with_events_and_no_states_reads_as_its_json_does():
+    imported = import_definition("createMachine({ id: 'count', on: { ADD: { actions: 'add' } } })")
+
+    assert imported.document == as_json({"id": "count", "on": {"ADD": {"actions": "add"}}})
+
+
+@pytest.mark.parametrize(
+    ("code", "reenters"),
+    [
+        ("createMachine(config, { actors: {} })", False),
+        ("createMachine(config, { services: {} })", True),
+        ("createMachine(config).withConfig({})", True),
+        ("createModel({}).createMachine(config)", True),
+    ],
+)
+def test_code_that_only_version_4_has_selects_its_rule_for_entering_again(code, reenters):
+    text = f"const config = {{ initial: 'a', states: {{ a: {{ on: {{ GO: 'a' }} }} }} }}\n{code}"
+
+    assert import_definition(text).document["states"]["a"]["events"]["GO"].get("reenter", True) is reenters
+
+
+def test_the_largest_machine_is_within_the_limit_on_code():
+    events = "on: { NEXT: { target: 's0', actions: ['log'] }, BACK: { target: 's1', guard: 'may' } }"
+    states = "".join(f"s{n}: {{ entry: ['log'], {events} }},\n" for n in range(2_000))
+
+    assert len(import_definition(f"createMachine({{ states: {{ {states} }} }})").document["states"]) == 2_000
+
+
 def test_a_parameter_hides_a_constant_of_its_name():
     text = "const to = 'open'\nconst f = to => createMachine({ states: { a: { on: { A: to } }, open: {} } })"
 
@@ -170,6 +223,11 @@ SPREADING = "".join(f"const a{n + 1} = [...a{n}, ...a{n}]\n" for n in range(40))
         ),
         pytest.param(f"createMachine({{ tags: {'[' * 900}{']' * 900} }})", "limit of 64", id="deep"),
         pytest.param(f"createMachine({{ tags: {'[' * 9000}{']' * 9000} }})", "limit of 1,000", id="deeper"),
+        pytest.param(f"{'f();' * 450_000}createMachine({CONFIG})", "limit of 200,000", id="long"),
+        pytest.param("a<" * 900_000, "limit of 200,000", id="long and broken"),
+        pytest.param(
+            f"const a = {CONFIG}, b = {CONFIG}\ncreateMachine(pick(a, b))", "as an object", id="one of two"
+        ),
     ],
 )
 def test_code_with_no_readable_machine_is_refused(text, words):

@@ -25,7 +25,9 @@ from statedeck_web.api.routing import Shape, route
 from statedeck_web.api.shapes import Number, fields_of
 from statedeck_web.mount import current_runtime
 
-AnyFormat = Annotated[JsonObject, Meta(description="JSON, YAML, Mermaid, XState JSON or SCXML.")]
+AnyFormat = Annotated[
+    JsonObject, Meta(description="JSON, YAML, Mermaid, XState (as JSON, JavaScript or TypeScript) or SCXML.")
+]
 
 
 class DraftSummary(Shape):
