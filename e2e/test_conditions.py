@@ -115,7 +115,7 @@ def test_a_bare_field_name_is_mended_by_a_click(designer):
 def test_two_new_calls_are_named_apart_and_send_a_form_and_text(page, designer, snap):
     designer.open_section("Commands")
     for number, kind in enumerate(["Form fields, URL-encoded", "Text, just as it is"]):
-        designer.panel.get_by_text("Add command").click()
+        designer.panel.get_by_text("Add command", exact=True).click()
         designer.panel.get_by_role("button", name="Call a service").click()
         expect(designer.panel.get_by_role("textbox", name="URL").nth(number)).to_be_focused()
         page.keyboard.type("https://sms.example.com")

@@ -76,7 +76,7 @@ def test_a_refund_workflow_is_drawn_simulated_published_and_run(server, api, con
 
     designer.select("review")
     designer.add_event("AddNote")
-    designer.panel.get_by_text("Add command").click()
+    designer.panel.get_by_text("Add command", exact=True).click()
     snap("design-05-command-picker")
     designer.panel.get_by_role("button", name="Set context values").click()
     expect(designer.field("New set key")).to_be_focused()
@@ -297,7 +297,7 @@ def test_an_unknown_handler_blocks_publishing_and_offers_its_skeleton(server, pa
     page.goto(f"{server.url}/design")
     designer.select_event("Approve")
     designer.open_section("Commands")
-    designer.panel.get_by_text("Add command").click()
+    designer.panel.get_by_text("Add command", exact=True).click()
     designer.panel.get_by_role("button", name="A new Python command").click()
     expect(designer.field("Name of command 1")).to_be_focused()
     page.keyboard.type("sendLetter\n")

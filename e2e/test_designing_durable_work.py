@@ -23,7 +23,7 @@ def open_dispatch(server, api, page):
 
 
 def add_command(designer, kind):
-    designer.panel.get_by_text("Add command").click()
+    designer.panel.get_by_text("Add command", exact=True).click()
     designer.panel.get_by_role("button", name=kind).click()
     designer.settle()
 

@@ -234,7 +234,7 @@ def test_closing_the_tab_adds_a_filled_row_and_asks_about_a_half_filled_one(page
 def test_input_whose_field_is_undone_away_is_quoted(page, designer, show):
     show("state=closed")
     designer.open_section("On enter")
-    designer.panel.get_by_text("Add command").click()
+    designer.panel.get_by_text("Add command", exact=True).click()
     designer.panel.get_by_role("button", name="Call a service").click()
     designer.panel.get_by_role("textbox", name="Body").fill(BROKEN)
 
