@@ -104,13 +104,15 @@ def after_run(internals: Internals, definition: Definition, run: Run) -> Interna
     )
 
 
-def migrated(internals: Internals, before: Instance, successors: Mapping[str, str]) -> Internals:
+def migrated(
+    internals: Internals, before: Instance, target: Definition, successors: Mapping[str, str]
+) -> Internals:
     """Each follows its state to the one that `successors` gives."""
 
     def moved(incident: Incident) -> Incident:
         state = successors.get(incident.state or before.current_state, incident.state)
-        if incident.cause.state is None:
-            return replace(incident, error_state=state)
+        if incident.cause.kind == "failed" and target.is_flat:
+            state = None
         return replace(incident, cause=replace(incident.cause, state=state))
 
     return replace(internals, incidents=tuple(map(moved, internals.incidents)))
@@ -193,10 +195,9 @@ def _of_error_route(step: HistoryRecord, source: str | None, error_state: str | 
     culprit = next((each for each in failed if each[0].state == source), failed[-1])
     # The step has the texts of its last failure, without their secrets.
     code, message = (step.error_code, step.error_message) if culprit is failed[-1] else (None, None)
-    cause = IncidentKey(
-        "failed", step.workflow_name, handler=culprit[0].name, error=code and shorten(code, _CODE_LENGTH)
-    )
-    return Incident(cause, step.created_at, shorten(message or "", _MESSAGE_LENGTH), error_state=error_state)
+    code = code and shorten(code, _CODE_LENGTH)
+    cause = IncidentKey("failed", step.workflow_name, error_state, handler=culprit[0].name, error=code)
+    return Incident(cause, step.created_at, shorten(message or "", _MESSAGE_LENGTH))
 
 
 def _holding(internals: Internals, incidents: Iterable[Incident]) -> Internals:

@@ -128,7 +128,7 @@ class Migration:
             del transaction.running_events[instance.uuid]
         internals, successors = locked.internals, self.placement(instance).successors
         if internals.incidents:
-            internals = incidents.migrated(internals, instance, successors)
+            internals = incidents.migrated(internals, instance, self.target, successors)
         if internals.open_calls:
             calls = (
                 replace(each, state=each.state and successors.get(each.state, each.state))

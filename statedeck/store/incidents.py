@@ -41,6 +41,8 @@ _JOBS: dict[IncidentKind, JobKind] = {
 class IncidentKey(Struct, frozen=True, array_like=True, omit_defaults=True):
     """What incidents are grouped by. `state` declares the event; `error` is an exception's type or a code.
 
+    For "failed", `state` is where the error route led, and is unset in a flat workflow.
+
     Its JSON makes a group's id, which people keep in links and scripts.
     """
 
@@ -67,13 +69,11 @@ class Incident(Struct, frozen=True, array_like=True):
     # Already without the secrets that it quoted.
     message: str = ""
     is_of_timer: bool = False
-    # In a tree, where the error route of a "failed" one led. Its cause names no state.
-    error_state: str | None = None
 
     @property
     def state(self) -> str | None:
         """The active state that it lasts no longer than. None stands for a flat instance's only one."""
-        return self.cause.state or self.error_state
+        return self.cause.state
 
     @property
     def job(self) -> JobKind | None:

@@ -9,6 +9,7 @@ from datetime import timedelta
 
 import pytest
 
+from statedeck import CommandResult
 from statedeck.examples import EXAMPLES, register_handlers
 from statedeck.operations import batches
 from statedeck.operations.instances.terminating import terminate_instance
@@ -243,7 +244,7 @@ def test_the_timeline_tells_exit_and_branch_commands_from_the_steps_that_follow_
     ]
     details = zip(page.all("ol//dt"), page.all("ol//dd"), strict=True)
     ran = [(words(label), words(text).split(" ok ")[0]) for label, text in details if " ok " in words(text)]
-    assert ran == [("Command", "inner: came"), ("On exit", "left"), ("Command", "chose")]
+    assert ran == [("Command", "inner: came"), ("On exit", "first: left"), ("Command", "first: chose")]
     assert sum(point.events for point in activity_of(runtime, "chain", WINDOWS["1h"]).points) == 1
 
 
@@ -452,3 +453,63 @@ def test_firing_a_timeout_of_a_terminated_instance_says_that_it_was_terminated(r
     terminate_instance(runtime, uuid, principal=ADMIN, reason="Not needed.")
 
     assert "was terminated" in api(f"/workflows/{uuid}/timeout/fire", 409)["message"]
+
+
+def declined_in_one_region(runtime):
+    runtime.command("decline")(lambda subject, ctx: CommandResult(ok=False, code="NO"))
+    runtime.publish(twins(a=region("a"), b=region("b", commands=[{"name": "decline"}], errorState="b2")))
+    runtime.trigger_event(uuid := runtime.create_instance("twins").uuid, "Ping")
+    return uuid
+
+
+def test_an_error_route_in_a_region_is_told_with_the_state_that_it_led_to(runtime):
+    declined_in_one_region(runtime)
+
+    assert [(each.words, each.states) for each in groups(runtime)] == [("decline failed: NO", ["b2"])]
+
+
+def test_the_timeline_keeps_several_starts_apart(runtime, client):
+    commands = [{"name": name, "start": {"workflow": name}} for name in ("twins", "contract")]
+    runtime.publish(
+        {"name": "fan", "initialState": "a", "states": {"a": {"events": {"Go": {"commands": commands}}}}}
+    )
+    runtime.trigger_event(uuid := runtime.create_instance("fan").uuid, "Go")
+
+    step = client.page(f"/instances/{uuid}").all("ol//span[@class='what']")[0]
+
+    assert words(step) == "Go in a started 1 child of twins, started 1 child of contract"
+
+
+def test_the_timeline_tells_a_termination_once_with_the_states_that_were_active(runtime, client):
+    terminate_instance(runtime, uuid := contract(runtime), principal=ADMIN, reason="Not needed.")
+
+    assert [words(each) for each in client.page(f"/instances/{uuid}").all("ol//span[@class='what']")] == [
+        "Terminated in reading, questionnaire Not needed.",
+        "Started in review",
+    ]
+
+
+def test_the_migration_page_counts_no_terminated_instance(runtime, client):
+    uuids = [runtime.create_instance("twins").uuid for _ in range(3)]
+    terminate_instance(runtime, uuids[0], principal=ADMIN, reason="Not needed.")
+    runtime.publish(twins(a=region("a"), b=region("b")))
+
+    link = client.page("/workflows/twins/migrate?from=1&to=2").all("td[@class='number']/a")[0]
+
+    assert (words(link), len(client.page(link.get("href")).all("tbody/tr"))) == ("2", 2)
+
+
+def test_children_show_their_active_states_and_terminated_ones_are_listed_apart(runtime, client):
+    start = {"name": "fan", "start": {"workflow": "twins", "forEach": "[1, 2, 3]"}}
+    runtime.publish({"name": "fan", "initialState": "a", "states": {"a": {"onEnter": {"commands": [start]}}}})
+    uuid = runtime.create_instance("fan").uuid
+    terminate_instance(runtime, runtime.get_children(uuid)[0].uuid, principal=ADMIN, reason="Not needed.")
+
+    page = client.page(f"/instances/{uuid}")
+
+    links = [each for each in page.all("section[@id='children']//a") if " in both" in words(each)]
+    assert {words(each): len(client.page(each.get("href")).all("tbody/tr")) for each in links} == {
+        "2 in both": 2,
+        "1 terminated in both": 1,
+    }
+    assert page.text("children").count("a1 b1") == 3

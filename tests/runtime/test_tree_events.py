@@ -140,7 +140,7 @@ def test_each_regions_error_route_is_an_incident_until_its_state_is_left(runtime
     order = start(review({"Go": step("decline", error="read")}, {"Go": step("decline", error="scanned")}))
 
     order.trigger_event("Go")
-    assert incidents_of(runtime, order) == [("failed", "", "decline")] * 2
+    assert incidents_of(runtime, order) == [("failed", "read", "decline"), ("failed", "scanned", "decline")]
     order.trigger_event("Reopen")
     assert [each.state for each in runtime.store.get_internals(order.uuid).incidents] == ["scanned"]
     order.trigger_event("Rescan")

@@ -61,9 +61,9 @@ def _latest_in(log: Table) -> "Select[Any]":
 
 
 _ATTEMPTS = _latest_in(failed_attempts)
-# An event that was sent by hand is already there, as its step or its failed attempt.
+# A termination, or an event that was sent by hand, is already there as its step or its failed attempt.
 # What a batch did has no value in that column.
-_AUDITED = _latest_in(audit).where(func.coalesce(audit.c.action, "") != SEND)
+_AUDITED = _latest_in(audit).where(func.coalesce(audit.c.action, "").not_in((SEND, "terminate")))
 
 
 def timeline_of(runtime: Runtime, instance: Instance, offset: int = 0, *, reveal: bool = False) -> Timeline:

@@ -57,10 +57,11 @@ class Counts(Struct, frozen=True):
             found[key] = each
         return list(found.values())
 
-    def by_state(self, version: int | None = None) -> Counter[str]:
+    def by_state(self, version: int | None = None, *, with_finished: bool = True) -> Counter[str]:
         counts = Counter[str]()
         for each in self.on(version).in_states():
-            counts[each.state] += each.instances
+            if with_finished or each.is_active:
+                counts[each.state] += each.instances
         return counts
 
     def stuck_by_state(self) -> Counter[str]:
