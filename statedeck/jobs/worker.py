@@ -17,7 +17,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from statedeck.errors import WorkflowError
-from statedeck.jobs.kind import Kind
+from statedeck.jobs.kind import Candidate, Kind
 from statedeck.jobs.kinds import kind_named, kinds_for
 from statedeck.jobs.lease import Lease
 from statedeck.jobs.outcomes import Result
@@ -27,7 +27,6 @@ from statedeck.records import Heartbeat
 from statedeck.runtime.arguments import positive_integer
 from statedeck.runtime.failures import format_failure
 from statedeck.runtime.ids import new_uuid
-from statedeck.store import Due
 from statedeck.store.base import SchemaChangedError
 from statedeck.store.jobs import QUEUED
 
@@ -55,19 +54,19 @@ class _Task(NamedTuple):
 
     kind: type[Kind]
     lane: Lane
-    jobs: list[Due]
+    jobs: list[Candidate]
     began: float
     future: Future[set[str]]
     is_plain: bool
 
     @property
     def keys(self) -> list[str]:
-        return [each.uuid for each in self.jobs]
+        return [each.key for each in self.jobs]
 
     @property
     def unfinished(self) -> list[str]:
         """Those that it has finished may be due again, and must not wait for one that hangs."""
-        return self.keys if self.is_plain else [self.jobs[-1].uuid]
+        return self.keys if self.is_plain else [self.jobs[-1].key]
 
 
 class _Routine:
@@ -115,7 +114,7 @@ class Worker:
         ]
         self._leases: set[Lease] = set()
         # Jobs that the last scan found and gave to no thread, for one that ends to go on with.
-        self._lines: dict[Lane, deque[Due]] = {}
+        self._lines: dict[Lane, deque[Candidate]] = {}
         self._has_finished = threading.Event()
         self._stopping = threading.Event()
         self._wake = threading.Event()
@@ -248,27 +247,28 @@ class Worker:
         taken = {key for task in self._tasks if task.lane.kind == kind.name for key in task.unfinished}
         full = {lane for lane in shares.loads if lane.kind == kind.name and not shares.has_room_for(lane)}
         skip = {lane.waiting for lane in full}
-        batches: dict[Lane, list[Due]] = {}
-        lines: dict[Lane, deque[Due]] = {}
+        batches: dict[Lane, list[Candidate]] = {}
+        lines: dict[Lane, deque[Candidate]] = {}
         waiting = 0
-        for key, due, is_plain in kind.find(self._runtime.services, self._runtime.now(), skip):
+        for job in kind.find(self._runtime.services, self._runtime.now(), skip):
+            key, due, is_plain = job
             if key in taken or (kind.name, key) in self._passed_over:
                 continue
             if (lane := Lane(kind.name, due.waiting)) in batches:
-                batches[lane].append(due)
+                batches[lane].append(job)
                 if len(batches[lane]) == BATCH_SIZE:
                     self._submit(kind, lane, batches.pop(lane), is_plain=True)
             elif shares.has_room_for(lane):
                 shares.take(lane)
                 if is_plain:
-                    batches[lane] = [due]
+                    batches[lane] = [job]
                 else:
                     self._lines.pop(lane, None)  # It is out of date, and may have this job too.
-                    self._submit(kind, lane, [due], is_plain=False)
+                    self._submit(kind, lane, [job], is_plain=False)
             else:
                 waiting += 1
                 if not is_plain:
-                    lines.setdefault(lane, deque()).append(due)
+                    lines.setdefault(lane, deque()).append(job)
                 if is_plain or len(lines[lane]) == _LINE_LENGTH:
                     skip.add(lane.waiting)
                 if shares.is_full and waiting >= _LINE_LENGTH:
@@ -279,20 +279,20 @@ class Worker:
             lane: line for lane, line in (self._lines | lines).items() if line and shares.loads[lane]
         }
 
-    def _submit(self, kind: type[Kind], lane: Lane, jobs: list[Due], is_plain: bool) -> None:
+    def _submit(self, kind: type[Kind], lane: Lane, jobs: list[Candidate], is_plain: bool) -> None:
         future = self._pool.submit(self._work_together if is_plain else self._work, kind, lane, jobs)
         future.add_done_callback(lambda _: self.wake())
         self._tasks.append(_Task(kind, lane, jobs, time.monotonic(), future, is_plain))
 
-    def _work_together(self, kind: type[Kind], _lane: Lane, jobs: list[Due]) -> set[str]:
-        return _dealt_with(work_together(self._runtime, kind, [each.uuid for each in jobs], self._leases))
+    def _work_together(self, kind: type[Kind], _lane: Lane, jobs: list[Candidate]) -> set[str]:
+        return _dealt_with(work_together(self._runtime, kind, [each.key for each in jobs], self._leases))
 
-    def _work(self, kind: type[Kind], lane: Lane, jobs: list[Due]) -> set[str]:
+    def _work(self, kind: type[Kind], lane: Lane, jobs: list[Candidate]) -> set[str]:
         """Adds to `jobs` those that it takes from the line. A scan for each would cost more than most do."""
         results, until = [], time.monotonic() + _LINE_SECONDS
         for job in jobs:
             results.append(
-                work(self._runtime, kind, job.uuid, self.is_taking_work, self._leases, job.instance_uuid)
+                work(self._runtime, kind, job.key, self.is_taking_work, self._leases, job.due.instance_uuid)
             )
             if time.monotonic() < until and self.is_taking_work():
                 with suppress(KeyError, IndexError):

@@ -101,8 +101,8 @@ def cancel_running(
         by = _cancelled_by(runtime, kind, key, job.started_at) or ""
         raise InvalidArgumentError(f"This job is already cancelled{by}, and ends when its command returns.")
     if job is None or not job.is_running:
-        if (by := _cancelled_by(runtime, kind, key, started_at)) is not None:
-            raise InvalidArgumentError(f"This job was already cancelled{by}.")
+        if (earlier := _cancelled_by(runtime, kind, key, started_at)) is not None:
+            raise InvalidArgumentError(f"This job was already cancelled{earlier}.")
         raise InvalidArgumentError("No such job is running. It may have ended.")
     if started_at not in (None, job.started_at):
         raise InvalidArgumentError("That attempt has ended, and another has begun since.")

@@ -54,7 +54,9 @@ class QueuedEvent(Kind):
         return (self._attempt.queued if self._attempt else self._stored().queued).policy
 
     def lock(self, transaction: Transaction, wait: bool) -> bool:
-        uuid = self.instance_uuid or ((job := self.read(transaction)) and job.instance_uuid)
+        uuid = self.instance_uuid
+        if uuid is None and (job := self.read(transaction)) is not None:
+            uuid = job.instance_uuid
         if uuid is None:
             return True
         if wait:
