@@ -7,6 +7,8 @@ Corner = Literal["top right", "top left", "bottom right"]
 
 _OVERHANG = 8
 _CLEARANCE = 1.5
+# No pill reaches further above or below its state.
+_REACH = 20
 
 
 class Rectangle(NamedTuple):
@@ -31,11 +33,12 @@ class Rectangle(NamedTuple):
 
 
 class Edge:
-    """The outline of one state, with the arrowheads that touch it."""
+    """The outline of one state, with the arrowheads that touch it. It adds to the picture's `pills`."""
 
-    def __init__(self, box: Rectangle, arrowheads: list[Rectangle]) -> None:
-        self._box = box
-        self._taken = list(arrowheads)
+    def __init__(self, box: Rectangle, arrowheads: list[Rectangle], pills: list[Rectangle]) -> None:
+        self._box, self._pills = box, pills
+        top, bottom = box.top - _REACH, box.bottom + _REACH
+        self._taken = [*arrowheads, *(pill for pill in pills if pill.top < bottom and pill.bottom > top)]
 
     def place(self, width: float, height: float, corner: Corner) -> Rectangle:
         """At that corner if it is free, or else as near to it as there is room."""
@@ -47,6 +50,7 @@ class Edge:
             if not hidden:
                 break
         self._taken.append(best)
+        self._pills.append(best)
         return best
 
     def _spots(self, width: float, height: float, corner: Corner) -> Iterator[tuple[float, float]]:

@@ -66,6 +66,7 @@ def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
     graph = SubElement(page, "g", transform=drawn[0].attrib["transform"])
     badges: list[Element] = []
     toggles: list[Element] = []
+    placed: list[Rectangle] = []
     marks = _with_what_is_hidden(marks, picture)
     marked = {*marks.badges, *marks.alerts, *marks.notes}
     arrowheads = _arrowheads(drawn[0], picture) if marked else {}
@@ -87,7 +88,8 @@ def for_page(svg: bytes, picture: Picture, marks: Marks) -> str:
             if state == picture.initial_state:
                 element.set("data-initial", "")
             if state in marked:
-                badges += _pills(state, shapes, arrowheads.get(state, []), marks)
+                edge = Edge(Rectangle.around(_points(shapes)), arrowheads.get(state, []), placed)
+                badges += _pills(state, edge, marks)
         elif kind == "a":
             arrow = picture.arrows[int(number)]
             element.attrib = _arrow_attributes(arrow, marks)
@@ -220,8 +222,7 @@ def _arrowheads(drawn: Element, picture: Picture) -> dict[str, list[Rectangle]]:
     return heads
 
 
-def _pills(state: str, shapes: list[Element], arrowheads: list[Rectangle], marks: Marks) -> Iterator[Element]:
-    edge = Edge(Rectangle.around(_points(shapes)), arrowheads)
+def _pills(state: str, edge: Edge, marks: Marks) -> Iterator[Element]:
     if badge := marks.badges.get(state):
         yield _badge(state, "badge", badge, edge, "top right")
     if alert := marks.alerts.get(state):

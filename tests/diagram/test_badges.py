@@ -36,7 +36,9 @@ def test_no_pill_covers_an_arrowhead_or_another_pill(name, direction, number):
 
     svg = ElementTree.fromstring(draw(definition, View(direction, is_roomy=True), None, marks).svg)
 
-    pills, heads = ([box_of(each) for each in svg.iter(tag)] for tag in ("rect", "polygon"))
+    # A parent's header and its toggle have a class.
+    pills = [box_of(each) for each in svg.iter("rect") if "class" not in each.attrib]
+    heads = [box_of(each) for each in svg.iter("polygon")]
     assert len(pills) == len(definition.states) + 2 * len(definition.unfinished_states) and heads
     pairs = [*itertools.product(pills, heads), *itertools.combinations(pills, 2)]
     assert [pair for pair in pairs if overlap(*pair)] == []
