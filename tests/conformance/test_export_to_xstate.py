@@ -41,9 +41,9 @@ def assert_same_steps(walk, cases):
     machines, names = zip(*(exported(document) for _, document, _ in cases), strict=True)
     walks = walk([{"machine": each, "events": case[2]} for each, case in zip(machines, cases, strict=True)])
     for (label, document, sent), name_of, steps in zip(cases, names, walks, strict=True):
-        for step in (step for step in steps if step != "endless"):
+        for step in steps:
             step["states"] = sorted(name_of[path] for path in step["states"])
-        assert steps == steps_of(document, sent), label
+        assert steps == [step for step in steps_of(document, sent) if step != "endless"], label
 
 
 def test_random_machines_take_the_same_steps(walk_in_xstate):
