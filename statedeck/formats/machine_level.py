@@ -46,8 +46,10 @@ def inherited_edges(chart: Chart, state: Node, by_event: dict[str, list[Edge]]) 
 def _close(chart: Chart, end: Node) -> None:
     """The source stops here, and runs the exit actions that are left."""
     for edge in end.edges:
-        chart.note(edge.at, f"The machine stops in {quote(end.name)}, so this transition was left out.")
-    end.entry, end.exit, end.edges = [*end.entry, *end.exit, *chart.root.exit], [], []
+        if edge.trigger != "onEnter":
+            chart.note(edge.at, f"The machine stops in {quote(end.name)}, so this transition was left out.")
+    end.edges = [edge for edge in end.edges if edge.trigger == "onEnter"]
+    end.entry, end.exit = [*end.entry, *end.exit, *chart.root.exit], []
 
 
 def _wrap(chart: Chart, ends: list[Node]) -> None:

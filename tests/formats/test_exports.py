@@ -57,6 +57,16 @@ def test_a_statechart_imports_back_as_it_was(notation):
     assert dict(load_definition(again).states) == dict(load_definition(DEAL).states)
 
 
+@pytest.mark.parametrize("notation", WRITERS)
+def test_an_end_keeps_its_entry_commands(notation):
+    states = {"open": events(Close="closed"), "closed": {"onEnter": commands("thank")}}
+    definition = load_definition({"name": "ticket", "initialState": "open", "states": states})
+
+    again, _ = imported(WRITERS[notation](definition))
+
+    assert again["states"]["closed"] == states["closed"]
+
+
 def named_with(parallel, region, leaf, other, history):
     """Uses each name for a state, and for an event, a guard or a command."""
     ways = {
