@@ -51,7 +51,8 @@ def crawl(client, start):
         if response.mimetype == "text/html":
             pages.append(Page(response))
             # A draft that is not yet stored gets a new address at each visit.
-            pending += [] if path.startswith("/drafts") else pages[-1].links()
+            links = [] if path.startswith("/drafts") else pages[-1].links()
+            pending += [urljoin(url, link) for link in links]
     return pages
 
 
