@@ -28,7 +28,10 @@ MISSING_HANDLER = "MissingHandler"
 
 
 class Record(Struct, frozen=True, rename="camel", omit_defaults=True):
-    """A field left at its default is left out of the JSON."""
+    """A field left at its default is left out of the JSON.
+
+    Those that every step makes have `gc=False`. They are in no cycle, so the collector need not look at them.
+    """
 
 
 class CommandResult(Record, frozen=True):
@@ -84,7 +87,7 @@ class TimeoutRetry(Record, frozen=True):
     parked_at: datetime | None
 
 
-class Timer(Record, frozen=True):
+class Timer(Record, frozen=True, gc=False):
     """One timeout of an active state. With no `expires_at`, it is disarmed or has fired for good."""
 
     state: str
@@ -100,7 +103,7 @@ class Timer(Record, frozen=True):
         return _due_at(self.expires_at, self.retry)
 
 
-class Configuration(Record, frozen=True):
+class Configuration(Record, frozen=True, gc=False):
     """Where an instance is in a statechart."""
 
     leaves: list[str]
@@ -111,7 +114,7 @@ class Configuration(Record, frozen=True):
     history: dict[str, list[str]] = field(default_factory=dict)
 
 
-class Instance(Record, frozen=True):
+class Instance(Record, frozen=True, gc=False):
     """One run of a workflow. `version` counts its writes; `definition_version` names its rules.
 
     `current_state` is the innermost state that holds all active ones, and `expires_at` the earliest deadline.
@@ -158,8 +161,10 @@ def due_at(instance: Instance) -> datetime | None:
 
 def first_due(instance: Instance) -> Timer | None:
     """The timer of a configuration that is due first. Of several, it is the one that was set first."""
-    timers = instance.configuration.timers if instance.configuration else ()
-    return min((timer for timer in timers if timer.due_at), key=attrgetter("due_at"), default=None)
+    if instance.configuration is None:
+        return None
+    armed = (timer for timer in instance.configuration.timers if timer.due_at)
+    return min(armed, key=attrgetter("due_at"), default=None)
 
 
 def _due_at(expires_at: datetime | None, retry: TimeoutRetry | None) -> datetime | None:
@@ -180,14 +185,14 @@ class Creation(Record, frozen=True):
     actor: str | None = None
 
 
-class GuardVerdict(Record, frozen=True):
+class GuardVerdict(Record, frozen=True, gc=False):
     name: str
     passed: bool
     # The state that declares it. Unset in a flat workflow.
     state: str | None = None
 
 
-class CommandRun(Record, frozen=True):
+class CommandRun(Record, frozen=True, gc=False):
     name: str
     duration_ms: float
     changes: list[Change] = field(default_factory=list)
@@ -197,7 +202,7 @@ class CommandRun(Record, frozen=True):
     is_on_exit: bool = False
 
 
-class Taken(Record, frozen=True):
+class Taken(Record, frozen=True, gc=False):
     """A transition of a step. `branch` counts from 0, and `targets` are as written, or the error state."""
 
     state: str
@@ -207,7 +212,7 @@ class Taken(Record, frozen=True):
     has_failed: bool = False
 
 
-class StepDetails(Record, frozen=True):
+class StepDetails(Record, frozen=True, gc=False):
     """How a step went, for showing and replaying it. `commands` pairs up with the record's results."""
 
     instance_version: int
@@ -231,11 +236,13 @@ class StepDetails(Record, frozen=True):
     @property
     def changes(self) -> list[Change]:
         """Everything that the step did to the context, in order."""
-        by_commands = (change for run in self.commands for change in run.changes)
-        return [*self.subject_changes, *by_commands, *self.entry_changes]
+        changes = [*self.subject_changes]
+        for run in self.commands:
+            changes += run.changes
+        return changes + self.entry_changes
 
 
-class HistoryRecord(Record, frozen=True):
+class HistoryRecord(Record, frozen=True, gc=False):
     """One step: an event, or one round of what follows it by itself. It may move several regions.
 
     The two states are the instance's `current_state` before and after.

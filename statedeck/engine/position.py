@@ -54,9 +54,8 @@ class Position:
         self.active, self.leaves, self.current_state = (state,), (name,), name
         self.entered_at[name] = instance.last_transition_at
         if state.timeout_events or instance.expires_at:
-            # Under the policy "latest", a deadline can outlive its timeout.
-            event = state.timeout_events[0].name if state.timeout_events else ""
-            self.timers[name, event] = Timer(name, event, instance.expires_at, instance.timeout_retry)
+            timer = only_timer(state, instance)
+            self.timers[name, timer.event] = timer
 
     def put_in(self, instance: Instance, **changes: Any) -> Instance:
         top, configuration, expires_at, retry = self.active[0], None, None, None
@@ -106,16 +105,26 @@ class Position:
         self.timers[timer.state, timer.event] = timer
 
 
+def only_timer(state: State, instance: Instance) -> Timer:
+    """That of an instance with no configuration. Under "latest", its deadline can outlive its timeout."""
+    event = state.timeout_events[0].name if state.timeout_events else ""
+    return Timer(state.name, event, instance.expires_at, instance.timeout_retry)
+
+
 def deadline_after(event: Transition, now: datetime) -> datetime | None:
     """None for a timeout with `at`, which needs the context."""
     return None if event.timeout is None or event.timeout.after is None else now + event.timeout.after
 
 
 def timer_changes(before: Timers, after: Timers) -> list[TimerChange]:
-    cleared = [TimerChange(*key, None) for key in before if key not in after]
-    return cleared + [
-        TimerChange(*key, new.expires_at) for key, new in after.items() if new is not before.get(key)
-    ]
+    changes = []
+    for key, timer in before.items():
+        if key not in after:
+            changes.append(TimerChange(timer.state, timer.event, None))
+    for key, timer in after.items():
+        if timer is not before.get(key):
+            changes.append(TimerChange(timer.state, timer.event, timer.expires_at))
+    return changes
 
 
 def _most_pressing(timers: Iterable[Timer]) -> TimeoutRetry | None:

@@ -41,7 +41,7 @@ class TimerChange(Struct, frozen=True, gc=False):
     due_at: datetime | None
 
 
-class Run(Struct, frozen=True):
+class Run(Struct, frozen=True, gc=False):
     """The instance as a run leaves it, the steps that led there, and their effects. All are oldest first."""
 
     instance: Instance

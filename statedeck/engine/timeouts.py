@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from statedeck.data import freeze
 from statedeck.definition import Definition, Transition
 from statedeck.engine.context import Effects
-from statedeck.engine.position import Position
+from statedeck.engine.position import Position, only_timer
 from statedeck.engine.recording import OnStep
 from statedeck.engine.run import Run, TimerChange, Trigger
 from statedeck.engine.step import trigger, written
 from statedeck.errors import InvalidArgumentError
-from statedeck.records import Instance, RetryPolicy, TimeoutRetry, Timer
+from statedeck.records import Instance, RetryPolicy, TimeoutRetry, Timer, first_due
 from statedeck.text import quote, quote_all
 
 TIMEOUT_TRIGGER = Trigger(freeze({"source": "timeout"}))
@@ -27,8 +27,10 @@ def timers_of(definition: Definition, instance: Instance) -> list[Timer]:
 
 def next_timer(definition: Definition, instance: Instance) -> Timer | None:
     """The one that is due first. Of those due together, it is the one that was set first."""
-    armed = [(due_at, timer) for timer in timers_of(definition, instance) if (due_at := timer.due_at)]
-    return min(armed, key=itemgetter(0))[1] if armed else None
+    if instance.configuration is not None:
+        return first_due(instance)
+    timer = only_timer(definition.states[instance.current_state], instance)
+    return timer if timer.due_at else None
 
 
 def event_of(definition: Definition, timer: Timer) -> Transition | None:

@@ -22,7 +22,7 @@ from statedeck.store.jobs import Job, JobUpdate
 from statedeck.store.transaction import StaleWriteError
 
 # How many plain jobs share a commit.
-BATCH_SIZE = 100
+BATCH_SIZE = 200
 
 
 def enqueue(services: Services, job: Job, bring_forward: bool = True) -> None:

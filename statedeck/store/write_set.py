@@ -57,37 +57,37 @@ def _changing(instance: Instance, internals: Internals, stored: Read | None) -> 
 
     Writing a column again would cost the upkeep of its indexes, and for a large context much more.
     """
-    old, _, old_internals = stored.locked if stored else (None, None, None)
+    old, _, old_internals = stored.locked if stored else (None, None, NO_INTERNALS)
     columns, retry, context = "version, updated_at", instance.timeout_retry, _json(instance.context)
     values: Row = instance.version, to_micros(instance.updated_at)
     if old is None or _place(old) != _place(instance):
         columns += ", current_state, definition_version, last_transition_at"
         values += instance.current_state, instance.definition_version, to_micros(instance.last_transition_at)
-    configuration = instance.configuration
-    if old is None or old.configuration != configuration:
+    if old is None or old.configuration != instance.configuration:
+        first = first_due(instance)
         columns += ", configuration"
-        values += (configuration and _json(configuration),)
+        values += (instance.configuration and _json(instance.configuration),)
+        if old is None or first_due(old) != first:
+            columns += ", due_state, due_event"
+            values += (first.state, first.event) if first else (None, None)
     if old is None or old.terminated != instance.terminated:
         columns += ", terminated"
         values += (1 if instance.terminated else None,)
-    first = configuration and first_due(instance)
-    if (
-        old is None
-        or (old.expires_at, old.timeout_retry, old_internals) != (instance.expires_at, retry, internals)
-        or (old.configuration and first_due(old)) != first
-    ):
-        columns += ", expires_at, due_at, parked_at, timeout_retry, due_state, due_event"
-        times = instance.expires_at, swept_at(instance, internals), retry and retry.parked_at
-        values += *(each and to_micros(each) for each in times), retry and _json(retry)
-        values += (first.state, first.event) if first else (None, None)
-    if internals != old_internals:
+    expires_at, due_at = instance.expires_at, swept_at(instance, internals)
+    if old is None or old.expires_at != expires_at or swept_at(old, old_internals) != due_at:
+        columns += ", expires_at, due_at"
+        values += expires_at and to_micros(expires_at), due_at and to_micros(due_at)
+    if old is None or old.timeout_retry != retry:
+        columns += ", parked_at, timeout_retry"
+        values += retry and retry.parked_at and to_micros(retry.parked_at), retry and _json(retry)
+    if old is None or internals != old_internals:
         rest = replace(internals, incidents=()) if internals.incidents else internals
         columns += ", has_ended, internals"
         values += (
             None if internals.parent is None else int(internals.has_ended),
             None if rest == NO_INTERNALS else _json(rest),
         )
-    if old_internals is None or internals.incidents != old_internals.incidents:
+    if old is None or internals.incidents != old_internals.incidents:
         columns += ", cause, cause_at, incidents"
         values += _incident_values(internals.incidents) if internals.incidents else (None, None, None)
     if stored is None or stored.context != context:
