@@ -20,6 +20,7 @@ def enqueue_event(services: Services, uuid: str, sending: Sending) -> Execution:
     if idempotency is None:
         raise InvalidArgumentError("A queued event needs an idempotency key, so that a repeat is harmless.")
     with services.transaction() as transaction:
+        transaction.expect_execution(instance_uuid=uuid, idempotency_key=idempotency.key)
         locked = services.catalog.adopted(lock_to_send(transaction, uuid, idempotency))
         instance = locked.instance
         if (earlier := services.store.find_execution(uuid, idempotency.key)) is not None:

@@ -23,7 +23,7 @@ from statedeck.records import (
 )
 from statedeck.store.blocks import block
 from statedeck.store.durable import Checkpoint, Internals, Queued, StoredExecution
-from statedeck.store.jobs import Job
+from statedeck.store.jobs import QUEUED, Job
 from statedeck.store.notifications import Notifier
 from statedeck.store.transaction import Callback, Transaction
 from statedeck.store.types import Due, Waiting
@@ -195,6 +195,9 @@ class Store(ABC):
 
     @abstractmethod
     def get_execution(self, uuid: str) -> StoredExecution | None: ...
+
+    def get_job_and_execution(self, uuid: str) -> tuple[Job | None, StoredExecution | None]:
+        return self.get_job(QUEUED, uuid), self.get_execution(uuid)
 
     @abstractmethod
     def find_execution(self, instance_uuid: str, key: str) -> StoredExecution | None: ...

@@ -63,10 +63,16 @@ class Notifier:
         for wake, process in self._workers.copy().items():
             if process == os.getpid():
                 wake()
-        if self._channel is not None and (now := time.monotonic()) >= self._quiet_until:
-            self._quiet_until = now + _QUIET_SECONDS
+        if self._channel is not None and self.take_turn():
             with suppress(WorkflowError, OSError):
                 self._channel.send()
+
+    def take_turn(self) -> bool:
+        """Whether the caller is to send a notification. For a moment after that, nobody else is."""
+        if (now := time.monotonic()) < self._quiet_until:
+            return False
+        self._quiet_until = now + _QUIET_SECONDS
+        return True
 
     @contextmanager
     def listening(self, wake: Wake) -> Iterator[None]:

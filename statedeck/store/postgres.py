@@ -41,7 +41,7 @@ from statedeck.store.postgres_statements import (
     in_bulk,
     run_on_cursor,
 )
-from statedeck.store.rows import SELECT_TO_LOCK, Row
+from statedeck.store.rows import SELECT_TO_LOCK, Row, execution_query
 from statedeck.store.sql import SqlStore
 from statedeck.store.sql_transaction import SqlTransaction
 from statedeck.store.transaction import Transaction, busy, stale_write
@@ -72,8 +72,8 @@ class PostgresStore(SqlStore):
         )
         self.errors = DriverErrors(engine, on_read_only=lambda: self.connections.replace_all())
         self._identity_since_failover: Hashable = None
-        self._channel = PostgresChannel(self)
-        self.notifier = Notifier(self._channel)
+        self.channel = PostgresChannel(self)
+        self.notifier = Notifier(self.channel)
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -82,7 +82,7 @@ class PostgresStore(SqlStore):
         self.groups_in_reserve = ThreadLocks()
 
     def after_fork_in_child(self) -> None:
-        self._channel.leave_to_parent()
+        self.channel.leave_to_parent()
         if self.owns_engine:
             self.connections.leave_to_parent()
         super().after_fork_in_child()
@@ -181,6 +181,9 @@ class PostgresTransaction(SqlTransaction):
         self._must_begin = store.begins_by_hand
         self._commits_with_next = False
         self._id: object = None
+        # A query to send behind the first statement, and its rows until any other statement runs.
+        self._expected: tuple[str, Row] | None = None
+        self._read_ahead: list[Any] | None = None
 
     @property
     def started(self) -> bool:
@@ -212,7 +215,7 @@ class PostgresTransaction(SqlTransaction):
         if not self._by_hand:
             return run_on_cursor(connection, sql, values)
         statement, begins, commits = (sql, values), self._must_begin, self._commits_with_next
-        self._must_begin = False
+        self._must_begin, self._read_ahead = False, None
         if not self._taken.pooled.is_valid:  # The session may be serving someone else by now.
             raise transaction_lost()
         session = self._taken.session
@@ -220,9 +223,25 @@ class PostgresTransaction(SqlTransaction):
         if begins == commits:  # With both, it is the transaction's only statement, and atomic by itself.
             return session.pipeline.run([statement])
         if commits:
-            return session.pipeline.run([statement, COMMIT])
+            notifier = self._store.notifier
+            notifies = notifier.notify in self._after_commit and notifier.take_turn()
+            return session.pipeline.run(
+                [statement, COMMIT], then=self._store.channel.statement() if notifies else None
+            )
         opening = [BEGIN] if session.has_limits else [BEGIN, (session.limits(is_local=True), ())]
-        return session.pipeline.run([*opening, statement], wanted=len(opening))
+        result = session.pipeline.run([*opening, statement], len(opening), then=self._expected)
+        if self._expected and sql is _TRY_LOCK and result.rows:
+            self._read_ahead = result.then_rows
+        return result
+
+    def expect_execution(self, **columns: str) -> None:
+        self._expected = execution_query(**columns)
+
+    def query(self, sql: str, values: Row) -> Sequence[Sequence[Any]]:
+        rows, self._read_ahead = self._read_ahead, None
+        if rows is not None and (sql, values) == self._expected and not (self._pending or self._lent):
+            return rows
+        return super().query(sql, values)
 
     def _is_open(self, connection: LentConnection) -> bool:
         return _is_in_transaction(connection)

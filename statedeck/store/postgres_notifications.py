@@ -1,7 +1,8 @@
 """Notifications on PostgreSQL, by LISTEN and NOTIFY.
 
 A transaction that notifies holds a lock of the whole server until its commit is on disk. So NOTIFY has a
-transaction to itself, which writes nothing and so waits for no disk.
+transaction to itself, which writes nothing and so waits for no disk. Where it can, it travels behind the
+COMMIT that it tells of.
 """
 
 import selectors
@@ -36,6 +37,9 @@ class PostgresChannel(Channel):
         """Each schema has its own."""
         return f"statedeck_{lock_number(str(self._store.identity()[-1])):x}"
 
+    def statement(self) -> tuple[str, tuple[str]]:
+        return "SELECT pg_notify(?, '')", (self._name(),)
+
     def send(self) -> None:
         if self._store.owns_engine:
             self._notify()
@@ -46,8 +50,9 @@ class PostgresChannel(Channel):
                 self._sender.start()
 
     def _notify(self) -> None:
+        sql, values = self.statement()
         with suppress(WorkflowError), self._store.using(None):
-            self._store.read("SELECT pg_notify(?, '')", self._name())
+            self._store.read(sql, *values)
 
     def listen(self) -> Listener | None:
         """On a connection beside the pool, which could not spare one for good."""
@@ -74,13 +79,13 @@ class _Connection(Listener):
     def __init__(self, pooled: Any) -> None:
         self._pooled = pooled
         self.session = Session(pooled.dbapi_connection)
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self.session.driver.fileno(), selectors.EVENT_READ)
 
     def wait(self) -> bool:
         driver = self.session.driver
-        with selectors.DefaultSelector() as selector:
-            selector.register(driver.fileno(), selectors.EVENT_READ)
-            if not selector.select(_LONGEST_SILENCE_SECONDS):
-                return False
+        if not self._selector.select(_LONGEST_SILENCE_SECONDS):
+            return False
         if hasattr(driver, "pgconn"):
             driver.pgconn.consume_input()
             while driver.pgconn.notifies():
@@ -94,4 +99,5 @@ class _Connection(Listener):
         self.session.cut()
 
     def close(self) -> None:
+        self._selector.close()
         self._pooled.invalidate()

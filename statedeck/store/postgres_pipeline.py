@@ -18,6 +18,7 @@ from psycopg.errors import InvalidSqlStatementName, error_from_result
 from psycopg.pq import ExecStatus
 from psycopg.pq.abc import PGresult
 
+from statedeck.store.postgres_statements import COMMIT
 from statedeck.store.rows import Row
 
 Statement = tuple[str, Row | list[Row]]
@@ -33,6 +34,7 @@ class PipelineResult(NamedTuple):
 
     rows: list[Any]
     rowcount: int
+    then_rows: list[Any]
 
     def fetchall(self) -> list[Any]:
         return self.rows
@@ -58,41 +60,61 @@ class Pipeline:
         """A server writes to an idle connection as it closes it. Looking sends nothing, unlike a ping."""
         return bool(self._socket.poll(0))
 
-    def run(self, statements: Sequence[Statement], wanted: int = 0) -> PipelineResult:
-        """Gives the answer to statement number `wanted`. One that fails cancels those after it."""
+    def run(
+        self, statements: Sequence[Statement], wanted: int = 0, then: tuple[str, Row] | None = None
+    ) -> PipelineResult:
+        """Gives the answer to statement number `wanted`, and to `then`. A failure cancels what follows it.
+
+        After a COMMIT, the failure of `then` is not reported: the caller would take its work for lost.
+        """
         # Values are converted first, so that one which is refused leaves the connection as it was.
         calls = [
-            (number == wanted, sql, *self._dump(row))
+            ("wanted" if number == wanted else "other", sql, *self._dump(row))
             for number, (sql, values) in enumerate(statements)
             for row in (values if isinstance(values, list) else (values,))
         ]
-        names = self._names
+        last = None if then is None else ("then", then[0], *self._dump(then[1]))
         try:
             with self._driver.lock:  # Another thread may ping the connection.
                 self._libpq.enter_pipeline_mode()
                 purposes = [purpose for call in calls for purpose in self._send(*call)]
+                own_count = len(purposes)
+                purposes += self._send(*last) if last else ()
                 results = self._receive()
                 self._libpq.exit_pipeline_mode()
         except BaseException:
             self._driver.close()  # Cut off halfway, it would give these answers to its next user.
             raise
-        rows, count = [], 0
+        rows, count, then_rows = list[Any](), 0, list[Any]()
         # With no BEGIN, the commit comes after the last statement, and its failure is one result more.
-        for position, (result, purpose) in enumerate(zip(results, [*purposes, False], strict=False)):
+        for position, (result, purpose) in enumerate(zip(results, [*purposes, "other"], strict=False)):
             if result.status == _FAILED:
-                for never_prepared in (each for each in purposes[position:] if isinstance(each, tuple)):
-                    del names[never_prepared]
-                error = error_from_result(result, self._encoding)
-                if isinstance(error, InvalidSqlStatementName):  # A borrower has deallocated them.
-                    names.clear()
+                error = self._failed(result, purposes[position:])
+                if position >= own_count and statements[-1] is COMMIT:
+                    break
                 raise error
-            if purpose is True:
+            if purpose == "wanted":
                 count += result.command_tuples or 0
-                if result.ntuples:
-                    self._transformer.set_pgresult(result)
-                    rows = self._transformer.load_rows(0, result.ntuples, tuple)
-                    self._transformer.set_pgresult(None)
-        return PipelineResult(rows, count)
+                rows = self._rows(result) or rows
+            elif purpose == "then":
+                then_rows = self._rows(result)
+        return PipelineResult(rows, count, then_rows)
+
+    def _failed(self, result: PGresult, not_done: list[Any]) -> psycopg.Error:
+        for never_prepared in (each for each in not_done if isinstance(each, tuple)):
+            del self._names[never_prepared]
+        error = error_from_result(result, self._encoding)
+        if isinstance(error, InvalidSqlStatementName):  # A borrower has deallocated them.
+            self._names.clear()
+        return error
+
+    def _rows(self, result: PGresult) -> list[Any]:
+        if not result.ntuples:
+            return []
+        self._transformer.set_pgresult(result)
+        rows = self._transformer.load_rows(0, result.ntuples, tuple)
+        self._transformer.set_pgresult(None)
+        return rows
 
     def _dump(self, row: Row) -> tuple[Sequence[Any], tuple[int, ...] | None]:
         if not row:
@@ -102,9 +124,9 @@ class Pipeline:
         return values, tuple([_TYPES.get(type(value), 0) for value in row])
 
     def _send(
-        self, is_wanted: bool, sql: str, values: Sequence[Any], types: tuple[int, ...] | None
+        self, purpose: str, sql: str, values: Sequence[Any], types: tuple[int, ...] | None
     ) -> tuple[Any, ...]:
-        """Says what each result will be: whether it is wanted, or the key of a statement being prepared."""
+        """Says what each result will be: its `purpose`, or the key of a statement being prepared."""
         key = sql, types
         if (name := self._names.get(key)) is not None:
             self._libpq.send_query_prepared(name, values)
@@ -115,8 +137,8 @@ class Pipeline:
             name = self._names[key] = f"statedeck_{uuid.uuid4().hex}".encode()
             self._libpq.send_prepare(name, _numbered(sql), types)
             self._libpq.send_query_prepared(name, values)
-            return key, is_wanted
-        return (is_wanted,)
+            return key, purpose
+        return (purpose,)
 
     def _receive(self) -> list[PGresult]:
         libpq, results = self._libpq, list[PGresult]()

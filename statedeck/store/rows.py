@@ -17,6 +17,8 @@ from statedeck.store.durable import (
     NO_INTERNALS,
     Internals,
     Progress,
+    Queued,
+    StoredExecution,
     decode_internals,
 )
 from statedeck.store.incidents import Incident
@@ -97,6 +99,7 @@ PROGRESS_WITH_JOB = "e.progress, " + ", ".join(f"j.{name}" for name in JOB_COLUM
 EXECUTIONS_WITH_JOBS = (
     "statedeck_executions e LEFT JOIN statedeck_jobs j ON j.kind = 'queued' AND j.key = e.uuid"
 )
+SELECT_EXECUTIONS = f"SELECT record, {PROGRESS_WITH_JOB} FROM {EXECUTIONS_WITH_JOBS}"
 
 
 def to_job(row: Sequence[Any]) -> Job:
@@ -124,6 +127,15 @@ def to_job(row: Sequence[Any]) -> Job:
 
 def to_progress(row: Sequence[Any]) -> Progress:
     return with_job(msgspec.json.decode(row[0], type=Progress), None if row[1] is None else to_job(row[1:]))
+
+
+def execution_query(**columns: str) -> tuple[str, Row]:
+    condition = " AND ".join(f"e.{column} = ?" for column in columns)
+    return f"{SELECT_EXECUTIONS} WHERE {condition}", tuple(columns.values())
+
+
+def to_execution(row: Sequence[Any]) -> StoredExecution:
+    return StoredExecution(msgspec.json.decode(row[0], type=Queued), to_progress(row[1:]))
 
 
 class Read(NamedTuple):

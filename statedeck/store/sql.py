@@ -30,18 +30,18 @@ from statedeck.store.forking import ForkSafeLock, never_close
 from statedeck.store.jobs import TIMER, Job
 from statedeck.store.rows import (
     CURRENT_VERSION,
-    EXECUTIONS_WITH_JOBS,
     INSTANCE_COLUMNS,
     INTERNALS_COLUMNS,
     JOB_COLUMNS,
-    PROGRESS_WITH_JOB,
+    SELECT_EXECUTIONS,
     Row,
+    execution_query,
     from_micros,
+    to_execution,
     to_instance,
     to_internals,
     to_job,
     to_micros,
-    to_progress,
 )
 from statedeck.store.schema.schedules import schedules
 from statedeck.store.sql_transaction import SqlTransaction
@@ -319,23 +319,24 @@ class SqlStore(Store):
         first = "SELECT id FROM statedeck_instances WHERE parent_uuid = ? ORDER BY id + 0 LIMIT ?"
         return self._instances(f"id IN ({first}) ORDER BY id", uuid, limit)
 
-    def _executions(self, condition: str, *values: object) -> list[StoredExecution]:
-        query = f"SELECT record, {PROGRESS_WITH_JOB} FROM {EXECUTIONS_WITH_JOBS} WHERE {condition}"
-        return [
-            StoredExecution(msgspec.json.decode(queued, type=Queued), to_progress(rest))
-            for queued, *rest in self.read(query, *values)
-        ]
+    def _job_and_execution(self, **columns: str) -> tuple[Job | None, StoredExecution | None]:
+        sql, values = execution_query(**columns)
+        for row in self.read(sql, *values):
+            return None if row[2] is None else to_job(row[2:]), to_execution(row)
+        return None, None
+
+    def get_job_and_execution(self, uuid: str) -> tuple[Job | None, StoredExecution | None]:
+        return self._job_and_execution(uuid=uuid)
 
     def get_execution(self, uuid: str) -> StoredExecution | None:
-        return next(iter(self._executions("uuid = ?", uuid)), None)
+        return self._job_and_execution(uuid=uuid)[1]
 
     def find_execution(self, instance_uuid: str, key: str) -> StoredExecution | None:
-        return next(
-            iter(self._executions("e.instance_uuid = ? AND idempotency_key = ?", instance_uuid, key)), None
-        )
+        return self._job_and_execution(instance_uuid=instance_uuid, idempotency_key=key)[1]
 
     def list_executions(self, instance_uuid: str, limit: int) -> list[StoredExecution]:
-        return self._executions("e.instance_uuid = ? ORDER BY id + 0 DESC LIMIT ?", instance_uuid, limit)
+        query = f"{SELECT_EXECUTIONS} WHERE e.instance_uuid = ? ORDER BY id + 0 DESC LIMIT ?"
+        return [to_execution(row) for row in self.read(query, instance_uuid, limit)]
 
     def get_checkpoints(self, execution: Queued) -> list[Checkpoint]:
         source = "statedeck_checkpoints WHERE instance_uuid = ? AND execution_uuid = ? ORDER BY id"

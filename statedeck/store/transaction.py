@@ -72,6 +72,9 @@ class Transaction(ABC):
     def lock_instance(self, uuid: str, wait: bool = True) -> Locked | None:
         """Locks, then reads. None if there is no such instance or, without `wait`, if another holds it."""
 
+    def expect_execution(self, **columns: str) -> None:  # noqa: B027
+        """Says that it will be read right after the next instance's lock, so both can share a round trip."""
+
     def lock_free_instances(self, uuids: Sequence[str]) -> list[Locked]:
         """Locks those that nobody else holds, in any order, for a sweep.
 

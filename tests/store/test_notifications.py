@@ -70,7 +70,7 @@ def test_nobody_listens_through_a_pooler_but_a_notification_passes_it(postgres_u
     pooled = behind_pooler(postgres_url, pool_size=1)
 
     with closing(open_store(pooled)) as store:
-        assert store._channel.listen() is None
+        assert store.channel.listen() is None
         assert list(store.read("SELECT pg_listening_channels()")) == []
     with listening(postgres_url) as woken:
         assert is_heard(pooled, woken)

@@ -42,6 +42,7 @@ class QueuedEvent(Kind):
     log_field = "execution_uuid"
 
     _locked: Locked | None = None
+    _claimed: StoredExecution | None = None
     _attempt: Attempt | None = None
 
     def _stored(self) -> StoredExecution:
@@ -59,18 +60,25 @@ class QueuedEvent(Kind):
             uuid = job.instance_uuid
         if uuid is None:
             return True
+        transaction.expect_execution(uuid=self.key)
         if wait:
             self._locked = lock_for_writing(transaction, uuid)
         elif uuid not in transaction.running_events:
             self._locked = transaction.lock_instance(uuid, wait=False)
         return self._locked is not None
 
+    def read(self, transaction: Transaction) -> Job | None:
+        job, self._claimed = self.services.store.get_job_and_execution(self.key)
+        return job
+
     def is_wanted_again(self, transaction: Transaction) -> bool:
         return False
 
     def run(self, lease: Lease) -> Outcome:
         assert self._locked is not None
-        if (stored := self.services.store.get_execution(self.key)) is None or stored.progress.is_finished:
+        # A checkpoint takes no lock, so the worker before may have saved one up to the claim's commit.
+        stored = self.services.store.get_execution(self.key) if lease.was_cut_short else self._claimed
+        if stored is None or stored.progress.is_finished:
             raise lease.lost()
         services, internals, may_go_on = self.services, self._locked.internals, lease.may_go_on
         if is_doomed(services, internals):
