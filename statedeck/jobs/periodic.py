@@ -28,7 +28,7 @@ def ensure_due(runtime: Runtime, kind: str, key: str) -> None:
 class Periodic(Kind):
     """It is queued only when it is behind, so an idle worker writes nothing."""
 
-    prepare_seconds = 1.0
+    prepare_seconds = 2.0
     # SQLite has one writer, so events get their turn between two steps.
     pause_seconds: ClassVar[float] = 0.0
 

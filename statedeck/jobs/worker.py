@@ -118,6 +118,7 @@ class Worker:
         self._has_finished = threading.Event()
         self._stopping = threading.Event()
         self._wake = threading.Event()
+        self._scanning = threading.Lock()
         self._tasks: list[_Task] = []
         self._passed_over: dict[tuple[str, str], float] = {}
         self._is_outdated = False
@@ -147,9 +148,10 @@ class Worker:
     def _run(self) -> None:
         renewing = threading.Thread(target=self._renew_leases, name="statedeck-leases", daemon=True)
         renewing.start()
-        with self._runtime.store.notifier.listening(self.wake):
+        with self._runtime.store.notifier.listening(self.wake, self._take_queued_if_idle):
             has_database = self._scan_until_stopped()
-        self._pool.shutdown()
+        with self._scanning:
+            self._pool.shutdown()
         self._has_finished.set()
         renewing.join()
         if has_database:
@@ -159,18 +161,15 @@ class Worker:
         """Gives whether the last scan worked."""
         in_outage = False
         while not self._stopping.is_set():
-            was_woken = self._wake.is_set()
             self._wake.clear()
-            is_busy = self._collect()
+            with self._scanning:
+                is_busy = self._collect()
             try:
                 self._check_schema_if_due()
                 if self._is_outdated:
                     self._stopping.wait(_POLL_SECONDS)
                     continue
-                if was_woken and not is_busy and self._take_queued_if_idle():
-                    is_busy = True
-                    self.wake()  # For the other kinds, once that one is on its way.
-                else:
+                with self._scanning:
                     self._dispatch()
                 for routine in self._routines:  # Only after a scan that worked, which a heartbeat attests.
                     routine.start_if_due(self._pool)
@@ -223,11 +222,13 @@ class Worker:
         return bool(ended)
 
     def _take_queued_if_idle(self) -> bool:
-        """Most notifications are of a queued event, which starts a tenth sooner with no other query first."""
+        """On the thread that heard a notification. Most are of a queued event, which so starts soonest."""
         if self._tasks:
             return False
-        self._runtime.catalog.ensure_initialized()
-        self._dispatch_from(kind_named(QUEUED), Shares(self._concurrency, ()))
+        with self._scanning, suppress(WorkflowError):  # The next scan reports an outage.
+            if not self._tasks and self.is_taking_work():
+                self._runtime.catalog.ensure_initialized()
+                self._dispatch_from(kind_named(QUEUED), Shares(self._concurrency, ()))
         return bool(self._tasks)
 
     def _dispatch(self) -> None:

@@ -16,6 +16,7 @@ from statedeck.errors import WorkflowError
 log = logging.getLogger("statedeck")
 
 Wake = Callable[[], None]
+Take = Callable[[], bool]
 
 # A process sends one notification in this time at most, and a listener looks again when it is over.
 _QUIET_SECONDS = 0.005
@@ -75,9 +76,12 @@ class Notifier:
         return True
 
     @contextmanager
-    def listening(self, wake: Wake) -> Iterator[None]:
-        """Calls `wake`, from any thread, whenever there may be a new job."""
-        subscription = self._channel and _Subscription(self._channel, wake)
+    def listening(self, wake: Wake, take_at_once: Take = lambda: False) -> Iterator[None]:
+        """Calls `wake`, from any thread, whenever there may be a new job.
+
+        The listener's thread first tries `take_at_once`. If that found a job, `wake` comes a moment later.
+        """
+        subscription = self._channel and _Subscription(self._channel, wake, take_at_once)
         self._workers[wake] = os.getpid()
         try:
             yield
@@ -90,8 +94,8 @@ class Notifier:
 class _Subscription:
     """Listens on a thread of its own, and again after any failure."""
 
-    def __init__(self, channel: Channel, wake: Wake) -> None:
-        self._channel, self._wake = channel, wake
+    def __init__(self, channel: Channel, wake: Wake, take_at_once: Take) -> None:
+        self._channel, self._wake, self._take_at_once = channel, wake, take_at_once
         self._listener: Listener | None = None
         self._mutex = threading.Lock()  # So that a listener is never interrupted after it has closed.
         self._stopping = threading.Event()
@@ -120,7 +124,8 @@ class _Subscription:
         try:
             self._wake()  # For what was queued while nobody listened.
             while not self._stopping.is_set() and listener.wait():
-                self._wake()
+                if not self._take_at_once():
+                    self._wake()
                 time.sleep(_QUIET_SECONDS)
                 self._wake()
         finally:
