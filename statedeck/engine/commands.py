@@ -51,7 +51,7 @@ def perform(effects: Effects, ref: HandlerRef, ctx: Context) -> Performed:
     command = effects.find_command(ref)
     started = effects.stopwatch()
     result, children = _call(ref.name, command, ctx)
-    duration_ms = round((effects.stopwatch() - started) * 1000, 3)
+    duration_ms = round((effects.stopwatch() - started) * 1e6) / 1000
     return Performed(result, *_context_left_by(ref.name, ctx), duration_ms, command.best_effort, children)
 
 

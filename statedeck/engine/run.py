@@ -60,7 +60,10 @@ class Run(Struct, frozen=True, gc=False):
     @property
     def outcome(self) -> Outcome:
         """A failure if any step took an error state."""
-        return "failure" if "failure" in [each.outcome for each in self.history] else self.history[0].outcome
+        for record in self.history:
+            if record.outcome == "failure":
+                return "failure"
+        return self.history[0].outcome
 
     @property
     def rejection(self) -> HistoryRecord | None:

@@ -152,7 +152,7 @@ class Firing(Kind):
             # It never got the lock, so the attempt does not count.
             text, ids = describe_failure(error), {"instance_uuid": self.key}
             log.warning("The %s of %s could not begin: %s", self.what, self.key, text, extra=ids)
-            lease.result = lease.end(Done())._replace(ending="failed", error=text)
+            lease.result = replace(lease.end(Done()), ending="failed", error=text)
             return Done()
         except BaseException as error:
             # From sys.exit() or a cancelled task. With no back-off, a worker would repeat it forever.

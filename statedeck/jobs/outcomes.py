@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from statedeck.engine import Run
 from statedeck.store.jobs import Job
 
@@ -30,7 +32,7 @@ Ending = Literal["done", "snoozed", "retrying", "parked", "cancelled", "idle", "
 """With "idle" nothing was due, with "skipped" someone else had it, and with "failed" nothing was recorded."""
 
 
-class Result(NamedTuple):
+class Result(Struct, frozen=True, gc=False):
     """`job` is as the attempt left it, and `run` is what it did to its instance."""
 
     kind: str

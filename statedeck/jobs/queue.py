@@ -83,7 +83,7 @@ def _unrecorded(kind: Kind, lease: Lease | None, error: Exception) -> Result:
         return result
     text = describe_failure(error)
     warn("The %s %s could not be saved: %s", kind.what, kind.key, text, extra=ids)
-    return result._replace(ending="failed", error=text)
+    return replace(result, ending="failed", error=text)
 
 
 def claim(kind: Kind, may_go_on: Callable[[], bool] = lambda: True) -> Lease | Result:

@@ -12,13 +12,13 @@ from statedeck.text import describe_type, name_fault, storable
 
 T = TypeVar("T")
 
-_UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_UUID = re.compile("-".join(f"[0-9a-f]{{{digits}}}" for digits in (8, 4, 4, 4, 12)))
 
 
 def as_uuid(value: object) -> str | None:
     """`value` as stored, in lower case; None if it cannot be any instance's UUID."""
-    text = str(value)
-    return text.lower() if _UUID.fullmatch(text) else None
+    text = str(value).lower()
+    return text if _UUID.fullmatch(text) else None
 
 
 def positive_integer(value: object, name: str) -> int:

@@ -57,7 +57,7 @@ class GroupCommit:
                 with self._errors:
                     connection = self._connections.take()
                 try:
-                    self._lead(connection, max(round(deadline - time.monotonic(), 2), 0))
+                    self._lead(connection, max(deadline - time.monotonic(), 0))
                 finally:
                     self._connections.give_back(connection)
                 self._connections.checkpoint_if_due(self._path)  # Before the next leader takes the lock.

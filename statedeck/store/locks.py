@@ -38,6 +38,8 @@ class ThreadLocks:
         with self._mutex:
             lock, users = self._locks.get(name) or (threading.Lock(), 0)
             self._locks[name] = lock, users + 1
+            if not users:
+                return lock.acquire()
         acquired = False
         try:
             acquired = lock.acquire(timeout=min(seconds, threading.TIMEOUT_MAX))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -138,7 +138,7 @@ def to_execution(row: Sequence[Any]) -> StoredExecution:
     return StoredExecution(msgspec.json.decode(row[0], type=Queued), to_progress(row[1:]))
 
 
-class Read(NamedTuple):
+class Read(msgspec.Struct, frozen=True, gc=False):
     """An instance's row as it was locked, with its context as text too."""
 
     locked: Locked

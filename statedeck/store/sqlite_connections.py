@@ -77,7 +77,7 @@ def retry_while_busy(
             if not is_lock_error(error):
                 raise
             if time.monotonic() >= deadline:
-                raise busy("The database", seconds) from error
+                raise busy("The database", round(seconds, 2)) from error
             time.sleep(0.0005)
 
 
