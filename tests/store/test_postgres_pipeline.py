@@ -6,6 +6,7 @@ import psycopg
 import pytest
 
 from statedeck.store.postgres_pipeline import Pipeline
+from statedeck.store.postgres_statements import BEGIN, COMMIT
 
 
 @pytest.fixture
@@ -95,3 +96,22 @@ def test_statements_that_a_borrower_deallocated_are_prepared_again(driver, pipel
         pipeline.run([one])
 
     assert pipeline.run([one, two], wanted=1).rows == [(2,)]
+
+
+def test_a_further_statement_is_answered_in_the_same_round_trip(pipeline):
+    result = pipeline.run([("SELECT 1", ())], then=("SELECT 1 + ?", (1,)))
+
+    assert (result.rows, result.then_rows) == ([(1,)], [(2,)])
+
+
+def test_its_failure_is_reported_unless_it_follows_a_commit(pipeline):
+    failing = "SELECT 1 / ?", (0,)
+
+    with pytest.raises(psycopg.errors.DivisionByZero):
+        pipeline.run([(ADD, (1, "lost"))], then=failing)
+    pipeline.run([BEGIN, (ADD, (2, "kept")), COMMIT], then=failing)
+    with pytest.raises(psycopg.errors.UniqueViolation):
+        pipeline.run([BEGIN, (ADD, (2, "again")), COMMIT], then=("SELECT 1", ()))
+
+    pipeline.run([("ROLLBACK", ())])
+    assert pipeline.run([("SELECT note FROM notes", ())]).rows == [("kept",)]
