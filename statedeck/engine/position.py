@@ -31,31 +31,31 @@ class Position:
 
     __slots__ = ("active", "current_state", "entered_at", "leaves", "memory", "states", "timers")
 
+    # Parents first.
+    active: tuple[State, ...]
+    leaves: tuple[str, ...]
+    # Replaced and never changed, since a handler's ctx holds it.
+    entered_at: dict[str, datetime]
+
     def __init__(self, definition: Definition, instance: Instance | None = None) -> None:
         """With no instance, it is nowhere until it has followed a route."""
         self.states = definition.states
-        # Parents first.
-        self.active: tuple[State, ...] = ()
-        self.leaves: tuple[str, ...] = ()
-        self.current_state = ""
-        # Replaced and never changed, since a handler's ctx holds it.
-        self.entered_at: dict[str, datetime] = {}
         self.timers: Timers = {}
         self.memory: Memory = {}
         if instance is None:
-            return
-        if (configuration := instance.configuration) is not None:
+            self.active, self.leaves, self.current_state, self.entered_at = (), (), "", {}
+        elif (configuration := instance.configuration) is not None:
             self.active, self.leaves, self.current_state = active_of(definition, tuple(configuration.leaves))
             self.entered_at = configuration.entered_at
             self.memory = {name: tuple(kept) for name, kept in configuration.history.items()}
             self.timers = {(timer.state, timer.event): timer for timer in configuration.timers}
-            return
-        state = self.states[name := instance.current_state]
-        self.active, self.leaves, self.current_state = (state,), (name,), name
-        self.entered_at[name] = instance.last_transition_at
-        if state.timeout_events or instance.expires_at:
-            timer = only_timer(state, instance)
-            self.timers[name, timer.event] = timer
+        else:
+            state = self.states[name := instance.current_state]
+            self.active, self.leaves, self.current_state = (state,), (name,), name
+            self.entered_at = {name: instance.last_transition_at}
+            if state.timeout_events or instance.expires_at:
+                timer = only_timer(state, instance)
+                self.timers[name, timer.event] = timer
 
     def put_in(self, instance: Instance, **changes: Any) -> Instance:
         top, configuration, expires_at, retry = self.active[0], None, None, None

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from statedeck.data import JsonObject
 from statedeck.definition import Transition
-from statedeck.records import Children, HistoryRecord, Instance, Outcome, TriggerResult
+from statedeck.records import Children, CommandResult, HistoryRecord, Instance, Outcome, Taken, TriggerResult
 
 
 class Trigger(Struct, frozen=True):
@@ -71,13 +71,18 @@ class Run(Struct, frozen=True, gc=False):
 
     def result(self) -> TriggerResult:
         first, last = self.history[0], self.history[-1]
+        results: list[CommandResult] = []
+        taken: tuple[Taken, ...] = ()
+        for record in self.history:
+            results += record.command_results
+            taken += record.details.taken
         return TriggerResult(
             outcome=self.outcome,
             from_state=first.from_state,
             to_state=last.to_state,
-            command_results=[result for record in self.history for result in record.command_results],
+            command_results=results,
             history_uuid=last.uuid,
             rejected_by=first.rejected_by,
             active_states=tuple(self.instance.configuration.leaves) if self.instance.configuration else (),
-            taken=tuple([taken for record in self.history for taken in record.details.taken]),
+            taken=taken,
         )

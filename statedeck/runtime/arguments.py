@@ -81,8 +81,10 @@ def utc_time(value: object, name: str) -> datetime:
 
 
 def check_idempotency(key: object, fingerprint: object) -> None:
-    if key is None and fingerprint is not None:
-        raise InvalidArgumentError("An idempotency fingerprint needs an idempotency key.")
+    if key is None:
+        if fingerprint is not None:
+            raise InvalidArgumentError("An idempotency fingerprint needs an idempotency key.")
+        return
     for name, value in (("key", key), ("fingerprint", fingerprint)):
         if value is None:
             continue

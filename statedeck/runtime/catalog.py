@@ -210,7 +210,9 @@ class Catalog:
     def rules_for(self, name: str, version: int, current_version: int) -> Definition:
         """The definition that governs instances on `version`. Only the current one's policy counts."""
         # On PostgreSQL, `current_version` may date from before the wait for the instance's lock.
-        current = self.version(name, max(version, current_version))
+        if current_version <= version:
+            return self.version(name, version)
+        current = self.version(name, current_version)
         return current if current.version_policy == "latest" else self.version(name, version)
 
     def rules_of(self, instance: Instance, current_version: int) -> Definition:

@@ -77,7 +77,8 @@ class GroupCommit:
             if caller in self._waiting:
                 self._waiting.remove(caller)
             if self._leader is caller:
-                self._relay.start(each.alarm.release for each in self._group if each is not caller)
+                if self._group != [caller]:
+                    self._relay.start(each.alarm.release for each in self._group if each is not caller)
                 self._leader, self._group = None, []
                 self._appoint_leader()
 
