@@ -171,7 +171,8 @@ document.addEventListener("htmx:before:swap", ({ detail: { ctx } }) => {
     return { control, change: editOf(control), name: control.name, value: valueOf(control), failure: failures.get(part), isInRow: part !== control, isOnlyHere: onlyHere.has(part) };
   });
   removeMarks();
-  before = { unsaved, typing, focused: document.activeElement, selection: selection(), since: moment() };
+  const emptyFolds = document.querySelectorAll("#inspector .section:not([data-filled])");
+  before = { unsaved, typing, emptyFolds, focused: document.activeElement, selection: selection(), since: moment() };
 });
 
 function keepUnsavedInput({ change: made }) {
@@ -195,6 +196,8 @@ function keepUnsavedInput({ change: made }) {
 document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
   const wasFocused = before.focused;
   keepUnsavedInput(ctx);
+  // Such as the regions of a state that has just become parallel.
+  for (const fold of before.emptyFolds) fold.open ||= "filled" in fold.dataset;
   if (JSON.stringify(followPath(before.selection, before.since)) !== JSON.stringify(selection())) {
     for (const fold of document.querySelectorAll("#inspector details")) fold.open = "filled" in fold.dataset;
     document.getElementById("inspector")?.scrollTo(0, 0);
