@@ -87,6 +87,7 @@ def test_a_call_children_and_a_join_are_built_from_controls(server, api, page, d
         "headers": {"Authorization": "Bearer ${secret.SHOP}"},
     }
     start = {"workflow": "parcel", "context": {"order": "item.id"}, "forEach": "context.orders"}
+    start["onParentEnd"] = "terminate"
     assert states["sending"] == {
         "events": {"Gather": {"targetState": "done", "join": "all"}},
         "onEnter": {"commands": [{"name": "start", "start": start}]},

@@ -252,10 +252,9 @@ def test_work_inside_a_region_that_another_tab_deleted_can_be_kept_with_its_regi
     assert (list(legal), legal["reading"]["description"]) == (["reading", "agreed"], "Closely")
 
 
-def test_regions_can_be_reordered_where_nothing_hovers(drafted, page, new_context):
-    phone = new_context(has_touch=True, is_mobile=True, viewport={"width": 390, "height": 800})
-    on_phone = phone.new_page()
-    on_phone.goto(f"{page.url}?state=review")
+def test_regions_can_be_reordered_where_nothing_hovers(drafted, page, browser):
+    with browser.new_context(has_touch=True, is_mobile=True, viewport={"width": 390, "height": 800}) as phone:
+        on_phone = phone.new_page()
+        on_phone.goto(f"{page.url}?state=review")
 
-    expect(on_phone.get_by_role("button", name="Move security up")).to_have_css("opacity", "1")
-    phone.close()
+        expect(on_phone.get_by_role("button", name="Move security up")).to_have_css("opacity", "1")

@@ -275,7 +275,9 @@ def test_a_fix_that_would_select_something_else_is_stopped(page, designer, show)
     designer.select("new")
     designer.field("New context key").fill("due")
 
-    expect_to_be_stopped(page, page.get_by_role("button", name="Delete the state"), "is empty")
+    expect_to_be_stopped(
+        page, page.locator("[data-edit*='new state']", has_text="Delete the state"), "is empty"
+    )
 
 
 def test_enter_sends_a_refused_value_again(designer, show, saved):

@@ -76,13 +76,13 @@ def test_nothing_is_claimed_that_is_unknown_locked_leased_or_not_yet_due(
 def test_a_worker_that_is_overtaken_between_reading_and_locking_claims_nothing(
     runtime, claim, stored, background, monkeypatch
 ):
-    def read_and_let_a_rival_claim(kind, key):
+    def read_and_let_a_rival_claim(key):
         monkeypatch.undo()
-        job = runtime.store.get_job(kind, key)
+        found = runtime.store.get_job_and_execution(key)
         background(claim).result()
-        return job
+        return found
 
-    monkeypatch.setattr(runtime.store, "get_job", read_and_let_a_rival_claim)
+    monkeypatch.setattr(runtime.store, "get_job_and_execution", read_and_let_a_rival_claim)
 
     assert (claim().ending, stored().attempts) == ("skipped", 1)
 

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -17,11 +18,27 @@ def children_of(site):
     return [int(pid) for pid in Path(f"/proc/{site.pid}/task/{site.pid}/children").read_text().split()]
 
 
-def has_ended(pid):
+def state_of(folder):
+    """The letter of a process or a thread. One that is gone counts as a zombie."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+        return (folder / "stat").read_text().rpartition(")")[2].split()[0]
     except (FileNotFoundError, ProcessLookupError):
-        return True
+        return "Z"
+
+
+def has_ended(pid):
+    return state_of(Path(f"/proc/{pid}")) == "Z"
+
+
+@contextmanager
+def paused(pid):
+    """Waits for every thread to stop, since until then one may still accept a connection."""
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        eventually(lambda: all(state_of(each) in "TZ" for each in Path(f"/proc/{pid}/task").iterdir()))
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
 
 
 def is_answered_by(site, pid):
@@ -55,11 +72,10 @@ def test_a_signal_to_every_process_lets_all_running_requests_finish(tmp_path, sq
         (child,) = children_of(site)
         uuids = [site.create("slow") for _ in range(2)]
         requests = []
-        for uuid, paused in zip(uuids, (child, site.pid), strict=True):  # So that each process has one.
-            os.kill(paused, signal.SIGSTOP)
-            requests.append(site.send(uuid))
-            eventually(lambda: site.held() == len(requests))
-            os.kill(paused, signal.SIGCONT)
+        for uuid, other in zip(uuids, (child, site.pid), strict=True):  # So that each process has one.
+            with paused(other):
+                requests.append(site.send(uuid))
+                eventually(lambda: site.held() == len(requests))
 
         for pid in (child, site.pid):
             os.kill(pid, signal.SIGINT)

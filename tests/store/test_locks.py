@@ -73,9 +73,11 @@ def test_a_released_name_can_be_taken_again():
 
 def test_a_wait_that_raises_leaves_nothing_behind():
     named = ThreadLocks()
+    named.acquire("a", 0)
 
     with pytest.raises(ValueError, match="timeout"):
         named.acquire("a", -2)
+    named.release("a")
 
     assert named._locks == {}
 
