@@ -25,9 +25,10 @@ log = logging.getLogger("statedeck")
 # SQLite's own wait backs off to 100 ms between tries, which starves a writer beside busy processes.
 _SHORT_BUSY_WAIT = "PRAGMA busy_timeout=3"
 _MOST_IDLE = 8
-_LONGEST_LOG_BYTES = 4 * 1024 * 1024  # About where SQLite would checkpoint by itself.
+# Four times SQLite's own limit. A page that many commits changed is copied only once at a checkpoint.
+_LONGEST_LOG_BYTES = 16 * 1024 * 1024
 # Once a file's size has been asked for, Linux makes the next write to it cost more.
-_LOOK_EVERY_SECONDS = 0.005
+_LOOK_EVERY_SECONDS = 0.015
 
 # The log's file is cut back whenever the log restarts, so its size tells when a checkpoint is due.
 NO_CHECKPOINTS = {"wal_autocheckpoint": 0, "journal_size_limit": _LONGEST_LOG_BYTES}

@@ -48,17 +48,17 @@ def test_the_log_is_copied_back_only_while_nobody_can_write(database, way, sqlit
     event.listen(shop.store.engine, "connect", lambda driver, _: driver.set_trace_callback(note))
     shop.initialize()
     statements.clear()
-    for _ in range(24):
+    for _ in range(96):
         with WAYS[way](shop):
             shop.create_instance("order", BULK)
-        time.sleep(0.005)  # The log is looked at no more often than this.
+        time.sleep(0.015)  # The log is looked at no more often than this.
         log_sizes.append((tmp_path / "test.db-wal").stat().st_size)
 
     sizes, locked = zip(*statements, strict=True)
     copies = [locked[n] for n in range(len(sizes) - 1) if sizes[n + 1] > sizes[n]]
     assert len(copies) >= 2
     assert all(copies)
-    assert max(log_sizes) < 6 * MEGABYTE
+    assert max(log_sizes) < 18 * MEGABYTE
 
 
 def test_a_long_read_delays_the_copy_without_failing_a_commit(sqlite_url, tmp_path, open_shop):
@@ -68,11 +68,11 @@ def test_a_long_read_delays_the_copy_without_failing_a_commit(sqlite_url, tmp_pa
     with closing(sqlite3.connect(tmp_path / "test.db")) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM statedeck_instances").fetchall()
-        for _ in range(16):
+        for _ in range(64):
             shop.create_instance("order", BULK)
-        assert log.stat().st_size > 6 * MEGABYTE
+        assert log.stat().st_size > 18 * MEGABYTE
 
-    wait_until(lambda: shop.create_instance("order") and log.stat().st_size < 6 * MEGABYTE)
+    wait_until(lambda: shop.create_instance("order") and log.stat().st_size < 18 * MEGABYTE)
 
 
 @pytest.mark.parametrize("database", [str, create_engine], ids=["url", "engine"])
