@@ -234,6 +234,10 @@ class LiveEffects(RunSecrets):
         self._check_usable()
         return self.masked(run)
 
+    def release(self) -> None:
+        super().release()
+        vars(self).pop("built_ins", None)  # It points back here too, for the subject.
+
     def is_refusal(self, error: Exception) -> bool:
         """Whether the event was passed outwards to a declaration whose `input` its subject does not fit."""
         return isinstance(error, InvalidInputError) and error is not self._raised and not failure_of(error)

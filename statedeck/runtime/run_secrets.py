@@ -1,12 +1,13 @@
 """Knows the data that one run has seen, so as to keep its secrets out of what the run stores and raises."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from operator import attrgetter
 
 from msgspec.structs import replace
 
 from statedeck import limits
-from statedeck.data import NotJsonError, snapshot
+from statedeck.data import JsonObject, NotJsonError, snapshot
 from statedeck.engine import Context, Run, Trigger
 from statedeck.errors import WorkflowError
 from statedeck.masking import NO_SECRETS, Secrets
@@ -30,12 +31,17 @@ class RunSecrets:
         self._cause = cause
         # What each handler was given, and may have written a secret to.
         self._seen: list[Context] = []
+        self._left_by_handlers: Sequence[JsonObject] = ()
         self._take_subject(subject)
 
     def _take_subject(self, subject: object) -> None:
         self._subject = subject
         # Copied before any handler runs, since one may change it.
         self._subject_copy = None if subject is None else _json_copy(subject)
+
+    def release(self) -> None:
+        """Ends a run that succeeded. Each ctx points back here, and such cycles are costly to collect."""
+        self._left_by_handlers, self._seen = [ctx.context for ctx in self._seen], []
 
     def masked(self, run: Run) -> Run:
         """The run with its history fit to store: its free text scrubbed, and its subject added, masked."""
@@ -72,7 +78,7 @@ class RunSecrets:
 
     def secrets_at_hand(self, *more: object) -> Secrets:
         """Those in the data of this run, for which the store need not be asked."""
-        instance, contexts = self._instance, (ctx.context for ctx in self._seen)
+        instance, contexts = self._instance, (*self._left_by_handlers, *(ctx.context for ctx in self._seen))
         given = self._cause.metadata, self._subject, self._subject_copy
         held = self._options.masker.secrets_in(instance.context, instance.metadata, *given, *contexts, *more)
         return held | self.secrets_to_keep

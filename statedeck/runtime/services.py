@@ -81,6 +81,8 @@ class Services:
                     transaction, effects.failed(error, event_name, definition.version), effects
                 )
             raise
+        else:
+            effects.release()
         finally:
             del transaction.running_events[effects.instance_uuid]
 
