@@ -73,9 +73,8 @@ def _changing(instance: Instance, internals: Internals, stored: Read | None) -> 
     if old is None or old.terminated != instance.terminated:
         columns += ", terminated"
         values += (1 if instance.terminated else None,)
-    expires_at = instance.expires_at
-    due_at = expires_at and swept_at(instance, internals)
-    if old is None or old.expires_at != expires_at or (expires_at and swept_at(old, old_internals) != due_at):
+    expires_at, due_at = instance.expires_at, swept_at(instance, internals)
+    if old is None or old.expires_at != expires_at or swept_at(old, old_internals) != due_at:
         columns += ", expires_at, due_at"
         values += expires_at and to_micros(expires_at), due_at and to_micros(due_at)
     if old is None or old.timeout_retry != retry:
