@@ -9,7 +9,7 @@ A secret is a value under a secret-looking key, or a card number. Three rules hi
    masked after the subject has gone, or the key has been removed.
 """
 
-from statedeck.masking.keys import SECRET_WORDS
+from statedeck.masking.keys import PAIR_KEYS, SECRET_WORDS
 from statedeck.masking.masker import Masker, masked_at, under_keys
 from statedeck.masking.secrets import DISTINCTIVE_LENGTH, MASK, NO_SECRETS, Secrets
 
@@ -17,6 +17,7 @@ __all__ = [
     "DISTINCTIVE_LENGTH",
     "MASK",
     "NO_SECRETS",
+    "PAIR_KEYS",
     "SECRET_WORDS",
     "Masker",
     "Secrets",

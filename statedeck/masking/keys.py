@@ -2,7 +2,8 @@
 
 import re
 import string
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
 
 SECRET_WORDS = (
     "password",
@@ -21,6 +22,10 @@ SECRET_WORDS = (
     "debit card",
     "authorization",
 )
+
+# The keys of a pair, such as a header or a variable in a list of them.
+_NAME_KEYS, _VALUE_KEYS = ("name", "Name", "key", "Key"), ("value", "Value")
+PAIR_KEYS = _NAME_KEYS + _VALUE_KEYS
 
 # Splits at separators, digits and changes of case: "X-APIKey2" is X, API, Key, 2.
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_a-zA-Z]+")
@@ -64,6 +69,16 @@ class SecretKeys:
         if not self._ends_mid_phrase(parent):
             return self.is_secret
         return lambda key: self.is_secret(f"{parent}.{key}")
+
+    def within(
+        self, holder: Mapping[Any, Any], is_secret: Callable[[object], bool]
+    ) -> Callable[[object], bool]:
+        """The test for the keys of `holder`. If that is a pair, its name stands for its value's key."""
+        if holder.keys().isdisjoint(_VALUE_KEYS):
+            return is_secret
+        if any(isinstance(name := holder.get(key), str) and is_secret(name) for key in _NAME_KEYS):
+            return lambda key: key in _VALUE_KEYS or is_secret(key)
+        return is_secret
 
     def is_mentioned_in(self, text: str) -> bool:
         """False only if no key in it can be secret."""

@@ -25,7 +25,7 @@ _MAPPINGS = (dict, Mapping)  # The first is much quicker to check.
 class Masker:
     def __init__(self, secret_words: Iterable[str] = SECRET_WORDS) -> None:
         self._keys = SecretKeys(secret_words)
-        self.is_secret = self._keys.is_secret
+        self.is_secret, self.within = self._keys.is_secret, self._keys.within
 
     def mask(self, value: Any, secrets: Secrets = NO_SECRETS) -> Any:
         """A copy of a JSON value that is safe to show. `secrets` adds those known from elsewhere."""
@@ -41,6 +41,7 @@ class Masker:
             spans = list(pairs.values_under(self.is_secret, text))
             return hidden(text, spans) if spans else text
         if isinstance(value, dict):
+            is_secret = self.within(value, is_secret)
             return {
                 _key(key, secrets): MASK
                 if item is not None and is_secret(key)
@@ -98,6 +99,8 @@ class Masker:
             if (place := (id(value), is_secret is _always)) in seen:
                 continue
             seen[place] = value
+            if isinstance(value, _MAPPINGS) and is_secret is not _always:
+                is_secret = self.within(value, is_secret)
             for key, item in _members(value):
                 if isinstance(item, _SCALARS):
                     if is_secret(key) and item is not None and not isinstance(item, bool):

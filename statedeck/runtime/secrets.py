@@ -7,7 +7,7 @@ from msgspec import Raw
 
 from statedeck.data import Change, JsonObject, decode
 from statedeck.engine import TIMEOUT_TRIGGER
-from statedeck.masking import Masker, Secrets, under_keys
+from statedeck.masking import PAIR_KEYS, Masker, Secrets, under_keys
 from statedeck.records import HistoryRecord, Instance
 from statedeck.store import Store
 from statedeck.store.durable import Fingerprints
@@ -44,11 +44,16 @@ def data_of_steps(masker: Masker, steps: Iterable[HistoryRecord], context_before
 def data_of_changes(masker: Masker, changes: Sequence[Change], context_before: JsonObject) -> list[object]:
     if isinstance(context_before, Raw):
         context_before = decode(context_before)
-    data = []
+    data: list[object] = []
     for change in changes:
         new, old = change.value, _value_at(context_before, change.path)
         if isinstance(new, _CONTAINERS) or isinstance(old, _CONTAINERS) or masker.secret_depth(change.path):
             data.append(under_keys(change.path, [new, old]))
+        # Half of a pair does not show by itself whether it is a secret.
+        if (key := change.path[-1]) in PAIR_KEYS and isinstance(
+            pair := _value_at(context_before, change.path[:-1]), dict
+        ):
+            data.append([pair] if change.is_removal else [pair, pair | {key: new}])
     return data
 
 

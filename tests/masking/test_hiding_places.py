@@ -82,3 +82,42 @@ def test_the_note_of_a_version_is_scrubbed(runtime, client):
 
     for path in ("/api/definitions/order/versions", "/api/audit"):
         assert f"{MASK} bounces" in json.dumps(client.get(path).json, ensure_ascii=False)
+
+
+@pytest.mark.parametrize(("name", "value"), [("name", "value"), ("Name", "Value"), ("key", "value")])
+def test_a_pair_is_masked_by_its_name(name, value):
+    secret, plain = {name: "Authorization", value: "sk-Hush_1"}, {name: "Accept", value: "text/html"}
+
+    masked = Masker().mask({"headers": [secret, plain], "error": "Refused sk-Hush_1"})
+
+    assert masked == {"headers": [secret | {value: MASK}, plain], "error": f"Refused {MASK}"}
+
+
+def test_a_pair_stays_hidden_after_its_value_has_changed_and_gone(runtime, client):
+    uuid = runtime.create_instance("order").uuid
+    for token in ("sk-Hush_1", "sk-Hush_2", "sk-Hush_3"):
+        runtime.trigger_event(uuid, "Keep", {"name": "Authorization", "value": token})
+    runtime.trigger_event(uuid, "Keep", {})
+
+    for path in (f"/instances/{uuid}", f"/api/workflows/{uuid}/history", f"/api/workflows/{uuid}/record"):
+        answer = client.get(path)
+        assert (answer.status_code, "Hush" in answer.text) == (200, False)
+
+
+def test_a_value_that_a_command_gave_a_pair_stays_hidden(runtime, client):
+    tokens = iter(["sk-Hush_1", "sk-Hush_2", "sk-Hush_3"])
+    runtime.command("renew")(lambda _subject, ctx: ctx.context["header"].update(value=next(tokens)))
+    runtime.publish(workflow({"open": {"events": {"Renew": {"commands": [{"name": "renew"}]}}}}))
+    uuid = runtime.create_instance("order", {"header": {"name": "Authorization", "value": None}}).uuid
+    for _ in range(3):
+        runtime.trigger_event(uuid, "Renew")
+
+    assert "Hush" not in client.get(f"/api/workflows/{uuid}/history").text
+
+
+def test_a_search_cannot_confirm_the_value_of_a_secret_pair(runtime, client):
+    pairs = [{"name": "Authorization", "value": "sk-Hush_1"}, {"name": "Accept", "value": "html"}]
+    uuid = runtime.create_instance("order", {}, {"headers": pairs}).uuid
+
+    assert uuid in client.get("/api/instances?metadata=headers.value:html").text
+    assert uuid not in client.get("/api/instances?metadata=headers.value:sk-Hush_1").text

@@ -56,9 +56,11 @@ def read_terms(text: str, masker: Masker) -> list[Term]:
 def values_in(value: Any, masker: Masker, path: str | None = None) -> Iterator[tuple[str, str | None]]:
     """Each path with a value that it has, as text, or with None where it is secret. A list has each item."""
     if isinstance(value, dict):
+        is_secret_here = masker.within(value, masker.is_secret)
         for key, item in value.items():
             below = key if path is None else f"{path}.{key}"
-            yield from [(below, None)] if masker.is_secret(below) else values_in(item, masker, below)
+            is_secret = masker.is_secret(below) or is_secret_here(key)
+            yield from [(below, None)] if is_secret else values_in(item, masker, below)
     elif isinstance(value, list):
         for item in value:
             yield from values_in(item, masker, path)
