@@ -156,7 +156,8 @@ def due_at(instance: Instance) -> datetime | None:
     """When the sweep should next take the instance: never, if each deadline that it has is parked."""
     if instance.configuration is None:
         return _due_at(instance.expires_at, instance.timeout_retry)
-    return min(filter(None, (timer.due_at for timer in instance.configuration.timers)), default=None)
+    first = first_due(instance)
+    return None if first is None else first.due_at
 
 
 def first_due(instance: Instance) -> Timer | None:

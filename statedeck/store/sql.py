@@ -319,20 +319,22 @@ class SqlStore(Store):
         first = "SELECT id FROM statedeck_instances WHERE parent_uuid = ? ORDER BY id + 0 LIMIT ?"
         return self._instances(f"id IN ({first}) ORDER BY id", uuid, limit)
 
-    def _job_and_execution(self, **columns: str) -> tuple[Job | None, StoredExecution | None]:
+    def _execution_row(self, **columns: str) -> Sequence[Any] | None:
         sql, values = execution_query(**columns)
-        for row in self.read(sql, *values):
-            return None if row[2] is None else to_job(row[2:]), to_execution(row)
-        return None, None
+        return next(iter(self.read(sql, *values)), None)
 
     def get_job_and_execution(self, uuid: str) -> tuple[Job | None, StoredExecution | None]:
-        return self._job_and_execution(uuid=uuid)
+        if (row := self._execution_row(uuid=uuid)) is None:
+            return None, None
+        return None if row[2] is None else to_job(row[2:]), to_execution(row)
 
     def get_execution(self, uuid: str) -> StoredExecution | None:
-        return self._job_and_execution(uuid=uuid)[1]
+        row = self._execution_row(uuid=uuid)
+        return None if row is None else to_execution(row)
 
     def find_execution(self, instance_uuid: str, key: str) -> StoredExecution | None:
-        return self._job_and_execution(instance_uuid=instance_uuid, idempotency_key=key)[1]
+        row = self._execution_row(instance_uuid=instance_uuid, idempotency_key=key)
+        return None if row is None else to_execution(row)
 
     def list_executions(self, instance_uuid: str, limit: int) -> list[StoredExecution]:
         query = f"{SELECT_EXECUTIONS} WHERE e.instance_uuid = ? ORDER BY id + 0 DESC LIMIT ?"
